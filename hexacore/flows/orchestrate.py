@@ -46,7 +46,7 @@ class Orchestration:
         def refuse() -> None:
             raise HexaCoreError(f"Plan {plan.id} is being run already; get_run lists that run.")
 
-        with locked(workspace.local("local", "plans", f"{plan.id}.lock"), refuse):
+        with locked(workspace.private_file("local", "plans", f"{plan.id}.lock"), refuse):
             run.update(
                 plan_id=plan.id,
                 checkpoint_id=plan.checkpoint_id,
@@ -151,7 +151,7 @@ def _violations_at_the_start(
     context: Context, plan: OrchestratePlan, *, is_fresh: bool
 ) -> set[tuple[str, ...]]:
     """Kept with the plan, so that resuming it can't turn the plan's own violations into old ones."""
-    path = context.workspace.local("local", "plans", f"{plan.id}.violations.json")
+    path = context.workspace.private_file("local", "plans", f"{plan.id}.violations.json")
     if is_fresh or not path.exists():
         write_atomically(path, json.dumps([one.identity for one in audit(context).violations]).encode())
     return set(map(tuple, json.loads(path.read_bytes())))

@@ -1,7 +1,7 @@
 """How each check last ended.
 
 Only a change of status goes into the committed history, so that running tests leaves the git tree clean.
-The latest run, with the tree that it saw, is local state.
+The latest run, with the tree that it saw, is private state.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import Field
 
 from hexacore.memory.legacy import read_state
-from hexacore.memory.stored import Moment, as_json, read_records
+from hexacore.memory.stored import Moment, as_json, read_private_records, read_records
 from hexacore.models.base import Model, now, optional
 from hexacore.models.checks import Check
 from hexacore.workspace.context import new_id
@@ -48,7 +48,7 @@ def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> Non
     telling = [check for check in checks if _tells_the_status(check)]
     if not telling:
         return
-    with locked(workspace.local("local", "locks", "history.lock")):
+    with locked(workspace.private_file("local", "locks", "history.lock")):
         changes, _ = _newest_changes(workspace)
         for check in telling:
             record = CheckRecord(
@@ -67,14 +67,14 @@ def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> Non
                 write_atomically(workspace.record("history", f"{new_id()}.json"), as_json(last.to_json()))
             record.follows = last.at
             name = hashlib.sha256(repr(record.key).encode()).hexdigest()[:16]
-            write_atomically(workspace.local(_LATEST, f"{name}.json"), as_json(record.to_json()))
+            write_atomically(workspace.private_file(_LATEST, f"{name}.json"), as_json(record.to_json()))
 
 
 def last_checks(workspace: Workspace) -> tuple[list[list[CheckRecord]], list[str]]:
     """Each check's records, the likeliest to describe this checkout first, and the damaged files."""
     changes, damaged = _newest_changes(workspace)
     known = {key: [record] for key, record in changes.items()}
-    latest = read_records(workspace, _LATEST, CheckRecord)
+    latest = read_private_records(workspace, _LATEST, CheckRecord)
     for record in latest.found.values():
         # After a pull or a change of branch, the history has moved on from what ran here.
         is_current = record.key in changes and record.follows == changes[record.key].at

@@ -79,7 +79,7 @@ class ProfileFile:
 
     def _lock(self) -> Path:
         if self.scope == "project":
-            return self.workspace.local("local", "locks", "profile.lock")
+            return self.workspace.private_file("local", "locks", "profile.lock")
         origin.home().mkdir(parents=True, exist_ok=True)
         return origin.home() / "profile.lock"
 

@@ -94,9 +94,15 @@ def read_whole(path: Path, name: str) -> bytes | None:
 
 def read_records(workspace: Workspace, folder: str, kind: type[M]) -> Records[M]:
     """The records in a folder under `.hexagen/`."""
-    return _folder(workspace.root, folder, kind).read()
+    return _folder(workspace.root, f"{STATE_DIR}/{folder}", kind).read()
+
+
+def read_private_records(workspace: Workspace, folder: str, kind: type[M]) -> Records[M]:
+    """Return the records in a folder of the private state."""
+    path = workspace.private(folder)
+    return _folder(path.parent, path.name, kind).read()
 
 
 @lru_cache(maxsize=64)
 def _folder(root: Path, folder: str, kind: type[Model]) -> RecordFolder[Any]:
-    return RecordFolder(root, f"{STATE_DIR}/{folder}", (".json",), partial(parse_record, kind))
+    return RecordFolder(root, folder, (".json",), partial(parse_record, kind))

@@ -10,9 +10,7 @@ from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import (
     all_checkpoints,
     applied_checkpoints,
-    checkpoint_file,
     find_checkpoint,
-    refuse_if_committed,
     rollbacks_in_force,
     save_checkpoint,
 )
@@ -137,7 +135,6 @@ def _undoable(workspace: Workspace, checkpoint_id: str) -> Checkpoint:
         raise HexaCoreError(
             f"There is no checkpoint {checkpoint_id!r}; list_checkpoints shows those that exist."
         )
-    refuse_if_committed(workspace, checkpoint_file(workspace, checkpoint_id))
     # A whole tree is a place to return to, as often as one likes.
     if not checkpoint.whole and (undo := rollbacks_in_force(workspace).get(checkpoint_id)):
         raise HexaCoreError(f"{checkpoint_id} is rolled back already; roll back {undo} to bring it back.")

@@ -107,12 +107,12 @@ def _note_use(context: Context, tool: Tool, arguments: Arguments, result: Result
 
 def _settle_interrupted_change(context: Context) -> None:
     """No tool sees a change set that a killed process left half applied, nor a patch left unjudged."""
-    if not context.workspace.read_only and context.workspace.state(*INTENT_FILE).exists():
+    if not context.workspace.read_only and context.workspace.private(*INTENT_FILE).exists():
         from hexacore.workspace.changes import changing
 
         with changing(context):
             pass
-    if not context.workspace.read_only and context.workspace.state(*TRIAL_FILE).exists():
+    if not context.workspace.read_only and context.workspace.private(*TRIAL_FILE).exists():
         from hexacore.tasks.fix.provisional import settle_abandoned
 
         settle_abandoned(context)

@@ -114,7 +114,7 @@ class ChangeSet:
     @cached_property
     def _new_file_mode(self) -> int:
         # Reading the umask means setting it, which other threads would feel.
-        probe = temporary_beside(self.workspace.local(*INTENT_FILE))
+        probe = temporary_beside(self.workspace.private_file(*INTENT_FILE))
         probe.touch()
         try:
             return probe.stat().st_mode & 0o777

@@ -13,11 +13,9 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.listing import Signature, is_settled, signature
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.repository import is_tracked
 from hexacore.workspace.trees import is_astray
 
 ID_PATTERN = r"^[0-9a-z]{1,64}$"
-# The Node.js HexaCore keeps its journals directly in checkpoints/, where they are left alone.
 _FOLDER = ("checkpoints", "journal")
 
 
@@ -25,24 +23,15 @@ def find_checkpoint(workspace: Workspace, checkpoint_id: str) -> Checkpoint | No
     if not re.fullmatch(ID_PATTERN, checkpoint_id):
         return None
     path = checkpoint_file(workspace, checkpoint_id)
-    return _read(workspace, path) if path.exists() else None
+    return _read(path) if path.exists() else None
 
 
 def checkpoint_file(workspace: Workspace, checkpoint_id: str) -> Path:
-    return workspace.state(*_FOLDER, f"{checkpoint_id}.json")
-
-
-def refuse_if_committed(workspace: Workspace, path: Path) -> None:
-    """A journal that came with a clone or a pull tells of changes that nobody made here."""
-    if path.is_relative_to(workspace.root) and is_tracked(workspace.root, name := workspace.relative(path)):
-        raise HexaCoreError(
-            f"{name} is committed, so it may be someone else's and is not acted on; "
-            "remove it with `git rm`, or with `git rm --cached` if it is your own."
-        )
+    return workspace.private(*_FOLDER, f"{checkpoint_id}.json")
 
 
 def save_checkpoint(workspace: Workspace, checkpoint: Checkpoint) -> None:
-    path = workspace.local(*_FOLDER, f"{checkpoint.id}.json")
+    path = workspace.private_file(*_FOLDER, f"{checkpoint.id}.json")
     write_atomically(path, checkpoint.to_bytes(), sync=True)
 
 
@@ -54,17 +43,17 @@ def remove_checkpoint(workspace: Workspace, checkpoint_id: str) -> None:
 def all_checkpoints(workspace: Workspace) -> tuple[list[Checkpoint], list[str]]:
     """The checkpoints, newest first, and the files that could not be read. Callers share them."""
     checkpoints, damaged = [], []
-    folder, started = workspace.state(*_FOLDER), time.time_ns()
+    folder, started = workspace.private(*_FOLDER), time.time_ns()
     for name in os.listdir(folder) if folder.is_dir() else ():
         if name.endswith(".json"):
             try:
                 mark = signature(os.lstat(path := folder / name))
                 read = _read_once if is_settled(mark, started) else _read_once.__wrapped__
-                checkpoints.append(read(workspace, path, mark))
+                checkpoints.append(read(path, mark))
             except FileNotFoundError:  # Another process has pruned it.
                 continue
             except (HexaCoreError, OSError):
-                damaged.append(workspace.relative(path))
+                damaged.append(str(path))
     return sorted(checkpoints, key=lambda checkpoint: checkpoint.created_at, reverse=True), damaged
 
 
@@ -88,18 +77,16 @@ def applied_checkpoints(workspace: Workspace) -> list[Checkpoint]:
 
 
 @lru_cache(maxsize=4096)
-def _read_once(workspace: Workspace, path: Path, _mark: Signature) -> Checkpoint:
-    return _read(workspace, path)
+def _read_once(path: Path, _mark: Signature) -> Checkpoint:
+    return _read(path)
 
 
-def _read(workspace: Workspace, path: Path) -> Checkpoint:
+def _read(path: Path) -> Checkpoint:
     with suppress(ValueError, RecursionError):
-        checkpoint = Checkpoint.from_bytes(workspace.resolve(path).read_bytes())
+        checkpoint = Checkpoint.from_bytes(path.read_bytes())
         names = [*checkpoint.entries, *checkpoint.created_folders]
         datetime.fromisoformat(checkpoint.created_at)
         # It is saved again under its id.
         if checkpoint.id == path.stem and not any(map(is_astray, names)):
             return checkpoint
-    raise HexaCoreError(
-        f"{workspace.relative(path)} is damaged or from a newer HexaCore, so it can't be used."
-    )
+    raise HexaCoreError(f"{path} is damaged or from a newer HexaCore, so it can't be used.")

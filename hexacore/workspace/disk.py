@@ -21,6 +21,13 @@ def temporary_beside(path: Path) -> Path:
     return path.with_name(TEMPORARY_PREFIX + secrets.token_hex(6))
 
 
+def make_private_folder(folder: Path) -> None:
+    """Create a folder that only its owner may enter, or close one that exists."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
+
+
 def refuse_read_only(path: Path, name: str) -> None:
     """The system won't refuse: replacing a file takes only its folder's permission, and root needs none."""
     if path.is_file() and not path.stat().st_mode & 0o222:

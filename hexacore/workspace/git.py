@@ -3,9 +3,12 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace import origin
@@ -26,6 +29,42 @@ def git(
     may_deny: bool = False,
 ) -> bytes:
     """With `may_deny`, exit code 1 is an answer (no such ref, no match) and not an error."""
+    with _started(arguments, cwd, env) as process:
+        try:
+            output, errors = process.communicate(stdin)
+        finally:
+            process.kill()
+    if process.returncode and not (may_deny and process.returncode == 1):
+        raise _failure(cwd, process.returncode, errors)
+    return output
+
+
+@contextmanager
+def git_output(
+    *arguments: str, cwd: Path, stdin: bytes, env: Mapping[str, str] | None = None
+) -> Iterator[IO[bytes]]:
+    """Run git, and give its output as a stream. The output ends early if git fails."""
+    with _started(arguments, cwd, env, errors=subprocess.DEVNULL) as process:
+        assert process.stdin
+        assert process.stdout
+        # Git answers while it is still being asked, so one thread would block on a full pipe.
+        feeder = threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True)
+        feeder.start()
+        try:
+            yield process.stdout
+        finally:
+            process.kill()
+            feeder.join()
+
+
+def _feed(pipe: IO[bytes], content: bytes) -> None:
+    with suppress(OSError), pipe:
+        pipe.write(content)
+
+
+def _started(
+    arguments: Iterable[str], cwd: Path, env: Mapping[str, str] | None, errors: int = subprocess.PIPE
+) -> subprocess.Popen[bytes]:
     # Inside a git hook, GIT_DIR and GIT_INDEX_FILE would redirect these commands to the user's repository.
     inherited = {
         name: value
@@ -33,22 +72,24 @@ def git(
         if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
     }
     try:
-        done = subprocess.run(
+        return subprocess.Popen(
             ["git", *_DISTRUST, *arguments],
             cwd=cwd,
-            input=stdin,
             env=inherited | dict(env or {}),
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
         )
     except FileNotFoundError:
         if not cwd.is_dir():
             raise HexaCoreError(f"The folder {cwd} no longer exists.") from None
         raise HexaCoreError("git is not on PATH, and HexaCore needs it; install git.") from None
-    if done.returncode and not (may_deny and done.returncode == 1):
-        detail = " ".join(done.stderr.decode(errors="replace").split())
-        ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"exit {done.returncode}"
-        raise GitError(f"git failed in {cwd}: {detail or ending}")
-    return done.stdout
+
+
+def _failure(cwd: Path, code: int, errors: bytes) -> GitError:
+    detail = " ".join(errors.decode(errors="replace").split())
+    ending = signal.strsignal(-code) if code < 0 else f"exit {code}"
+    return GitError(f"git failed in {cwd}: {detail or ending}")
 
 
 def split_paths(output: bytes) -> list[str]:
@@ -57,6 +98,16 @@ def split_paths(output: bytes) -> list[str]:
 
 def join_paths(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def read_object(output: IO[bytes]) -> bytes | None:
+    """Return the next object that `cat-file --batch` prints, or None if it did not find it."""
+    header = output.readline().split()
+    if not (header and header[-1].isdigit()):
+        return None
+    content = output.read(int(header[-1]))
+    output.read(1)
+    return content
 
 
 def split_objects(output: bytes) -> dict[str, bytes]:

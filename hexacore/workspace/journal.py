@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hexacore.models.checkpoints import Intent
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint, refuse_if_committed
+from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint
 from hexacore.workspace.disk import TEMPORARY_PREFIX, write_atomically
 from hexacore.workspace.files import (
     File,
@@ -34,7 +34,7 @@ class Journal(Intent):
 
 
 def open_journal(workspace: Workspace, journal: Journal) -> None:
-    write_atomically(workspace.local(*INTENT_FILE), journal.to_bytes(), sync=True)
+    write_atomically(workspace.private_file(*INTENT_FILE), journal.to_bytes(), sync=True)
 
 
 def keep_spares(workspace: Workspace, journal: Journal, paths: dict[str, Path]) -> None:
@@ -58,24 +58,21 @@ def close_journal(store: Store, journal: Journal) -> None:
         except OSError as error:
             raise HexaCoreError(f"An interrupted change can't be undone yet: {explain(error)}") from None
     shutil.rmtree(_spare_folder(workspace, journal), ignore_errors=True)
-    workspace.state(*INTENT_FILE).unlink()
+    workspace.private(*INTENT_FILE).unlink()
 
 
 def close_abandoned(store: Store) -> None:
     """For the holder of the write lock, to whom any journal is a dead process's."""
     workspace = store.workspace
-    if not (path := workspace.state(*INTENT_FILE)).exists():
+    if not (path := workspace.private(*INTENT_FILE)).exists():
         return
-    refuse_if_committed(workspace, path)
     journal = None
     with suppress(ValueError, RecursionError):
         journal = Journal.from_bytes(path.read_bytes())
     if not journal or any(
         map(is_astray, [*journal.entries, *journal.created_folders, *journal.vacated_folders])
     ):
-        raise HexaCoreError(
-            f"{workspace.relative(path)} is damaged; check the workspace's files, then delete it."
-        )
+        raise HexaCoreError(f"{path} is damaged; check the workspace's files, then delete it.")
     close_journal(store, journal)
 
 
@@ -124,7 +121,7 @@ def _put_spare(spare: Path, path: Path, file: File) -> None:
 
 
 def _spare_folder(workspace: Workspace, journal: Journal) -> Path:
-    return workspace.state(*INTENT_FILE).with_name(f"spare-{journal.id}")
+    return workspace.private(*INTENT_FILE).with_name(f"spare-{journal.id}")
 
 
 def _spares(workspace: Workspace, journal: Journal) -> dict[str, Path]:

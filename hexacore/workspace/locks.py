@@ -1,7 +1,7 @@
 """Locks that hold across threads and processes, and that the system frees when their holder dies."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -25,8 +25,16 @@ def locked(path: Path, while_waiting: Callable[[], None] = lambda: None) -> Iter
         lock.release()
 
 
+def workspace_lock(context: Context, name: str, waiting_for: str) -> AbstractContextManager[None]:
+    """Return one of the workspace's named locks."""
+    return waiting_lock(
+        context, context.workspace.private_file("local", "locks", f"{name}.lock"), waiting_for
+    )
+
+
 @contextmanager
-def workspace_lock(context: Context, name: str, waiting_for: str) -> Iterator[None]:
+def waiting_lock(context: Context, path: Path, waiting_for: str) -> Iterator[None]:
+    """Hold a lock. While it is taken, say once what is awaited, and give up if the call is stopped."""
     told = False
 
     def wait() -> None:
@@ -36,5 +44,5 @@ def workspace_lock(context: Context, name: str, waiting_for: str) -> Iterator[No
             context.progress(f"Waiting for {waiting_for}")
             told = True
 
-    with locked(context.workspace.local("local", "locks", f"{name}.lock"), wait):
+    with locked(path, wait):
         yield

@@ -3,12 +3,14 @@
 import json
 import os
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError, NotAProjectError
-from hexacore.workspace import origin
-from hexacore.workspace.disk import TEMPORARY_PREFIX, read_text, write_atomically
+from hexacore.workspace import origin, sandbox
+from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, read_text, write_atomically
+from hexacore.workspace.private_state import MARKER, claim_state, find_state
 
 STATE_DIR = ".hexagen"
 FORMAT_VERSION = 1
@@ -16,8 +18,11 @@ INTENT_FILE = ("checkpoints", "intent.json")
 TRIAL_FILE = ("checkpoints", "trial.json")
 MAX_FILE_BYTES = 20_000_000
 
+LOCAL_FILES = ("cache/", "logs/", "telemetry.log*")
+"""What stays under `.hexagen/` and is never committed."""
+
 # It lists itself, so that a read-only tool leaves `git status` clean.
-_LOCAL_STATE = (".gitignore", "cache/", "checkpoints/", "local/", "logs/", "runs/", "telemetry.log*")
+_LOCAL_STATE = (".gitignore", *LOCAL_FILES)
 _LOCAL = frozenset(name.rstrip("/*") for name in _LOCAL_STATE)
 _IGNORED = (*_LOCAL_STATE, f"{TEMPORARY_PREFIX}*")
 
@@ -107,6 +112,54 @@ class Workspace:
             write_atomically(ignore_file, "\n".join([*present, *absent, ""]).encode())
         return path
 
+    def private(self, *parts: str) -> Path:
+        """Return a path in the workspace's private state, which is under `$HEXACORE_HOME`."""
+        folder, is_writable = self._private_folder()
+        if folder and (is_writable or self.read_only or sandbox.is_lasting(parts)):
+            return folder.joinpath(*parts)
+        return sandbox.temporary_state(self.root, create=False).joinpath(*parts)
+
+    def private_file(self, *parts: str) -> Path:
+        """Return a path in the private state, ready to be written."""
+        self._refuse_if_read_only()
+        folder, is_writable = self._private_folder()
+        if not (folder and is_writable):
+            if sandbox.is_lasting(parts):
+                raise sandbox.UnwritableHomeError
+            folder = sandbox.temporary_state(self.root, create=True)
+        elif self.is_in_home:
+            make_private_folder(folder)
+        else:
+            self._leave_marker(folder)
+        path = folder.joinpath(*parts)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    @property
+    def is_in_home(self) -> bool:
+        """Whether this is one of HexaCore's own folders, whose `.hexagen/` is private already."""
+        home = origin.home()
+        return self.root == home or self.root.is_relative_to(home / "registries")
+
+    def _private_folder(self) -> tuple[Path | None, bool]:
+        """Return the private state's folder, if there is one, and whether it can be written."""
+        if self.is_in_home:
+            return self.root / STATE_DIR, True
+        marker = self.root.joinpath(STATE_DIR, *MARKER)
+        try:
+            if not self.read_only and (state := claim_state(self.root, marker)):
+                return state.folder, sandbox.can_write(state.folder)
+        except OSError as error:
+            if not sandbox.is_refusal(error):
+                raise
+        state = find_state(self.root, marker)
+        return (state.folder if state else None), False
+
+    def _leave_marker(self, state: Path) -> None:
+        with suppress(OSError, HexaCoreError):
+            if not self.has_file(marker := self.state(*MARKER)) or self.read_text(marker) != state.name:
+                write_atomically(self.local(*MARKER), state.name.encode())
+
     def record(self, *parts: str) -> Path:
         """A path under `.hexagen/` that users commit, ready to be written."""
         path = self._writable(*parts)
@@ -126,11 +179,14 @@ class Workspace:
             raise HexaCoreError(f"{STATE_DIR}/ was written by a newer HexaCore; upgrade this one.")
 
     def _writable(self, *parts: str) -> Path:
-        if self.read_only:
-            raise HexaCoreError("This server is read-only; start it without --read-only to write.")
+        self._refuse_if_read_only()
         path = self.state(*parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+    def _refuse_if_read_only(self) -> None:
+        if self.read_only:
+            raise HexaCoreError("This server is read-only; start it without --read-only to write.")
 
 
 def named_workspace(flag: str | None) -> str | None:

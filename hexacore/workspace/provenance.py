@@ -1,25 +1,36 @@
-"""Telling the local records that this copy of a workspace made from any that came with a clone."""
+"""Telling the records that this workspace made from any that came with a clone or an archive."""
 
 import hashlib
+import json
 import secrets
 from contextlib import suppress
 
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.disk import write_atomically
+from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
 
-_MARK = ("local", "this-copy")
+SALT_FILE = ("local", "salt.json")
 
 
 def own_name(workspace: Workspace, *subject: object) -> str:
-    """A record's name that nobody could know before this copy existed.
+    """Return a name for a record that nobody can know without this workspace's private salt."""
+    return hashlib.sha256(ascii((*_salt(workspace), subject)).encode()).hexdigest()[:32]
 
-    It is made with the inode and the change time of an empty file, which no clone or archive can set.
-    """
-    path = workspace.state(*_MARK)
-    if not workspace.read_only and not path.exists():
-        with suppress(OSError):
-            workspace.local(*_MARK).touch(exist_ok=False)
-    try:
-        status = path.stat()
-    except OSError:
-        return secrets.token_hex(16)
-    return hashlib.sha256(ascii((status.st_ino, status.st_ctime_ns, subject)).encode()).hexdigest()[:32]
+
+def save_salt(workspace: Workspace, salt: tuple[int, int]) -> None:
+    """Store the salt, unless there is one."""
+    path = workspace.private_file(*SALT_FILE)
+    with locked(path.with_suffix(".lock")):
+        if not path.exists():
+            write_atomically(path, json.dumps(salt).encode(), sync=True)
+
+
+def _salt(workspace: Workspace) -> list[int]:
+    """Return the stored salt, or else a random one, under which no record is found."""
+    path, fresh = workspace.private(*SALT_FILE), (secrets.randbits(64), secrets.randbits(64))
+    with suppress(OSError, ValueError, TypeError, HexaCoreError):
+        if not path.exists():
+            save_salt(workspace, fresh)
+        return list(json.loads(path.read_bytes()))
+    return list(fresh)

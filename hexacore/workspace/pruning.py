@@ -48,7 +48,7 @@ def _prune(store: Store, newest: str | None) -> list[str]:
     owned = {one.id: refs.intersection(_refs_of(one)) for one in checkpoints}
     busy, since = _in_use(store)
     # A damaged record may be a newer HexaCore's, and an interrupted change set has no record yet.
-    unsure = bool(damaged) or store.workspace.state(*INTENT_FILE).exists()
+    unsure = bool(damaged) or store.workspace.private(*INTENT_FILE).exists()
     expired = set()
     for ref in refs.difference(*owned.values()):
         with suppress(FileNotFoundError):
@@ -123,5 +123,5 @@ def _size_of(store: Store, refs: Iterable[str]) -> int:
 def _last_size(store: Store) -> int:
     """Not 0 if what may not be pruned is over the cap by itself."""
     with suppress(OSError, ValueError):
-        return int(store.workspace.resolve(store.directory / _LAST_SIZE).read_bytes())
+        return int((store.directory / _LAST_SIZE).read_bytes())
     return 0

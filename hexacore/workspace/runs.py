@@ -1,4 +1,4 @@
-"""Runs as files in `.hexagen/runs/`, so that any process can follow or cancel one without the engine."""
+"""Runs as files in the private state, so that any process can follow or cancel one without the engine."""
 
 import os
 import re
@@ -20,7 +20,6 @@ from hexacore.workspace.processes import is_alive, start_time
 from hexacore.workspace.telemetry import span
 
 KEPT_RUNS = 200
-_MAX_RECORD_BYTES = 200_000_000
 
 
 class LiveRun:
@@ -36,7 +35,7 @@ class LiveRun:
             process_started=start_time(),
         )
         self.context = context
-        self._path = context.workspace.local("runs", f"{context.run_id}.json")
+        self._path = context.workspace.private_file("runs", f"{context.run_id}.json")
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self.update()
@@ -93,15 +92,15 @@ class LiveRun:
 
 
 def read_run(workspace: Workspace, run_id: str) -> RunRecord:
-    path = workspace.state("runs", f"{run_id}.json") if re.fullmatch(r"[0-9a-z]{1,64}", run_id) else None
+    path = workspace.private("runs", f"{run_id}.json") if re.fullmatch(r"[0-9a-z]{1,64}", run_id) else None
     if path is None or not path.exists():
         raise HexaCoreError(
             f"There is no run {run_id!r} in this workspace; get_run without an id lists them."
         )
-    record = _read(workspace, path)
+    record = _read(path)
     # Read again after seeing the owner dead: it may have ended properly in between.
     if record.state == "running" and not is_alive(record.pid, record.process_started):
-        record = _read(workspace, path)
+        record = _read(path)
         if record.state == "running":
             record.state = "crashed"
             for step in record.steps:
@@ -131,7 +130,7 @@ def running_runs(workspace: Workspace) -> list[RunRecord]:
 
 
 def request_cancel(workspace: Workspace, run_id: str) -> None:
-    workspace.local("runs", f"{run_id}.cancel").touch()
+    workspace.private_file("runs", f"{run_id}.cancel").touch()
 
 
 def prune_runs(workspace: Workspace) -> None:
@@ -145,15 +144,15 @@ def prune_runs(workspace: Workspace) -> None:
 
 def _newest_first(workspace: Workspace) -> list[Path]:
     changed = {}
-    for path in workspace.state("runs").glob("*.json"):
+    for path in workspace.private("runs").glob("*.json"):
         with suppress(FileNotFoundError):
             changed[path] = path.lstat().st_mtime_ns
     return sorted(changed, key=changed.__getitem__, reverse=True)
 
 
-def _read(workspace: Workspace, path: Path) -> RunRecord:
+def _read(path: Path) -> RunRecord:
     with suppress(ValueError, RecursionError):
-        record = RunRecord.from_bytes(workspace.readable(path, _MAX_RECORD_BYTES).read_bytes())
+        record = RunRecord.from_bytes(path.read_bytes())
         if record.run_id == path.stem:  # Callers make paths of it.
             return record
     raise HexaCoreError(f"The record of run {path.stem} is damaged; run the tool again.")

@@ -150,4 +150,4 @@ def _pin_ref(name: str) -> str:
 
 
 def _gone(tree: str) -> HexaCoreError:
-    return HexaCoreError(f"The snapshot {tree[:12]} is not in .hexagen/checkpoints/; take a new checkpoint.")
+    return HexaCoreError(f"The snapshot {tree[:12]} is not in the store; take a new checkpoint.")

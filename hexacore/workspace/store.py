@@ -14,25 +14,32 @@ from pathlib import Path
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
-from hexacore.workspace.git import GitError, git, split_objects
+from hexacore.workspace.git import GitError, git, git_output, read_object
+from hexacore.workspace.listing import EMPTY_HEAD
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.store_layout import create_store, foreign_part
+from hexacore.workspace.private_state import STORE
 from hexacore.workspace.trees import Item, Tree, blob_id, decode_folder, encode_folder, object_id
 
-PLACE = ("checkpoints", "store.git")
 TREE, BLOB = 2, 3
 """The kinds of object, as a pack numbers them."""
 
-# The user's git settings must not reach the store, and nothing in the store may start a program.
+# The user's git settings must not reach the store.
 _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_COUNT": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
 }
-_SETTINGS = (f"core.hooksPath={os.devnull}", "protocol.allow=never", "core.fsync=all")
-_PACK_BYTES = 64_000_000
+_SETTINGS = (
+    "core.fsync=all",
+    # Git would hold a large file in memory, and map whole packs.
+    "core.bigFileThreshold=1m",
+    "core.packedGitLimit=32m",
+    "core.packedGitWindowSize=8m",
+)
+_OPTIONS = ("--git-dir=.", "--bare", *(word for setting in _SETTINGS for word in ("-c", setting)))
+_PACK_BYTES = 16_000_000
 _OBJECTS_WORTH_A_PACK = 50
 
 
@@ -43,6 +50,7 @@ class Store:
     workspace: Workspace
 
     def locked(self, context: Context | None = None) -> AbstractContextManager[None]:
+        self.create()
         return workspace_lock(context or Context(self.workspace), "store", "the snapshot store")
 
     def keep(self, contents: Iterable[bytes], ref: str) -> None:
@@ -73,16 +81,23 @@ class Store:
         return asked - set(answer.decode().splitlines())
 
     def read(self, objects: Iterable[str]) -> dict[str, bytes]:
-        if not (names := sorted(set(objects))):
-            return {}
-        output = self.git("cat-file", "--batch", "--buffer", stdin=_lines(names)) if self.exists() else b""
-        contents = split_objects(output)
-        # Git hands out whatever is filed under a name.
-        if not all(name in contents and _is_named(name, contents[name]) for name in names):
-            raise HexaCoreError(
-                "The saved contents are gone from .hexagen/checkpoints/; nothing was changed."
-            )
-        return contents
+        return dict(self.stream(set(objects)))
+
+    def stream(self, objects: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Yield each object's id and content, in the order given, holding one at a time."""
+        if not (names := list(objects)):
+            return
+        if not self.exists():
+            raise _contents_gone()
+        command = (*_OPTIONS, "cat-file", "--batch", "--buffer")
+        with git_output(*command, cwd=self.directory, stdin=_lines(names), env=_ISOLATED) as output:
+            for name in names:
+                content = read_object(output)
+                # Git hands out whatever is filed under a name.
+                if content is None or not _is_named(name, content):
+                    raise _contents_gone()
+                yield name, content
+                del content
 
     def read_tree(self, name: str) -> Tree:
         files: dict[str, Item] = {}
@@ -98,7 +113,7 @@ class Store:
         return Tree(name, files, folders)
 
     def ref_file(self, ref: str) -> Path:
-        return self.workspace.state(*PLACE, "refs", ref)
+        return self.directory / "refs" / ref
 
     def ref(self, ref: str) -> str | None:
         with suppress(OSError):
@@ -107,7 +122,7 @@ class Store:
         return None
 
     def set_ref(self, ref: str, tree: str, *, sync: bool = True) -> None:
-        path = self.workspace.resolve(self.directory / "refs" / ref)
+        path = self.ref_file(ref)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, f"{tree}\n".encode(), sync=sync)
 
@@ -116,29 +131,30 @@ class Store:
         return [f"{kind}/{name}" for name in os.listdir(folder) if name[0] != "."] if folder.is_dir() else []
 
     def exists(self) -> bool:
-        return self.workspace.state(*PLACE, "objects").is_dir()
+        return (self.directory / "objects").is_dir()
+
+    def create(self) -> None:
+        """Make the git directory if there is none. `objects` comes last, so one that has it is whole."""
+        head = self.workspace.private_file(*STORE, "HEAD")
+        if not self.exists():
+            head.with_name("refs").mkdir(exist_ok=True)
+            write_atomically(head, EMPTY_HEAD, sync=True)
+            head.with_name("objects").mkdir(exist_ok=True)
 
     @cached_property
     def directory(self) -> Path:
-        directory = self.workspace.state(*PLACE)
-        if part := foreign_part(directory):
-            raise HexaCoreError(
-                f"{self.workspace.relative(Path(part))} is not HexaCore's own and could lead git elsewhere; "
-                "delete it."
-            )
-        if not self.exists():
-            create_store(self.workspace.local(*PLACE))
-        return directory
+        return self.workspace.private(*STORE)
 
     def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        settings = (word for setting in _SETTINGS for word in ("-c", setting))
-        return git(
-            "--git-dir=.", "--bare", *settings, *arguments, cwd=self.directory, stdin=stdin, env=_ISOLATED
-        )
+        return git(*_OPTIONS, *arguments, cwd=self.directory, stdin=stdin, env=_ISOLATED)
 
 
 def is_object_id(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{40}", text))
+
+
+def _contents_gone() -> HexaCoreError:
+    return HexaCoreError("The saved contents are gone from the snapshot store; nothing was changed.")
 
 
 def _is_named(name: str, content: bytes) -> bool:

@@ -72,6 +72,12 @@ class Shelf:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
+    def private_file(self, *parts: str) -> Path:
+        """Return a path among this shelf's private records, ready to be written."""
+        if self.is_library:
+            return self.writable("local", *parts, committed=False)
+        return self.place.private_file("local", *parts)
+
     def read(self) -> Contents:
         """The same object for as long as no file changes."""
         return _reader(self.place.root, self.is_library).read(self)
@@ -106,7 +112,8 @@ class Shelf:
 
     def offers(self) -> Offers:
         try:
-            data = json.loads(self.place.read_text(self.name("local", "offers.json")))
+            folder = self.place.root / "local" if self.is_library else self.place.private("local")
+            data = json.loads((folder / "offers.json").read_bytes())
             return {one: (int(count), str(at)) for one, (count, at) in data["offers"].items()}
         except (
             HexaCoreError,
@@ -121,9 +128,9 @@ class Shelf:
             return {}
 
     def count_offers(self, lesson_ids: Iterable[str]) -> None:
-        """In local state, since a red run must leave `git status` as it was."""
-        path = self.writable("local", "offers.json", committed=False)
-        with locked(self.writable("local", "locks", "offers.lock", committed=False)):
+        """In private state, since a red run must leave `git status` as it was."""
+        path = self.private_file("offers.json")
+        with locked(self.private_file("locks", "offers.lock")):
             offers = self.offers()
             offers |= {one: (offers.get(one, (0, ""))[0] + 1, now()) for one in lesson_ids}
             write_atomically(path, json.dumps({"format": 1, "offers": offers}).encode())

@@ -170,9 +170,9 @@ def save(workspace: Workspace, name: str, text: str) -> None:
 
 
 def local_file(workspace: Workspace, plan_id: str, suffix: str) -> Path:
-    """Git-ignored state that belongs to a plan, whatever its file is called."""
+    """Private state that belongs to a plan, whatever its file is called."""
     key = hashlib.sha256(os.fsencode(caseless(plan_id))).hexdigest()[:16]
-    return workspace.local("local", "plans", f"{key}.{suffix}")
+    return workspace.private_file("local", "plans", f"{key}.{suffix}")
 
 
 @contextmanager

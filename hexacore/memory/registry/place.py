@@ -35,6 +35,12 @@ class OutsideRegistry(Workspace):
     def state(self, *parts: str) -> Path:
         return Workspace(self.journal).state(*parts)
 
+    def private(self, *parts: str) -> Path:
+        return Workspace(self.journal, self.read_only).private(*parts)
+
+    def private_file(self, *parts: str) -> Path:
+        return Workspace(self.journal, self.read_only).private_file(*parts)
+
     def relative(self, path: Path) -> str:
         return super().relative(path) if path.is_relative_to(self.root) else path.as_posix()
 

@@ -32,7 +32,7 @@ class _Record(Model):
 def note_undone(workspace: Workspace, measurer: Measurer, attempt: Attempt, diff: str) -> None:
     entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(measurer))[:_NAMES])
     record = _Record(undone=[*_read(workspace, measurer), entry][-_KEPT:])
-    write_atomically(workspace.local(*_place(measurer)), record.to_bytes())
+    write_atomically(workspace.private_file(*_place(measurer)), record.to_bytes())
 
 
 def undone_attempts(workspace: Workspace, measurer: Measurer) -> list[Undone]:
@@ -42,7 +42,7 @@ def undone_attempts(workspace: Workspace, measurer: Measurer) -> list[Undone]:
 
 
 def forget_attempts(workspace: Workspace, measurer: Measurer) -> None:
-    workspace.state(*_place(measurer)).unlink(missing_ok=True)
+    workspace.private(*_place(measurer)).unlink(missing_ok=True)
 
 
 def _failing(measurer: Measurer) -> set[str]:
@@ -51,7 +51,7 @@ def _failing(measurer: Measurer) -> set[str]:
 
 def _read(workspace: Workspace, measurer: Measurer) -> list[Undone]:
     with suppress(OSError, ValueError):
-        return _Record.from_bytes(workspace.state(*_place(measurer)).read_bytes()).undone
+        return _Record.from_bytes(workspace.private(*_place(measurer)).read_bytes()).undone
     return []
 
 

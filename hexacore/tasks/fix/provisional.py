@@ -19,13 +19,13 @@ from hexacore.tasks.fix.trial_record import (
     reserve_room,
 )
 from hexacore.workspace.changes import ChangeSet, changing, record
-from hexacore.workspace.checkpoints import find_checkpoint, refuse_if_committed
+from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import refuse_read_only
 from hexacore.workspace.files import File, locate, read_file, state_of, stored_file
 from hexacore.workspace.git import GitError, git
 from hexacore.workspace.locks import workspace_lock
-from hexacore.workspace.paths import TRIAL_FILE, Workspace
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import end_processes_of, is_alive
 from hexacore.workspace.snapshots import changes_between, pin, take_snapshot, unpin
 
@@ -136,7 +136,6 @@ def withdraw(workspace: Workspace) -> list[str]:
     if (trial := read_trial(workspace)) is None:
         return []
     if not trial.is_ours:
-        refuse_if_committed(workspace, workspace.state(*TRIAL_FILE))
         end_processes_of(trial.run_id)
     release_room(workspace)
     # A context of its own: this must happen in a run that was cancelled or is out of time too.

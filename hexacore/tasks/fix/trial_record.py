@@ -47,33 +47,33 @@ class TrialRecord(Model):
 def open_trial(context: Context, **fields: object) -> TrialRecord:
     owner = {"run_id": context.run_id, "pid": os.getpid(), "process_started": start_time()}
     trial = TrialRecord.model_validate({**owner, "checkpoint_id": new_id(), **fields})
-    write_atomically(context.workspace.local(*TRIAL_FILE), trial.to_bytes(), sync=True)
+    write_atomically(context.workspace.private_file(*TRIAL_FILE), trial.to_bytes(), sync=True)
     return trial
 
 
 def read_trial(workspace: Workspace) -> TrialRecord | None:
-    path = workspace.state(*TRIAL_FILE)
+    path = workspace.private(*TRIAL_FILE)
     try:
         return TrialRecord.from_bytes(path.read_bytes())
     except FileNotFoundError:
         return None
     except (ValueError, RecursionError):
         raise HexaCoreError(
-            f"{workspace.relative(path)} is damaged; check the newest checkpoint's files, then delete it."
+            f"{path} is damaged; check the newest checkpoint's files, then delete it."
         ) from None
 
 
 def close_trial(workspace: Workspace) -> None:
     release_room(workspace)
-    workspace.state(*TRIAL_FILE).unlink()
+    workspace.private(*TRIAL_FILE).unlink()
 
 
 def reserve_room(workspace: Workspace, changes: Sequence[FileChange]) -> None:
     """Set aside what withdrawing the patch will write, in case its checks fill the disk."""
     size = sum(len(one.before or b"") + len(one.after or b"") + _BYTES_PER_FILE for one in changes)
     # Random, since some file systems compress.
-    write_atomically(workspace.local(*_RESERVE_FILE), os.urandom(size + _BYTES_FOR_JOURNALS))
+    write_atomically(workspace.private_file(*_RESERVE_FILE), os.urandom(size + _BYTES_FOR_JOURNALS))
 
 
 def release_room(workspace: Workspace) -> None:
-    workspace.state(*_RESERVE_FILE).unlink(missing_ok=True)
+    workspace.private(*_RESERVE_FILE).unlink(missing_ok=True)

@@ -23,7 +23,7 @@ class Turn(Model):
 
 def load_turn(workspace: Workspace, session: str) -> Turn | None:
     try:
-        turn = Turn.from_bytes(workspace.readable(workspace.state(*_place(session))).read_bytes())
+        turn = Turn.from_bytes(workspace.private(*_place(session)).read_bytes())
     except (OSError, ValueError, RecursionError):
         return None
     if turn.format > _FORMAT:
@@ -32,13 +32,13 @@ def load_turn(workspace: Workspace, session: str) -> Turn | None:
 
 
 def save_turn(workspace: Workspace, session: str, turn: Turn) -> None:
-    path = workspace.local(*_place(session))
+    path = workspace.private_file(*_place(session))
     write_atomically(path, turn.to_bytes())
     _forget_old_sessions(path.parent)
 
 
 def forget_turn(workspace: Workspace, session: str) -> None:
-    workspace.state(*_place(session)).unlink(missing_ok=True)
+    workspace.private(*_place(session)).unlink(missing_ok=True)
 
 
 def _place(session: str) -> tuple[str, ...]:

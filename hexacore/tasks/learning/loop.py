@@ -19,7 +19,7 @@ def learn_from(context: Context, project: Project, checks: Sequence[Check]) -> L
         if check.status in ("passed", "failed") and not check.timed_out and not check.interrupted
     ]
     try:
-        is_open = context.workspace.state(*open_file(project)).exists()
+        is_open = context.workspace.private(*open_file(project)).exists()
         if context.workspace.read_only or not judged or not (is_open or any(map(new_failures, judged))):
             return Learning()
         from hexacore.tasks.learning.tracking import track

@@ -82,9 +82,9 @@ def opened(context: Context, project: Project) -> Iterator[OpenProject]:
     """Saved after the block, with its snapshots pinned for as long as a failure needs them."""
     workspace = context.workspace
     with workspace_lock(context, "learning", "another run's lessons"):
-        path = workspace.local(*open_file(project))
+        path = workspace.private_file(*open_file(project))
         try:
-            state = parse_record(OpenProject, workspace.relative(path), path.read_bytes())
+            state = parse_record(OpenProject, str(path), path.read_bytes())
         except (FileNotFoundError, ValueError):
             state = OpenProject()
         before = state.trees

@@ -27,7 +27,7 @@ def share(context: Context, lesson_ids: list[str] | None) -> ShareResult:
     else:
         chosen = [one for one in scored(Shelf(context.workspace)) if one.lesson.proven]
     shared, skipped = [], []
-    with locked(shelf.writable("local", "locks", "share.lock", committed=False), context.raise_if_stopped):
+    with locked(shelf.private_file("locks", "share.lock"), context.raise_if_stopped):
         for plan in plan_sharing(shelf, chosen):
             if plan.obstacle:
                 skipped.append(Skipped(lesson_id=plan.own.lesson.id, reason=plan.obstacle))

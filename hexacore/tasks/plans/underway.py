@@ -89,7 +89,7 @@ def read_underway(plan: StepPlan) -> Underway | None:
         return Underway.from_bytes(path.read_bytes()) if path.exists() else None
     except ValueError:
         raise HexaCoreError(
-            f"{plan.workspace.relative(path)} is damaged or from a newer HexaCore; "
+            f"{path} is damaged or from a newer HexaCore; "
             "check the plan's last ✅ step, then delete that file."
         ) from None
 

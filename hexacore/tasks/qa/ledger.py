@@ -60,7 +60,7 @@ def remember(workspace: Workspace, project: Project, check: Check, tree: str) ->
         else:
             page.whole, page.outcomes, page.partial, page.is_current = check, check.outcomes, {}, True
         page.toolchain = tools
-        path = workspace.local(*_place(workspace, project, check.check, tree))
+        path = workspace.private_file(*_place(workspace, project, check.check, tree))
         write_atomically(path, page.to_bytes())
         keep_newest(path.parent, _KEPT)
     save_scan(workspace)
@@ -77,7 +77,7 @@ def recall(workspace: Workspace, project: Project, name: CheckName, tree: str) -
 def read_page(workspace: Workspace, project: Project, name: CheckName, tree: str) -> Page | None:
     """A page that is damaged, or a newer HexaCore's, only means that the check is run again."""
     with suppress(OSError, ValueError):
-        return Page.from_bytes(workspace.state(*_place(workspace, project, name, tree)).read_bytes())
+        return Page.from_bytes(workspace.private(*_place(workspace, project, name, tree)).read_bytes())
     return None
 
 

@@ -18,7 +18,7 @@ from hexacore.tasks.languages import Host, Invocation
 from hexacore.tasks.masking import masked_log, masker
 from hexacore.tasks.qa.reading import masked, read_outcome
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.locks import workspace_lock
+from hexacore.workspace.locks import waiting_lock
 from hexacore.workspace.paths import Workspace, inside
 from hexacore.workspace.processes import MissingProgramError, end_processes_of, run_process
 from hexacore.workspace.projects import Project
@@ -81,8 +81,10 @@ def run_check(
 def alone_in(context: Context, project: Project) -> Iterator[None]:
     """Suites share databases and ports, so a project's checks never overlap, even a killed run's."""
     name = "checks-" + hashlib.sha256(os.fsencode(project.dir)).hexdigest()[:16]
-    with workspace_lock(context, name, f"other checks in {project.dir}"):
-        holder = context.workspace.local("local", "locks", f"{name}.holder")
+    # In the tree, where a sandboxed agent and the user's own terminal both reach it.
+    lock = context.workspace.local("cache", "locks", f"{name}.lock")
+    with waiting_lock(context, lock, f"other checks in {project.dir}"):
+        holder = lock.with_suffix(".holder")
         if holder.exists():
             end_processes_of(context.workspace.read_text(holder))
         holder.write_bytes(context.run_id.encode())

@@ -49,14 +49,14 @@ def keep_answer(workspace: Workspace, inquiry: Inquiry) -> None:
         circumstances=[_circumstances(workspace, *one, tree) for one in inquiry.ran if is_reusable],
         evidence=evidence,
     )
-    write_atomically(path := workspace.local(*_place(workspace, inquiry.question)), answer.to_bytes())
+    write_atomically(path := workspace.private_file(*_place(workspace, inquiry.question)), answer.to_bytes())
     keep_newest(path.parent, _KEPT)
 
 
 def kept_answer(workspace: Workspace, question: Question) -> Evidence | None:
     """An answer that is damaged, or a newer HexaCore's, only means that the checks are run again."""
     with suppress(OSError, ValueError, LookupError):
-        answer = _Answer.from_bytes(workspace.state(*_place(workspace, question)).read_bytes())
+        answer = _Answer.from_bytes(workspace.private(*_place(workspace, question)).read_bytes())
         projects = {(one.stack, one.dir): one for one in question.projects(workspace)}
         tree = question.found.tree.hash
         if answer.is_reusable and all(

@@ -19,6 +19,7 @@ from hexacore.workspace.paths import Workspace
 from hexacore.workspace.provenance import own_name
 from hexacore.workspace.recent import keep_newest
 from hexacore.workspace.repository import read_excludes
+from hexacore.workspace.sandbox import UnwritableHomeError
 from hexacore.workspace.scanning import Scan, is_setting
 from hexacore.workspace.snapshots import read_on_disk
 from hexacore.workspace.trees import Item
@@ -37,11 +38,12 @@ def with_local_settings(
     workspace: Workspace, found: Scan, commit: str, earlier: dict[str, Earlier]
 ) -> dict[str, Earlier]:
     """`earlier` is what differs from the commit, to which an ignored file is always a new one."""
-    record = workspace.state(*_FOLDER, f"{own_name(workspace)}-{commit}.json")
+    record = workspace.private(*_FOLDER, f"{own_name(workspace)}-{commit}.json")
     if (seen := _read(record)) is None:
         seen = _first_seen(workspace, found, commit, earlier)
-        write_atomically(workspace.local(*_FOLDER, record.name), seen.to_bytes())
-        keep_newest(record.parent, _KEPT)
+        with suppress(UnwritableHomeError):
+            write_atomically(workspace.private_file(*_FOLDER, record.name), seen.to_bytes())
+            keep_newest(record.parent, _KEPT)
     return earlier | {
         path: Earlier(item, text.encode("latin-1"))
         for path, (item, text) in seen.files.items()
@@ -58,7 +60,7 @@ def _first_seen(workspace: Workspace, found: Scan, commit: str, earlier: dict[st
     local = ignored_earlier(workspace, found, earlier, read_excludes(root), ignored_now)
     contents = read_on_disk(workspace, tree, filter(tree.is_stored, local))
     files = {path: (tree.files[path], content.decode("latin-1")) for path, content in contents.items()}
-    records = workspace.state(*_FOLDER).glob(f"{own_name(workspace)}-*.json")
+    records = workspace.private(*_FOLDER).glob(f"{own_name(workspace)}-*.json")
     newest = max(records, key=os.path.getmtime, default=None)
     if newest and (last := _read(newest)):
         made = int(git("rev-list", "-1", "--timestamp", commit, "--", cwd=root).split()[0])

@@ -1,0 +1,204 @@
+"""Finding a workspace's private state, which is a folder under `$HEXACORE_HOME/state/`.
+
+A state belongs to the workspace's folder itself, wherever that is moved. Once the folder is deleted, it
+passes to whatever takes its path, so that a rollback can rebuild the workspace. docs/formats.md has the
+layout.
+"""
+
+import hashlib
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from hexacore.models.base import Model
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace import origin
+from hexacore.workspace.disk import make_private_folder, write_atomically
+from hexacore.workspace.identity import folder_identity
+
+MARKER = ("cache", "state-id")
+"""A file under `.hexagen/` that names the state. A move to another disk keeps it, but not the identity."""
+STORE = ("checkpoints", "store.git")
+
+_FORMAT = 1
+_OWNER_FILE = "workspace.json"
+_ID_BYTES = 8
+
+
+class Owner(Model):
+    """The workspace that a state belongs to."""
+
+    format: int = _FORMAT
+    root: str = ""
+    identity: str | None = None
+    former: dict[str, float] = Field(default_factory=dict)
+    """The identities of earlier owners that seemed deleted, and when each was replaced."""
+
+
+@dataclass(frozen=True)
+class State:
+    folder: Path
+    owner: Owner
+
+    def locate_owner(self) -> Path | None:
+        """Return the owner's folder, if it is at its recorded path or has been renamed beside it."""
+        root = Path(self.owner.root)
+        if not self.owner.identity:
+            return None
+        if folder_identity(root) == self.owner.identity:
+            return root
+        with suppress(OSError):
+            for sibling in root.parent.iterdir():
+                if not sibling.is_symlink() and folder_identity(sibling) == self.owner.identity:
+                    return sibling
+        return None
+
+
+def find_state(root: Path, marker: Path) -> State | None:
+    """Return the state that a workspace owns or would take over. Nothing is written."""
+    if (identity := folder_identity(root)) and (own := _look_up(identity)):
+        return own
+    marked = _named_in(marker)
+    if marked and not os.path.exists(marked.owner.root) and not marked.locate_owner():
+        return marked
+    previous = _state_at(root)
+    return previous if previous and previous.locate_owner() in (None, root) else None
+
+
+def claim_state(root: Path, marker: Path) -> State | None:
+    """Return a workspace's state, after creating it or recording that the workspace has moved.
+
+    None if the workspace has neither a folder nor a state.
+    """
+    state, identity = find_state(root, marker), folder_identity(root)
+    if not identity or (state and (state.owner.root, state.owner.identity) == (str(root), identity)):
+        return state
+    with _index_lock():
+        state = find_state(root, marker) or _new_state()
+        if identity in state.owner.former and state.locate_owner():
+            state = _split_off(state, identity)
+        if (displaced := _state_at(root)) and displaced.folder != state.folder:
+            # A path that does not exist starts the 30 days after which maintenance removes the state.
+            _bind(displaced, displaced.locate_owner() or Path(f"{root} (replaced {displaced.folder.name})"))
+        if state.owner.identity not in (None, identity):
+            state.owner.former[str(state.owner.identity)] = time.time()
+        state.owner.former.pop(identity, None)
+        state.owner.identity = identity
+        _bind(state, root)
+    return state
+
+
+def roots_with_state() -> list[Path]:
+    """Return the last known path of every workspace that has a state."""
+    states = (_read_state(path.parent) for path in _states_folder().glob(f"*/{_OWNER_FILE}"))
+    return [Path(state.owner.root) for state in states if state and state.owner.root]
+
+
+def remove_state(root: Path) -> None:
+    """Delete the state of a workspace that is gone. If it was only renamed, record its new path."""
+    if not _state_at(root):
+        return
+    with _index_lock():
+        if not (state := _state_at(root)):
+            return
+        if moved_to := state.locate_owner():
+            _bind(state, moved_to)
+            return
+        # The owner file goes last, so that the next maintenance finishes a removal that was killed.
+        for part in state.folder.iterdir():
+            if part.is_dir():
+                shutil.rmtree(part)
+        shutil.rmtree(state.folder)
+        for key in filter(None, (str(root), state.owner.identity, *state.owner.former)):
+            _index_file(key).unlink(missing_ok=True)
+
+
+def _states_folder() -> Path:
+    return origin.home() / "state"
+
+
+def _index_file(key: str) -> Path:
+    """Return the file that names the state of a path or an identity."""
+    return _states_folder() / "index" / hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+
+
+def _index_lock() -> AbstractContextManager[object]:
+    from filelock import FileLock
+
+    make_private_folder(states := _states_folder())
+    (states / "index").mkdir(exist_ok=True)
+    # The home may be inside a workspace, and no snapshot or commit should hold the states.
+    if not (states / ".gitignore").exists():
+        write_atomically(states / ".gitignore", b"*\n")
+    return FileLock(states / "index.lock")
+
+
+def _look_up(key: str) -> State | None:
+    return _named_in(_index_file(key))
+
+
+def _state_at(root: Path) -> State | None:
+    state = _look_up(str(root))
+    return state if state and state.owner.root == str(root) else None
+
+
+def _named_in(file: Path) -> State | None:
+    """Return the state whose id a file holds."""
+    with suppress(OSError, ValueError):
+        if file.is_file() and file.stat().st_size == 2 * _ID_BYTES:
+            return _read_state(_states_folder() / bytes.fromhex(file.read_text("ascii")).hex())
+    return None
+
+
+def _read_state(folder: Path) -> State | None:
+    try:
+        owner = Owner.from_bytes((folder / _OWNER_FILE).read_bytes())
+    except OSError:
+        return None
+    except ValueError:
+        # The index still leads the workspace here, and its next claim writes the file again.
+        owner = Owner()
+    if owner.format > _FORMAT:
+        raise HexaCoreError(f"{folder} was written by a newer HexaCore; upgrade this one.")
+    return State(folder, owner)
+
+
+def _new_state() -> State:
+    make_private_folder(folder := _states_folder() / secrets.token_hex(_ID_BYTES))
+    return State(folder, Owner())
+
+
+def _bind(state: State, root: Path) -> None:
+    """Record where a state's owner is. The owner file comes last, so a claim that was killed is repeated."""
+    state.owner.root = str(root)
+    for key in filter(None, (state.owner.root, state.owner.identity)):
+        write_atomically(_index_file(key), state.folder.name.encode(), sync=True)
+    write_atomically(state.folder / _OWNER_FILE, state.owner.to_bytes(), sync=True)
+
+
+def _split_off(state: State, identity: str) -> State:
+    """Give a former owner, which had moved and was not deleted, the records from before it was replaced."""
+    own = _new_state()
+    older = list(_records_before(state, state.owner.former[identity]))
+    objects = [path for path in state.folder.joinpath(*STORE).rglob("*") if path.is_file()]
+    for path in (*objects, *older):
+        target = own.folder / path.relative_to(state.folder)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, target)
+    own.owner.identity = identity
+    _bind(own, own.folder / "unclaimed")
+    for path in older:
+        path.unlink()
+    return own
+
+
+def _records_before(state: State, moment: float) -> Iterator[Path]:
+    for pattern in ("checkpoints/journal/*.json", "runs/*.json", "local/**/*.json"):
+        yield from (path for path in state.folder.glob(pattern) if path.stat().st_mtime < moment)
