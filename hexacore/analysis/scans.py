@@ -17,12 +17,13 @@ from hexacore.analysis.parser_process import digest
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.source import LANGUAGE_OF_SUFFIX, suffix_of
 from hexacore.parsers.source.facts import Declaration, Facts, Reference
+from hexacore.workspace.abridging import LARGEST_TEXT
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
 from hexacore.workspace.listing import Signature, is_settled, signature
 from hexacore.workspace.paths import Workspace
 
-MOST_BYTES = 2_000_000
+MOST_BYTES = LARGEST_TEXT
 LINK = "it is a link to another place in the workspace"
 _CACHE = ("cache", "audit.json")
 _CHANGES_WORTH_SAVING = 32

@@ -10,6 +10,7 @@ from typing import NoReturn
 from hexacore import __version__
 from hexacore.cli import (
     audit,
+    diff,
     engine,
     learning,
     memory,
@@ -26,7 +27,7 @@ from hexacore.cli.session import ERROR, Session
 from hexacore.cli.terminal import in_commands
 from hexacore.models.errors import HexaCoreError, explain
 
-_GROUPS = (onboarding, tools, verify, audit, memory, learning, plans, registry, engine, team, setup)
+_GROUPS = (onboarding, tools, verify, diff, audit, memory, learning, plans, registry, engine, team, setup)
 COMMANDS = tuple(command for group in _GROUPS for command in group.COMMANDS)
 
 
@@ -58,7 +59,10 @@ def run(argv: Sequence[str]) -> int:
         parsed = _parser().parse_args(argv)
         flags = vars(parsed)
         session = Session(flags.get("workspace"), flags.get("json", False), flags.get("registry"))
-        code: int = parsed.command.run(session, parsed)
+        try:
+            code: int = parsed.command.run(session, parsed)
+        finally:
+            session.tell_of_recovery()
         sys.stdout.flush()
     except BrokenPipeError:
         # `| head` has seen enough; without this Python complains again as it exits.

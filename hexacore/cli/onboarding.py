@@ -12,6 +12,8 @@ from hexacore.cli.command import Command, option
 from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.tasks.hooks import DEFAULT_BUDGET_SECONDS
+from hexacore.tools.catalog import settle_interrupted_change
+from hexacore.workspace.recovery import take_recovery_notes
 
 if TYPE_CHECKING:
     from hexacore.tasks.onboarding.proposal import Proposal
@@ -71,6 +73,9 @@ def _hook(session: Session, parsed: argparse.Namespace) -> int:
     except Exception as error:
         outcome = "the work is unverified" if parsed.event == "stop" else f"the {parsed.event} hook failed"
         reply = {"systemMessage": f"HexaCore: {outcome}. {explain(error)}"}
+    if notes := take_recovery_notes():
+        reply = reply or {}
+        reply["systemMessage"] = " ".join([reply.get("systemMessage", "HexaCore:"), *notes])
     if reply:
         print(json.dumps(reply))
     return FINE
@@ -88,6 +93,7 @@ def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | No
         session.workspace_flag = session.workspace_flag or events.project_around(event)
     context = session.context.within(parsed.budget if parsed.event == "stop" else _QUICK_HOOK_SECONDS)
     context.workspace.check_format()
+    settle_interrupted_change(context)
     hooks = {"session-start": events.session_start, "prompt": events.prompt, "stop": events.stop}
     return hooks[parsed.event](context, event)
 

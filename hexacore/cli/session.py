@@ -15,6 +15,7 @@ from hexacore.tools.catalog import call_tool
 from hexacore.tools.places import Place, fit_for, project
 from hexacore.tools.spec import Tool
 from hexacore.workspace.context import Context
+from hexacore.workspace.recovery import take_recovery_notes
 
 FINE, ERROR, NOT_GREEN = 0, 1, 2
 
@@ -51,7 +52,17 @@ class Session:
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> Result:
         fit_for(self.anywhere.workspace, tool.toolset, tool.name)
-        return call_tool(tool, self.anywhere, arguments)
+        result = call_tool(tool, self.anywhere, arguments)
+        self._tell(result.recovered)
+        return result
+
+    def tell_of_recovery(self) -> None:
+        """Print what was done about interrupted work, if no result has said it."""
+        self._tell(take_recovery_notes())
+
+    def _tell(self, notes: list[str]) -> None:
+        for note in notes:
+            print(f"recovered: {printable(note)}", file=sys.stderr)
 
     def show(self, result: Result) -> int:
         if self.readable:

@@ -28,6 +28,7 @@ from hexacore.tasks.stepping import Artifact, Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.private_state import roots_with_state
 
 _HEADING = Heading("maintenance", "Maintenance", {})
 
@@ -67,7 +68,8 @@ def look_after_all(context: Context, ui_url: str) -> MaintenanceReport:
     with locked(report_path().with_suffix(".lock"), context.raise_if_stopped):
         last = last_report()
         earlier = {one.root: one for one in last.workspaces} if last else {}
-        roots, problems = known_workspaces()
+        known, problems = known_workspaces()
+        roots = sorted({*known, *roots_with_state()})
         shelf = library()
         report = MaintenanceReport(
             at=now(),

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticCustomError
 
@@ -33,6 +33,16 @@ class Model(BaseModel):
 
 class Result(Model):
     """What a tool returns."""
+
+    _recovered: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def recovered(self) -> list[str]:
+        """What the call first did about work that a killed process had left."""
+        return self._recovered
+
+    def to_json(self) -> dict[str, Any]:
+        return ({"recovered": self.recovered} if self.recovered else {}) | super().to_json()
 
     @property
     def green(self) -> bool:

@@ -58,6 +58,10 @@ class WholeTree(Model):
     """What was ignored beside the tree's files, by whichever rule. A folder ends with `/`."""
     excludes: str
     """The repository's `info/exclude`."""
+    kept: ObjectId | None = optional()
+    """A tree of the ignored files that were kept too."""
+    not_kept: list[str] = Field(default_factory=list)
+    """The ignored files that were over a limit or unreadable. A folder ends with `/`."""
 
 
 class Checkpoint(Model):
@@ -74,6 +78,8 @@ class Checkpoint(Model):
     undoes: str | None = optional()
     head: Head | None = optional()
     whole: WholeTree | None = optional()
+    automatic: bool | None = optional()
+    """A whole tree that a hook or a plan took, and nobody asked for by name."""
     spares_ignored: bool | None = optional()
     """It stems from a whole-tree rollback, so undoing it leaves even the tools' caches alone."""
 
@@ -86,6 +92,7 @@ class Intent(Model):
     checkpoint_id: str
     entries: dict[str, Entry]
     created_folders: list[str]
+    head: Head | None = optional()
 
 
 class CheckpointSummary(Model):
@@ -109,6 +116,22 @@ class CreatedCheckpoint(Result):
 class CheckpointList(Result):
     checkpoints: list[CheckpointSummary]
     damaged: list[str] | None = optional()
+
+
+class ChangedFile(Model):
+    path: str
+    status: str
+    """`added`, `modified` or `deleted`."""
+    diff: str | None = optional()
+    note: str | None = optional()
+    """Why there is no diff, or what it does not show."""
+
+
+class CheckpointDiff(Result):
+    checkpoint_id: str
+    label: str
+    files: list[ChangedFile]
+    not_covered: list[str] | None = optional()
 
 
 class RollbackResult(Result):

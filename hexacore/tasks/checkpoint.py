@@ -9,6 +9,7 @@ from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import save_checkpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.coverage import NOT_COVERED, left_out, unstored
+from hexacore.workspace.kept_files import keep_ignored_files
 from hexacore.workspace.repository import read_excludes, read_head
 from hexacore.workspace.snapshots import store_tree
 
@@ -17,28 +18,38 @@ _LABEL_CHARS = 200
 _MASKED_CHARS = 10_000
 
 
-def create_checkpoint(context: Context, label: str) -> CreatedCheckpoint:
+def create_checkpoint(context: Context, label: str, *, automatic: bool = False) -> CreatedCheckpoint:
+    """Record the whole tree. When the store is full, an `automatic` checkpoint goes before any named one."""
     workspace, checkpoint_id = context.workspace, new_id()
     # Under the write lock, so that it never holds half of a change set.
     with changing(context), ThreadPoolExecutor(1) as pool:
         head = pool.submit(read_head, workspace.root)
         found = store_tree(context, f"checkpoints/{checkpoint_id}")
+        kept = keep_ignored_files(context, found, f"ignored/{checkpoint_id}")
         others = left_out(workspace, found.tree)
         whole = WholeTree(
             tree=found.tree.hash,
             nested=found.nested,
             folders=others.folders,
             ignored=others.ignored,
+            kept=kept.tree,
+            not_kept=kept.not_kept,
             excludes=read_excludes(workspace.root) if found.in_git else "",
         )
         label = " ".join(mask_secrets(label[:_MASKED_CHARS]).split())[:_LABEL_CHARS]
         save_checkpoint(
             workspace,
             Checkpoint(
-                format=2, id=checkpoint_id, label=label, created_at=now(), head=head.result(), whole=whole
+                format=2,
+                id=checkpoint_id,
+                label=label,
+                created_at=now(),
+                head=head.result(),
+                whole=whole,
+                automatic=automatic or None,
             ),
         )
-    not_covered = sorted([*(f"{folder}/" for folder in found.nested), *unstored(found.tree)])
+    not_covered = sorted([*(f"{folder}/" for folder in found.nested), *unstored(found.tree), *kept.not_kept])
     return CreatedCheckpoint(
         checkpoint_id=checkpoint_id,
         tree_hash=found.tree.hash,

@@ -1,4 +1,4 @@
-"""Looking after the library and each workspace. Only git-ignored state is ever changed."""
+"""Looking after the library and each workspace. Only git-ignored and private state is ever changed."""
 
 import os
 import shutil
@@ -18,7 +18,9 @@ from hexacore.models.errors import CancelledError, explain
 from hexacore.models.lessons import Lesson
 from hexacore.models.maintenance import Listed, MaintenanceReport, ShelfReport
 from hexacore.workspace.context import Context
+from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.private_state import MARKER, remove_state
 from hexacore.workspace.pruning import prune_store
 from hexacore.workspace.runs import running_runs
 
@@ -38,6 +40,7 @@ def tend(context: Context, shelf: Shelf, earlier: ShelfReport | None) -> ShelfRe
         shelf = replace(shelf, place=Workspace(shelf.place.root.resolve()))
         if not shelf.is_library:
             shelf.place.check_format()
+            migrate_private_state(shelf.place)
         findings = _survey(shelf, report)
         if not shelf.is_library:
             report.freed_bytes = _prune(replace(context, workspace=shelf.place).within(_SECONDS_EACH))
@@ -71,6 +74,7 @@ def _missing(report: ShelfReport, earlier: ShelfReport | None) -> ShelfReport:
     report.status, report.summary = "missing", "it was moved or deleted"
     report.missing_since = (earlier and earlier.missing_since) or now()
     if seconds_of(report.missing_since) < time.time() - MISSING_DAYS * _DAY:
+        remove_state(Path(report.root))
         forget_workspace(Path(report.root))
         report.summary += ", and is now forgotten"
     return report
@@ -107,7 +111,7 @@ def _prune(context: Context) -> int:
     running = {run.run_id for run in running_runs(workspace)}
     freed = _remove_old((one for one in _inside(workspace, "logs") if one.name not in running), LOG_DAYS)
     if not running:  # A toolchain may be reading its cache, however old.
-        caches = [one for one in _inside(workspace, "cache") if one.name != "tools"]
+        caches = [one for one in _inside(workspace, "cache") if one.name not in ("tools", "locks", MARKER[1])]
         freed += _remove_old([*caches, *_inside(workspace, "cache", "tools")], CACHE_DAYS)
     prune_store(context)
     return freed

@@ -1,7 +1,10 @@
 """Listing checkpoints and undoing one."""
 
+import os
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, CheckpointList, CheckpointSummary, Entry, RollbackResult
@@ -10,12 +13,13 @@ from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import (
     all_checkpoints,
     applied_checkpoints,
-    find_checkpoint,
+    require_checkpoint,
     rollbacks_in_force,
     save_checkpoint,
 )
 from hexacore.workspace.context import Context
-from hexacore.workspace.files import is_folder, locate, read_file, state_of, stored_file
+from hexacore.workspace.disk import make_folders
+from hexacore.workspace.files import file_state, is_folder, locate
 from hexacore.workspace.journal import remove_empty_folders
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.runs import running_runs
@@ -45,14 +49,14 @@ def rollback(
     context: Context, checkpoint_id: str, *, force: bool, paths: list[str] | None, dry_run: bool
 ) -> RollbackResult:
     workspace = context.workspace
-    with changing(context) as changes:
+    with changing(context) as changes, _folder_for_rollback(workspace):
         checkpoint = _undoable(workspace, checkpoint_id)
         if checkpoint.whole:
             from hexacore.tasks.rollback_tree import rollback_tree
 
             return rollback_tree(changes, checkpoint, force=force, paths=paths, dry_run=dry_run)
         chosen = _narrow(workspace, checkpoint, paths)
-        current = {name: state_of(read_file(locate(workspace, name, chosen))) for name in chosen}
+        current = {name: file_state(locate(workspace, name, chosen)) for name in chosen}
         due = {name: entry for name, entry in sorted(chosen.items()) if current[name] != entry.before}
         conflicts = [name for name, entry in due.items() if current[name] != entry.after or entry.interleaved]
         heir = None if paths else _heir(workspace, checkpoint)
@@ -83,9 +87,9 @@ def rollback(
         if result.refused or dry_run:
             return result
 
-        contents = changes.store.read(entry.before.blob for entry in due.values() if entry.before)
         for name, entry in due.items():
-            changes.put(name, stored_file(entry.before, contents))
+            changes.put(name, entry.before)
+            changes.expect(name, current[name])
         # Before the commit, since both may hold the host's files but one must.
         if heir and kept:
             _hand_over(workspace, checkpoint, kept, heir)
@@ -100,6 +104,18 @@ def rollback(
         if not checkpoint.spares_ignored:
             _remove_created_folders(workspace, checkpoint.created_folders, result.deleted)
         return result
+
+
+@contextmanager
+def _folder_for_rollback(workspace: Workspace) -> Iterator[None]:
+    """Create the folder of a workspace that was deleted, and remove it again if nothing is put there."""
+    is_deleted = not workspace.root.exists()
+    make_folders(workspace.root)
+    try:
+        yield
+    finally:
+        if is_deleted and not os.listdir(workspace.root):
+            workspace.root.rmdir()
 
 
 def _heir(workspace: Workspace, checkpoint: Checkpoint) -> Checkpoint | None:
@@ -130,11 +146,7 @@ def _hand_over(
 
 
 def _undoable(workspace: Workspace, checkpoint_id: str) -> Checkpoint:
-    checkpoint = find_checkpoint(workspace, checkpoint_id)
-    if checkpoint is None:
-        raise HexaCoreError(
-            f"There is no checkpoint {checkpoint_id!r}; list_checkpoints shows those that exist."
-        )
+    checkpoint = require_checkpoint(workspace, checkpoint_id)
     # A whole tree is a place to return to, as often as one likes.
     if not checkpoint.whole and (undo := rollbacks_in_force(workspace).get(checkpoint_id)):
         raise HexaCoreError(f"{checkpoint_id} is rolled back already; roll back {undo} to bring it back.")

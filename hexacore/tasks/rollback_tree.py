@@ -1,40 +1,79 @@
 """Going back to a checkpoint of the whole tree."""
 
 import os
+from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, Entry, Head, RollbackResult, WholeTree
 from hexacore.models.errors import HexaCoreError
+from hexacore.tasks.rollback_ignored import (
+    IgnoredChanges,
+    compare_kept,
+    kept_tree,
+    rules_against_exposure,
+    with_their_databases,
+)
 from hexacore.workspace.changes import ChangeSet
 from hexacore.workspace.coverage import NOT_COVERED, entries_between, unstored, was_ignored
-from hexacore.workspace.files import is_folder, stored_file
+from hexacore.workspace.files import File, file_state, is_folder
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.recovery import listed
 from hexacore.workspace.repository import read_head
 from hexacore.workspace.scanning import Scan, is_setting, scan
 from hexacore.workspace.snapshots import stored_tree
 from hexacore.workspace.trees import Tree
 
 
+@dataclass
+class TreeDifference:
+    """How the disk differs from a whole-tree checkpoint."""
+
+    then: Tree
+    now: Scan
+    kept: Tree
+    """The ignored files that the checkpoint kept."""
+    entries: dict[str, Entry]
+    """The covered files that differ. `before` is the checkpoint's side."""
+    ignored: IgnoredChanges
+    hidden: set[str]
+    """Files that look new or changed, but that git ignores or did then."""
+    uncovered: set[str]
+
+
+def difference_from(workspace: Workspace, whole: WholeTree) -> TreeDifference:
+    then, now, kept = stored_tree(workspace, whole.tree), scan(workspace), kept_tree(workspace, whole)
+    nested = tuple(sorted({f"{folder}/" for folder in (*whole.nested, *now.nested)}))
+    entries = _outside(entries_between(then, now.tree), nested)
+    hidden = _ignored(workspace, whole, then, now, entries) | (entries.keys() & kept.files.keys())
+    kept = kept.with_changes({name: None for name in kept.files if name.startswith(nested)})
+    return TreeDifference(
+        then=then,
+        now=now,
+        kept=kept,
+        entries={name: entry for name, entry in entries.items() if name not in hidden},
+        ignored=compare_kept(workspace, kept),
+        hidden=hidden,
+        uncovered={*nested, *unstored(then), *unstored(now.tree), *whole.not_kept},
+    )
+
+
 def rollback_tree(
     changes: ChangeSet, checkpoint: Checkpoint, *, force: bool, paths: list[str] | None, dry_run: bool
 ) -> RollbackResult:
+    """Go back to a whole-tree checkpoint, or without `force` only say what that would change."""
     assert checkpoint.whole
     workspace, whole = changes.workspace, checkpoint.whole
-    then, now = stored_tree(workspace, whole.tree), scan(workspace)
-    nested = sorted({f"{folder}/" for folder in (*whole.nested, *now.nested)})
-    uncovered = {*nested, *unstored(then), *unstored(now.tree)}
-    due = _outside(entries_between(then, now.tree), tuple(nested))
-    hidden = _ignored(workspace, whole, then, now, due)
-    due = {name: entry for name, entry in due.items() if name not in hidden}
-    if paths is not None:
-        wanted = [_name_of(workspace, path, then, now.tree) for path in paths]
-        # A file that has taken the place of a folder on the way has to go too.
-        obstacles = {str(parent) for path in wanted for parent in path.parents} - then.files.keys()
-        due = {name: entry for name, entry in due.items() if name in obstacles or _is_within(wanted, name)}
-        uncovered = {name for name in uncovered if _is_within(wanted, name)}
+    found = difference_from(workspace, whole)
+    wanted = None if paths is None else [_name_of(workspace, path, found) for path in paths]
+    due = _due(found, wanted)
     blocked = {name for name, entry in due.items() if not entry.after and _is_blocked(workspace, name, due)}
     due = {name: entry for name, entry in due.items() if name not in blocked}
+    once_ignored = {*(due.keys() & found.kept.files.keys()), *filterfalse(is_setting, found.hidden)}
+    rules, still_ignored = rules_against_exposure(workspace, found.then, found.now, due, once_ignored)
+    due = _with_rules(workspace, due, rules)
+    uncovered = {name for name in found.uncovered if wanted is None or _is_within(wanted, name)}
     result = RollbackResult(
         warning=_moved(checkpoint.head, read_head(workspace.root)),
         applied=force and not dry_run,
@@ -44,19 +83,72 @@ def rollback_tree(
         not_covered=sorted({*uncovered, *blocked}),
         refused=bool(due) and not force,
     )
-    result.next_actions = _advice(result, sorted(blocked), has_uncovered=bool(uncovered))
+    result.next_actions = [
+        *_advice(result, sorted(blocked), has_uncovered=bool(uncovered)),
+        *_advice_on_ignored(found, wanted, due, still_ignored),
+    ]
     if result.applied and due:
-        contents = changes.store.read(entry.before.blob for entry in due.values() if entry.before)
         for name, entry in due.items():
-            changes.put(name, stored_file(entry.before, contents))
+            changes.put(name, rules.get(name, entry.before))
+            if name in found.ignored.missing:
+                changes.expect(name, None)
         emptied = {str(parent) for name in result.deleted for parent in PurePosixPath(name).parents[:-1]}
         result.checkpoint_id = changes.commit(
             f"Roll back {checkpoint.id}: {checkpoint.label}",
             undoes=checkpoint.id if paths is None else None,
             spares_ignored=True,
-            vacates={one for one in emptied if f"{one}/" not in then.folders} - {*whole.folders},
+            vacates={folder for folder in emptied if f"{folder}/" not in found.then.folders}
+            - {*whole.folders},
         )
     return result
+
+
+def _due(found: TreeDifference, wanted: list[PurePosixPath] | None) -> dict[str, Entry]:
+    """Return the changes to take back: all of them, or those that the named paths call for."""
+    entries, (missing, changed) = found.entries, found.ignored
+    chosen = set(missing)
+    if wanted is not None:
+        # A file that has taken the place of a folder on the way has to go too.
+        obstacles = {str(parent) for path in wanted for parent in path.parents} - found.then.files.keys()
+        entries = {name: entries[name] for name in entries if name in obstacles or _is_within(wanted, name)}
+        # Naming a folder of source files is not asking to overwrite the database in it.
+        named = [path for path in wanted if path.parts and f"{path}/" not in found.then.folders]
+        chosen = {name for name in missing if _is_within(wanted, name)}
+        chosen |= {name for name in changed if _is_within(named, name)}
+    restored = {}
+    for name in with_their_databases(chosen, found.kept, found.ignored):
+        state = found.kept.files[name].state
+        # `after` only says here that a file is there.
+        restored[name] = Entry(before=state, after=None if name in missing else state)
+    return dict(sorted((entries | restored).items()))
+
+
+def _with_rules(workspace: Workspace, due: dict[str, Entry], rules: dict[str, File]) -> dict[str, Entry]:
+    """Return the changes with these ignore files in place of the checkpoint's."""
+    entries = dict(due)
+    for name, file in rules.items():
+        entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
+        if entries[name].before == entries[name].after:
+            del entries[name]
+    return dict(sorted(entries.items()))
+
+
+def _advice_on_ignored(
+    found: TreeDifference, wanted: list[PurePosixPath] | None, due: dict[str, Entry], still_ignored: list[str]
+) -> list[str]:
+    advice = []
+    left = [name for name in found.ignored.changed if name not in due]
+    if left := [name for name in left if wanted is None or _is_within(wanted, name)]:
+        advice.append(
+            f"These ignored files have changed and are left as they are: {listed(left)}. "
+            "To restore one, name it in `paths`."
+        )
+    if still_ignored:
+        advice.append(
+            f"The checkpoint's rules would expose {listed(still_ignored)} to `git add`, so a .gitignore "
+            "gets a line for each."
+        )
+    return advice
 
 
 def _outside(entries: dict[str, Entry], folders: tuple[str, ...]) -> dict[str, Entry]:
@@ -88,18 +180,20 @@ def _is_blocked(workspace: Workspace, name: str, due: dict[str, Entry]) -> bool:
     return any(not is_folder(one) and workspace.relative(one) not in due for one in there.rglob("*"))
 
 
-def _name_of(workspace: Workspace, path: str, then: Tree, now: Tree) -> PurePosixPath:
+def _name_of(workspace: Workspace, path: str, found: TreeDifference) -> PurePosixPath:
     """A link or a folder that is named is itself meant, wherever it leads today."""
 
     def is_known(name: str) -> bool:
-        return name == "." or any(name in one.files or f"{name}/" in one.folders for one in (then, now))
+        trees = (found.then, found.now.tree, found.kept)
+        is_in_a_tree = any(name in tree.files or f"{name}/" in tree.folders for tree in trees)
+        return name == "." or is_in_a_tree or not found.uncovered.isdisjoint({name, f"{name}/"})
 
     name = str(PurePosixPath(path))
     if not is_known(name):
         name = workspace.relative(workspace.resolve(path.replace("\\", "/")))
     if not path or not is_known(name):
         raise HexaCoreError(
-            f"{path!r} is in neither the checkpoint nor today's tree; name a path that git doesn't ignore."
+            f"{path!r} is in neither the checkpoint nor today's tree; name a file that it covers."
         )
     return PurePosixPath(name)
 
@@ -138,6 +232,6 @@ def _advice(result: RollbackResult, blocked: list[str], *, has_uncovered: bool) 
     if blocked:
         advice.append(
             "Left as they are, because git ignores them now or what is in their way: "
-            f"{', '.join(blocked[:20])}. Roll back again once it doesn't."
+            f"{listed(blocked)}. Roll back again once it doesn't."
         )
     return [*advice, NOT_COVERED] if has_uncovered else advice

@@ -1,6 +1,7 @@
 """Every tool, and the one way in which both front ends call one."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,8 @@ from hexacore.tools.places import NoProject
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import INTENT_FILE, TRIAL_FILE, Workspace
+from hexacore.workspace.recovery import take_recovery_notes
+from hexacore.workspace.sandbox import UnwritableHomeError
 from hexacore.workspace.telemetry import span
 
 TOOLS: dict[str, Tool] = {
@@ -77,8 +80,14 @@ def call_tool(tool: Tool, context: Context, arguments: dict[str, Any]) -> Result
     with span(keeper, "tool", tool.name) as fields:
         parsed = tool.parse(arguments)
         keeper.workspace.check_format()
-        _settle_interrupted_change(context if tool.name == "resume_session" else keeper)
-        result = tool.function(context, parsed)
+        try:
+            settle_interrupted_change(context if tool.name == "resume_session" else keeper)
+            result = tool.function(context, parsed)
+        except HexaCoreError as error:
+            if notes := take_recovery_notes(keeper.workspace):
+                error.args = (" ".join([str(error), "Before that:", *notes]),)
+            raise
+        result.recovered.extend(take_recovery_notes(keeper.workspace))
         if not result.green:
             fields["status"] = "red"
     if tool.toolset != "custom" and not isinstance(keeper.workspace, NoProject | OutsideRegistry):
@@ -105,14 +114,22 @@ def _note_use(context: Context, tool: Tool, arguments: Arguments, result: Result
     count_use(context, tool.name, arguments, result)
 
 
-def _settle_interrupted_change(context: Context) -> None:
-    """No tool sees a change set that a killed process left half applied, nor a patch left unjudged."""
-    if not context.workspace.read_only and context.workspace.private(*INTENT_FILE).exists():
+def settle_interrupted_change(context: Context) -> None:
+    """Undo a change set that a killed process left half applied, or a patch that it left unjudged."""
+    workspace = context.workspace
+    if workspace.read_only or not workspace.root.is_dir():
+        return
+    with suppress(UnwritableHomeError):  # It waits for a command outside the sandbox.
+        _settle(context)
+
+
+def _settle(context: Context) -> None:
+    if context.workspace.private(*INTENT_FILE).exists():
         from hexacore.workspace.changes import changing
 
         with changing(context):
             pass
-    if not context.workspace.read_only and context.workspace.private(*TRIAL_FILE).exists():
+    if context.workspace.private(*TRIAL_FILE).exists():
         from hexacore.tasks.fix.provisional import settle_abandoned
 
         settle_abandoned(context)

@@ -27,7 +27,7 @@ class CustomResult(Result):
     content: dict[str, Any]
 
     def to_json(self) -> dict[str, Any]:
-        return self.content
+        return ({"recovered": self.recovered} if self.recovered else {}) | self.content
 
 
 class OpenArguments(Arguments):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from hexacore.memory.registry.place import has_registry, journals
 from hexacore.models.errors import NotAProjectError
-from hexacore.workspace.paths import Workspace, find_workspace
+from hexacore.workspace.migration import migrate_private_state
+from hexacore.workspace.paths import DeletedWorkspaceError, Workspace, find_workspace
 
 _ANYWHERE = ("registry", "custom")
 _FOLLOWING = ("get_run", "cancel_run")  # A submitted run belongs to no workspace.
@@ -32,6 +33,7 @@ class Place:
             found = find_workspace(self.workspace, client_root, self.read_only)
         except NotAProjectError as error:
             return NoProject(journals(), self.read_only, self.registry, reason=str(error))
+        migrate_private_state(found)
         return replace(found, registry=self.registry)
 
 
@@ -39,10 +41,14 @@ def fit_for(workspace: Workspace, toolset: str, name: str = "") -> Workspace:
     """The workspace, unless this tool, prompt or resource needs a project and there is none."""
     if toolset in _ANYWHERE or name in _FOLLOWING or (name in _UNDOING and has_registry(workspace)):
         return workspace
+    if name in _UNDOING and not isinstance(workspace, NoProject):  # Its folder may have been deleted.
+        return workspace
     return project(workspace)
 
 
 def project(workspace: Workspace) -> Workspace:
     if isinstance(workspace, NoProject):
         raise NotAProjectError(workspace.reason)
+    if not workspace.root.is_dir():
+        raise DeletedWorkspaceError(workspace.root)
     return workspace

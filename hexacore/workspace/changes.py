@@ -9,23 +9,32 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from hexacore.models.base import now
-from hexacore.models.checkpoints import Checkpoint, Entry, Intent, Scaffolded
+from hexacore.models.checkpoints import Entry, FileState, Scaffolded
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.checkpoints import find_checkpoint, save_checkpoint
+from hexacore.workspace.checkpoints import record
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import refuse_read_only, temporary_beside
-from hexacore.workspace.files import File, is_folder, locate, put_file, read_file, state_of
+from hexacore.workspace.files import (
+    EditedError,
+    File,
+    file_state,
+    is_folder,
+    locate,
+    put_file,
+    read_file,
+    refuse_if_edited,
+    state_of,
+)
 from hexacore.workspace.journal import Journal, close_abandoned, close_journal, keep_spares, open_journal
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import INTENT_FILE, Workspace
 from hexacore.workspace.repository import read_head
 from hexacore.workspace.store import Store
-from hexacore.workspace.trees import is_astray
+from hexacore.workspace.trees import blob_id, is_astray
 
 
 @dataclass
@@ -34,20 +43,27 @@ class ChangeSet:
 
     workspace: Workspace
     store: Store
-    _wanted: dict[str, File | None] = field(default_factory=dict)
+    _wanted: dict[str, File | FileState | None] = field(default_factory=dict)
+    _expected: dict[str, FileState | None] = field(default_factory=dict)
 
     def write(self, name: str, content: bytes, *, even_read_only: bool = False) -> None:
         """Create a file, or replace its content and keep its mode. A link is followed."""
         path = self.workspace.resolve(name)
-        existing = read_file(path)
-        if existing and existing.content != content and not even_read_only:
+        existing = file_state(path)
+        if existing and existing.blob != blob_id(content) and not even_read_only:
             refuse_read_only(path, name)
         mode = existing.mode if existing else self._new_file_mode
         self.put(self.workspace.relative(path), File(content, mode))
+        if self.workspace.relative(path) not in self._expected:
+            self.expect(self.workspace.relative(path), existing)
 
-    def put(self, name: str, file: File | None) -> None:
-        """Give a path an exact state. None removes it."""
+    def put(self, name: str, file: File | FileState | None) -> None:
+        """Give a path an exact state. A FileState's content comes from the store, and None removes it."""
         self._wanted[name] = file
+
+    def expect(self, name: str, state: FileState | None) -> None:
+        """Make the commit fail unless a path still has the state that the caller saw."""
+        self._expected[name] = state
 
     def commit(
         self,
@@ -61,28 +77,26 @@ class ChangeSet:
     ) -> str:
         """Apply the changes, and return the checkpoint that undoes them. A given checkpoint is added to.
 
-        Of the folders in `vacates`, those that end up empty are removed.
+        A file that someone edits meanwhile fails the whole change. Of the folders in `vacates`, those
+        that end up empty are removed.
         """
         paths = {name: locate(self.workspace, name, self._wanted) for name in self._wanted}
         _refuse_odd_names(self._wanted)
-        old = {name: read_file(path) for name, path in paths.items()}
-        changed = {name: file for name, file in self._wanted.items() if file != old[name]}
+        change_id = new_id()
+        entries = self._keep_contents(paths, f"changes/{change_id}")
         intent = Journal(
-            id=new_id(),
+            id=change_id,
             checkpoint_id=checkpoint_id or new_id(),
-            entries={
-                name: Entry(before=state_of(old[name]), after=state_of(changed[name])) for name in changed
-            },
-            created_folders=self._folders_needed({paths[name]: file for name, file in changed.items()}),
+            label=label,
+            head=read_head(self.workspace.root),
+            entries=entries,
+            created_folders=self._folders_needed({paths[name]: entries[name].after for name in entries}),
             vacated_folders=sorted(vacates),
         )
-        self.store.keep((file.content for name in changed if (file := old[name])), f"changes/{intent.id}")
         open_journal(self.workspace, intent)
         try:
             keep_spares(self.workspace, intent, paths)
-            # Removals first: a file may take a folder's place, and a folder a file's.
-            for name in sorted(changed, key=lambda name: changed[name] is not None):
-                put_file(paths[name], changed[name])
+            self._apply(entries, paths)
             record(
                 self.workspace,
                 intent,
@@ -95,7 +109,39 @@ class ChangeSet:
             close_journal(self.store, intent)
         return intent.checkpoint_id
 
-    def _folders_needed(self, changed: dict[Path, File | None]) -> list[str]:
+    def _keep_contents(self, paths: dict[str, Path], ref: str) -> dict[str, Entry]:
+        """Store both sides of every file that is to change, and return those changes."""
+        entries: dict[str, Entry] = {}
+
+        def contents() -> Iterator[bytes]:
+            for name, wanted in self._wanted.items():
+                old = read_file(paths[name])
+                entry = Entry(
+                    before=state_of(old), after=wanted.state if isinstance(wanted, File) else wanted
+                )
+                if entry.before == entry.after:
+                    continue
+                if self._expected.get(name, entry.before) != entry.before:
+                    raise EditedError(paths[name])
+                entries[name] = entry
+                yield from (file.content for file in (old, wanted) if isinstance(file, File))
+                del old
+
+        stored = {state.blob for state in self._wanted.values() if isinstance(state, FileState)}
+        self.store.require(stored)
+        self.store.keep(contents(), ref, stored)
+        return entries
+
+    def _apply(self, entries: dict[str, Entry], paths: dict[str, Path]) -> None:
+        # Removals first: a file may take a folder's place, and a folder a file's.
+        names = sorted(entries, key=lambda name: entries[name].after is not None)
+        wanted = [self._wanted[name] for name in names]
+        stored = self.store.files(state for state in wanted if isinstance(state, FileState))
+        for name, file in zip(names, wanted, strict=True):
+            unedited = partial(refuse_if_edited, paths[name], entries[name].before)
+            put_file(paths[name], next(stored) if isinstance(file, FileState) else file, unedited)
+
+    def _folders_needed(self, changed: dict[Path, FileState | None]) -> list[str]:
         """The folders that the files need and that are absent. Anything in their way is an error."""
         going = {path for path, file in changed.items() if file is None}
         absent = set()
@@ -131,38 +177,7 @@ def changing(context: Context) -> Iterator[ChangeSet]:
         yield ChangeSet(context.workspace, store)
 
 
-def record(
-    workspace: Workspace,
-    intent: Intent,
-    label: str,
-    *,
-    scaffolded: Scaffolded | None = None,
-    undoes: str | None = None,
-    spares_ignored: bool = False,
-) -> None:
-    """Add changes that are on disk to their checkpoint. A path keeps the oldest `before` that it has."""
-    checkpoint = find_checkpoint(workspace, intent.checkpoint_id) or Checkpoint(
-        id=intent.checkpoint_id,
-        label=label,
-        created_at=now(),
-        undoes=undoes,
-        head=read_head(workspace.root),
-        spares_ignored=spares_ignored or None,
-    )
-    for name, entry in intent.entries.items():
-        earlier = checkpoint.entries.setdefault(name, entry)
-        if entry.after != earlier.after:
-            earlier.interleaved |= entry.before not in (earlier.before, earlier.after)
-            earlier.observed |= entry.observed
-            earlier.after = entry.after
-    checkpoint.created_folders = sorted({*checkpoint.created_folders, *intent.created_folders})
-    checkpoint.changes.append(intent.id)
-    if scaffolded:
-        checkpoint.scaffolds.append(scaffolded)
-    save_checkpoint(workspace, checkpoint)
-
-
-def _refuse_odd_names(wanted: dict[str, File | None]) -> None:
+def _refuse_odd_names(wanted: dict[str, File | FileState | None]) -> None:
     """What the journal could not be read back with, and a file that another would need for a folder."""
     for name, file in wanted.items():
         if is_astray(name):

@@ -8,11 +8,13 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from hexacore.models.checkpoints import Checkpoint
+from hexacore.models.base import now
+from hexacore.models.checkpoints import Checkpoint, Intent, Scaffolded
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.listing import Signature, is_settled, signature
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.repository import read_head
 from hexacore.workspace.trees import is_astray
 
 ID_PATTERN = r"^[0-9a-z]{1,64}$"
@@ -26,6 +28,12 @@ def find_checkpoint(workspace: Workspace, checkpoint_id: str) -> Checkpoint | No
     return _read(path) if path.exists() else None
 
 
+def require_checkpoint(workspace: Workspace, checkpoint_id: str) -> Checkpoint:
+    if checkpoint := find_checkpoint(workspace, checkpoint_id):
+        return checkpoint
+    raise HexaCoreError(f"There is no checkpoint {checkpoint_id!r}; list_checkpoints shows those that exist.")
+
+
 def checkpoint_file(workspace: Workspace, checkpoint_id: str) -> Path:
     return workspace.private(*_FOLDER, f"{checkpoint_id}.json")
 
@@ -33,6 +41,37 @@ def checkpoint_file(workspace: Workspace, checkpoint_id: str) -> Path:
 def save_checkpoint(workspace: Workspace, checkpoint: Checkpoint) -> None:
     path = workspace.private_file(*_FOLDER, f"{checkpoint.id}.json")
     write_atomically(path, checkpoint.to_bytes(), sync=True)
+
+
+def record(
+    workspace: Workspace,
+    intent: Intent,
+    label: str,
+    *,
+    scaffolded: Scaffolded | None = None,
+    undoes: str | None = None,
+    spares_ignored: bool = False,
+) -> None:
+    """Add changes that are on disk to their checkpoint. A path keeps the oldest `before` that it has."""
+    checkpoint = find_checkpoint(workspace, intent.checkpoint_id) or Checkpoint(
+        id=intent.checkpoint_id,
+        label=label,
+        created_at=now(),
+        undoes=undoes,
+        head=intent.head or read_head(workspace.root),
+        spares_ignored=spares_ignored or None,
+    )
+    for name, entry in intent.entries.items():
+        earlier = checkpoint.entries.setdefault(name, entry)
+        if entry.after != earlier.after:
+            earlier.interleaved |= entry.before not in (earlier.before, earlier.after)
+            earlier.observed |= entry.observed
+            earlier.after = entry.after
+    checkpoint.created_folders = sorted({*checkpoint.created_folders, *intent.created_folders})
+    checkpoint.changes.append(intent.id)
+    if scaffolded:
+        checkpoint.scaffolds.append(scaffolded)
+    save_checkpoint(workspace, checkpoint)
 
 
 def remove_checkpoint(workspace: Workspace, checkpoint_id: str) -> None:

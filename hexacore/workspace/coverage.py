@@ -2,20 +2,24 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry
+from hexacore.workspace.kept_files import MAX_KEPT_BYTES, MAX_KEPT_FILE_BYTES
 from hexacore.workspace.listing import ignored_by
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.scanning import MAX_SNAPSHOT_FILE_BYTES
+from hexacore.workspace.scanning import MAX_SNAPSHOT_FILE_BYTES, Scan
+from hexacore.workspace.snapshots import read_on_disk
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import UNSTORED, Tree
 
 NOT_COVERED = (
-    f"Nested repositories, unreadable files and files over {MAX_SNAPSHOT_FILE_BYTES // 10**6} MB are not "
-    "covered: a rollback leaves the paths in `notCovered` as they are."
+    f"Nested repositories, unreadable files, files over {MAX_SNAPSHOT_FILE_BYTES // 10**6} MB, and ignored "
+    f"files over {MAX_KEPT_FILE_BYTES // 10**6} MB each or {MAX_KEPT_BYTES // 10**6} MB in all are not "
+    "covered: a rollback can't bring back the paths in `notCovered`, and leaves them as they are."
 )
 
 
@@ -76,3 +80,31 @@ def was_ignored(workspace: Workspace, tree: Tree, excludes: str, paths: Sequence
     blobs = {path: tree.files[path].id for path in (rule_files(tree) if paths else ())}
     contents = Store(workspace).read(blobs.values())
     return ignored_by({path: contents[blob] for path, blob in blobs.items()}, excludes, paths)
+
+
+def ignored_with_rules(
+    workspace: Workspace,
+    found: Scan,
+    changed: Mapping[str, bytes | None],
+    excludes: str,
+    paths: Sequence[str],
+) -> set[str]:
+    """Return the paths that git would ignore if some ignore files had other contents. None removes one."""
+    if not paths:
+        return set()
+    root = workspace.root
+    rules = read_on_disk(workspace, found.tree, set(rule_files(found.tree)) - changed.keys())
+    rules |= {path: content for path, content in changed.items() if content is not None}
+    # In a sub-folder of a repository, the rules above apply too, and no change here includes them.
+    inner = list(takewhile(lambda folder: not (folder / ".git").exists(), (root, *root.parents)))
+    inner = inner if found.in_git else []
+    names = [f"{folder.name}/" for folder in reversed(inner)]
+    prefix = "".join(names)
+    # They are written to a temporary folder, and a commit may hold any name.
+    rules = {prefix + path: content for path, content in rules.items() if not {"", ".."} & {*path.split("/")}}
+    for depth, folder in enumerate(reversed(inner)):
+        # Git follows no link to an ignore file.
+        with suppress(OSError):
+            if not (above := folder.parent / ".gitignore").is_symlink():
+                rules["".join(names[:depth]) + ".gitignore"] = above.read_bytes()
+    return {path[len(prefix) :] for path in ignored_by(rules, excludes, [prefix + path for path in paths])}

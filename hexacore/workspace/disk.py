@@ -4,6 +4,7 @@ import os
 import secrets
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,17 +35,55 @@ def refuse_read_only(path: Path, name: str) -> None:
         raise HexaCoreError(f"{name} is read-only, so nothing was changed; make it writable and try again.")
 
 
-def write_atomically(path: Path, content: bytes, *, mode: int | None = None, sync: bool = False) -> None:
-    """Without `mode` the file gets the usual permissions of a new one."""
+def make_folders(folder: Path) -> None:
+    """Create a folder and those above it."""
+    if not folder.is_dir():
+        make_folders(folder.parent)
+        folder.mkdir(exist_ok=True)
+        take_owner(folder, folder.parent)
+
+
+def take_owner(path: Path, model: Path) -> None:
+    """Give a new file the owner of `model`, as far as the system allows.
+
+    `model` is the file that it replaces, or its folder. Root in an agent's container would otherwise leave
+    files that the user can't write.
+    """
+    if sys.platform == "win32":
+        return
+    with suppress(OSError):
+        wanted, own = model.lstat(), path.lstat()
+        is_for_us = os.geteuid() != 0 and model == path.parent
+        if is_for_us or (wanted.st_uid, wanted.st_gid) == (own.st_uid, own.st_gid):
+            return
+        # Anyone may set a group of their own, and only root an owner.
+        os.lchown(path, -1, wanted.st_gid)
+        os.lchown(path, wanted.st_uid, -1)
+
+
+def write_atomically(
+    path: Path,
+    content: bytes,
+    *,
+    mode: int | None = None,
+    sync: bool = False,
+    last_check: Callable[[], None] = lambda: None,
+) -> None:
+    """Replace a file in one step, keeping its owner. Without `mode` it gets the permissions of a new file.
+
+    `last_check` runs when only the rename is left, and may raise to prevent it.
+    """
     temporary = temporary_beside(path)
     try:
         with open(temporary, "xb") as file:
+            take_owner(temporary, path if os.path.lexists(path) else path.parent)
             if mode is not None:
                 os.chmod(temporary, mode)
             file.write(content)
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
+        last_check()
         _replace(temporary, path)
     except OSError as error:
         # A failed write names no file, and the temporary one's name would mean nothing to the user.

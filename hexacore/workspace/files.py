@@ -1,16 +1,25 @@
 """The exact state of one of the user's files, and putting a file into such a state."""
 
+import hashlib
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from hexacore.models.checkpoints import FileState
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.disk import temporary_beside, write_atomically
+from hexacore.workspace.disk import make_folders, take_owner, temporary_beside, write_atomically
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.trees import blob_id
+from hexacore.workspace.trees import blob_id, object_hash
+
+
+class EditedError(HexaCoreError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} was edited while HexaCore was about to change it. The edit stays, and nothing was "
+            "changed; try again."
+        )
 
 
 @dataclass(frozen=True)
@@ -39,28 +48,40 @@ def locate(workspace: Workspace, name: str, beside: Collection[str] = ()) -> Pat
 
 
 def read_file(path: Path) -> File | None:
-    """None where there is no file, which may mean that there is a folder, or a link on the way."""
+    """Return a file or a link. None where there is neither: nothing, a folder, or a link on the way."""
+    if (status := _file_status(path)) is None:
+        return None
+    if stat.S_ISLNK(status.st_mode):
+        return File(os.fsencode(os.readlink(path)), 0, link=True)
+    return File(path.read_bytes(), stat.S_IMODE(status.st_mode))
+
+
+def file_state(path: Path) -> FileState | None:
+    """Return the state of what `read_file` would return, without holding the content in memory."""
+    status = _file_status(path)
+    if status is None or stat.S_ISLNK(status.st_mode):
+        return state_of(read_file(path))
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: object_hash(b"blob", status.st_size))
+    return FileState(blob=digest.hexdigest(), mode=stat.S_IMODE(status.st_mode))
+
+
+def _file_status(path: Path) -> os.stat_result | None:
     if not _is_direct(path.parent):
         return None
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if stat.S_ISLNK(status.st_mode):
-        return File(os.fsencode(os.readlink(path)), 0, link=True)
     if stat.S_ISDIR(status.st_mode):
         return None
-    if not stat.S_ISREG(status.st_mode):
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
         raise HexaCoreError(f"{path} is a pipe or a device where a file belongs; move it away.")
-    return File(path.read_bytes(), stat.S_IMODE(status.st_mode))
+    return status
 
 
 def state_of(file: File | None) -> FileState | None:
     return file.state if file else None
-
-
-def stored_file(state: FileState | None, contents: dict[str, bytes]) -> File | None:
-    return File(contents[state.blob], state.mode, state.link) if state else None
 
 
 def is_folder(path: Path) -> bool:
@@ -72,19 +93,30 @@ def _is_direct(path: Path) -> bool:
     return not any(map(os.path.islink, (path, *path.parents)))
 
 
-def put_file(path: Path, file: File | None) -> None:
-    """The old modification time is never restored: git and build tools would miss the change."""
+def put_file(path: Path, file: File | None, last_check: Callable[[], None] = lambda: None) -> None:
+    """Put a file into a state, or remove it. `last_check` runs just before the old one goes, and may raise.
+
+    The old modification time is never restored: git and build tools would miss the change.
+    """
     if file is None:
         _refuse_linked_parent(path)
+        last_check()
         path.unlink(missing_ok=True)
         return
     make_way(path)
     if file.link:
+        last_check()
         temporary = temporary_beside(path)
         temporary.symlink_to(os.fsdecode(file.content))
+        take_owner(temporary, path if os.path.lexists(path) else path.parent)
         temporary.replace(path)
     else:
-        write_atomically(path, file.content, mode=file.mode, sync=True)
+        write_atomically(path, file.content, mode=file.mode, sync=True, last_check=last_check)
+
+
+def refuse_if_edited(path: Path, expected: FileState | None) -> None:
+    if file_state(path) != expected:
+        raise EditedError(path)
 
 
 def make_way(path: Path) -> None:
@@ -93,7 +125,7 @@ def make_way(path: Path) -> None:
     if is_folder(path):
         for folder, _, _ in os.walk(path, topdown=False):
             os.rmdir(folder)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folders(path.parent)
 
 
 def _refuse_linked_parent(path: Path) -> None:

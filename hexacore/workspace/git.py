@@ -6,7 +6,6 @@ import subprocess
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +14,8 @@ from hexacore.workspace import origin
 
 # A folder of a clone can pose as a bare repository, whose settings git would heed.
 _DISTRUST = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+LOW_MEMORY = ("-c", "core.packedGitLimit=32m", "-c", "core.packedGitWindowSize=8m")
+"""Options that keep git from mapping whole packs."""
 
 
 class GitError(HexaCoreError):
@@ -108,13 +109,3 @@ def read_object(output: IO[bytes]) -> bytes | None:
     content = output.read(int(header[-1]))
     output.read(1)
     return content
-
-
-def split_objects(output: bytes) -> dict[str, bytes]:
-    """What `cat-file --batch` found, by object id."""
-    stream, contents = BytesIO(output), {}
-    while header := stream.readline().split():
-        if header[-1].isdigit():
-            contents[header[0].decode()] = stream.read(int(header[-1]))
-            stream.read(1)
-    return contents

@@ -31,7 +31,7 @@ _FOLDER_PATTERN = re.compile(r"(.*[._-])?caches?|.*\.egg-info|cmake-build-.*", r
 # What a folder of any name holds if it is a cache, a Python environment or a conda environment.
 _FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 _FILE_PATTERN = re.compile(
-    r".*\.(py[cod]|class|o|a|so|dylib|dll|exe|pdb|beam|tsbuildinfo|cache|sw[op])"
+    r".*\.(py[cod]|class|o|a|so|dylib|dll|exe|pdb|beam|tsbuildinfo|cache|sw[op]|pid)"
     r"|\.(eslint|stylelint)cache|\.coverage(\..*)?|\.DS_Store|Thumbs\.db"
 )
 

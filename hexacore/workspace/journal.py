@@ -2,33 +2,37 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
-from hexacore.models.checkpoints import Intent
+from hexacore.models.checkpoints import FileState, Intent
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint
-from hexacore.workspace.disk import TEMPORARY_PREFIX, write_atomically
+from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint, record
+from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, write_atomically
 from hexacore.workspace.files import (
-    File,
+    EditedError,
+    file_state,
     is_folder,
     locate,
     make_way,
     put_file,
     read_file,
-    state_of,
-    stored_file,
+    refuse_if_edited,
 )
 from hexacore.workspace.paths import INTENT_FILE, Workspace
+from hexacore.workspace.recovery import listed, note_recovery
+from hexacore.workspace.repository import committed_since
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import is_astray
 
 
 class Journal(Intent):
     id: str = Field(pattern=ID_PATTERN)
+    label: str = "A change"
     vacated_folders: list[str] = Field(default_factory=list)
     """Those that the change leaves empty go with it."""
 
@@ -39,41 +43,59 @@ def open_journal(workspace: Workspace, journal: Journal) -> None:
 
 def keep_spares(workspace: Workspace, journal: Journal, paths: dict[str, Path]) -> None:
     """Give each old file a second name, so that putting it back takes no room on a disk that is full."""
-    for name, spare in _spares(workspace, journal).items():
-        # Where there are no hard links, the store has the contents.
-        with suppress(OSError):
-            spare.parent.mkdir(exist_ok=True)
-            os.link(paths[name], spare)
+    # Where there are no hard links, the store has the contents.
+    with suppress(OSError, HexaCoreError):
+        if spares := _spares(workspace, journal):
+            make_private_folder(workspace.local(*_spare_folder(journal)))
+        for name, spare in spares.items():
+            with suppress(OSError):
+                os.link(paths[name], spare)
 
 
-def close_journal(store: Store, journal: Journal) -> None:
-    """Keep the change set if its checkpoint has it, else undo it."""
-    workspace = store.workspace
-    checkpoint = find_checkpoint(workspace, journal.checkpoint_id)
-    if checkpoint and journal.id in checkpoint.changes:
+def close_journal(store: Store, journal: Journal) -> list[str]:
+    """Keep the change set if its checkpoint has it, else undo it. Returns the files that were put back."""
+    workspace, undone = store.workspace, []
+    if _is_recorded(workspace, journal):
         remove_empty_folders(workspace, journal.vacated_folders)
     else:
         try:
-            _undo(store, journal)
+            undone = _undo(store, journal)
         except OSError as error:
             raise HexaCoreError(f"An interrupted change can't be undone yet: {explain(error)}") from None
-    shutil.rmtree(_spare_folder(workspace, journal), ignore_errors=True)
+    with suppress(HexaCoreError):
+        shutil.rmtree(workspace.state(*_spare_folder(journal)), ignore_errors=True)
     workspace.private(*INTENT_FILE).unlink()
+    return undone
 
 
 def close_abandoned(store: Store) -> None:
-    """For the holder of the write lock, to whom any journal is a dead process's."""
+    """Settle the change set of a killed process. The caller holds the write lock, so none other is open."""
     workspace = store.workspace
-    if not (path := workspace.private(*INTENT_FILE)).exists():
+    if not (journal := _read_journal(workspace)):
         return
-    journal = None
-    with suppress(ValueError, RecursionError):
-        journal = Journal.from_bytes(path.read_bytes())
-    if not journal or any(
-        map(is_astray, [*journal.entries, *journal.created_folders, *journal.vacated_folders])
-    ):
-        raise HexaCoreError(f"{path} is damaged; check the workspace's files, then delete it.")
-    close_journal(store, journal)
+    if _is_recorded(workspace, journal):
+        close_journal(store, journal)
+        return
+    interrupted = f'"{journal.label}" was interrupted'
+    states = _states_on_disk(workspace, journal)
+    applied = {name: entry for name, entry in journal.entries.items() if states[name] == entry.after}
+    if committed := committed_since(workspace.root, journal.head, journal.entries):
+        # The commit may rely on the other files, so they stay too.
+        record(workspace, journal.model_copy(update={"entries": applied}), f"{journal.label} (interrupted)")
+        close_journal(store, journal)
+        note_recovery(
+            workspace,
+            f"{interrupted} after {len(applied)} of {len(states)} files. It was left as it is, since "
+            f"{listed(committed)} has been committed; rolling back {journal.checkpoint_id} undoes it.",
+        )
+        return
+    undone = close_journal(store, journal)
+    edited = [
+        name for name, entry in journal.entries.items() if states[name] not in (entry.before, entry.after)
+    ]
+    outcome = f"It was undone in {listed(undone)}." if undone else "No file had to be put back."
+    left = f" Left as edited since: {listed(edited)}." if edited else ""
+    note_recovery(workspace, f"{interrupted}. {outcome}{left}")
 
 
 def remove_empty_folders(workspace: Workspace, folders: Iterable[str]) -> None:
@@ -83,49 +105,74 @@ def remove_empty_folders(workspace: Workspace, folders: Iterable[str]) -> None:
                 locate(workspace, name).rmdir()
 
 
-def _undo(store: Store, journal: Journal) -> None:
-    workspace, spares = store.workspace, _spares(store.workspace, journal)
-    paths = {name: locate(workspace, name, journal.entries) for name in journal.entries}
+def _read_journal(workspace: Workspace) -> Journal | None:
+    if not (path := workspace.private(*INTENT_FILE)).exists():
+        return None
+    with suppress(ValueError, RecursionError):
+        journal = Journal.from_bytes(path.read_bytes())
+        if not any(map(is_astray, [*journal.entries, *journal.created_folders, *journal.vacated_folders])):
+            return journal
+    raise HexaCoreError(f"{path} is damaged; check the workspace's files, then delete it.")
+
+
+def _is_recorded(workspace: Workspace, journal: Journal) -> bool:
+    checkpoint = find_checkpoint(workspace, journal.checkpoint_id)
+    return checkpoint is not None and journal.id in checkpoint.changes
+
+
+def _states_on_disk(workspace: Workspace, journal: Journal) -> dict[str, FileState | None]:
+    return {name: file_state(locate(workspace, name, journal.entries)) for name in journal.entries}
+
+
+def _undo(store: Store, journal: Journal) -> list[str]:
+    workspace, entries = store.workspace, journal.entries
+    paths = {name: locate(workspace, name, entries) for name in entries}
     # First, since one may be in a folder that has to make way for a file.
     for folder in filter(is_folder, {path.parent for path in paths.values()}):
         for leftover in folder.glob(f"{TEMPORARY_PREFIX}*"):
             leftover.unlink(missing_ok=True)
     # Any other state means that the change never got here, or that the user has edited the file since.
-    due = {
-        name: entry.before
-        for name, entry in journal.entries.items()
-        if state_of(read_file(paths[name])) == entry.after
-    }
-    intact = {
-        name: file
-        for name in due.keys() & spares
-        if (file := read_file(spares[name])) and file.state == due[name]
-    }
-    contents = store.read(before.blob for name, before in due.items() if before and name not in intact)
-    for name in sorted(due, key=lambda name: due[name] is not None):
-        if name in intact:
-            _put_spare(spares[name], paths[name], intact[name])
-        else:
-            put_file(paths[name], stored_file(due[name], contents))
+    due = [
+        name for name, state in _states_on_disk(workspace, journal).items() if state == entries[name].after
+    ]
+    due.sort(key=lambda name: entries[name].before is not None)
+    spares = _spares(workspace, journal)
+    intact = {name for name in due if name in spares and file_state(spares[name]) == entries[name].before}
+    stored = store.files(before for name in due if name not in intact and (before := entries[name].before))
+    undone = []
+    for name in due:
+        unedited = partial(refuse_if_edited, paths[name], entries[name].after)
+        with suppress(EditedError):
+            if name in intact:
+                _put_spare(spares[name], paths[name], unedited)
+            else:
+                put_file(paths[name], next(stored) if entries[name].before else None, unedited)
+            undone.append(name)
     remove_empty_folders(workspace, journal.created_folders)
+    return undone
 
 
-def _put_spare(spare: Path, path: Path, file: File) -> None:
+def _put_spare(spare: Path, path: Path, last_check: Callable[[], None]) -> None:
     make_way(path)
     try:
         # With its old time, git and build tools would miss that the file has changed back.
         os.utime(spare)
+        last_check()
         os.replace(spare, path)
     except OSError:
-        put_file(path, file)
+        put_file(path, read_file(spare), last_check)
 
 
-def _spare_folder(workspace: Workspace, journal: Journal) -> Path:
-    return workspace.private(*INTENT_FILE).with_name(f"spare-{journal.id}")
+def _spare_folder(journal: Journal) -> tuple[str, str]:
+    """Return a place under `.hexagen/`, since a hard link can't reach a home on another disk."""
+    return "cache", f"spare-{journal.id}"
 
 
 def _spares(workspace: Workspace, journal: Journal) -> dict[str, Path]:
-    folder = _spare_folder(workspace, journal)
+    try:
+        folder = workspace.state(*_spare_folder(journal))
+    except HexaCoreError:
+        return {}
     return {
         name: folder / str(number)
         for number, (name, entry) in enumerate(journal.entries.items())

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError, NotAProjectError
 from hexacore.workspace import origin, sandbox
-from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, read_text, write_atomically
+from hexacore.workspace.disk import (
+    TEMPORARY_PREFIX,
+    make_folders,
+    make_private_folder,
+    read_text,
+    write_atomically,
+)
 from hexacore.workspace.private_state import MARKER, claim_state, find_state
 
 STATE_DIR = ".hexagen"
@@ -25,6 +31,13 @@ LOCAL_FILES = ("cache/", "logs/", "telemetry.log*")
 _LOCAL_STATE = (".gitignore", *LOCAL_FILES)
 _LOCAL = frozenset(name.rstrip("/*") for name in _LOCAL_STATE)
 _IGNORED = (*_LOCAL_STATE, f"{TEMPORARY_PREFIX}*")
+
+
+class DeletedWorkspaceError(HexaCoreError):
+    def __init__(self, root: Path) -> None:
+        super().__init__(
+            f"The workspace {root} was deleted; list_checkpoints shows what rollback_changes can rebuild."
+        )
 
 
 def inside(root: Path, path: Path) -> Path | None:
@@ -180,8 +193,10 @@ class Workspace:
 
     def _writable(self, *parts: str) -> Path:
         self._refuse_if_read_only()
+        if not (self.root.is_dir() or self.is_in_home):
+            raise DeletedWorkspaceError(self.root)
         path = self.state(*parts)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folders(path.parent)
         return path
 
     def _refuse_if_read_only(self) -> None:
@@ -197,7 +212,8 @@ def named_workspace(flag: str | None) -> str | None:
 def find_workspace(flag: str | None, client_root: Path | None = None, read_only: bool = False) -> Workspace:
     named = named_workspace(flag)
     root = origin.absolute(named or client_root or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    if not root.is_dir():
+    is_deleted = not os.path.lexists(root) and Workspace(root, read_only=True).private("checkpoints").is_dir()
+    if not (root.is_dir() or is_deleted):
         raise HexaCoreError(f"The workspace {root} is not a folder; create it or name another.")
     if not named and root in (Path.home().resolve(), Path(root.anchor)):
         raise NotAProjectError(

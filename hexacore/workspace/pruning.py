@@ -1,4 +1,7 @@
-"""Keeping the snapshot store under its cap. The oldest goes first, and nothing that is pinned or in use."""
+"""Keeping the snapshot store under its cap.
+
+The oldest goes first, named checkpoints go last, and nothing goes that is pinned or in use.
+"""
 
 import math
 import time
@@ -6,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import filterfalse
 
 from hexacore.models.checkpoints import Checkpoint
 from hexacore.models.errors import HexaCoreError
@@ -22,6 +26,7 @@ _DEFAULT_CAP_MB = 1000
 _IN_USE_SECONDS = 3600
 # Pruning rewrites the store, so it makes room for more than the next snapshot.
 _SLACK = 0.1
+_REF_KINDS = ("pins", "snapshots", "checkpoints", "ignored", "changes", "results")
 _LAST_SIZE = "size-after-pruning"
 
 
@@ -35,62 +40,117 @@ def prune_store(context: Context) -> list[str]:
 
 
 def prune_if_due(store: Store, newest: str, *, grown: bool) -> None:
-    """For a caller that holds the store's lock and has just written the ref `newest`."""
+    """Prune a store that is full, for a caller that holds its lock and has just written the ref `newest`."""
     cap = _cap()
-    crowded = len(store.refs("checkpoints")) > KEPT_TREE_CHECKPOINTS * (1 + _SLACK)
-    if crowded or (grown and (size := _size(store)) > cap and size > _last_size(store) + cap * _SLACK):
+    if _is_crowded(store) or (
+        grown and (size := _size(store)) > cap and size > _last_size(store) + cap * _SLACK
+    ):
         _prune(store, newest)
+
+
+def _is_crowded(store: Store) -> bool:
+    limit = KEPT_TREE_CHECKPOINTS * (1 + _SLACK)
+    if len(store.refs("checkpoints")) <= limit:
+        return False
+    # The newest has a ref and no record yet.
+    return any(len(kind) + 1 > limit for kind in _whole_trees_by_kind(all_checkpoints(store.workspace)[0]))
 
 
 def _prune(store: Store, newest: str | None) -> list[str]:
     checkpoints, damaged = all_checkpoints(store.workspace)
-    refs = {ref for kind in ("pins", "snapshots", "checkpoints", "changes") for ref in store.refs(kind)}
-    owned = {one.id: refs.intersection(_refs_of(one)) for one in checkpoints}
+    refs = {ref for kind in _REF_KINDS for ref in store.refs(kind)}
+    owned = {checkpoint.id: refs.intersection(_refs_of(checkpoint)) for checkpoint in checkpoints}
     busy, since = _in_use(store)
     # A damaged record may be a newer HexaCore's, and an interrupted change set has no record yet.
     unsure = bool(damaged) or store.workspace.private(*INTENT_FILE).exists()
+    expired = _expired(store, refs.difference(*owned.values()), since, unsure=unsure)
+    pinned = {store.ref(ref) for ref in refs if ref.startswith("pins/")}
+    # The newest whole-tree checkpoint is what a verification compares with; a new one has no record yet.
+    is_new = newest is not None and newest.startswith(("checkpoints/", "ignored/"))
+    if not is_new:
+        whole = [checkpoint for checkpoint in checkpoints if checkpoint.whole]
+        busy |= {checkpoint.id for checkpoint in (*checkpoints[:1], *whole[:1])}
+    candidates = [
+        checkpoint
+        for checkpoint in reversed(checkpoints)
+        if owned[checkpoint.id] and checkpoint.id not in busy
+        if datetime.fromisoformat(checkpoint.created_at).timestamp() < since
+        if not (checkpoint.whole and checkpoint.whole.tree in pinned)
+    ]
+    going = _over_the_cap(store, checkpoints, candidates, refs - expired)
+    for kind in _whole_trees_by_kind(checkpoints):
+        going |= {checkpoint.id for checkpoint in kind[KEPT_TREE_CHECKPOINTS - is_new :]}
+    removed = [checkpoint.id for checkpoint in candidates if checkpoint.id in going]
+    for checkpoint_id in removed:
+        remove_checkpoint(store.workspace, checkpoint_id)
+        expired |= owned[checkpoint_id]
+    _delete_refs(store, expired)
+    return removed
+
+
+def _expired(store: Store, unowned: set[str], since: float, *, unsure: bool) -> set[str]:
+    """Return the refs that belong to no checkpoint, and that no pin, run or recent call can need."""
     expired = set()
-    for ref in refs.difference(*owned.values()):
+    for ref in unowned:
         with suppress(FileNotFoundError):
             loose = ref.startswith("snapshots/") or not (unsure or ref.startswith("pins/"))
             if loose and store.ref_file(ref).stat().st_mtime < min(since, time.time() - _IN_USE_SECONDS):
                 expired.add(ref)
-    pinned = {store.ref(ref) for ref in refs if ref.startswith("pins/")}
-    whole = [one for one in checkpoints if one.whole]
-    # The newest whole-tree checkpoint is what a verification compares with; a new one has no record yet.
-    is_new = newest is not None and newest.startswith("checkpoints/")
-    busy |= {one.id for one in ([] if is_new else [*checkpoints[:1], *whole[:1]])}
-    candidates = [
-        one
-        for one in reversed(checkpoints)
-        if owned[one.id] and one.id not in busy and datetime.fromisoformat(one.created_at).timestamp() < since
-        if not (one.whole and one.whole.tree in pinned)
-    ]
+    return expired
+
+
+def _over_the_cap(
+    store: Store, checkpoints: list[Checkpoint], candidates: list[Checkpoint], refs: set[str]
+) -> set[str]:
+    """Return the candidates that must go. Named ones go only if they overfill the store by themselves."""
+    if not candidates or _size(store) <= _cap():
+        return set()
+    named_refs = {ref for checkpoint in filter(_is_named, checkpoints) for ref in _refs_of(checkpoint)} & refs
+    unnamed = list(filterfalse(_is_named, candidates))
+    if _size_of(store, named_refs) > _cap() * (1 - _SLACK):
+        going = unnamed + _oldest_to_drop(store, list(filter(_is_named, candidates)), named_refs)
+    else:
+        going = _oldest_to_drop(store, unnamed, refs)
+    return {checkpoint.id for checkpoint in going}
+
+
+def _oldest_to_drop(store: Store, candidates: list[Checkpoint], refs: set[str]) -> list[Checkpoint]:
+    """Return the fewest candidates, from the oldest on, without which `refs` fit with room to spare."""
 
     def size_without(count: int) -> int:
-        return _size_of(store, (refs - expired).difference(*(owned[one.id] for one in candidates[:count])))
+        return _size_of(store, refs.difference(*map(_refs_of, candidates[:count])))
 
-    count, cap = 0, _cap()
-    if candidates and _size(store) > cap and size_without(0) > cap * (1 - _SLACK):
-        floor = size_without(len(candidates))
-        goal = floor + cap * _SLACK if floor > cap else max(floor, cap * (1 - _SLACK))
-        count = bisect_left(range(len(candidates)), True, key=lambda count: size_without(count) <= goal)
-    surplus = {one.id for one in whole[KEPT_TREE_CHECKPOINTS - is_new :]}
-    going = [one.id for number, one in enumerate(candidates) if number < count or one.id in surplus]
-    for checkpoint_id in going:
-        remove_checkpoint(store.workspace, checkpoint_id)
-        expired |= owned[checkpoint_id]
-    for ref in expired:
+    cap, floor = _cap(), size_without(len(candidates))
+    goal = floor + cap * _SLACK if floor > cap else max(floor, cap * (1 - _SLACK))
+    return candidates[
+        : bisect_left(range(len(candidates)), True, key=lambda count: size_without(count) <= goal)
+    ]
+
+
+def _delete_refs(store: Store, refs: set[str]) -> None:
+    """Delete refs, and the contents that only they held."""
+    for ref in refs:
         store.ref_file(ref).unlink(missing_ok=True)
     store.git("-c", "repack.writeBitmaps=false", "repack", "-adnq", "--window=0")
     store.git("prune", "--expire=now")
     size = _size(store)
-    write_atomically(store.directory / _LAST_SIZE, b"%d" % (size if size > cap else 0))
-    return going
+    write_atomically(store.directory / _LAST_SIZE, b"%d" % (size if size > _cap() else 0))
+
+
+def _is_named(checkpoint: Checkpoint) -> bool:
+    return checkpoint.whole is not None and not checkpoint.automatic
+
+
+def _whole_trees_by_kind(checkpoints: list[Checkpoint]) -> tuple[list[Checkpoint], list[Checkpoint]]:
+    """Return the named and the automatic whole-tree checkpoints. Each kind is counted by itself."""
+    return list(filter(_is_named, checkpoints)), [
+        checkpoint for checkpoint in checkpoints if checkpoint.automatic
+    ]
 
 
 def _refs_of(checkpoint: Checkpoint) -> list[str]:
-    return [f"checkpoints/{checkpoint.id}", *(f"changes/{change}" for change in checkpoint.changes)]
+    of_changes = (f"{kind}/{change}" for change in checkpoint.changes for kind in ("changes", "results"))
+    return [f"checkpoints/{checkpoint.id}", f"ignored/{checkpoint.id}", *of_changes]
 
 
 def _in_use(store: Store) -> tuple[set[str], float]:

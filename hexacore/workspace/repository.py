@@ -1,11 +1,14 @@
 """Questions to the user's own repository, which is only ever read."""
 
+import os
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from hexacore.models.checkpoints import Head
+from hexacore.models.checkpoints import Entry, Head
 from hexacore.workspace.disk import read_text
-from hexacore.workspace.git import GitError, git
+from hexacore.workspace.git import GitError, git, split_paths
 
 
 def ask(root: Path, *arguments: str) -> str | None:
@@ -17,13 +20,41 @@ def below_git(root: Path) -> bool:
     return any((folder / ".git").exists() for folder in (root, *root.parents))
 
 
-def is_tracked(root: Path, name: str) -> bool:
-    """In any letter case, which some file systems ignore, and in submodules too."""
+def tracked_below(root: Path, folder: str) -> list[str]:
+    """Return the tracked files in a folder, in any letter case and in submodules too."""
     with suppress(GitError):
-        return below_git(root) and bool(
-            ask(root, "ls-files", "--recurse-submodules", "--", f":(icase,literal){name}")
-        )
-    return False
+        if below_git(root):
+            pattern = f":(icase,literal){folder}"
+            return split_paths(git("ls-files", "-z", "--recurse-submodules", "--", pattern, cwd=root))
+    return []
+
+
+def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry]) -> list[str]:
+    """Return those of the changed paths that have been committed since the repository stood at `head`."""
+    by_repository: dict[Path, dict[str, str]] = defaultdict(dict)
+    for name in entries:
+        nested = (root / parent for parent in PurePosixPath(name).parents[:-1])
+        top = next((folder for folder in nested if os.path.exists(folder / ".git")), root)
+        by_repository[top][(root / name).relative_to(top).as_posix()] = name
+    committed = []
+    for top, names in by_repository.items():
+        now = _committed_blobs(top, "HEAD")
+        earlier = head.commit if head and top == root else None
+        if earlier and find_commit(top, earlier):
+            then = _committed_blobs(top, earlier)
+            committed += [name for path, name in names.items() if now.get(path) != then.get(path)]
+        else:
+            # With no commit to compare with, HEAD holding the new content has to do.
+            written = {path: after.blob for path, name in names.items() if (after := entries[name].after)}
+            committed += [names[path] for path, blob in written.items() if now.get(path) == blob]
+    return committed
+
+
+def _committed_blobs(folder: Path, commit: str) -> dict[str, str]:
+    if not (below_git(folder) and find_commit(folder, commit)):
+        return {}
+    lines = (line.partition("\t") for line in split_paths(git("ls-tree", "-rz", commit, cwd=folder)))
+    return {path: details.split()[2] for details, _, path in lines}
 
 
 def find_commit(root: Path, ref: str) -> str | None:

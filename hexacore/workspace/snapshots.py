@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,6 +47,16 @@ def store_tree(context: Context, ref: str | None = None) -> Scan:
     return replace(found, tree=tree)
 
 
+def store_files(context: Context, tree: Tree, ref: str) -> Tree:
+    """Store a tree of any files on disk under `ref`, and return it as it was stored."""
+    store = Store(context.workspace)
+    with store.locked(context):
+        stored = _write(context, store, tree, None)
+        store.set_ref(ref, stored.hash)
+        prune_if_due(store, ref, grown=True)
+    return stored
+
+
 def pin(workspace: Workspace, name: str, tree: str) -> None:
     """Keep a snapshot until `unpin`. A name, which may be any text, holds one snapshot at a time."""
     store = Store(workspace)
@@ -72,10 +83,12 @@ def stored_tree(workspace: Workspace, tree: str) -> Tree:
     return Store(workspace).read_tree(tree)
 
 
-def changes_between(workspace: Workspace, before: str, after: str) -> list[FileChange]:
-    """The files whose content differs, less those over the size limit.
+def changes_between(
+    workspace: Workspace, before: str, after: str, shorten: Callable[[bytes], bytes] = lambda content: content
+) -> list[FileChange]:
+    """Return the files whose content differs, less those over the size limit.
 
-    `after` need not be stored if it is the tree that is on disk.
+    `after` need not be stored if it is the tree that is on disk. Each content goes through `shorten`.
     """
     if before == after:
         return []
@@ -85,22 +98,35 @@ def changes_between(workspace: Workspace, before: str, after: str) -> list[FileC
     if new.hash != after:
         raise _gone(after)
     paths = [path for path in old.differing(new) if old.is_stored(path) and new.is_stored(path)]
-    earlier = _read_stored(store, old, paths)
-    later = _read_stored(store, new, paths) if is_stored else read_on_disk(workspace, new, paths)
+    earlier = {path: shorten(content) for path, content in stream_stored(store, old.files, paths)}
+    sides = stream_stored(store, new.files, paths) if is_stored else stream_on_disk(workspace, new, paths)
+    later = {path: shorten(content) for path, content in sides}
     changes = (FileChange(path, earlier.get(path), later.get(path)) for path in paths)
     return [change for change in changes if change.before != change.after]
 
 
 def read_on_disk(workspace: Workspace, tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
-    """The contents of those paths that a scan found and that are still there."""
-    found = {path: _content(workspace, path, tree.files[path]) for path in paths if path in tree.files}
-    return {path: content for path, content in found.items() if content is not None}
+    """Return the contents of those paths that a scan found and that are still there."""
+    return dict(stream_on_disk(workspace, tree, paths))
 
 
-def _read_stored(store: Store, tree: Tree, paths: list[str]) -> dict[str, bytes]:
-    blobs = {path: tree.files[path].id for path in paths if path in tree.files}
-    contents = store.read(blobs.values())
-    return {path: contents[blob] for path, blob in blobs.items()}
+def stream_on_disk(workspace: Workspace, tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Yield what `read_on_disk` returns, one file at a time."""
+    for path in paths:
+        if path in tree.files and (content := _content(workspace, path, tree.files[path])) is not None:
+            yield path, content
+            del content
+
+
+def stream_stored(
+    store: Store, items: Mapping[str, Item], paths: Iterable[str]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each path that is among `items` with its stored content, one file at a time."""
+    present = [path for path in paths if path in items]
+    contents = store.stream(items[path].id for path in present)
+    with closing(contents):
+        for path in present:
+            yield path, next(contents)[1]
 
 
 def _content(workspace: Workspace, path: str, item: Item) -> bytes | None:
@@ -132,6 +158,7 @@ def _write(context: Context, store: Store, tree: Tree, last: Tree | None) -> Tre
             if content is not None and name not in sent:
                 sent.add(name)
                 yield BLOB, content
+            del content
         written = tree.with_changes(moved)
         folders = {
             written.folder_id(folder): entries

@@ -5,16 +5,18 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from hexacore.models.checkpoints import FileState
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
-from hexacore.workspace.git import GitError, git, git_output, read_object
+from hexacore.workspace.files import File
+from hexacore.workspace.git import LOW_MEMORY, GitError, git, git_output, read_object
 from hexacore.workspace.listing import EMPTY_HEAD
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
@@ -31,15 +33,9 @@ _ISOLATED = {
     "GIT_CONFIG_COUNT": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
 }
-_SETTINGS = (
-    "core.fsync=all",
-    # Git would hold a large file in memory, and map whole packs.
-    "core.bigFileThreshold=1m",
-    "core.packedGitLimit=32m",
-    "core.packedGitWindowSize=8m",
-)
-_OPTIONS = ("--git-dir=.", "--bare", *(word for setting in _SETTINGS for word in ("-c", setting)))
+_OPTIONS = ("--git-dir=.", "--bare", "-c", "core.fsync=all", "-c", "core.bigFileThreshold=1m", *LOW_MEMORY)
 _PACK_BYTES = 16_000_000
+_LARGEST_PACKED = 4_000_000
 _OBJECTS_WORTH_A_PACK = 50
 
 
@@ -53,26 +49,59 @@ class Store:
         self.create()
         return workspace_lock(context or Context(self.workspace), "store", "the snapshot store")
 
-    def keep(self, contents: Iterable[bytes], ref: str) -> None:
-        """Store contents, and pin them under `ref`."""
-        if blobs := {blob_id(content): content for content in contents}:
-            folder = encode_folder({name: Item(stat.S_IFREG | 0o644, name) for name in blobs})
-            with self.locked():
-                self.write([*((BLOB, content) for content in blobs.values()), (TREE, folder)])
-                self.set_ref(ref, object_id(b"tree", folder))
+    def keep(self, contents: Iterable[bytes], ref: str, stored: Iterable[str] = ()) -> None:
+        """Store contents one at a time. `ref` holds them, and the existing blobs in `stored`."""
+        names = set(stored)
+
+        def objects() -> Iterator[tuple[int, bytes]]:
+            for content in contents:
+                if (name := blob_id(content)) not in names:
+                    names.add(name)
+                    yield BLOB, content
+                del content
+            if names:
+                yield TREE, folder()
+
+        def folder() -> bytes:
+            return encode_folder({name: Item(stat.S_IFREG | 0o644, name) for name in names})
+
+        with self.locked():
+            self.write(objects())
+            if names:
+                self.set_ref(ref, object_id(b"tree", folder()))
 
     def write(self, objects: Iterable[tuple[int, bytes]]) -> None:
-        for entries in _batches(objects):
-            pack = b"PACK\0\0\0\2" + len(entries).to_bytes(4) + b"".join(entries)
-            pack += hashlib.sha1(pack, usedforsecurity=False).digest()
-            few = len(entries) < _OBJECTS_WORTH_A_PACK
-            try:
-                self.git(*(("unpack-objects", "-q") if few else ("index-pack", "--stdin")), stdin=pack)
-            except GitError as error:
-                # What git had written would keep a full disk full.
-                for leftover in self.directory.glob("objects/**/tmp_*"):
-                    leftover.unlink()
-                raise GitError(f"Nothing could be saved ({error}); fix that and try again.") from None
+        """Store objects, each a kind and a content, holding a bounded amount in memory."""
+        entries: list[bytes] = []
+        size = 0
+        for kind, content in objects:
+            # Building a pack would take several times a large file's size.
+            if kind == BLOB and len(content) > _LARGEST_PACKED:
+                self._save("hash-object", "-w", "--stdin", stdin=content)
+            else:
+                entries.append(_pack_entry(kind, content))
+                size += len(entries[-1])
+            del content
+            if size > _PACK_BYTES:
+                self._save_pack(entries)
+                entries, size = [], 0
+        if entries:
+            self._save_pack(entries)
+
+    def _save_pack(self, entries: list[bytes]) -> None:
+        pack = b"".join([b"PACK\0\0\0\2", len(entries).to_bytes(4), *entries])
+        pack += hashlib.sha1(pack, usedforsecurity=False).digest()
+        few = len(entries) < _OBJECTS_WORTH_A_PACK
+        self._save(*(("unpack-objects", "-q") if few else ("index-pack", "--stdin")), stdin=pack)
+
+    def _save(self, *command: str, stdin: bytes) -> None:
+        try:
+            self.git(*command, stdin=stdin)
+        except GitError as error:
+            # What git had written would keep a full disk full.
+            for leftover in self.directory.glob("objects/**/tmp_*"):
+                leftover.unlink()
+            raise GitError(f"Nothing could be saved ({error}); fix that and try again.") from None
 
     def lacking(self, names: Iterable[str]) -> set[str]:
         if not (asked := set(names)) or not self.exists():
@@ -80,10 +109,14 @@ class Store:
         answer = self.git("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=_lines(asked))
         return asked - set(answer.decode().splitlines())
 
+    def require(self, names: Iterable[str]) -> None:
+        if self.lacking(names):
+            raise _contents_gone()
+
     def read(self, objects: Iterable[str]) -> dict[str, bytes]:
         return dict(self.stream(set(objects)))
 
-    def stream(self, objects: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    def stream(self, objects: Iterable[str]) -> Generator[tuple[str, bytes], None, None]:
         """Yield each object's id and content, in the order given, holding one at a time."""
         if not (names := list(objects)):
             return
@@ -98,6 +131,14 @@ class Store:
                     raise _contents_gone()
                 yield name, content
                 del content
+
+    def files(self, states: Iterable[FileState]) -> Iterator[File]:
+        """Yield the stored file of each state, in order, one at a time."""
+        wanted = list(states)
+        contents = self.stream(state.blob for state in wanted)
+        with closing(contents):
+            for state in wanted:
+                yield File(next(contents)[1], state.mode, state.link)
 
     def read_tree(self, name: str) -> Tree:
         files: dict[str, Item] = {}
@@ -161,23 +202,14 @@ def _is_named(name: str, content: bytes) -> bool:
     return any(object_id(kind, content) == name for kind in (b"blob", b"tree"))
 
 
-def _batches(objects: Iterable[tuple[int, bytes]]) -> Iterator[list[bytes]]:
-    """The objects as entries of a pack, a bounded amount at a time."""
-    entries: list[bytes] = []
-    size = 0
-    for kind, content in objects:
-        header, rest = [kind << 4 | len(content) & 15], len(content) >> 4
-        while rest:
-            header[-1] |= 128
-            header.append(rest & 127)
-            rest >>= 7
-        entries.append(bytes(header) + zlib.compress(content, 1))
-        size += len(entries[-1])
-        if size > _PACK_BYTES:
-            yield entries
-            entries, size = [], 0
-    if entries:
-        yield entries
+def _pack_entry(kind: int, content: bytes) -> bytes:
+    """Encode an object as gitformat-pack(5) has it: kind and size in groups of seven bits, then the data."""
+    header, rest = [kind << 4 | len(content) & 15], len(content) >> 4
+    while rest:
+        header[-1] |= 128
+        header.append(rest & 127)
+        rest >>= 7
+    return bytes(header) + zlib.compress(content, 1)
 
 
 def _lines(names: Iterable[str]) -> bytes:

@@ -26,8 +26,13 @@ class Item(NamedTuple):
         return FileState(blob=self.id, mode=stat.S_IMODE(self.mode), link=stat.S_ISLNK(self.mode))
 
 
+def object_hash(kind: bytes, size: int) -> "hashlib._Hash":
+    """Return a hash that has been fed git's header, and awaits the object's content."""
+    return hashlib.sha1(b"%s %d\0" % (kind, size), usedforsecurity=False)
+
+
 def object_id(kind: bytes, content: bytes) -> str:
-    digest = hashlib.sha1(b"%s %d\0" % (kind, len(content)), usedforsecurity=False)
+    digest = object_hash(kind, len(content))
     digest.update(content)
     return digest.hexdigest()
 

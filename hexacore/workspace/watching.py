@@ -1,15 +1,20 @@
 """Checkpoints for programs that write by themselves: they run between two snapshots."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Intent
-from hexacore.workspace.changes import changing, record
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints import record
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.coverage import entries_between, is_rule_file, left_out, was_ignored
+from hexacore.workspace.files import read_file
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.scanning import scan
 from hexacore.workspace.snapshots import store_tree
+from hexacore.workspace.store import Store
 
 
 @contextmanager
@@ -41,3 +46,11 @@ def watching(context: Context, checkpoint_id: str, label: str) -> Iterator[None]
             )
             if entries:
                 record(workspace, intent, label)
+                _keep_results(workspace, intent)
+
+
+def _keep_results(workspace: Workspace, intent: Intent) -> None:
+    """Store what the program wrote, for `hexacore diff`. A rollback does not need it."""
+    files = (read_file(workspace.root / name) for name in intent.entries)
+    with suppress(OSError, HexaCoreError):
+        Store(workspace).keep((file.content for file in files if file), f"results/{intent.id}")

@@ -19,6 +19,7 @@ from hexacore.analysis.scans import MOST_BYTES
 from hexacore.models.findings import FileChange
 from hexacore.parsers.source import suffix_of
 from hexacore.parsers.source.outlines.outline import Outline
+from hexacore.workspace.abridging import original_size
 from hexacore.workspace.context import Context
 
 LARGEST_FILE = MOST_BYTES
@@ -139,7 +140,7 @@ def read_outlines(
 
 
 def _refusal(content: bytes) -> str:
-    if len(content) > LARGEST_FILE:
+    if original_size(content) > LARGEST_FILE:
         return f"it is over {LARGEST_FILE // 1_000_000} MB"
     if is_binary(content):
         return "it is binary or UTF-16"

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from hexacore.models.checkpoints import Intent
+from hexacore.models.checkpoints import Entry, Intent
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.fix.refusals import RejectedError
@@ -18,15 +19,18 @@ from hexacore.tasks.fix.trial_record import (
     release_room,
     reserve_room,
 )
-from hexacore.workspace.changes import ChangeSet, changing, record
-from hexacore.workspace.checkpoints import find_checkpoint
+from hexacore.workspace.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints import find_checkpoint, record
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import refuse_read_only
-from hexacore.workspace.files import File, locate, read_file, state_of, stored_file
+from hexacore.workspace.files import File, locate, read_file, state_of
 from hexacore.workspace.git import GitError, git
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import end_processes_of, is_alive
+from hexacore.workspace.recovery import listed, note_recovery
+from hexacore.workspace.repository import committed_since
+from hexacore.workspace.sandbox import UnwritableHomeError
 from hexacore.workspace.snapshots import changes_between, pin, take_snapshot, unpin
 
 _PIN = "trial"
@@ -39,7 +43,7 @@ def one_at_a_time(context: Context) -> Iterator[None]:
 
     def clear() -> None:
         if stuck := withdraw(context.workspace):
-            context.progress(f"An unjudged patch may be left in {', '.join(stuck)}, edited since; look at it")
+            context.progress(f"An unjudged patch may be left in {listed(stuck)}; look at it")
 
     with workspace_lock(context, "patch", "another patch to be judged"):
         clear()
@@ -64,13 +68,14 @@ def put_on_trial(context: Context, changes: Sequence[FileChange], label: str) ->
             if (file and file.content) != change.before:
                 raise RejectedError(f"{change.path} was edited meanwhile; read it again.")
             refuse_read_only(path, change.path)
+            change_set.expect(change.path, state_of(file))
             _set(change_set, change.path, change.after)
         written = {one.path: one.after.decode(errors="surrogateescape") for one in changes if one.after}
         trial = open_trial(context, written=written)
         reserve_room(context.workspace, changes)
         try:
             return change_set.commit(label, checkpoint_id=trial.checkpoint_id)
-        except GitError:  # The disk's fault, and not the patch's.
+        except (GitError, UnwritableHomeError):  # The disk's fault, and not the patch's.
             raise
         except HexaCoreError as error:
             raise RejectedError(str(error)) from None
@@ -132,7 +137,7 @@ def _give_back(workspace: Workspace, edits: Sequence[FileChange]) -> None:
 
 
 def withdraw(workspace: Workspace) -> list[str]:
-    """Undo the open trial. The files returned keep it, because someone has edited the same lines since."""
+    """Undo the open trial. The files returned keep it, because they were committed or edited since."""
     if (trial := read_trial(workspace)) is None:
         return []
     if not trial.is_ours:
@@ -140,35 +145,65 @@ def withdraw(workspace: Workspace) -> list[str]:
     release_room(workspace)
     # A context of its own: this must happen in a run that was cancelled or is out of time too.
     with changing(Context(workspace)) as change_set:
-        stuck = _put_back(change_set, trial) if trial.tree else _reverse(change_set, trial)
+        outcome = _Withdrawal([], "") if trial.tree else _take_back(change_set, trial)
+        if trial.tree:
+            _put_back(change_set, trial)
         close_trial(workspace)
     unpin(workspace, _PIN)
-    return stuck
+    if outcome.account and not trial.is_ours:
+        note_recovery(workspace, outcome.account)
+    return outcome.stuck
 
 
-def _reverse(change_set: ChangeSet, trial: TrialRecord) -> list[str]:
-    workspace, stuck = change_set.workspace, []
+class _Withdrawal(NamedTuple):
+    stuck: list[str]
+    """The files that still hold the patch."""
+    account: str
+    """What was done, for a user whose process was killed before the judgement."""
+
+
+def _take_back(change_set: ChangeSet, trial: TrialRecord) -> _Withdrawal:
+    workspace = change_set.workspace
     if (checkpoint := find_checkpoint(workspace, trial.checkpoint_id)) is None:
-        return []
-    contents = change_set.store.read(one.before.blob for one in checkpoint.entries.values() if one.before)
-    for name, entry in checkpoint.entries.items():
-        now, before = read_file(locate(workspace, name)), stored_file(entry.before, contents)
-        written = trial.written.get(name, "").encode(errors="surrogateescape")
-        if now == before or state_of(now) == entry.after:
-            change_set.put(name, before)
-        elif now is None:  # The user has deleted it, and the patch with it.
-            continue
-        elif before and entry.after and (merged := _merged(now, written, before)) is not None:
-            change_set.put(name, File(merged, now.mode))
-        else:
-            stuck.append(name)
+        return _Withdrawal([], "")
+    patch = f'The patch "{checkpoint.label}" was interrupted before it was judged.'
+    if committed := committed_since(workspace.root, checkpoint.head, checkpoint.entries):
+        # The commit may rely on the patch's other files, so they stay too.
+        reason = f"It was left as it is, since {listed(committed)} has been committed; verify it."
+        return _Withdrawal(sorted(checkpoint.entries), f"{patch} {reason}")
+    stuck = [
+        name for name, entry in checkpoint.entries.items() if not _reverse(change_set, trial, name, entry)
+    ]
     change_set.commit(
         f"Roll back {checkpoint.id}: {checkpoint.label}",
         checkpoint_id=trial.undo_id,
         undoes=None if stuck else checkpoint.id,
         vacates=checkpoint.created_folders,
     )
-    return stuck
+    account = [patch]
+    if undone := checkpoint.entries.keys() - stuck:
+        account.append(f"It was taken out of {listed(undone)}; rolling back {trial.undo_id} brings it back.")
+    if stuck:
+        account.append(f"It may be left in {listed(stuck)}, edited since; look at it.")
+    return _Withdrawal(stuck, " ".join(account))
+
+
+def _reverse(change_set: ChangeSet, trial: TrialRecord, name: str, entry: Entry) -> bool:
+    """Take the patch out of one file, and keep any edit made on top of it. False if the two overlap."""
+    now = read_file(locate(change_set.workspace, name))
+    change_set.expect(name, state_of(now))
+    if state_of(now) in (entry.before, entry.after):
+        change_set.put(name, entry.before)
+        return True
+    if now is None:  # The user has deleted it, and the patch with it.
+        return True
+    if not (entry.before and entry.after):
+        return False
+    [original] = change_set.store.files([entry.before])
+    merged = _merged(now, trial.written.get(name, "").encode(errors="surrogateescape"), original)
+    if merged is not None:
+        change_set.put(name, File(merged, now.mode))
+    return merged is not None
 
 
 def _merged(edited: File, patched: bytes, original: File) -> bytes | None:

@@ -15,7 +15,7 @@ from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import TRIAL_FILE, Workspace
 from hexacore.workspace.processes import is_alive, start_time
 
-_RESERVE_FILE = ("checkpoints", "reserve")
+_RESERVE_FILE = ("cache", "reserve")
 _BYTES_FOR_JOURNALS = 64_000
 _BYTES_PER_FILE = 16_000
 
@@ -72,8 +72,12 @@ def reserve_room(workspace: Workspace, changes: Sequence[FileChange]) -> None:
     """Set aside what withdrawing the patch will write, in case its checks fill the disk."""
     size = sum(len(one.before or b"") + len(one.after or b"") + _BYTES_PER_FILE for one in changes)
     # Random, since some file systems compress.
-    write_atomically(workspace.private_file(*_RESERVE_FILE), os.urandom(size + _BYTES_FOR_JOURNALS))
+    filler = os.urandom(size + _BYTES_FOR_JOURNALS)
+    # The store and the workspace may be on different disks.
+    for path in (workspace.private_file(*_RESERVE_FILE), workspace.local(*_RESERVE_FILE)):
+        write_atomically(path, filler)
 
 
 def release_room(workspace: Workspace) -> None:
-    workspace.private(*_RESERVE_FILE).unlink(missing_ok=True)
+    for path in (workspace.private(*_RESERVE_FILE), workspace.state(*_RESERVE_FILE)):
+        path.unlink(missing_ok=True)

@@ -39,7 +39,7 @@ def prompt(context: Context, event: Mapping[str, Any]) -> Reply:
     workspace, session = context.workspace, _session(event)
     # If this fails, an older checkpoint must not stand in: the user's edits since would count as the agent's.
     forget_turn(workspace, session)
-    checkpoint = create_checkpoint(context, _label(workspace, str(event.get("prompt") or "")))
+    checkpoint = create_checkpoint(context, _label(workspace, str(event.get("prompt") or "")), automatic=True)
     save_turn(workspace, session, Turn(checkpoint_id=checkpoint.checkpoint_id))
     return None
 

@@ -15,6 +15,7 @@ from hexacore.models.checks import Check
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import Episode
 from hexacore.tasks.learning.open_failures import OpenFailure, OpenProject
+from hexacore.workspace.abridging import abridge_if_unreadable
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
@@ -77,7 +78,7 @@ def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
     changes = []
     # Someone has deleted the snapshots. The failure is over all the same, and nobody is credited.
     with suppress(HexaCoreError):
-        changes = changes_between(workspace, before, after)
+        changes = changes_between(workspace, before, after, abridge_if_unreadable)
     role = roles(workspace, [change.path for change in changes])
     code = [one for one in changes if role[one.path] not in ("test", "fixture", "docs")]
     return _Fix(

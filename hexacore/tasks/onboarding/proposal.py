@@ -14,6 +14,7 @@ from hexacore.tasks.onboarding.documents import Document, Json, Yaml
 from hexacore.tasks.onboarding.excludes import Excludes
 from hexacore.tasks.onboarding.files import Files
 from hexacore.tasks.onboarding.layout import propose_architecture
+from hexacore.tasks.onboarding.packagers import exclude_from_packages
 from hexacore.tasks.onboarding.projects import Candidate, find_candidates
 from hexacore.workspace.context import Context
 from hexacore.workspace.stacks import OVERRIDES, load_catalog
@@ -89,6 +90,7 @@ def propose(context: Context, wishes: Wishes) -> Proposal:
     advice = [CLIENTS[name].advice for name in wishes.clients if register_server(files, name)]
     if wishes.hooks:
         register_hooks(files)
+    advice += exclude_from_packages(files)
     documents = files.settle()
     checks = [
         readiness

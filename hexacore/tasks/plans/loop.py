@@ -98,11 +98,11 @@ class Loop:
                 state.key, state.before = key_of(self.plan, step), standing(self.plan)
                 state.children = len(step.children)
             if state.left != current_tree(workspace) or not find_checkpoint(workspace, state.undo):
-                state.undo = create_checkpoint(context, f"{label}, resumed").checkpoint_id
+                state.undo = create_checkpoint(context, f"{label}, resumed", automatic=True).checkpoint_id
             if not find_checkpoint(workspace, state.since):
                 state.since = state.undo
         else:
-            checkpoint = create_checkpoint(context, label).checkpoint_id
+            checkpoint = create_checkpoint(context, label, automatic=True).checkpoint_id
             state = Underway(
                 run_id=context.run_id,
                 key=key_of(self.plan, step),

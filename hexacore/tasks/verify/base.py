@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from hexacore.models.checkpoints import Checkpoint, WholeTree
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.tasks.verify.commits import Earlier, differences_from, is_compared
+from hexacore.tasks.verify.commits import Earlier, Shorten, differences_from, is_compared
 from hexacore.tasks.verify.local_settings import with_local_settings
+from hexacore.workspace.abridging import LARGEST_TEXT, abridge_if_unreadable, is_bulky_binary
 from hexacore.workspace.checkpoints import all_checkpoints, find_checkpoint
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.repository import ask, below_git, find_commit, is_unborn
-from hexacore.workspace.scanning import Scan
-from hexacore.workspace.snapshots import has_snapshot, read_on_disk, stored_tree
+from hexacore.workspace.scanning import Scan, is_setting
+from hexacore.workspace.snapshots import has_snapshot, stored_tree, stream_on_disk, stream_stored
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import UNSTORED, Item, item_of
 
@@ -79,21 +80,30 @@ def compare(workspace: Workspace, found: Scan, base: Base) -> Comparison:
     if base.label is None:
         return Comparison({}, [], None)
     now = found.tree
+
+    def shorten_earlier(path: str, content: bytes) -> bytes:
+        return _for_the_judge(workspace, path, content, has_both_sides=path in now.files)
+
     earlier: dict[str, Earlier] = {}
     if base.commit:
-        earlier = with_local_settings(
-            workspace, found, base.commit, differences_from(workspace, found, base.commit)
-        )
+        differences = differences_from(workspace, found, base.commit, shorten_earlier)
+        earlier = with_local_settings(workspace, found, base.commit, differences)
     elif base.tree:
         then = stored_tree(workspace, base.tree)
-        earlier = _stored(workspace, {path: then.files.get(path) for path in then.differing(now)})
+        earlier = _stored(
+            workspace, {path: then.files.get(path) for path in then.differing(now)}, shorten_earlier
+        )
     if base.change_set:
         entries = base.change_set.entries
         items = {path: item_of(entry.before) if entry.before else None for path, entry in entries.items()}
-        earlier |= _stored(workspace, {path: item for path, item in items.items() if is_compared(path)})
+        items = {path: item for path, item in items.items() if is_compared(path)}
+        earlier |= _stored(workspace, items, shorten_earlier)
     earlier = {path: earlier[path] for path in sorted(earlier) if earlier[path].item != now.files.get(path)}
     readable = [path for path, one in earlier.items() if now.is_stored(path) and one.is_known]
-    later = read_on_disk(workspace, now, readable)
+    later = {
+        path: _for_the_judge(workspace, path, content, has_both_sides=earlier[path].item is not None)
+        for path, content in stream_on_disk(workspace, now, readable)
+    }
     changes = [FileChange(path, earlier[path].content, later.get(path)) for path in readable]
     return Comparison(
         earlier=earlier,
@@ -102,12 +112,24 @@ def compare(workspace: Workspace, found: Scan, base: Base) -> Comparison:
     )
 
 
-def _stored(workspace: Workspace, items: dict[str, Item | None]) -> dict[str, Earlier]:
-    blobs = {path: item.id for path, item in items.items() if item and item.mode != UNSTORED}
-    contents = Store(workspace).read(blobs.values())
-    return {
-        path: Earlier(item, contents[blobs[path]] if path in blobs else None) for path, item in items.items()
+def _for_the_judge(workspace: Workspace, path: str, content: bytes, *, has_both_sides: bool) -> bytes:
+    """Return a file's content, or a short stand-in where the judge would only compare it."""
+    if len(content) > LARGEST_TEXT and not is_bulky_binary(content):
+        from hexacore.analysis.judge import roles
+
+        # The baseline and edited test data are read at any length.
+        role = roles(workspace, [path])[path]
+        if is_setting(path) or role == "settings" or (role == "fixture" and has_both_sides):
+            return content
+    return abridge_if_unreadable(content)
+
+
+def _stored(workspace: Workspace, items: dict[str, Item | None], shorten: Shorten) -> dict[str, Earlier]:
+    stored = {path: item for path, item in items.items() if item and item.mode != UNSTORED}
+    contents = {
+        path: shorten(path, content) for path, content in stream_stored(Store(workspace), stored, stored)
     }
+    return {path: Earlier(item, contents.get(path)) for path, item in items.items()}
 
 
 def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:

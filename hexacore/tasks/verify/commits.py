@@ -5,12 +5,13 @@ The user's index has no say: `git update-index --assume-unchanged` would hide an
 
 import stat
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hexacore.workspace.git import GitError, git, join_paths, split_objects, split_paths
+from hexacore.workspace.git import LOW_MEMORY, GitError, git, git_output, join_paths, read_object, split_paths
 from hexacore.workspace.listing import is_repository
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.repository import ask, find_commit
@@ -21,6 +22,10 @@ _SUBMODULE = 0o160000
 _PATHS_A_CALL = 100
 # Git LFS would download the old content, which is no code anyway.
 _AS_STORED = ("unspecified", "unset", "lfs")
+
+
+Shorten = Callable[[str, bytes], bytes]
+"""Takes a file's path and content, and returns what is kept of the content."""
 
 
 class Earlier(NamedTuple):
@@ -34,12 +39,14 @@ class Earlier(NamedTuple):
         return self.item is None or self.content is not None
 
 
-def differences_from(workspace: Workspace, found: Scan, commit: str) -> dict[str, Earlier]:
-    """Each path that differs, as a checkout of the commit would have it here."""
-    return _differences(workspace.root, found.tree.files, commit, found.nested)
+def differences_from(workspace: Workspace, found: Scan, commit: str, shorten: Shorten) -> dict[str, Earlier]:
+    """Return each path that differs, as a checkout of the commit would have it here."""
+    return _differences(workspace.root, found.tree.files, commit, found.nested, shorten)
 
 
-def _differences(root: Path, files: Mapping[str, Item], commit: str, nested: list[str]) -> dict[str, Earlier]:
+def _differences(
+    root: Path, files: Mapping[str, Item], commit: str, nested: list[str], shorten: Shorten
+) -> dict[str, Earlier]:
     committed, sizes = _committed(root, commit)
     submodules = {path: item.id for path, item in committed.items() if item.mode == _SUBMODULE}
     inner = sorted({*nested, *(path for path in submodules if is_repository(root / path))})
@@ -49,9 +56,8 @@ def _differences(root: Path, files: Mapping[str, Item], commit: str, nested: lis
         pinned = find_commit(root / folder, submodules[folder]) if folder in submodules else None
         if own := pinned or find_commit(root / folder, "HEAD"):
             below = {path[len(folder) + 1 :]: files[path] for path in files if path.startswith(f"{folder}/")}
-            earlier |= {
-                f"{folder}/{path}": one for path, one in _differences(root / folder, below, own, []).items()
-            }
+            inside = _differences(root / folder, below, own, [], partial(_shorten_in, folder, shorten))
+            earlier |= {f"{folder}/{path}": old for path, old in inside.items()}
     elsewhere = tuple(f"{folder}/" for folder in inner)
     ours = {path: item for path, item in files.items() if not path.startswith(elsewhere)}
     committed = {path: item for path, item in committed.items() if path not in submodules}
@@ -59,15 +65,20 @@ def _differences(root: Path, files: Mapping[str, Item], commit: str, nested: lis
 
     edited = _edited(root, ours, committed)
     due = [*edited, *_removed(root, committed.keys() - ours.keys())]
-    contents = _checked_out(root, ours, {p: committed[p] for p in due if sizes[p] <= MAX_SNAPSHOT_FILE_BYTES})
+    readable = {path: committed[path] for path in due if sizes[path] <= MAX_SNAPSHOT_FILE_BYTES}
     modes = Counter(item.mode & ~0o111 for item in ours.values() if stat.S_ISREG(item.mode))
     usual = modes.most_common(1)[0][0] if modes else stat.S_IFREG | 0o644
     for path in due:
-        item = Item(UNSTORED, blob_id(committed[path].id.encode()))
-        if path in contents:
-            item = Item(_mode(committed[path], ours.get(path), usual), blob_id(contents[path]))
-        earlier[path] = Earlier(item, contents.get(path))
+        earlier[path] = Earlier(Item(UNSTORED, blob_id(committed[path].id.encode())), None)
+    for path, content in _checked_out(root, ours, readable):
+        item = Item(_mode(committed[path], ours.get(path), usual), blob_id(content))
+        earlier[path] = Earlier(item, shorten(path, content))
+        del content
     return earlier
+
+
+def _shorten_in(folder: str, shorten: Shorten, path: str, content: bytes) -> bytes:
+    return shorten(f"{folder}/{path}", content)
 
 
 def is_compared(path: str) -> bool:
@@ -107,30 +118,39 @@ def _removed(root: Path, absent: set[str]) -> set[str]:
     return absent
 
 
-def _checked_out(root: Path, files: Mapping[str, Item], wanted: dict[str, Item]) -> dict[str, bytes]:
+def _checked_out(
+    root: Path, files: Mapping[str, Item], wanted: dict[str, Item]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each committed file that git has, as a checkout would write it, one at a time."""
     if not wanted:
-        return {}
-    names = "".join(f"{item.id}\n" for item in wanted.values()).encode()
-    blobs = split_objects(git("cat-file", "--batch", "--buffer", cwd=root, stdin=names))
-    contents = {path: blobs[item.id] for path, item in wanted.items() if item.id in blobs}
+        return
     asked = ("check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
-    answer = split_paths(git(*asked, cwd=root, stdin=join_paths(contents)))
+    answer = split_paths(git(*asked, cwd=root, stdin=join_paths(wanted)))
     filtered = {
         path for path, value in zip(answer[::3], answer[2::3], strict=True) if value not in _AS_STORED
     }
     prefix = (ask(root, "rev-parse", "--show-prefix") or "") if filtered else ""
-    for path in [path for path in contents if stat.S_ISREG(wanted[path].mode)]:
-        with suppress(GitError, OSError):
-            if path in filtered:
-                contents[path] = git(
-                    "cat-file", "--filters", f"--path={prefix}{path}", wanted[path].id, cwd=root
-                )
-            elif path in files and files[path].mode != UNSTORED and b"\r" not in contents[path]:
-                # Whichever setting gave the file on disk its line ends would give them to the old one too.
-                now = read_content(str(root / path), files[path].mode)
-                if b"\0" not in now and now.count(b"\r\n") == now.count(b"\n") > 0:
-                    contents[path] = contents[path].replace(b"\n", b"\r\n")
-    return contents
+    names = "".join(f"{item.id}\n" for item in wanted.values()).encode()
+    with git_output(*LOW_MEMORY, "cat-file", "--batch", "--buffer", cwd=root, stdin=names) as output:
+        for path, item in wanted.items():
+            if (content := read_object(output)) is None:
+                continue
+            with suppress(GitError, OSError):
+                if stat.S_ISREG(item.mode) and path in filtered:
+                    content = git("cat-file", "--filters", f"--path={prefix}{path}", item.id, cwd=root)
+                elif stat.S_ISREG(item.mode) and path in files:
+                    content = _with_line_ends_of(root / path, files[path], content)
+            yield path, content
+            del content
+
+
+def _with_line_ends_of(path: Path, item: Item, old: bytes) -> bytes:
+    """Give the old content CRLF if the file on disk has it: the same setting would convert both."""
+    if item.mode == UNSTORED or b"\r" in old or b"\0" in old:
+        return old
+    now = read_content(str(path), item.mode)
+    is_crlf = b"\0" not in now and now.count(b"\r\n") == now.count(b"\n") > 0
+    return old.replace(b"\n", b"\r\n") if is_crlf else old
 
 
 def _mode(committed: Item, now: Item | None, usual: int) -> int:

@@ -5,18 +5,15 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import takewhile
 
 from hexacore.analysis.judge import roles
 from hexacore.analysis.judge.versions import LARGEST_FILE
 from hexacore.models.findings import FileChange, Finding
 from hexacore.parsers.manifests import MALFORMED, READERS
 from hexacore.tasks.verify.commits import Earlier
-from hexacore.workspace.coverage import is_rule_file, left_out, rule_files
-from hexacore.workspace.listing import ignored_by
+from hexacore.workspace.coverage import ignored_with_rules, is_rule_file, left_out
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.scanning import Scan
-from hexacore.workspace.snapshots import read_on_disk
 from hexacore.workspace.trees import Tree, blob_id
 
 
@@ -24,24 +21,8 @@ def ignored_earlier(
     workspace: Workspace, found: Scan, earlier: Mapping[str, Earlier], excludes: str, paths: Sequence[str]
 ) -> set[str]:
     """Those of the paths that the base's ignore files leave out. `earlier` is what differs from the base."""
-    if not paths:
-        return set()
-    root = workspace.root
-    rules = read_on_disk(workspace, found.tree, set(rule_files(found.tree)) - earlier.keys())
-    rules |= {path: one.content or b"" for path, one in earlier.items() if one.item and is_rule_file(path)}
-    # In a sub-folder of a repository, the rules above apply too, and no change here includes them.
-    inner = list(takewhile(lambda one: not (one / ".git").exists(), (root, *root.parents)))
-    inner = inner if found.in_git else []
-    names = [f"{one.name}/" for one in reversed(inner)]
-    prefix = "".join(names)
-    # They are written to a temporary folder, and a commit may hold any name.
-    rules = {prefix + path: content for path, content in rules.items() if not {"", ".."} & {*path.split("/")}}
-    for depth, folder in enumerate(reversed(inner)):
-        # Git follows no link to an ignore file.
-        with suppress(OSError):
-            if not (above := folder.parent / ".gitignore").is_symlink():
-                rules["".join(names[:depth]) + ".gitignore"] = above.read_bytes()
-    return {path[len(prefix) :] for path in ignored_by(rules, excludes, [prefix + path for path in paths])}
+    rules = {path: old.content if old.item else None for path, old in earlier.items() if is_rule_file(path)}
+    return ignored_with_rules(workspace, found, rules, excludes, paths)
 
 
 def newly_ignored(
