@@ -1,16 +1,22 @@
-"""HexaCore's server inside your own program, with tools, resources and prompts of your own."""
+"""HexaCore's server inside your own program, with tools, resources and prompts of your own.
+
+Nothing here may change the state of the host's process. Tools that load Prefect run in a child process.
+"""
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.server.budget import compact
 from hexacore.server.settings import ServerSettings
 from hexacore.tools.catalog import TOOLS, call_tool, find_tool
+from hexacore.tools.child import call_in_child, stop_children
 from hexacore.tools.custom import CustomResult, Function
 from hexacore.tools.offers import Content, Prompt, Resource, built_in_offers
 from hexacore.tools.places import Place, fit_for
@@ -22,6 +28,27 @@ Location = str | os.PathLike[str] | None
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PROMPT_KEYS = ("name", "description", "arguments")
+
+
+def _import_ruamel_without_its_filters() -> None:
+    """Import ruamel.yaml, and keep it from adding two warnings filters to the host's as it loads.
+
+    `warnings.catch_warnings` would let other threads see them, and would drop any that those add meanwhile.
+    """
+    simplefilter = warnings.simplefilter
+
+    def unless_ruamels(action: Any, category: type[Warning] = Warning, *more: Any, **named: Any) -> None:
+        if not category.__module__.startswith("ruamel."):
+            simplefilter(action, category, *more, **named)
+
+    warnings.simplefilter = unless_ruamels
+    try:
+        import_module("ruamel.yaml")
+    finally:
+        warnings.simplefilter = simplefilter
+
+
+_import_ruamel_without_its_filters()
 
 
 class EmbeddedServer:
@@ -108,17 +135,20 @@ class EmbeddedServer:
         fit_for(context.workspace, tool.toolset, name)
         # A run of its own, which shares the caller's workspace, progress and cancellation.
         own = replace(context, always_wait=True, run_id=new_id())
-        return call_tool(tool, own, {**(arguments or {}), **more}).to_json()
+        return _call(tool, own, {**(arguments or {}), **more})
 
     def capabilities(self) -> dict[str, Any]:
         """What `hexacore mcp --capabilities` prints."""
         return self._settings.capabilities()
 
     def run_stdio(self) -> None:
-        """Serve until the client leaves. Call it from the main thread."""
+        """Serve until the client leaves, then cancel the runs that are still going."""
         from hexacore.server.app import HexaCoreServer
 
-        HexaCoreServer(self._settings).run_stdio()
+        try:
+            HexaCoreServer(self._settings, _call).run_embedded()
+        finally:
+            stop_children()
 
     def _offers(self) -> list[Prompt | Resource]:
         return [*built_in_offers(), *self._settings.custom_offers]
@@ -138,6 +168,13 @@ def create_server(
     if root:
         place.open()
     return EmbeddedServer(ServerSettings(place, tuple(toolsets)))
+
+
+def _call(tool: Tool, context: Context, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Call a tool: in a child process if it would load Prefect, and otherwise in this one."""
+    if tool.loads_prefect and tool.loads_prefect(parsed := tool.parse(arguments)):
+        return call_in_child(tool, context, parsed)
+    return call_tool(tool, context, arguments).to_json()
 
 
 def _check_name(kind: str, name: str, taken: list[str]) -> None:

@@ -3,6 +3,8 @@
 On import and whenever it builds its settings, Prefect reads `.env`, `prefect.toml` and `pyproject.toml` from
 the working directory, and crashes on a malformed one. There is no switch for that, so the process moves to an
 empty directory for good. `workspace.origin` remembers where it came from.
+
+This is for HexaCore's own processes only. A program that embeds HexaCore runs flows in `tools/child.py`.
 """
 
 import os

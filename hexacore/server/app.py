@@ -1,9 +1,14 @@
 """The MCP server. It uses the SDK's low level, whose high level silently drops unknown arguments."""
 
+import asyncio
 import json
 import os
 import signal
 import sys
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 import anyio
@@ -20,14 +25,23 @@ from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.tools.places import fit_for
 from hexacore.tools.schema import describe
 from hexacore.tools.spec import Tool
+from hexacore.workspace.context import Context
+from hexacore.workspace.threads import in_background
 
 _SHUTDOWN_SECONDS = 10
 _LONGEST_NAME = 200
 
+ToolCaller = Callable[[Tool, Context, dict[str, Any]], dict[str, Any]]
+
+
+def _call_in_process(tool: Tool, context: Context, arguments: dict[str, Any]) -> dict[str, Any]:
+    return call_tool(tool, context, arguments).to_json()
+
 
 class HexaCoreServer:
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, caller: ToolCaller = _call_in_process) -> None:
         self._settings = settings
+        self._caller = caller
         self._lists = Lists(settings)
         self._calls = Calls()
         offering = Offering(settings, self._lists)
@@ -46,6 +60,8 @@ class HexaCoreServer:
         )
 
     def run_stdio(self) -> None:
+        """Serve as the whole program, which takes over the signal handlers and `sys.stdout`."""
+
         def leave(*_: object) -> None:
             _cancel_runs()
             os._exit(0)
@@ -56,14 +72,41 @@ class HexaCoreServer:
         try:
             anyio.run(self._serve)
         finally:
+            sys.stdout = sys.stderr  # A call may print after the SDK has given the wire back.
             _cancel_runs()
+
+    def run_embedded(self) -> None:
+        """Serve inside another program, until the client leaves or one of its signal handlers raises."""
+        loop = asyncio.new_event_loop()
+
+        def serve() -> None:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                runner.run(self._serve())
+
+        # On the main thread asyncio would replace the SIGINT handler. A daemon thread's workers are daemons
+        # too, so the one that is blocked reading stdin does not keep an interrupted program from exiting.
+        variables = copy_context()
+        serving = in_background(lambda: variables.run(serve))
+        try:
+            # With a time-out, since on Windows no signal interrupts an endless wait.
+            while not wait([serving], timeout=0.2).done:
+                pass
+            serving.result()
+        finally:
+            with suppress(RuntimeError):  # The loop is closed if the client has left.
+                loop.call_soon_threadsafe(loop.stop)
+            wait([serving], timeout=_SHUTDOWN_SECONDS)
+            _cancel_runs()
+            self._calls.wait_for_workers(_SHUTDOWN_SECONDS)
 
     async def _serve(self) -> None:
         async with stdio_server() as (reader, writer):
-            # Otherwise a stray, buffered print would reach the wire at exit.
-            sys.stdout = sys.stderr
             changing = NotificationOptions(prompts_changed=True, resources_changed=True, tools_changed=True)
-            await self._server.run(reader, writer, self._server.create_initialization_options(changing))
+            try:
+                await self._server.run(reader, writer, self._server.create_initialization_options(changing))
+            finally:
+                # While the SDK points the descriptor at stderr. Later a buffered print would reach the wire.
+                sys.stdout.flush()
 
     async def _list_tools(self, request: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         tools = self._settings.listed_tools(await self._lists.with_registry(request))
@@ -96,7 +139,7 @@ class HexaCoreServer:
 
         def work(call: Call) -> str:
             context = call.context(fit_for(self._settings.place.open(root), tool.toolset, tool.name))
-            return compact(fit(call_tool(tool, context, params.arguments or {}).to_json()))
+            return compact(fit(self._caller(tool, context, params.arguments or {})))
 
         return await self._calls.start(request, tool.name, work)
 

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -106,11 +107,25 @@ class Calls:
     def __init__(self) -> None:
         self._paused: dict[str, tuple[Call, _Asked]] = {}
         self._asking: set[asyncio.Task[None]] = set()
+        self._working: set[Call] = set()
 
     async def start(
         self, request: ServerRequestContext[Any], name: str, work: Callable[[Call], str]
     ) -> str | types.InputRequiredResult:
-        return await self._attend(request, Call(request, name, work))
+        def tracked(call: Call) -> str:
+            self._working.add(call)
+            try:
+                return work(call)
+            finally:
+                self._working.discard(call)
+
+        return await self._attend(request, Call(request, name, tracked))
+
+    def wait_for_workers(self, seconds: float) -> None:
+        """Give the calls that are still working time to end, so that an exit cuts no write short."""
+        deadline = time.monotonic() + seconds
+        while self._working and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     async def resume(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams

@@ -52,6 +52,11 @@ def run_in_background(
     return outcome.result()
 
 
+def has_active_runs() -> bool:
+    """Return whether a run of this process is still going."""
+    return bool(_active)
+
+
 def cancel_all(patience: float) -> None:
     """Leave no toolchain behind when this process is about to end."""
     runs = dict(_active)

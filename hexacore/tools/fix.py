@@ -7,7 +7,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.fixes import MAX_EDITS, Edit, PatchText
 from hexacore.models.stacks import MAX_ATTEMPTS
 from hexacore.tools.qa import CheckArguments
-from hexacore.tools.spec import Tool, tool
+from hexacore.tools.spec import Tool, always, tool
 from hexacore.workspace.context import Context
 
 
@@ -20,7 +20,7 @@ class PatchArguments(CheckArguments):
     diff: PatchText | None = Field(None, description="A unified diff, in place of edits.")
 
 
-@tool("fix", destructive=True)
+@tool("fix", destructive=True, loads_prefect=always)
 def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
     """Repair red checks with the stack's fixers and any model at hand, keeping only patches that help. Use it
     when a check fails. On `needs_patch`, read the brief and answer with apply_patch."""

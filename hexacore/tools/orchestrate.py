@@ -8,7 +8,7 @@ from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Checks, Description, OrchestrateRequest, SliceRequest
 from hexacore.tools.shared import STACK, TARGET_DIR, WAIT_SECONDS
-from hexacore.tools.spec import Arguments, tool
+from hexacore.tools.spec import Arguments, always, tool
 from hexacore.workspace.context import Context
 
 _AUTO_FIX = "Run auto_fix if a check is red."
@@ -34,7 +34,7 @@ class ResumeArguments(Arguments):
     wait_seconds: float = WAIT_SECONDS
 
 
-@tool("build", destructive=True)
+@tool("build", destructive=True, loads_prefect=always)
 def orchestrate_task(context: Context, arguments: OrchestrateArguments) -> Result:
     """Add slices end to end: find the rules, scaffold, audit the architecture and run the project's checks.
     Use it to start a feature. It returns a link to the run and one checkpoint that undoes all of it."""
@@ -58,7 +58,7 @@ def orchestrate_task(context: Context, arguments: OrchestrateArguments) -> Resul
     return run_in_background(context, "orchestrate_task", orchestration.carry_out, arguments.wait_seconds)
 
 
-@tool("build", destructive=True)
+@tool("build", destructive=True, loads_prefect=always)
 def resume_plan(context: Context, arguments: ResumeArguments) -> Result:
     """Go on with an orchestrate_task plan that failed, crashed or was cancelled. Use it after fixing the
     cause. Nothing is scaffolded twice; the audit and the checks run again."""

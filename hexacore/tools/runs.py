@@ -31,7 +31,11 @@ class CancelRunArguments(Arguments):
     run_id: str
 
 
-@tool("build", read_only=True)
+def _is_on_team_server(arguments: GetRunArguments | CancelRunArguments) -> bool:
+    return _submitted_id(arguments.run_id or "") is not None
+
+
+@tool("build", read_only=True, loads_prefect=_is_on_team_server)
 def get_run(context: Context, arguments: GetRunArguments) -> Result:
     """Get a run's state, steps and, once it has ended, its result. Use it when a tool answered
     `state: running`."""
@@ -50,7 +54,7 @@ def get_run(context: Context, arguments: GetRunArguments) -> Result:
     return RunList(runs=[status_of(record.model_copy(update={"result": None})) for record in records])
 
 
-@tool("build")
+@tool("build", loads_prefect=_is_on_team_server)
 def cancel_run(context: Context, arguments: CancelRunArguments) -> Result:
     """Stop a running run and end its processes. Use it for a run that hangs or is no longer wanted. Files
     already written stay: rollback_changes undoes them."""

@@ -80,6 +80,11 @@ def _as_list(name: str, text: str) -> Any:
 A = TypeVar("A", bound=Arguments)
 
 
+def always(_arguments: Arguments) -> bool:
+    """Return True: the `loads_prefect` of a tool that runs a flow whatever its arguments."""
+    return True
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
@@ -91,6 +96,8 @@ class Tool:
     """Runs no project code, and writes only git-ignored state."""
     destructive: bool
     """May replace or remove something that the user wrote."""
+    loads_prefect: Callable[[Any], bool] | None = None
+    """Whether a call with these arguments imports Prefect. If embedded, it then runs in a child process."""
 
     def parse(self, raw: dict[str, Any]) -> Arguments:
         return self.arguments.parse(self.name, raw)
@@ -101,11 +108,16 @@ def summary_of(function: Callable[..., Any]) -> str:
 
 
 def tool(
-    toolset: Toolset, *, read_only: bool = False, destructive: bool = False
+    toolset: Toolset,
+    *,
+    read_only: bool = False,
+    destructive: bool = False,
+    loads_prefect: Callable[[Any], bool] | None = None,
 ) -> Callable[[Callable[[Context, A], Result]], Tool]:
     def describe(function: Callable[[Context, A], Result]) -> Tool:
         description = summary_of(function)
         arguments = function.__annotations__["arguments"]
-        return Tool(function.__name__, description, toolset, arguments, function, read_only, destructive)
+        name = function.__name__
+        return Tool(name, description, toolset, arguments, function, read_only, destructive, loads_prefect)
 
     return describe
