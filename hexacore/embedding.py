@@ -37,7 +37,7 @@ def _import_ruamel_without_its_filters() -> None:
     """
     simplefilter = warnings.simplefilter
 
-    def unless_ruamels(action: Any, category: type[Warning] = Warning, *more: Any, **named: Any) -> None:
+    def unless_ruamels(action: Any, category: Any = Warning, *more: Any, **named: Any) -> None:
         if not category.__module__.startswith("ruamel."):
             simplefilter(action, category, *more, **named)
 

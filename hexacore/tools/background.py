@@ -52,19 +52,19 @@ def run_in_background(
     return outcome.result()
 
 
-def has_active_runs() -> bool:
-    """Return whether a run of this process is still going."""
-    return bool(_active)
+def wait_for_all(seconds: float) -> bool:
+    """Wait for this process's runs to end, and return whether they have."""
+    deadline = time.monotonic() + seconds
+    for thread in dict(_active).values():
+        thread.join(max(0, deadline - time.monotonic()))
+    return not _active
 
 
 def cancel_all(patience: float) -> None:
     """Leave no toolchain behind when this process is about to end."""
-    runs = dict(_active)
-    for run in runs:
+    for run in dict(_active):
         run.cancel()
-    deadline = time.monotonic() + patience
-    for thread in runs.values():
-        thread.join(max(0, deadline - time.monotonic()))
+    wait_for_all(patience)
 
 
 def _recorded(context: Context, run: LiveRun, work: Callable[[Context, LiveRun], Run]) -> Run:

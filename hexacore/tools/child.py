@@ -3,10 +3,12 @@
 Prefect configures logging when it is imported, keeps its settings in globals, and reads them from the working
 directory and the environment (see `flows/bootstrap.py`). Only a process boundary keeps that from a host.
 
-Each call gets a new process, which thus sees the host's directory and environment as they are at that time.
-The host writes one pickled `_Request` to its stdin, and later one byte to cancel. The child answers in lines
-of JSON: any number of progress messages, then a result or an error. Questions for the client's model are
-files, which the host relays as it does for any run. After answering `running`, the child stays until the run
+A child serves one call at a time. The host writes a pickled `_Request` to its stdin, or `None` to make it
+cancel its run and exit. The child answers in lines of JSON: any number of progress messages, then a result or
+an error. Questions for the client's model are files, which the host relays as it does for any run.
+
+Importing Prefect takes seconds, so the host keeps one idle child for the next call, and uses it if a new one
+would inherit the same state. A child that has answered `running` takes no more calls, and exits when its run
 has ended.
 """
 
@@ -18,6 +20,7 @@ import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -25,7 +28,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.sampling import Question, Reply
@@ -51,23 +54,43 @@ class _Request:
     run_id: str
     always_wait: bool
     can_sample: bool
+
+
+@dataclass(frozen=True)
+class _Inheritance:
+    """What a child takes over from its host when it starts."""
+
     host_pid: int
-    host_started: float
+    directory: Path
+    environment: dict[str, str]
+    module_path: list[str]
+    new_folder_access: tuple[int, int, int]
+    """The mode, owner and group of a new folder, which show the umask and the user."""
+
+    @classmethod
+    def current(cls) -> Self:
+        # Without the empty entry, which means "whatever the working directory is".
+        module_path = [*(os.path.abspath(path) for path in sys.path if path), str(Path(__file__).parents[2])]
+        # Reading the umask means setting it, which the host's other threads would feel.
+        with tempfile.TemporaryDirectory() as folder:
+            (probe := Path(folder, "probe")).mkdir()
+            status = probe.stat()
+        access = status.st_mode, status.st_uid, status.st_gid
+        return cls(os.getpid(), origin.directory(), origin.environment(), module_path, access)
 
 
 class _Child:
     """The host's handle on one child process."""
 
-    def __init__(self, request: _Request) -> None:
-        self.request = request
+    def __init__(self, inheritance: _Inheritance) -> None:
+        self.inheritance = inheritance
         self.messages: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        self._cancelled = False
+        self.is_stopping = False
         self._stdin_lock = threading.Lock()
-        # The host's module path, without the entry that means "whatever the working directory is".
-        paths = [*(os.path.abspath(path) for path in sys.path if path), str(Path(__file__).parents[2])]
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *paths],
-            env=origin.environment(),
+            [sys.executable, "-P", "-c", _START, *inheritance.module_path],
+            cwd=inheritance.directory,
+            env=inheritance.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # A Ctrl+C at the terminal is the host's to handle.
@@ -76,20 +99,25 @@ class _Child:
         )
         _children.add(self)
         threading.Thread(target=self._read_until_exit, name="hexacore-child", daemon=True).start()
-        self._write(pickle.dumps(request))
+        self.send((inheritance.host_pid, start_time()))
 
-    def cancel(self) -> None:
-        """Ask the child to cancel its run and exit."""
-        if not self._cancelled:
-            self._cancelled = True
-            self._write(b"\n")
+    @property
+    def is_ours(self) -> bool:
+        """False in a fork of the host, which inherits the handles but must not use them."""
+        return self.inheritance.host_pid == os.getpid()
 
-    def _write(self, data: bytes) -> None:
+    def stop(self) -> None:
+        """Ask the child to cancel its run, if it has one, and exit."""
+        if not self.is_stopping:
+            self.is_stopping = True
+            self.send(None)
+
+    def send(self, message: object) -> None:
         assert self.process.stdin
         # If the child has died, the reading thread reports it.
         with self._stdin_lock, suppress(OSError):
             if self.process.poll() is None:
-                self.process.stdin.write(data)
+                self.process.stdin.write(pickle.dumps(message))
                 self.process.stdin.flush()
 
     def _read_until_exit(self) -> None:
@@ -104,18 +132,15 @@ class _Child:
             self.process.stdin.close()
         _children.discard(self)
         # This is only read if no result came before it.
-        died = (
-            f"The process that ran {self.request.tool} died (exit code {exit_code}); "
-            "get_run without an id shows how far it got."
-        )
-        self.messages.put({"error": died})
+        self.messages.put({"exit_code": exit_code})
 
 
 _children: set[_Child] = set()
+_idle: list[_Child] = []
 
 
 def call_in_child(tool: Tool, context: Context, arguments: Arguments) -> dict[str, Any]:
-    """Call a built-in tool in a new process, relaying its progress, questions, cancellation and errors."""
+    """Call a built-in tool in a child process, relaying its progress, questions, cancellation and errors."""
     request = _Request(
         tool=tool.name,
         arguments=arguments.model_dump(exclude_unset=True),
@@ -123,25 +148,35 @@ def call_in_child(tool: Tool, context: Context, arguments: Arguments) -> dict[st
         run_id=context.run_id,
         always_wait=context.always_wait,
         can_sample=context.can_sample,
-        host_pid=os.getpid(),
-        host_started=start_time(),
     )
-    child = _Child(request)
+    child = _take_child()
     try:
-        return _await_result(child, context)
+        child.send(request)
+        answer = _await_answer(child, context)
     except BaseException:
         # After a KeyboardInterrupt, for example, nobody waits for the run any more.
-        child.cancel()
+        child.stop()
         raise
+    if answer.get("idle") and not child.is_stopping:
+        _keep_idle(child)
+    if "result" in answer:
+        return dict(answer["result"])
+    if "error" in answer:
+        raise HexaCoreError(answer["error"])
+    if "cancelled" in answer or child.is_stopping:
+        raise CancelledError
+    raise HexaCoreError(
+        f"The process that ran {tool.name} died (exit code {answer['exit_code']}); "
+        "get_run without an id shows how far it got."
+    )
 
 
 @atexit.register
 def stop_children() -> None:
     """Cancel the runs of all child processes and wait for them to exit. Any that is stuck is killed."""
-    # A fork of the host inherits the set, but the children in it are not the fork's.
-    children = [child for child in _children.copy() if child.request.host_pid == os.getpid()]
+    children = [child for child in _children.copy() if child.is_ours]
     for child in children:
-        child.cancel()
+        child.stop()
     deadline = time.monotonic() + _SHUTDOWN_SECONDS
     for child in children:
         try:
@@ -151,24 +186,38 @@ def stop_children() -> None:
             child.process.wait()
 
 
-def _await_result(child: _Child, context: Context) -> dict[str, Any]:
+def _take_child() -> _Child:
+    """Return the idle child if a new one would be no different, and otherwise a new one."""
+    inheritance = _Inheritance.current()
+    with suppress(IndexError):
+        idle = _idle.pop()
+        if idle.inheritance == inheritance and not idle.is_stopping and idle.process.poll() is None:
+            return idle
+        if idle.is_ours:
+            idle.stop()
+    return _Child(inheritance)
+
+
+def _keep_idle(child: _Child) -> None:
+    if _idle:  # Calls ran side by side, and one warm child is enough.
+        child.stop()
+    else:
+        _idle.append(child)
+
+
+def _await_answer(child: _Child, context: Context) -> dict[str, Any]:
+    """Return the child's first message that is not progress."""
     while True:
         if context.cancelled():
-            child.cancel()
+            child.stop()
         relay_question(context, context.run_id)
         try:
             message = child.messages.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             continue
-        match message:
-            case {"progress": text}:
-                context.progress(text)
-            case {"result": dict(result)}:
-                return result
-            case {"cancelled": True}:
-                raise CancelledError
-            case {"error": text}:
-                raise HexaCoreError(text)
+        if "progress" not in message:
+            return message
+        context.progress(message["progress"])
 
 
 class _HostSampler:
@@ -191,51 +240,68 @@ class _Host:
             os.dup2(nowhere.fileno(), 0)
             os.dup2(nowhere.fileno(), 1)
         self._output_lock = threading.Lock()
-        self.request: _Request = pickle.load(self._input)
-        self.cancelled = threading.Event()
-        for watch in (self._await_cancel, self._exit_with_host):
+        self._pid, self._started = pickle.load(self._input)
+        self.requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
+        self.stopping = threading.Event()
+        for watch in (self._read_requests, self._exit_with_host):
             threading.Thread(target=watch, daemon=True).start()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.requests.put(None)
 
     def send(self, **message: object) -> None:
         with self._output_lock, suppress(OSError):  # The host may have died.
             self._output.write(json.dumps(message).encode() + b"\n")
             self._output.flush()
 
-    def _await_cancel(self) -> None:
-        self._input.read(1)
-        self.cancelled.set()
+    def _read_requests(self) -> None:
+        try:
+            with suppress(EOFError):
+                while request := pickle.load(self._input):
+                    self.requests.put(request)
+        finally:
+            self.stop()
 
     def _exit_with_host(self) -> None:
         # The pipe does not tell: it stays open for as long as a fork of the host lives.
-        while is_alive(self.request.host_pid, self.request.host_started):
+        while is_alive(self._pid, self._started):
             time.sleep(0.2)
-        self.cancelled.set()
+        self.stop()
         time.sleep(_SHUTDOWN_SECONDS)
         os._exit(1)
 
 
 def serve() -> None:
-    """Answer the host's request and wait for the run to end. This is the child's entry point."""
+    """Answer the host's requests. This is the child's entry point."""
     host = _Host()
-    signal.signal(signal.SIGTERM, lambda *_: host.cancelled.set())
-    request = host.request
+    signal.signal(signal.SIGTERM, lambda *_: host.stop())
+    while request := host.requests.get():
+        answer = _answer(host, request)
+        idle = background.wait_for_all(_POLL_SECONDS) and not host.stopping.is_set()
+        host.send(**answer, idle=idle)
+        if not idle:
+            break
+    while not (background.wait_for_all(_POLL_SECONDS) or host.stopping.is_set()):
+        pass
+    background.cancel_all(_SHUTDOWN_SECONDS)
+
+
+def _answer(host: _Host, request: _Request) -> dict[str, Any]:
     context = Context(
         request.workspace,
         progress=lambda text: host.send(progress=text),
-        cancelled=host.cancelled.is_set,
+        cancelled=host.stopping.is_set,
         always_wait=request.always_wait,
         run_id=request.run_id,
         sampler=_HostSampler() if request.can_sample else None,
     )
     try:
         context.raise_if_stopped()
-        host.send(result=call_tool(find_tool(request.tool), context, request.arguments).to_json())
+        return {"result": call_tool(find_tool(request.tool), context, request.arguments).to_json()}
     except CancelledError:
-        host.send(cancelled=True)
+        return {"cancelled": True}
     except Exception as error:
         if os.environ.get("HEXACORE_DEBUG"):
             traceback.print_exc()
-        host.send(error=explain(error))
-    while background.has_active_runs() and not host.cancelled.is_set():
-        time.sleep(_POLL_SECONDS)
-    background.cancel_all(_SHUTDOWN_SECONDS)
+        return {"error": explain(error)}

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters, types
 
@@ -179,6 +180,67 @@ def test_each_flow_gets_the_hosts_directory_and_environment_of_the_moment(host, 
     """
     assert host.run(program, other.root) == ["already_green", "already_green"]
     assert [len(workspace.call("get_run")["runs"]) for workspace in (scratch, other)] == [1, 1]
+
+
+def test_a_child_is_reused_only_while_a_new_one_would_be_the_same(host, scratch):
+    test = """
+        import os
+
+        def test_report():
+            with open(".hexagen/seen", "w") as seen:
+                print(os.getppid(), os.umask(0), os.environ["COLOUR"], file=seen)
+    """
+    scratch.write({"pyproject.toml": "[project]\nname = 'shop'\n", "tests/test_it.py": test})
+    program = """
+        import psutil
+        from hexacore import create_server
+
+        server, seen = create_server(sys.argv[1]), []
+
+        def flow():
+            assert server.call_tool("auto_fix")["success"]
+            seen.append(open(f"{sys.argv[1]}/.hexagen/seen").read().split())
+
+        os.umask(0o22)
+        flow()
+        flow()
+        os.environ["COLOUR"] = "blue"
+        flow()
+        os.umask(0o77)
+        flow()
+        os.kill(idle := int(seen[-1][0]), signal.SIGKILL)
+        while psutil.pid_exists(idle):
+            time.sleep(0.05)
+        flow()
+        if (fork := os.fork()) == 0:
+            flow()
+            sys.exit(seen[-1][0] == seen[-2][0])
+        assert os.waitpid(fork, 0)[1] == 0
+        flow()
+        print(json.dumps(seen))
+    """
+    pids, umasks, colours = zip(*host.run(program, COLOUR="red"), strict=True)
+    assert [pids.index(pid) for pid in pids] == [0, 0, 2, 3, 4, 4]
+    assert [int(umask) for umask in umasks] == [0o22] * 3 + [0o77] * 3
+    assert colours == ("red",) * 2 + ("blue",) * 4
+    assert not any(psutil.pid_exists(int(pid)) for pid in pids)
+
+
+def test_flows_run_side_by_side_in_several_workspaces(host, scratch):
+    other = Scratch(scratch.root.with_name("other"))
+    scratch.write(SHOP)
+    other.write(SHOP).replace(*FIX)
+    program = """
+        from concurrent.futures import ThreadPoolExecutor
+        from hexacore import create_server
+
+        def fix(folder):
+            return create_server(folder).call_tool("auto_fix")["status"]
+
+        with unchanged(), ThreadPoolExecutor(2) as pool:
+            print(json.dumps(list(pool.map(fix, sys.argv[1:] * 2))))
+    """
+    assert host.run(program, other.root) == ["needs_patch", "already_green"] * 2
 
 
 def test_errors_and_a_teams_runs_come_back_without_prefect(host, scratch, engine):
