@@ -19,13 +19,13 @@ from hexacore.tasks.baseline import is_accepted, only_preexisting
 from hexacore.tasks.commands import build_invocation, log_tail
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.repair import Repair
-from hexacore.tasks.masking import masked_log, masker
 from hexacore.tasks.qa.observe import checked, joined
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.write import scaffold
 from hexacore.tasks.stepping import Artifact, Outcome
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import LiveRun

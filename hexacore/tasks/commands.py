@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hexacore.parsers.reports._shared import without_colours
-from hexacore.tasks.env_files import read_env_files
 from hexacore.tasks.languages import Host, Invocation, language_named
 from hexacore.workspace.context import Context
+from hexacore.workspace.env_files import read_env_files
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import child_environment
 from hexacore.workspace.projects import Project

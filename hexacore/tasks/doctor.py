@@ -15,9 +15,9 @@ from hexacore.models.stacks import Command
 from hexacore.tasks.commands import build_invocation
 from hexacore.tasks.languages import Invocation, language_named
 from hexacore.tasks.managers import manager_of
-from hexacore.tasks.masking import masker
 from hexacore.tasks.qa.run import applicable_commands
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masker
 from hexacore.workspace.processes import MissingProgramError, child_environment, find_program, run_process
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.stacks import bundled_catalog, load_catalog

@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.markdown import one_line
-from hexacore.tasks.masking import ALWAYS_HIDDEN, Masker
 from hexacore.workspace import origin
 from hexacore.workspace.context import Context
 from hexacore.workspace.git import GitError, join_paths, split_paths
+from hexacore.workspace.masking import ALWAYS_HIDDEN, Masker
 from hexacore.workspace.paths import STATE_DIR
 from hexacore.workspace.processes import child_environment, end_processes_of, run_process
 

@@ -12,7 +12,7 @@ import psutil
 from hexacore.flows.engine.connection import Connection, external_connection
 from hexacore.flows.team.access import team_server
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.masking import ALWAYS_HIDDEN
+from hexacore.workspace.masking import ALWAYS_HIDDEN
 from hexacore.workspace.processes import is_alive, start_time
 
 _SECRET_NAME = re.compile(

@@ -12,9 +12,9 @@ from hexacore.tasks.fix.earlier import note_undone
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors
-from hexacore.tasks.masking import masker
 from hexacore.tasks.stepping import Artifact, Outcome, Stepper
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masker
 from hexacore.workspace.scanning import scan
 
 Propose = Callable[[Context], Sequence[FileChange]]

@@ -9,8 +9,8 @@ from hexacore.parsers.reports._shared import shorten
 from hexacore.tasks.fix.earlier import Undone, undone_attempts
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.suspects import Excerpt, code_under_test
-from hexacore.tasks.masking import masker
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masker
 
 _FOLLOWED_FAILURES = 20
 _OTHER_FILES_CHARS = 600

@@ -20,10 +20,10 @@ from hexacore.tasks.fix.provisional import rewrites_of
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
 from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
 from hexacore.tasks.languages import Host
-from hexacore.tasks.masking import masked_log, masker
 from hexacore.tasks.qa.run import alone_in
 from hexacore.workspace.config import user_setting
 from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.processes import MissingProgramError, run_process
 from hexacore.workspace.questions import ask_client
 from hexacore.workspace.scanning import scan

@@ -10,8 +10,8 @@ from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Edit
 from hexacore.parsers.diffs import DiffError, apply_hunks, read_diff
 from hexacore.parsers.splicing import Source, plain
-from hexacore.tasks.env_files import declared_files
 from hexacore.tasks.fix.refusals import RejectedError
+from hexacore.workspace.env_files import declared_files
 from hexacore.workspace.listing import ignored, ignored_by, list_tree
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project

@@ -144,7 +144,7 @@ def _label(workspace: Workspace, text: str) -> str:
 
 
 def _without_env_values(workspace: Workspace, text: str) -> str:
-    from hexacore.tasks.masking import masker
+    from hexacore.workspace.masking import masker
     from hexacore.workspace.projects import detect_projects
 
     try:

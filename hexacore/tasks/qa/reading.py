@@ -13,9 +13,9 @@ from hexacore.parsers.reports import parser_for
 from hexacore.parsers.reports._shared import Report, RunnerOutput, UnreadableReportError
 from hexacore.tasks.commands import log_lines, log_tail
 from hexacore.tasks.languages import Invocation
-from hexacore.tasks.masking import Masker
 from hexacore.tasks.qa.locate import Locator
 from hexacore.tasks.qa.verdict import judge
+from hexacore.workspace.masking import Masker
 from hexacore.workspace.processes import Finished, MissingProgramError
 
 _FAIL_FAST = re.compile(r"--?(bail|fail-?fast|stop-on-\w+|max-failures)(?!=(0|false)$)(=.*)?")

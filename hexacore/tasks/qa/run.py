@@ -15,10 +15,10 @@ from hexacore.models.stacks import Command
 from hexacore.tasks.baseline import mark_preexisting
 from hexacore.tasks.commands import build_invocation, log_tail
 from hexacore.tasks.languages import Host, Invocation
-from hexacore.tasks.masking import masked_log, masker
 from hexacore.tasks.qa.reading import masked, read_outcome
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.locks import waiting_lock
+from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.paths import Workspace, inside
 from hexacore.workspace.processes import MissingProgramError, end_processes_of, run_process
 from hexacore.workspace.projects import Project

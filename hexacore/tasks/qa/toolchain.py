@@ -13,7 +13,7 @@ from hexacore import __version__
 from hexacore.models.checks import CheckName
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.commands import tool_folders
-from hexacore.tasks.env_files import declared_files
+from hexacore.workspace.env_files import declared_files
 from hexacore.workspace.listing import signature
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import child_environment, find_program

@@ -9,7 +9,6 @@ from hexacore.analysis.codebase import join, parent
 from hexacore.analysis.survey import Survey, take_survey
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.models.slices import SliceRequest
-from hexacore.tasks.masking import masker
 from hexacore.tasks.scaffold.drafts import BUILDS_ON, Draft, refuse_conflicts
 from hexacore.tasks.scaffold.guards import refuse_ignored_files, refuse_reserved_name
 from hexacore.tasks.scaffold.like.dialects import Dialect, dialect_of
@@ -22,6 +21,7 @@ from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.scaffold.templates import Templates
 from hexacore.workspace.context import Context
 from hexacore.workspace.files import File, locate, read_file
+from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
 

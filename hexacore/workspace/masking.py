@@ -11,8 +11,8 @@ from urllib.parse import quote, unquote
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.secrets import mask_secrets
-from hexacore.tasks.env_files import declared_files, ordinary_files, variables_in
 from hexacore.workspace.disk import temporary_beside
+from hexacore.workspace.env_files import declared_files, ordinary_files, variables_in
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import child_environment
 from hexacore.workspace.projects import Project
