@@ -77,7 +77,7 @@ def _hook(session: Session, parsed: argparse.Namespace) -> int:
         reply = reply or {}
         reply["systemMessage"] = " ".join([reply.get("systemMessage", "HexaCore:"), *notes])
     if reply:
-        print(json.dumps(reply))
+        print(json.dumps(session.masked(reply)))
     return FINE
 
 

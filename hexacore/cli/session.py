@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from hexacore.cli.terminal import printable
 from hexacore.models.base import Result
@@ -16,6 +16,8 @@ from hexacore.tools.places import Place, fit_for, project
 from hexacore.tools.spec import Tool
 from hexacore.workspace.context import Context
 from hexacore.workspace.recovery import take_recovery_notes
+
+T = TypeVar("T")
 
 FINE, ERROR, NOT_GREEN = 0, 1, 2
 
@@ -64,7 +66,16 @@ class Session:
         for note in notes:
             print(f"recovered: {printable(note)}", file=sys.stderr)
 
+    def masked(self, data: T) -> T:
+        """Mask what is about to be printed, if the command has opened a workspace."""
+        if "anywhere" not in vars(self):
+            return data
+        from hexacore.workspace.masking import masked
+
+        return masked(self.anywhere.workspace, data)
+
     def show(self, result: Result) -> int:
+        result = self.masked(result)
         if self.readable:
             from hexacore.cli.views import show_readably
 

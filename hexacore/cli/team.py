@@ -38,7 +38,7 @@ def _submit(session: Session, parsed: argparse.Namespace) -> int:
     with team_server() as (connection, client):
         from hexacore.flows.team.following import Follower, submit
 
-        run_id = submit(client, submission, parsed.pool)
+        run_id = submit(client, context.workspace, submission, parsed.pool)
         session.progress(f"Submitted as {run_id}")
         status = Follower(context, connection, client, run_id).wait(parsed.wait)
     return session.show(status)

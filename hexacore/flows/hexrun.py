@@ -6,7 +6,6 @@ from hexacore.memory.plans.files import local_file
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.plans import PlanRunResult
 from hexacore.parsers.plan_tree import progress, status_at
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.tasks.plans.loop import Loop
 from hexacore.tasks.plans.prompt import doubts, step_to_do
 from hexacore.tasks.stepping import Outcome, PlainStepper
@@ -57,5 +56,5 @@ def _carry_out(context: Context, run: LiveRun, loop: Loop) -> tuple[Outcome, str
         "workspace": str(context.workspace.root),
         "run": context.run_id,
     }
-    heading = Heading("hexrun", mask_secrets(file.title)[:120], parameters)
+    heading = Heading("hexrun", file.title, parameters)
     return run_sequence(context, run, heading, lambda stepper: loop.carry_out(context, run, stepper))

@@ -23,6 +23,8 @@ from hexacore.flows.job import Heading
 from hexacore.flows.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
 from hexacore.tasks.stepping import Outcome, Tries
+from hexacore.workspace.masking import masked
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.runs import LiveRun
 
 CANCEL_POLL_SECONDS = 0.5
@@ -43,7 +45,10 @@ logging.getLogger("prefect.task_runs").addFilter(
 
 class Host:
     def __init__(self, run: LiveRun, heading: Heading, body: Body) -> None:
-        self._run, self._heading, self._body = run, heading, body
+        self._run, self._body, self._workspace = run, body, run.context.workspace
+        self._heading = Heading(
+            heading.name, masked(self._workspace, heading.title), masked(self._workspace, heading.parameters)
+        )
         self._ended: Outcome | Exception | None = None
 
     def execute(self, connection: Connection) -> tuple[Outcome, str | None]:
@@ -136,7 +141,7 @@ class Host:
 
     def _state(self, ended: Outcome | Exception) -> State[Any]:
         was_cut_short = self._run.cancelled() and not (isinstance(ended, Outcome) and ended.green)
-        return _state(CancelledError() if was_cut_short else ended)
+        return _state(self._workspace, CancelledError() if was_cut_short else ended)
 
     def _outcome(self) -> Outcome:
         if isinstance(self._ended, Outcome):
@@ -152,8 +157,8 @@ def submit(tries: Tries, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[A
     def attempt() -> State[Any]:
         tries.once()
         if isinstance(tries.ended, Outcome):
-            publish(tries.ended)
-        return _state(tries.ended)
+            publish(tries.context.workspace, tries.ended)
+        return _state(tries.context.workspace, tries.ended)
 
     name = tries.name.rpartition("/")[2]
     task = Task(
@@ -170,9 +175,10 @@ def submit(tries: Tries, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[A
     return task.submit(return_state=False, wait_for=[allow_failure(future) for future in after])
 
 
-def _state(ended: Outcome | Exception) -> State[Any]:
+def _state(workspace: Workspace, ended: Outcome | Exception) -> State[Any]:
+    message = masked(workspace, ended.summary if isinstance(ended, Outcome) else explain(ended))
     if isinstance(ended, Outcome):
-        return (Completed if ended.green else Failed)(message=ended.summary)
+        return (Completed if ended.green else Failed)(message=message)
     if isinstance(ended, CancelledError):
-        return Cancelled(message=str(ended))
-    return Failed(message=explain(ended), name="TimedOut" if isinstance(ended, DeadlineError) else "Failed")
+        return Cancelled(message=message)
+    return Failed(message=message, name="TimedOut" if isinstance(ended, DeadlineError) else "Failed")

@@ -15,7 +15,7 @@ class Heading:
     name: str
     title: str
     parameters: dict[str, Any]
-    """Stored by the engine in the clear: never source code or keys."""
+    """The engine stores them in the clear, so the host masks them. Never source code."""
 
 
 class Job(Protocol):

@@ -27,6 +27,7 @@ from hexacore.tasks.maintenance import as_text, tend
 from hexacore.tasks.stepping import Artifact, Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.private_state import roots_with_state
 
@@ -42,7 +43,8 @@ def run_flow(context: Context, connection: Connection, scheduled: UUID | None) -
             ended.append(report := look_after_all(listening, connection.run_url(str(flow_run.id))))
         except Exception as error:
             ended.append(error)
-            return (Cancelled if isinstance(error, CancelledError) else Failed)(message=explain(error))
+            message = masked(context.workspace, explain(error))
+            return (Cancelled if isinstance(error, CancelledError) else Failed)(message=message)
         report.problems += filter(None, [connection.notice])
         return Completed(message=_summary(report)) if report.green else Failed(message="See the report.")
 
@@ -79,20 +81,20 @@ def look_after_all(context: Context, ui_url: str) -> MaintenanceReport:
             problems=[*problems, *filter(None, [read_schedule()[1]])],
         )
         save_report(report)
-    return _published(report)
+    return _published(context, report)
 
 
 def look_after_one(context: Context, name: str, ui_url: str) -> MaintenanceReport:
     """The context's workspace alone, which the report calls `name`."""
     found = _task(context, Shelf(context.workspace), None).model_copy(update={"root": name})
     return _published(
-        MaintenanceReport(at=now(), ui_url=ui_url, workspaces=[found], library=None, problems=[])
+        context, MaintenanceReport(at=now(), ui_url=ui_url, workspaces=[found], library=None, problems=[])
     )
 
 
-def _published(report: MaintenanceReport) -> MaintenanceReport:
+def _published(context: Context, report: MaintenanceReport) -> MaintenanceReport:
     artifact = Artifact("maintenance-report", "Maintenance report", text=as_text(report))
-    publish(Outcome(_summary(report), artifacts=[artifact]))
+    publish(context.workspace, Outcome(_summary(report), artifacts=[artifact]))
     return report
 
 
@@ -105,7 +107,7 @@ def _task(context: Context, shelf: Shelf, earlier: ShelfReport | None) -> ShelfR
     reports: list[ShelfReport] = []
 
     def attempt() -> State[Any]:
-        reports.append(report := tend(context, shelf, earlier))
+        reports.append(report := masked(shelf.place, tend(context, shelf, earlier)))
         return (Failed if report.status == "failed" else Completed)(message=report.summary)
 
     context.raise_if_stopped()

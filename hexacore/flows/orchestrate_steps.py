@@ -25,7 +25,7 @@ from hexacore.tasks.scaffold.write import scaffold
 from hexacore.tasks.stepping import Artifact, Outcome
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context
-from hexacore.workspace.masking import masked_log, masker
+from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import LiveRun
@@ -178,10 +178,9 @@ def run_command(
     log = workspace.local("logs", context.run_id, f"step-{node.name.replace(':', '.')}.log")
     run.update_step(node.name, log_file=workspace.relative(log))
     cwd = project.path if project.path.is_dir() else workspace.root
-    mask = masker(workspace, project)
-    with watching(context, checkpoint_id, label), masked_log(log, mask) as raw:
+    with watching(context, checkpoint_id, label), masked_log(workspace, log) as raw:
         finished = run_process(context, call.argv, cwd=cwd, env=call.env, log=raw)
-    summary = f"`{mask(shlex.join(call.argv))}` exited with {finished.exit_code}."
+    summary = f"`{shlex.join(call.argv)}` exited with {finished.exit_code}."
     if finished.exit_code:
         return Outcome(f"{summary}\n{log_tail(log, 10)[-1000:]}".strip(), green=False, retry=True)
     return Outcome(summary)

@@ -24,6 +24,8 @@ from hexacore.flows.engine.outage import guarded
 from hexacore.flows.job import Heading
 from hexacore.parsers.fences import fenced
 from hexacore.tasks.stepping import Outcome
+from hexacore.workspace.masking import masked, masker
+from hexacore.workspace.paths import Workspace
 
 _ARTIFACT_ROWS = 200
 _ARTIFACT_CHARS = 200_000
@@ -69,19 +71,24 @@ def is_asked_to_stop(client: SyncPrefectClient, flow_run_id: UUID) -> bool:
     return False
 
 
-def publish(outcome: Outcome) -> None:
-    """The engine is only the view, so trouble with it never fails a step."""
+def publish(workspace: Workspace, outcome: Outcome) -> None:
+    """Send a step's summary and artifacts, masked. Trouble with the engine never fails a step."""
     with suppress(Exception):
-        get_run_logger().info("%s", outcome.summary)
+        mask = masker(workspace)
+        get_run_logger().info("%s", mask(outcome.summary))
         for artifact in outcome.artifacts:
             total = len(artifact.rows)
             cut = f" (the first {_ARTIFACT_ROWS} of {total})" if total > _ARTIFACT_ROWS else ""
+            title = mask(artifact.title)
             if artifact.text:
                 # Fenced, because Markdown would load any image that the text names.
-                markdown = fenced(artifact.text[:_ARTIFACT_CHARS], artifact.language)
-                create_markdown_artifact(markdown, artifact.key, artifact.title)
+                markdown = fenced(
+                    mask(artifact.text[: 2 * _ARTIFACT_CHARS])[:_ARTIFACT_CHARS], artifact.language
+                )
+                create_markdown_artifact(markdown, artifact.key, title)
             elif total:
-                create_table_artifact(artifact.rows[:_ARTIFACT_ROWS], artifact.key, artifact.title + cut)
+                rows = masked(workspace, artifact.rows[:_ARTIFACT_ROWS])
+                create_table_artifact(rows, artifact.key, title + cut)
 
 
 def _client_context() -> AbstractContextManager[SyncClientContext]:

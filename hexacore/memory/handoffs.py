@@ -6,13 +6,13 @@ from typing import Literal
 from pydantic import Field
 
 from hexacore.memory.legacy import STATE_FILE, read_state
-from hexacore.memory.stored import Moment, as_json, read_records
+from hexacore.memory.stored import Moment, read_records
 from hexacore.models.base import Model, now
 from hexacore.models.memory import HandoffResult
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
-from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.records import write_record
 
 
 class Handoff(Model):
@@ -32,7 +32,7 @@ def record_handoff(
         id=new_id(), created_at=now(), summary=summary, next_steps=next_steps, open_questions=open_questions
     )
     path = workspace.record("handoffs", f"{handoff.id}.json")
-    write_atomically(path, as_json(handoff.to_json()), sync=True)
+    write_record(workspace, path, handoff, sync=True)
     return HandoffResult(id=handoff.id, file=workspace.relative(path))
 
 

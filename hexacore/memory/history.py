@@ -20,6 +20,7 @@ from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.records import write_record
 
 _LATEST = "local/last-checks"
 
@@ -64,7 +65,7 @@ def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> Non
             last = changes.get(record.key)
             if last is None or last.status != record.status:
                 last = changes[record.key] = record.model_copy(update={"at": _after(last, record.at)})
-                write_atomically(workspace.record("history", f"{new_id()}.json"), as_json(last.to_json()))
+                write_record(workspace, workspace.record("history", f"{new_id()}.json"), last)
             record.follows = last.at
             name = hashlib.sha256(repr(record.key).encode()).hexdigest()[:16]
             write_atomically(workspace.private_file(_LATEST, f"{name}.json"), as_json(record.to_json()))

@@ -10,11 +10,11 @@ from hexacore.models.base import now
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import Finding
 from hexacore.models.verification import Acknowledgement
-from hexacore.parsers.secrets import mask_secrets, refuse_credentials
+from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
-from hexacore.workspace.disk import write_atomically
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import RecordFolder, Records, write_record
 
 _FOLDER = "acknowledgements"
 
@@ -40,11 +40,10 @@ def acknowledge(workspace: Workspace, wanted: Sequence[Acknowledge], findings: S
         if one.id not in by_id and one.id not in earlier:
             known = f"use one of: {', '.join(list(by_id)[:20])}" if by_id else "this change has none"
             raise HexaCoreError(f"There is no finding {one.id!r} to acknowledge; {known}.")
-    for finding_id, reason in {one.id: one.reason for one in wanted}.items():
+    for finding_id, reason in masked(workspace, {one.id: one.reason for one in wanted}).items():
         if finding_id in by_id and earlier.get(finding_id) != reason:
             record = Acknowledgement(**by_id[finding_id].model_dump(), reason=reason, created_at=now())
-            record.message = mask_secrets(record.message)
-            write_atomically(workspace.record(_FOLDER, f"{new_id()}.json"), record.to_bytes())
+            write_record(workspace, workspace.record(_FOLDER, f"{new_id()}.json"), record)
 
 
 def _parse(name: str, text: str) -> Acknowledgement:

@@ -24,7 +24,8 @@ class Secret(NamedTuple):
 _NAME = re.compile(
     r"""(?ix)(?=[pcstkal])(?:
       (?P<password>pass(?:word|wd|phrase|code)|contrase(?:ñ|n\u0303?)a|(?<![a-z])(?:pwd|pass|pw|clave))
-    | secret(?:[-_ ]?(?:access[-_ ]?)?key(?:_base)?|[oa])? | token
+    | secret(?:[-_ ]?(?:access[-_ ]?)?key(?:_base)?|[oa])?
+    | (?<!step)(?<!step_)token  # A plan step's token is HexaCore's own, and agents must be able to read it.
     | (?<![a-z])(?:llave|sig(?==)|credentials?|credencial(?:es)?)
     | (?:api|access|account|private|signing|encryption|master|app|auth|licen[sc]e|client|subscription)
       [-_ ]?key

@@ -97,7 +97,7 @@ class Offering:
             offered = [one for one in self._settings.offers(True) if isinstance(one, Resource)]
             for resource in sorted(offered, key=lambda one: len(one.variables) > 0):
                 if (variables := resource.match(params.uri)) is not None:
-                    content = resource.function(self._context(resource, root), **variables)
+                    content = resource.read(self._context(resource, root), variables)
                     return _contents(params.uri, resource.mime_type, content)
             known = (one for one in built_in_offers() if isinstance(one, Resource))
             self._refuse([one for one in known if one.match(params.uri) is not None], params.uri)

@@ -12,6 +12,7 @@ from hexacore.models.checks import Check, CheckName, Failure, unnumbered
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.reports._shared import CUT_SHORT, MAX_FAILURES
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # These tools go on after a finding. A compiler stops, so that an accepted error would hide new ones.
 _THOROUGH = ("mypy", "ruff", "eslint", "tsc", "phpstan", "phpcs", "rubocop", "dart-analyze", "dotnet-format")
 _UNPARSABLE = re.compile(r"(?i)syntax|parse|^(mypy|diagnostic|E9\d\d|TS1\d{3}|lint|typecheck)$")
+_MESSAGE_CHARS = 200
 
 
 @dataclass
@@ -89,7 +91,7 @@ def measure_failures(
 
     projects = detect_projects(context.workspace)
     present = {(project.dir, project.stack) for project in projects}
-    measured = Measured({one for one in read_failures(context.workspace) if one[:2] in present})
+    measured = Measured({one for one in _accepted_failures(context.workspace) if one[:2] in present})
     steps = {f"{name}:{one.stack}:{one.dir}": (one, name) for one in projects for name in checks}
     if run:
         run.update(steps=[*run.record.steps, *(StepRun(name=step) for step in steps)])
@@ -151,7 +153,33 @@ def _owner(check: Check) -> tuple[str, str, str]:
 
 
 def _known(workspace: Workspace, check: Check) -> set[KnownFailure]:
-    return {entry for entry in read_failures(workspace) if entry[:3] == _owner(check)}
+    return {entry for entry in _accepted_failures(workspace) if entry[:3] == _owner(check)}
+
+
+def _accepted_failures(workspace: Workspace) -> set[KnownFailure]:
+    """Return the baseline's failures, masked as today's failures are.
+
+    The release or the machine that wrote the baseline may have known other values.
+    """
+    if not (entries := read_failures(workspace)):
+        return entries
+    mask = masker(workspace)
+    mask_without_numbers = mask.respelled(_without_numbers)
+
+    def masked_again(entry: KnownFailure) -> KnownFailure:
+        name = mask.without_outdated_labels(entry.name)
+        if mask.values(name) != name:
+            name = mask.test_name(name)
+        message = mask.values(mask.without_outdated_labels(entry.message))
+        message = mask_without_numbers.values(_without_numbers(message))[:_MESSAGE_CHARS]
+        return entry._replace(name=name, message=message)
+
+    return set(map(masked_again, entries))
+
+
+def _without_numbers(message: str) -> str:
+    """Return a finding's message with `N` for each number, since it may name a line or a length."""
+    return re.sub(r"(?<!\w)\d+", "N", message)
 
 
 def _failed_tests(check: Check) -> set[KnownFailure]:
@@ -182,8 +210,7 @@ def _entries(check: Check) -> Iterator[list[KnownFailure]]:
             exact = [one for one in found if one.name.startswith((failure.test_name, f"{failure.file}::"))]
             yield exact or found
         elif failure.file and failure.line and not _UNPARSABLE.search(failure.test_name):
-            # Without numbers, since a message may name a line or a length.
-            message = re.sub(r"(?<!\w)\d+", "N", failure.error_message.partition("\n")[0])[:200]
+            message = _without_numbers(failure.error_message.partition("\n")[0])[:_MESSAGE_CHARS]
             entry = KnownFailure(*_owner(check), failure.test_name, failure.file, message)
             seen[entry] += 1
             yield [entry._replace(repeat=seen[entry] - 1)]

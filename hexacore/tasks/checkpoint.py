@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from hexacore.models.base import now
 from hexacore.models.checkpoints import Checkpoint, CreatedCheckpoint, WholeTree
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import save_checkpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.coverage import NOT_COVERED, left_out, unstored
 from hexacore.workspace.kept_files import keep_ignored_files
+from hexacore.workspace.masking import masked
 from hexacore.workspace.repository import read_excludes, read_head
 from hexacore.workspace.snapshots import store_tree
 
@@ -36,7 +36,7 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
             not_kept=kept.not_kept,
             excludes=read_excludes(workspace.root) if found.in_git else "",
         )
-        label = " ".join(mask_secrets(label[:_MASKED_CHARS]).split())[:_LABEL_CHARS]
+        label = " ".join(masked(workspace, label[:_MASKED_CHARS]).split())[:_LABEL_CHARS]
         save_checkpoint(
             workspace,
             Checkpoint(

@@ -16,6 +16,7 @@ from hexacore.models.slices import EntityField
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.workspace.changes import changing
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
 
 _PARAMETER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
 _ERRORS = {
@@ -68,7 +69,13 @@ def define_contract(
             },
         },
     }
-    text = yaml.dump(document, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=1_000_000)
+    text = yaml.dump(
+        masked(context.workspace, document),
+        Dumper=_Writer,
+        sort_keys=False,
+        allow_unicode=True,
+        width=1_000_000,
+    )
     path = context.workspace.resolve(f"{name.kebab}{SUFFIX}", context.workspace.resolve(folder))
     file = context.workspace.relative(path)
     if ".git" in file.lower().split("/"):

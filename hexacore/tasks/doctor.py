@@ -131,7 +131,7 @@ def _is_installed(
     seen.command = shlex.join(run)
     try:
         call = build_invocation(workspace, project, name, run, command.env, variables, only_shown=True)
-        seen.command = masker(workspace, project)(shlex.join(call.argv))
+        seen.command = masker(workspace)(shlex.join(call.argv))
         seen.path = find_program(call.argv[0], project.path, call.env)
         # A probe is about the bundled command, and says nothing of one that replaced it.
         if not seen.path or command.probe is None or command.probe[0] != run[0]:

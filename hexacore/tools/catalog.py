@@ -76,9 +76,11 @@ def find_tool(name: str, offered: dict[str, Tool] = TOOLS, *, read_only: bool = 
 
 
 def call_tool(tool: Tool, context: Context, arguments: dict[str, Any]) -> Result:
+    from hexacore.workspace.masking import masked, masked_errors
+
     keeper = replace(context, workspace=_keeper_of_the_books(tool, context.workspace))
-    with span(keeper, "tool", tool.name) as fields:
-        parsed = tool.parse(arguments)
+    with span(keeper, "tool", tool.name) as fields, masked_errors(context.workspace):
+        parsed = _fit_to_record(tool, context.workspace, tool.parse(arguments))
         keeper.workspace.check_format()
         try:
             settle_interrupted_change(context if tool.name == "resume_session" else keeper)
@@ -92,7 +94,18 @@ def call_tool(tool: Tool, context: Context, arguments: dict[str, Any]) -> Result
             fields["status"] = "red"
     if tool.toolset != "custom" and not isinstance(keeper.workspace, NoProject | OutsideRegistry):
         _note_use(context, tool, parsed, result)
-    return result
+    # What a host's own function returns is the host's to decide.
+    return result if tool.toolset == "custom" else masked(context.workspace, result)
+
+
+def _fit_to_record(tool: Tool, workspace: Workspace, arguments: Arguments) -> Arguments:
+    """Mask the arguments of a tool that stores them, before a file's name or YAML is made of them."""
+    from hexacore.workspace.masking import masked
+
+    if tool.read_only or tool.toolset not in ("memory", "learning", "plans", "registry"):
+        return arguments
+    # The other toolsets refuse text in the shape of a credential, and tell the caller.
+    return masked(workspace, arguments, shapes=tool.toolset == "registry")
 
 
 def _keeper_of_the_books(tool: Tool, workspace: Workspace) -> Workspace:

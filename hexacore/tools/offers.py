@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 from hexacore.models.base import Result
 from hexacore.tools.spec import A, Arguments, Toolset, summary_of
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked, masked_errors
 
 # Each has `OFFERS`. They are imported when a client first asks, so that they cost the start-up nothing.
 _MODULES = ("memory_offers", "plans_offers", "runs_offers", "registry_offers")
@@ -32,7 +33,9 @@ class Prompt:
     def render(self, context: Context, raw: dict[str, str]) -> str:
         # Clients send a field that the user left blank as an empty string.
         given = {name: value for name, value in raw.items() if value.strip()}
-        return self.function(context, self.arguments.parse(self.name, given))
+        with masked_errors(context.workspace):
+            text = self.function(context, self.arguments.parse(self.name, given))
+        return text if self.toolset == "custom" else masked(context.workspace, text)
 
     def describe(self) -> dict[str, Any]:
         """As `prompts/list` gives it."""
@@ -68,6 +71,11 @@ class Resource:
     def variables(self) -> list[str]:
         return _VARIABLE.findall(self.uri)
 
+    def read(self, context: Context, variables: dict[str, str]) -> Content:
+        with masked_errors(context.workspace):
+            content = self.function(context, **variables)
+        return content if self.toolset == "custom" else masked(context.workspace, content)
+
     def match(self, uri: str) -> dict[str, str] | None:
         """The variables' values, decoded. They are the client's text, and may hold `..`."""
         *starts, end = map(re.escape, _VARIABLE.split(self.uri)[::2])
@@ -85,7 +93,9 @@ class Resource:
         described = []
         for variables, title in self.listing(context) if self.listing else ():
             uri = self.uri.format_map({name: quote(value) for name, value in variables.items()})
-            described.append({"uri": uri, "name": title, "mimeType": self.mime_type})
+            described.append(
+                {"uri": uri, "name": masked(context.workspace, title), "mimeType": self.mime_type}
+            )
         return described
 
 

@@ -1,22 +1,56 @@
-"""A project's env files: those that `envFile` names, and those that its code loads by itself."""
+"""Env files: reading those that `envFile` names, and finding all that a workspace has."""
 
 import io
+import os
 import re
-from collections import ChainMap
+import threading
+import time
+from collections import ChainMap, deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import read_text
-from hexacore.workspace.paths import Workspace
-from hexacore.workspace.projects import Project
+from hexacore.workspace.git import GitError
+from hexacore.workspace.ignored import is_regenerable
+from hexacore.workspace.listing import Signature, ignored, is_settled, signature
+from hexacore.workspace.paths import STATE_DIR, Workspace, inside
+from hexacore.workspace.projects import Project, detect_projects
+from hexacore.workspace.repository import below_git
 from hexacore.workspace.stacks import load_catalog
-from hexacore.workspace.surroundings import as_on_disk
+from hexacore.workspace.surroundings import as_on_disk, text_within
 
 MAX_BYTES = 1_000_000
 MAX_VARIABLES = 5_000
-_SAMPLE = re.compile(r"\.(example|sample|template|dist|defaults|schema)\b", re.IGNORECASE)
+MAX_FOLDERS = 50_000
+"""How many folders are searched for env files, the shallowest first."""
+
+# .env, .env.local, .env-prod, .envrc, .flaskenv, prod.env, prod.env.bak, env.production and .dev.vars
+_ENV_FILE = re.compile(
+    r"(?i)\.env.*|\.flaskenv|\.dev\.vars.*|.+\.env([._-].*|rc|~)?"
+    r"|env\.(local|dev(elopment)?|test|staging|prod(uction)?)"
+)
+_ENV_FOLDERS = frozenset({".envs", ".env.d"})
+_SOURCE_FILE = re.compile(r"(?i).*\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|cs|dart|exs?|md)")
+# Tools write into folders of these names, but people keep deployment files in them too.
+_SEARCHED_ANYWAY = frozenset({"bin", "build", "cache", "dist", "out"})
+
+
+class EnvFile(NamedTuple):
+    name: str
+    content: bytes
+    is_declared: bool
+    """Whether an `envFile` setting names it."""
+
+
+class EnvSearch(NamedTuple):
+    files: tuple[EnvFile, ...]
+    """Those that are declared come first, and then the shallowest."""
+    file_names: frozenset[str]
+    """The name of every file and folder that the search saw, with and without its suffix."""
 
 
 def read_env_files(workspace: Workspace, project: Project, inherited: Mapping[str, str]) -> dict[str, str]:
@@ -24,7 +58,7 @@ def read_env_files(workspace: Workspace, project: Project, inherited: Mapping[st
     values: dict[str, str] = {}
     for name in project.settings.env_file:
         try:
-            values |= variables_in(_locate(workspace, project, name), {**inherited, **values}, strict=True)
+            values |= variables_in(_locate(workspace, project, name), {**inherited, **values})
         except HexaCoreError as error:
             catalog = load_catalog(workspace)
             raise catalog.mistake(project.stack, project.dir, "envFile", f"{name} {error}") from None
@@ -38,30 +72,26 @@ def declared_files(workspace: Workspace, project: Project) -> Iterator[Path]:
             yield _locate(workspace, project, name)
 
 
-def ordinary_files(workspace: Workspace, project: Project) -> Iterator[Path]:
-    """`.env` and its kin, in the project's folder and above it."""
-    folders = [one for one in (project.path, *project.path.parents) if one.is_relative_to(workspace.root)]
-    for path in (path for folder in folders for path in sorted(folder.glob(".env*"))):
-        with suppress(HexaCoreError):
-            if not _SAMPLE.search(path.name):
-                yield _locate(workspace, project, path.as_posix())
-
-
-def variables_in(path: Path, inherited: Mapping[str, str], *, strict: bool = False) -> dict[str, str]:
-    """No message quotes the file, since any line of it may be a secret."""
-    # Not `dotenv_values`: it would expand ${NAME} from HexaCore's own environment, and skip bad lines.
-    from dotenv.parser import parse_stream
-    from dotenv.variables import parse_variables
-
+def variables_in(path: Path, inherited: Mapping[str, str]) -> dict[str, str]:
+    """Return a file's variables. No error quotes the file, since any line of it may be a secret."""
     try:
         text = read_text(path)
     except OSError as error:
         raise HexaCoreError(f"can't be read ({error.strerror}); fix that.") from None
     if "\0" in text:
         raise HexaCoreError("is UTF-16 or binary; save it as UTF-8.")
+    return dict(assignments(text, inherited, strict=True))
+
+
+def assignments(text: str, inherited: Mapping[str, str], *, strict: bool) -> Iterator[tuple[str, str]]:
+    """Yield each name and expanded value in an env file's text. Unless `strict`, bad lines are skipped."""
+    # Not `dotenv_values`: it would expand ${NAME} from HexaCore's own environment, and skip bad lines.
+    from dotenv.parser import parse_stream
+    from dotenv.variables import parse_variables
+
     values: dict[str, str] = {}
     known, room = ChainMap(values, dict(inherited)), MAX_BYTES
-    for key, value, original, is_malformed in parse_stream(io.StringIO(text)):
+    for key, value, original, is_malformed in parse_stream(io.StringIO(text, newline=None)):
         blank = original.string[: -len(original.string.lstrip())]
         line = original.line + blank.count("\n")
         if strict and (is_malformed or "=" in (key or "")):
@@ -76,7 +106,131 @@ def variables_in(path: Path, inherited: Mapping[str, str], *, strict: bool = Fal
             values[key] = "".join(parts)
             if len(values) > MAX_VARIABLES:
                 raise HexaCoreError(f"is over the limit of {MAX_VARIABLES:,} variables; shorten it.")
-    return values
+            yield key, values[key]
+
+
+def find_env_files(workspace: Workspace) -> EnvSearch:
+    """Return the workspace's env files, ignored or not, outside its dependencies and caches.
+
+    Nothing is raised: a file that can't be read is left out, and a program could not print it either.
+    """
+    if workspace.is_in_home:  # It holds copies of other workspaces, and no project of its own.
+        return EnvSearch((), frozenset())
+    finder = _finder(workspace.root)
+    with finder.lock:
+        finder.refresh()
+        paths, file_names = finder.paths, finder.file_names
+    files = []
+    for path, is_declared in paths.items():
+        with suppress(OSError):
+            if path.is_file():  # Opening a pipe would block.
+                with path.open("rb") as file:
+                    files.append(EnvFile(path.name, file.read(MAX_BYTES), is_declared))
+    return EnvSearch(tuple(files), file_names)
+
+
+class _Folder(NamedTuple):
+    files: list[str]
+    subfolders: list[str]
+    """Those that are to be searched."""
+
+
+class _Finder:
+    """Remembers one workspace's folders, so that a later search lists only those that have changed."""
+
+    def __init__(self, root: Path) -> None:
+        self.lock = threading.Lock()
+        self.paths: dict[Path, bool] = {}
+        """Each env file, and whether it is declared."""
+        self.file_names: frozenset[str] = frozenset()
+        self._workspace = Workspace(root, read_only=True)
+        self._folders: dict[str, _Folder] = {}
+        self._signatures: dict[str, Signature] = {}
+        self._settings = ""
+
+    def refresh(self) -> None:
+        root = self._workspace.root
+        folders = self._walk()
+        settings = text_within(root, root / STATE_DIR / "stacks.yaml")
+        if folders == self._folders and settings == self._settings:
+            return
+        self._folders, self._settings = folders, settings
+        names = {name for folder in folders.values() for name in (*folder.files, *folder.subfolders)}
+        self.file_names = frozenset({root.name, *names, *(name.partition(".")[0] for name in names)})
+        env_names = {name for name in names if _ENV_FILE.fullmatch(name) and not _SOURCE_FILE.fullmatch(name)}
+        try:
+            self.paths = dict.fromkeys(self._declared(), True)
+        except (HexaCoreError, OSError):
+            # The settings are broken, so any file that they mention may be an env file.
+            self.paths = {}
+            env_names |= names.intersection(re.findall(r"[\w.-]+", settings))
+        for place, folder in folders.items():
+            holds_only_env_files = not _ENV_FOLDERS.isdisjoint(place[len(str(root)) :].split(os.sep))
+            for name in (
+                folder.files if holds_only_env_files else sorted(env_names.intersection(folder.files))
+            ):
+                if self._may_read(path := Path(place, name)):
+                    self.paths.setdefault(path, False)
+
+    def _walk(self) -> dict[str, _Folder]:
+        started = time.time_ns()
+        folders: dict[str, _Folder] = {}
+        signatures: dict[str, Signature] = {}
+        waiting = deque([str(self._workspace.root)])
+        while waiting and len(folders) < MAX_FOLDERS:
+            place = waiting.popleft()
+            try:
+                current = signature(os.stat(place))
+                is_unchanged = self._signatures.get(place) == current
+                folders[place] = self._folders[place] if is_unchanged else _list_folder(place)
+            except OSError:
+                continue
+            if is_settled(current, started):
+                signatures[place] = current
+            waiting.extend(f"{place}{os.sep}{name}" for name in folders[place].subfolders)
+        self._signatures = signatures
+        return folders
+
+    def _declared(self) -> list[Path]:
+        # Finding the projects takes time, so it is done only if there is a setting to find.
+        if "envfile" not in re.sub(r"[_\0]", "", self._settings.lower()):  # The NULs are UTF-16's.
+            return []
+        projects = detect_projects(self._workspace, strict=False)
+        return [path for project in projects for path in declared_files(self._workspace, project)]
+
+    def _may_read(self, path: Path) -> bool:
+        """Return False for a link that leaves the workspace and that may have come with a clone.
+
+        A link that git ignores is the user's own, as when worktrees share one `.env`.
+        """
+        root = self._workspace.root
+        if inside(root, path):
+            return True
+        with suppress(GitError):
+            return below_git(root) and bool(ignored(root, [self._workspace.relative(path)], in_git=True))
+        return False
+
+
+@lru_cache(maxsize=8)
+def _finder(root: Path) -> _Finder:
+    return _Finder(root)
+
+
+def _list_folder(place: str) -> _Folder:
+    files, subfolders = [], []
+    with os.scandir(place) as entries:
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                files.append(entry.name)
+            elif _is_searched(Path(entry.path)):
+                subfolders.append(entry.name)
+    return _Folder(sorted(files), sorted(subfolders))
+
+
+def _is_searched(folder: Path) -> bool:
+    if folder.name in (".git", ".hexacore", STATE_DIR):
+        return False
+    return folder.name in _SEARCHED_ANYWAY or not is_regenerable(folder, is_folder=True)
 
 
 def _locate(workspace: Workspace, project: Project, name: str) -> Path:

@@ -1,137 +1,252 @@
-"""Keeping the values of env files, and whatever looks like a credential, out of what a command printed."""
+"""The masker, which keeps secrets out of everything that HexaCore writes or sends.
 
-import json
+It replaces the values of env files and of inherited secret variables with `[env:NAME]`, and whatever has the
+shape of a credential with `***`. docs/security.md lists the places where it is applied.
+"""
+
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from urllib.parse import quote, unquote
+from typing import Any, TypeVar, cast
 
-from hexacore.models.errors import HexaCoreError
+from pydantic import BaseModel
+
 from hexacore.parsers.secrets import mask_secrets
+from hexacore.workspace import origin
 from hexacore.workspace.disk import temporary_beside
-from hexacore.workspace.env_files import declared_files, ordinary_files, variables_in
+from hexacore.workspace.env_files import EnvSearch, find_env_files
+from hexacore.workspace.env_secrets import SHORTEST, hidden_texts, read_variables
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.processes import child_environment
-from hexacore.workspace.projects import Project
 
-_SHORTEST = 4
+T = TypeVar("T")
+
+LABEL = re.compile(r"\[env:[^\s\]]+\]")
+
 _CHUNK_BYTES = 1 << 20
-_SECRET_NAME = re.compile(r"(?i)pass|pwd|secret|token|key|salt|credential|auth|(?<![a-z])pin(?![a-z])")
-# Masking these would hide nothing, and shred every message.
-_EVERYDAY = re.compile(
-    r"(?i)true|false|null|none|test(s|ing)?|dev(elop(ment)?)?|prod(uction)?|staging|local(host)?|debug|info"
-    r"|warn(ing)?|error|trace|verbose|default|(en|dis)abled|always|never|auto|json|text|file|array|sync"
-    r"|stack|database|memory|:memory:|sqlite3?|mysql|pgsql|postgres(ql)?|redis|smtp|https?|utf-?8|root|user"
-    r"|admin|password|secret|example|main|127\.0\.0\.1|0\.0\.0\.0|[a-z]{2}[-_][a-z]{2}|[\W_]+"
-)
-_NUMBER = re.compile(r"[\d.]{1,5}")
-_WORD = re.compile(r"[A-Za-z][a-z]{1,13}|[a-z]+(?:[-_ /][a-z]+)+|\d{1,7}")
-_URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
-# After a colour code or an escaped line break, a word starts too.
+_FULLY_MASKED_LOG_BYTES = 2 * _CHUNK_BYTES
+# A shorter value is masked only as a whole word. One also starts after a colour code or a `\n`.
+_SHORTEST_ANYWHERE = 8
 _WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=[\d\[]m))"
-_CUT = re.compile(r"\n\[…\]\n|\.{3,}|…")
+_ELLIPSIS = re.compile(r"\n\[…\]\n|\.{3,}|…")
+_FILE_AND_TEST = re.compile(r"(\S*[/.]\w+(?:::| > ))?(.*)", re.DOTALL)
 
-ALWAYS_HIDDEN: dict[str, str] = {}
-"""Texts that are masked in every project, with their variables' names. A worker puts its credentials here."""
+# Fields that programs look things up by, or that hold one of a few fixed words. All others are masked.
+_IDENTIFIER_FIELD = re.compile(
+    r"(\w+_)?(u?ids?|files?|paths?|dir|folders|at|date|hash|stacks?|checks?|status|state|type|slices?|layer)"
+    r"|action|baseline|branch|category|commit|digest|fixer|from|identifier|kind|lesson|episode|method|name"
+    r"|origin|outcomes?|parent|(\w+_)?(children|related)|repository|ref|root|rule|scope|severity|since|source"
+    r"|source_doc|step|step_token|supersedes|superseded(_by)?|merged_into|target|to|tool|tree|ui_url|undoes"
+    r"|verdict|cwd|entity|restored|deleted|not_covered"
+)
+
+_other_variables: dict[tuple[str, str], None] = {}
+"""What `keep_masking` was given, in its order."""
 
 
 class Masker:
-    def __init__(self, names: Mapping[str, str]) -> None:
-        """`names` gives the variable's name for each text that must not be shown."""
-        self.has_values = bool(names)
+    """Masks text. Masking it a second time changes nothing."""
+
+    def __init__(self, names: Mapping[str, str], variables: Mapping[str, str] | None = None) -> None:
+        """`names` has the variable's name for each text to hide, and `variables` every value, by name."""
         self._labels = {text: f"[env:{name}]" for text, name in names.items()}
-        choices = (
-            re.escape(text) if len(text) >= 8 else rf"{_WORD_START}{re.escape(text)}(?![^\W_])"
-            for text in sorted(names, key=len, reverse=True)
-        )
-        self._pattern = re.compile("|".join(choices))
-        # Runners shorten a long value to its two ends, so those are looked for beside each ellipsis.
-        self._long: dict[str, set[str]] = {}
-        for text in (text for text in names if 12 <= len(text) <= 4_000):
-            for start in range(len(text) - _SHORTEST + 1):
-                self._long.setdefault(text[start : start + _SHORTEST], set()).add(text)
+        self._variables = variables or {}
+        # A result is masked when it is recorded and again when it is returned, and its messages repeat.
+        self._mask_short = lru_cache(maxsize=20_000)(self._mask)
 
     def __call__(self, text: str) -> str:
-        return mask_secrets(self.values(text))
+        return self._mask_short(text) if len(text) < 2_000 else self._mask(text)
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self._labels)
 
     def values(self, text: str) -> str:
-        """Only the env files' values."""
-        if not self.has_values:
+        """Mask only the known values, and nothing by its shape."""
+        # A search for each value is many times faster than one pattern of them all.
+        if present := [value for value in self._labels if value in text]:
+            text = _pattern_of(present).sub(lambda match: self._labels.get(match[0], match[0]), text)
+        return self._mask_shortened(text) if self._labels else text
+
+    def test_name(self, name: str) -> str:
+        """Mask a test's name, whose parameters may hold a secret, and keep the file that it starts with."""
+        return _FILE_AND_TEST.sub(lambda match: (match[1] or "") + self(match[2]), name, count=1)
+
+    def restore(self, text: str, original: str) -> str:
+        """Put back the values that `text` has labels for, but only those that `original` holds."""
+        if not LABEL.search(text):
             return text
-        text = self._pattern.sub(lambda match: self._labels[match[0]], text)
+        shown: dict[str, set[str]] = {}
+        if present := [value for value in self._labels if value in original]:
+            for value in self._labels.keys() & _pattern_of(present).findall(original):
+                shown.setdefault(self._labels[value], set()).add(value)
+        unambiguous = {
+            label: values.pop()
+            for label, values in shown.items()
+            if len(values) == 1 and label not in original
+        }
+        return LABEL.sub(lambda match: unambiguous.get(match[0], match[0]), text)
+
+    def stands_for_a_value(self, label: str) -> bool:
+        return label in self._labels.values()
+
+    def without_outdated_labels(self, text: str) -> str:
+        """Replace each label that this masker would not write with its variable's value."""
+
+        def expand(match: re.Match[str]) -> str:
+            name = match[0].removeprefix("[env:").removesuffix("]")
+            return match[0] if self.stands_for_a_value(match[0]) else self._variables.get(name, match[0])
+
+        return LABEL.sub(expand, text)
+
+    def respelled(self, respell: Callable[[str], str]) -> "Masker":
+        """Return a masker for text that has been through `respell`."""
+        names = {respell(text): label[len("[env:") : -1] for text, label in self._labels.items()}
+        return Masker({text: name for text, name in names.items() if len(text) >= SHORTEST})
+
+    def _mask(self, text: str) -> str:
+        return mask_secrets(self.values(text))
+
+    def _mask_shortened(self, text: str) -> str:
+        """Mask a value's start before an ellipsis and its end after one, as runners shorten long values."""
         pieces, position = [], 0
-        for cut in _CUT.finditer(text) if self._long else ():
-            start, end = cut.span()
-            for value in self._long.get(text[max(0, start - _SHORTEST) : start], ()):
-                sizes = range(len(value), _SHORTEST - 1, -1)
+        for ellipsis in _ELLIPSIS.finditer(text):
+            start, end = ellipsis.span()
+            for value in self._long_values.get(text[max(0, start - SHORTEST) : start], ()):
+                sizes = range(len(value), SHORTEST - 1, -1)
                 if size := next((n for n in sizes if text.endswith(value[:n], position, start)), 0):
                     pieces += [text[position : start - size], self._labels[value]]
                     position = start
-            for value in self._long.get(text[end : end + _SHORTEST], ()):
-                sizes = range(len(value), _SHORTEST - 1, -1)
-                if position <= end and (
-                    size := next((n for n in sizes if text.startswith(value[-n:], end)), 0)
-                ):
+            for value in self._long_values.get(text[end : end + SHORTEST], ()):
+                sizes = range(len(value), SHORTEST - 1, -1)
+                size = next((n for n in sizes if text.startswith(value[-n:], end)), 0)
+                if size and position <= end:
                     pieces += [text[position:end], self._labels[value]]
                     position = end + size
         return "".join([*pieces, text[position:]])
 
-
-def masker(workspace: Workspace, project: Project) -> Masker:
-    """A file that can't be read gives no values; running a command reports it."""
-    names = dict(ALWAYS_HIDDEN)
-    known = child_environment()
-    declared = list(declared_files(workspace, project))
-    for path in dict.fromkeys([*declared, *ordinary_files(workspace, project)]):
-        with suppress(HexaCoreError):
-            values = variables_in(path, known)
-            known |= values
-            for name, value in values.items():
-                for text in _hidden(name, value.strip(), is_declared=path in declared):
-                    names.setdefault(text, name)
-    return Masker(names)
+    @cached_property
+    def _long_values(self) -> dict[str, list[str]]:
+        """The values that a runner might shorten, by each short stretch of their characters."""
+        index: dict[str, list[str]] = {}
+        for value in self._labels:
+            if 12 <= len(value) <= 4_000:
+                for stretch in {
+                    value[start : start + SHORTEST] for start in range(len(value) - SHORTEST + 1)
+                }:
+                    index.setdefault(stretch, []).append(value)
+        return index
 
 
-def _hidden(name: str, value: str, *, is_declared: bool) -> Iterator[str]:
-    """The ways in which a value, or its secret part, may be printed."""
-    if not _SECRET_NAME.search(name) and (
-        _NUMBER.fullmatch(value) or (not is_declared and _WORD.fullmatch(value))
-    ):
-        return
-    lines = [line.strip() for line in value.splitlines() if len(line.strip()) >= 8]
-    passwords = [one for found in _URL_PASSWORD.findall(value) for one in (found, unquote(found))]
-    for text in (value, *lines, *passwords):
-        if len(text) >= _SHORTEST and not _EVERYDAY.fullmatch(text):
-            in_json = json.dumps(text)[1:-1]
-            as_go_writes = re.sub(r"[<>&]", lambda match: f"\\u{ord(match[0]):04x}", in_json)
-            yield from (text, in_json, as_go_writes, repr(text)[1:-1], quote(text, safe="", errors="replace"))
+def masker(workspace: Workspace) -> Masker:
+    """Return the masker for the workspace's env files as they are now, and for this process's environment."""
+    return _masker(find_env_files(workspace), _environment())
+
+
+def environment_masker() -> Masker:
+    """Return the masker for text that belongs to no workspace."""
+    return _masker(EnvSearch((), frozenset()), _environment())
+
+
+def keep_masking(variables: Mapping[str, str]) -> None:
+    """Mask the secrets among these variables from now on, although they are not in the environment."""
+    _other_variables.update(dict.fromkeys(variables.items()))
+
+
+def masked(workspace: Workspace, data: T, *, shapes: bool = True) -> T:
+    """Return a text, or a copy of a model, dict or list, with its secrets masked.
+
+    Keys, ids, paths and fixed words stay as they are. Without `shapes`, only known values are masked.
+    """
+    get_masker = cache(partial(masker, workspace))  # Data that has no text needs no search for env files.
+
+    def mask_text(field: str, text: str) -> str:
+        if not shapes:
+            return get_masker().values(text)
+        return get_masker().test_name(text) if field in ("test_name", "testName") else get_masker()(text)
+
+    return cast(T, _map_texts(data, "", mask_text))
 
 
 @contextmanager
-def masked_log(log: Path, mask: Masker) -> Iterator[Path]:
-    """Where a command writes its output, of which `log` gets a masked copy when the block ends.
+def masked_errors(workspace: Workspace) -> Iterator[None]:
+    """Mask the message of any exception that leaves the block."""
+    try:
+        yield
+    except Exception as error:
+        error.args = tuple(masked(workspace, list(error.args)))
+        raise
 
-    With env values about, that is outside the workspace, so that even a killed run leaves none in a log.
+
+@contextmanager
+def masked_log(workspace: Workspace, log: Path) -> Iterator[Path]:
+    """Yield the file for a command's output, of which `log` gets a masked copy when the block ends.
+
+    If values are known, that file is outside the workspace, so that even a killed run leaves none in a log.
     """
+    before = masker(workspace)
     with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
-        raw = Path(folder, "output") if mask.has_values else log
+        raw = Path(folder, "output") if before.has_values else log
         try:
             yield raw
         finally:
             if raw.exists():
-                _copy_masked(raw, log, mask)
+                # The command may have written an env file, or removed one.
+                _copy_masked(raw, log, before, masker(workspace))
 
 
-def _copy_masked(raw: Path, log: Path, mask: Masker) -> None:
-    # Guessing at credentials is too slow for a flood of output; known values are always masked.
-    is_flood = raw.stat().st_size > 2 * _CHUNK_BYTES
-    if is_flood and not mask.has_values:
-        return
-    apply, temporary = mask.values if is_flood else mask, temporary_beside(log)
+@lru_cache(maxsize=1_000)
+def is_identifier_field(field: str) -> bool:
+    """Return whether `masked` leaves a field alone. Its name may be in snake_case or camelCase."""
+    return bool(_IDENTIFIER_FIELD.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).lower()))
+
+
+def _map_texts(data: Any, field: str, change: Callable[[str, str], str]) -> Any:
+    """Apply `change` to each text and its field's name. A model that it leaves alone is not copied."""
+    if isinstance(data, str):
+        return change(field, data) if data and not is_identifier_field(field) else data
+    if isinstance(data, list):
+        return [_map_texts(item, field, change) for item in data]
+    if isinstance(data, dict) and field != "outcomes":
+        return {key: _map_texts(item, str(key), change) for key, item in data.items()}
+    if isinstance(data, BaseModel):
+        fields = _map_texts(vars(data), "", change)
+        return data if fields == vars(data) else data.model_copy(update=fields)
+    return data
+
+
+def _environment() -> tuple[tuple[str, str], ...]:
+    return (*sorted(origin.environment().items()), *_other_variables)
+
+
+@lru_cache(maxsize=8)
+def _masker(search: EnvSearch, environment: tuple[tuple[str, str], ...]) -> Masker:
+    variables = read_variables(search, environment)
+    values = {variable.name: variable.value for variable in reversed(variables)}
+    return Masker(hidden_texts(variables, search.file_names), values)
+
+
+def _pattern_of(values: list[str]) -> re.Pattern[str]:
+    """Match any of the values, the longest first, and labels, so that no value is found inside one."""
+    choices = [LABEL.pattern]
+    for value in sorted(values, key=len, reverse=True):
+        escaped = re.escape(value)
+        choices.append(escaped if len(value) >= _SHORTEST_ANYWHERE else rf"{_WORD_START}{escaped}(?![^\W_])")
+    return re.compile("|".join(choices))
+
+
+def _copy_masked(raw: Path, log: Path, before: Masker, after: Masker) -> None:
+    size, temporary = raw.stat().st_size, temporary_beside(log)
     with raw.open("rb") as source, temporary.open("wb") as target:
         while chunk := source.read(_CHUNK_BYTES) + source.readline(_CHUNK_BYTES):
-            target.write(apply(chunk.decode(errors="surrogateescape")).encode(errors="surrogateescape"))
+            text = chunk.decode(errors="surrogateescape")
+            if before is not after:
+                text = before.values(text)
+            # Looking for shapes takes half a second a megabyte, so the middle of a flood is spared that.
+            distance_from_an_end = min(source.tell() - len(chunk), size - source.tell())
+            text = after(text) if distance_from_an_end < _FULLY_MASKED_LOG_BYTES else after.values(text)
+            target.write(text.encode(errors="surrogateescape"))
     os.replace(temporary, log)

@@ -1,5 +1,6 @@
 """A folder of small files that people edit and merge. Each is parsed once, and again when it changes."""
 
+import json
 import os
 import re
 import stat
@@ -12,10 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.disk import read_text
+from hexacore.workspace.disk import read_text, write_atomically
 from hexacore.workspace.listing import Signature, is_settled, signature
-from hexacore.workspace.paths import inside
+from hexacore.workspace.masking import masked
+from hexacore.workspace.paths import Workspace, inside
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -149,6 +152,12 @@ class RecordFolder(Generic[T]):
             return error
         except (ValueError, RecursionError):
             return HexaCoreError(f"{name} is damaged; mend it, or restore it from git.")
+
+
+def write_record(workspace: Workspace, path: Path, record: Model, *, sync: bool = False) -> None:
+    """Save a record as JSON, with its secrets masked. Accents stay readable, since people review these."""
+    text = json.dumps(masked(workspace, record).model_dump(), indent=2, ensure_ascii=False)
+    write_atomically(path, text.encode(errors="backslashreplace") + b"\n", sync=sync)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.runs import Run, RunRecord, RunStatus, StepRun, StepState
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import is_alive, start_time
 from hexacore.workspace.telemetry import span
@@ -23,7 +24,7 @@ KEPT_RUNS = 200
 
 
 class LiveRun:
-    """The owner's side of a run. Every change is saved at once, from whichever thread."""
+    """The owner's side of a run. Every change is masked and saved at once, from whichever thread."""
 
     def __init__(self, context: Context, tool: str) -> None:
         self.record = RunRecord(
@@ -42,7 +43,7 @@ class LiveRun:
 
     def update(self, **fields: Any) -> None:
         with self._lock:
-            for name, value in fields.items():
+            for name, value in masked(self.context.workspace, fields).items():
                 setattr(self.record, name, value)
             write_atomically(self._path, self.record.to_bytes())
 

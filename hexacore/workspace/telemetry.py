@@ -16,6 +16,9 @@ ROTATE_AT_BYTES = 5_000_000
 @contextmanager
 def span(context: Context, kind: str, name: str) -> Iterator[dict[str, Any]]:
     """Time a block. It may add fields, or set `status` to `red`."""
+    # Imported here to keep it out of the server's start-up.
+    from hexacore.workspace.masking import masked
+
     fields: dict[str, Any] = {
         "at": now(),
         "kind": kind,
@@ -37,4 +40,4 @@ def span(context: Context, kind: str, name: str) -> Iterator[dict[str, Any]]:
             if log.exists() and log.stat().st_size > ROTATE_AT_BYTES:
                 log.replace(log.with_name("telemetry.log.1"))
             with log.open("ab") as file:
-                file.write(json.dumps(fields).encode() + b"\n")
+                file.write(json.dumps(masked(context.workspace, fields)).encode() + b"\n")

@@ -105,8 +105,8 @@ def test_hexacores_own_settings_forbid_every_upward_import(scratch):
         "tasks",
         "analysis",
         "memory",
-        "parsers",
         "workspace",
+        "parsers",
         "models",
     ]
     packages = {path.relative_to(REPOSITORY).parts[1] for path in REPOSITORY.glob("hexacore/*/**/*.py")}

@@ -63,7 +63,7 @@ def test_env_files_reach_the_tests_and_their_values_nothing_else(scratch):
 def test_masking_spares_trivial_values(scratch, printed, shown):
     lines = f"ON=1\nMODE=test\nPORT=5432\nAPP=Laravel\nDRIVER=database\nURL={URL}\nCARD_PIN=4711\n"
     scratch.write({"pyproject.toml": "", ".env": lines})
-    assert masker(scratch.context().workspace, project_in(scratch))(printed) == shown
+    assert masker(scratch.context().workspace)(printed) == shown
 
 
 @pytest.mark.parametrize(

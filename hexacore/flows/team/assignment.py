@@ -24,6 +24,7 @@ from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.stepping import Outcome
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import choose_project
 from hexacore.workspace.runs import LiveRun
@@ -67,6 +68,11 @@ class Assignment:
         self._context.raise_if_stopped()
         if checkpoint := find_checkpoint(context.workspace, result.checkpoint_id or ""):
             stepper.step("push", lambda context: self._push(context, list(checkpoint.entries)), _GIT)
+
+    @property
+    def workspace(self) -> Workspace:
+        """The clone, once it is there."""
+        return (self._inside or self._around).context.workspace
 
     @property
     def green(self) -> bool:
@@ -122,7 +128,7 @@ class Assignment:
         subject = ("" if self.green else "Not green: ") + " ".join(submission.title.split())[:100]
         about = submission.description if isinstance(submission, OrchestrateSubmission) else None
         message = "\n\n".join(filter(None, (subject, about, f"HexaCore-Run: {self._ui_url}\n")))
-        if commit := self._clone.commit(context, written, message.replace("\0", "")):
+        if commit := self._clone.commit(context, written, masked(self.workspace, message.replace("\0", ""))):
             self._clone.push(context, commit, self._branch)
             self.commit = commit
         return Outcome(self.summary)

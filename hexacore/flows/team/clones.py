@@ -16,7 +16,7 @@ from hexacore.parsers.markdown import one_line
 from hexacore.workspace import origin
 from hexacore.workspace.context import Context
 from hexacore.workspace.git import GitError, join_paths, split_paths
-from hexacore.workspace.masking import ALWAYS_HIDDEN, Masker
+from hexacore.workspace.masking import environment_masker
 from hexacore.workspace.paths import STATE_DIR
 from hexacore.workspace.processes import child_environment, end_processes_of, run_process
 
@@ -181,7 +181,7 @@ class Clone:
 
 def without_credentials(output: bytes) -> str:
     """The worker's own settings may have put a token into the URL that git, or the remote, then quotes."""
-    text = _USERINFO.sub("***@", Masker(ALWAYS_HIDDEN)(output.decode(errors="replace")))
+    text = _USERINFO.sub("***@", environment_masker()(output.decode(errors="replace")))
     return one_line(text)[-500:].rstrip(".")
 
 

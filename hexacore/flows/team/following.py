@@ -22,6 +22,8 @@ from hexacore.models.runs import RunState, RunStatus, StepRun, StepState
 from hexacore.models.submissions import Submission
 from hexacore.parsers.markdown import one_line
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
+from hexacore.workspace.paths import Workspace
 
 _POLL_SECONDS, _OUTAGE_SECONDS = 1, 60
 _ENDED: dict[StateType | None, RunState] = {
@@ -32,7 +34,7 @@ _ENDED: dict[StateType | None, RunState] = {
 }
 
 
-def submit(client: SyncPrefectClient, submission: Submission, pool: str | None) -> UUID:
+def submit(client: SyncPrefectClient, workspace: Workspace, submission: Submission, pool: str | None) -> UUID:
     found = client.read_deployments(
         flow_filter=filters.FlowFilter(name=filters.FlowFilterName(any_=[submission.flow])),
         deployment_filter=filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[TAG])),
@@ -44,7 +46,7 @@ def submit(client: SyncPrefectClient, submission: Submission, pool: str | None) 
         raise HexaCoreError(f"There are several pools ({', '.join(sorted(pools))}); choose one with --pool.")
     if pool is not None and pool not in pools:
         raise unknown_error("pool", pool, pools)
-    parameters = submission.model_dump(mode="json", exclude_unset=True)
+    parameters = masked(workspace, submission.model_dump(mode="json", exclude_unset=True))
     deployment = pools[pool or next(iter(pools))]
     name = one_line(submission.title)[:120]
     try:

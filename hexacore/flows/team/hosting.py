@@ -24,6 +24,7 @@ from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.submissions import Submission
 from hexacore.parsers.fences import fenced
 from hexacore.workspace.context import new_id
+from hexacore.workspace.masking import environment_masker, masked
 
 
 def host(
@@ -42,7 +43,7 @@ def host(
         try:
             ended.append(_carry_out(connection, client, flow, flow_run, watch))
         except Exception as error:
-            ended.append(Failed(message=explain(error)))
+            ended.append(Failed(message=environment_masker()(explain(error))))
         return ended[0]
 
     if not ended:
@@ -69,13 +70,14 @@ def _carry_out(
         try:
             assignment.carry_out()
         except Exception as failure:
-            error = explain(failure)
-    stopped = None if assignment.commit else watch.verdict
-    told = {
-        "error": stopped.message if stopped else error,
-        "steps": [step.to_json() for step in assignment.steps],
-        "result": None if stopped else assignment.result(error),
-    }
+            error = masked(assignment.workspace, explain(failure))
+        stopped = None if assignment.commit else watch.verdict
+        told = {
+            "error": stopped.message if stopped else error,
+            "steps": [step.to_json() for step in assignment.steps],
+            # Masked here, while the clone and its env files are still there.
+            "result": None if stopped else masked(assignment.workspace, assignment.result(error)),
+        }
     with suppress(Exception):  # The state's message names the branch too.
         data = fenced(json.dumps(told, indent=1), "json")
         client.create_artifact(

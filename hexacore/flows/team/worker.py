@@ -1,10 +1,8 @@
 """`hexacore work`: the process that a worker starts for one submitted run."""
 
 import os
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from urllib.parse import quote, unquote
 from uuid import UUID
 
 import psutil
@@ -12,14 +10,8 @@ import psutil
 from hexacore.flows.engine.connection import Connection, external_connection
 from hexacore.flows.team.access import team_server
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.masking import ALWAYS_HIDDEN
+from hexacore.workspace.masking import keep_masking
 from hexacore.workspace.processes import is_alive, start_time
-
-_SECRET_NAME = re.compile(
-    r"(?i)(?:^|_)(?:token|secret|pass(?:word|wd)?|key|pat|credentials?|auth(?:_string)?)$"
-)
-_SECRET_INSIDE = re.compile(r"://(?:[^/\s:@]*:)?([^/\s]+)@|(?i:bearer|basic) +(\S+)")
-_SHORTEST_SECRET = 8
 
 
 def work(flow: str, was_signalled: Callable[[], bool]) -> None:
@@ -42,7 +34,7 @@ def work(flow: str, was_signalled: Callable[[], bool]) -> None:
 
 def _take_over_environment() -> tuple[Connection | None, UUID]:
     """The worker's server and the run. The way to that server reaches no program of the project."""
-    ALWAYS_HIDDEN.update(secrets_in(dict(os.environ)))
+    keep_masking(os.environ)
     prefect = {name: os.environ.pop(name) for name in list(os.environ) if name.upper().startswith("PREFECT_")}
     if not {"PREFECT__FLOW_RUN_ID", "PREFECT_API_URL"} <= prefect.keys():
         raise HexaCoreError("Only a Prefect worker runs this command; use `hexacore submit`.")
@@ -52,18 +44,6 @@ def _take_over_environment() -> tuple[Connection | None, UUID]:
     for name in ("HEXACORE_ENGINE_URL", "HEXACORE_ENGINE_AUTH"):
         os.environ.pop(name, None)
     return server, UUID(prefect["PREFECT__FLOW_RUN_ID"])
-
-
-def secrets_in(environment: dict[str, str]) -> dict[str, str]:
-    """Each text that must not be published, with the name of its variable."""
-    found: dict[str, str] = {}
-    for name, value in environment.items():
-        texts = [one for groups in _SECRET_INSIDE.findall(value) for one in groups]
-        if _SECRET_NAME.search(name):
-            texts += [value, value.partition(":")[2]] if "AUTH" in name.upper() else [value]
-        for text in (one.strip() for one in texts if len(one.strip()) >= _SHORTEST_SECRET):
-            found |= dict.fromkeys((text, unquote(text), quote(text, safe="", errors="replace")), name)
-    return found
 
 
 def _death_of(pid: int) -> Callable[[], bool]:

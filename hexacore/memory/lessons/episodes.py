@@ -6,8 +6,8 @@ from hexacore.memory.lessons.shelf import Shelf
 from hexacore.memory.stored import FORMAT, read_records
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import Episode
-from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.records import write_record
 
 _FOLDER = "learning/episodes"
 
@@ -18,7 +18,7 @@ class _Stored(Episode):
 
 def save_episode(workspace: Workspace, episode: Episode) -> None:
     path = workspace.record(_FOLDER, f"{episode.id}.json")
-    write_atomically(path, _Stored(**dict(episode)).to_bytes())
+    write_record(workspace, path, _Stored(**dict(episode)))
 
 
 def find_episode(workspace: Workspace, episode_id: str) -> Episode:

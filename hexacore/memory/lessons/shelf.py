@@ -20,7 +20,7 @@ from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import RecordFolder, Records, write_record
 
 LIBRARY_PREFIX = "library:"
 Offers = dict[str, tuple[int, str]]
@@ -108,7 +108,7 @@ class Shelf:
 
     def keep(self, record: Evidence, name: str) -> None:
         path = self.writable("learning", "evidence", key_of(record.lesson), name, committed=True)
-        write_atomically(path, record.to_bytes())
+        write_record(self.place, path, record)
 
     def offers(self) -> Offers:
         try:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from hexacore.memory.plans.files import FOLDER, PlanFile, editing, front_matter, read_plan, save
 from hexacore.models.plans import StepRequest, StepStatus
@@ -12,8 +11,8 @@ from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan import parse_outline
 from hexacore.parsers.plan_edits import Editor, plain_lines, quoted
 from hexacore.parsers.plan_tree import walk
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.workspace.context import new_id
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 
 
@@ -30,7 +29,7 @@ class OrchestratePlan:
 
     @property
     def title(self) -> str:
-        return _title(self.request)
+        return _title(masked(self.workspace, self.request))
 
     @property
     def done_steps(self) -> set[str]:
@@ -50,7 +49,7 @@ class OrchestratePlan:
 
     def mark(self, step: str, status: StepStatus, summary: str) -> None:
         # Only the first line: what follows is a program's output, and plans are committed.
-        line = one_line(mask_secrets(summary).partition("\n")[0])[:300]
+        line = one_line(masked(self.workspace, summary).partition("\n")[0])[:300]
         with editing(self.workspace, self.id):
             head, body = self._current()
             self._save(head + _set_step(body, step, status, line))
@@ -73,17 +72,18 @@ def create_plan(
     workspace: Workspace, request: OrchestrateRequest, checkpoint_id: str, *, inherited: Sequence[str] = ()
 ) -> OrchestratePlan:
     """The plan is saved by its first `restart`."""
+    request = masked(workspace, request)
     head = front_matter(
         {
             "kind": "orchestrate",
             "stack": request.target_stack,
             "checkpoint": checkpoint_id,
             "inherited": list(inherited) or None,
-            "request": _masked(request.model_dump(mode="json", exclude_none=True)),
+            "request": request.model_dump(mode="json", exclude_none=True),
         }
     )
     # Quoted, so that a list in the description is never taken for steps.
-    context = "".join(f"{line}\n" for line in quoted(plain_lines(mask_secrets(request.description))))
+    context = "".join(f"{line}\n" for line in quoted(plain_lines(request.description)))
     text = f"{head}# {_title(request)}\n\n{context}\n"
     return OrchestratePlan(workspace, new_id(), request, checkpoint_id, text, inherited)
 
@@ -101,14 +101,6 @@ def _set_step(body: str, title: str, status: StepStatus, summary: str) -> str:
     return body
 
 
-def _masked(value: Any, key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _masked(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    return mask_secrets(value) if key == "description" else value
-
-
 def _title(request: OrchestrateRequest) -> str:
-    first_line = next(iter(plain_lines(mask_secrets(request.description))), "")
+    first_line = next(iter(plain_lines(request.description)), "")
     return one_line(first_line)[:120] or f"Add {', '.join(one.name for one in request.slices)}"[:120]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from hexacore.memory.decisions import all_decisions
@@ -29,11 +28,11 @@ from hexacore.models.session import (
     WorkspaceFacts,
 )
 from hexacore.models.verification import Acknowledgement
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.tasks.briefing.text import render
 from hexacore.tasks.rollback import list_checkpoints
 from hexacore.workspace.config import user_setting
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.scanning import scan
@@ -41,8 +40,6 @@ from hexacore.workspace.scanning import scan
 T = TypeVar("T")
 
 _MAX_TEXT, _MAX_PREFERENCE, _MAX_SUMMARY, _MAX_ITEMS = 300, 1_000, 3_000, 10
-# One briefing has mostly the texts of the one before.
-_masked = lru_cache(maxsize=2_000)(mask_secrets)
 
 
 def brief(context: Context) -> SessionResult:
@@ -103,7 +100,12 @@ class _Reader:
 
     def first(self, kind: str, found: Sequence[T], count: int, length: int = _MAX_TEXT) -> list[T]:
         self.counts[kind] = len(found)
-        return [_shortened(one, length) for one in found[:count]]
+        return [self.shown(record, length) for record in found[:count]]
+
+    def shown(self, value: T, length: int = _MAX_TEXT) -> T:
+        """Return a short copy, masked before the last cut, which could halve a secret."""
+        short: T = _shortened(masked(self.workspace, _shortened(value, 2 * length)), length)
+        return short
 
     def plans(self) -> list[PlanSummary]:
         summaries = plan_summaries(self.workspace)
@@ -135,14 +137,14 @@ class _Reader:
             return None
         file, handoff = found
         self.counts |= {"nextSteps": len(handoff.next_steps), "openQuestions": len(handoff.open_questions)}
-        shown: LastHandoff = _shortened(LastHandoff(**handoff.model_dump(), file=file), _MAX_TEXT)
-        shown.summary = _shortened(handoff.summary, _MAX_SUMMARY)
+        shown = self.shown(LastHandoff(**handoff.model_dump(), file=file))
+        shown.summary = self.shown(handoff.summary, _MAX_SUMMARY)
         return shown
 
     def checkpoints(self) -> list[CheckpointSummary]:
         listed = list_checkpoints(self.workspace, 5)
         self.damaged += [f"{name} is damaged or from a newer HexaCore." for name in listed.damaged or ()]
-        return [_shortened(one, _MAX_TEXT) for one in listed.checkpoints]
+        return [self.shown(checkpoint) for checkpoint in listed.checkpoints]
 
     def learning(self) -> LearningFacts:
         found = overview(self.workspace)
@@ -155,8 +157,7 @@ class _Reader:
             ],
             maintenance=found.maintenance,
         )
-        shown: LearningFacts = _shortened(facts, _MAX_TEXT)
-        return shown
+        return self.shown(facts)
 
     def acknowledged(self) -> list[Acknowledgement]:
         records = acknowledgement_records(self.workspace)
@@ -171,10 +172,9 @@ class _Reader:
 
 
 def _shortened(value: Any, length: int) -> Any:
-    """A copy with long texts and lists cut. Secrets are masked, since people edit these files by hand."""
+    """Return a copy with long texts and lists cut."""
     if isinstance(value, str):
-        text = _masked(value[: 2 * length])
-        return text if len(text) <= length and len(value) <= 2 * length else f"{text[: length - 1]}…"
+        return value if len(value) <= length else f"{value[: length - 1]}…"
     if isinstance(value, list):
         return [_shortened(item, length) for item in value[:_MAX_ITEMS]]
     if isinstance(value, Model):

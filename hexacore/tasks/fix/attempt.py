@@ -14,7 +14,6 @@ from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors
 from hexacore.tasks.stepping import Artifact, Outcome, Stepper
 from hexacore.workspace.context import Context
-from hexacore.workspace.masking import masker
 from hexacore.workspace.scanning import scan
 
 Propose = Callable[[Context], Sequence[FileChange]]
@@ -60,7 +59,7 @@ class Attempting:
         attempt = Attempt(
             fixer=self.fixer,
             outcome="kept" if self._stays else "rolled_back" if self._trial else "rejected",
-            reason=self._masked(" ".join(self._reasons)),
+            reason=" ".join(self._reasons),
             findings=self.refusal.findings if self.refusal else [],
             files=[change.path for change in self._changes],
             checkpoint_id=self._checkpoint_id if self._stays else None,
@@ -78,7 +77,7 @@ class Attempting:
             self._trial = self._apply(context)
             summary = f"Applied to {', '.join(change.path for change in self._changes)}."
         except RejectedError as refusal:
-            self.refusal, summary = refusal, self._masked(str(refusal))
+            self.refusal, summary = refusal, str(refusal)
             self._reasons = [summary]
         artifact = Artifact("diff", f"Attempt {self.number}", text=self._diff, language="diff")
         return Outcome(summary, green=self.refusal is None, artifacts=[artifact])
@@ -110,7 +109,7 @@ class Attempting:
             self._reasons.append(f"Flaky, and not held against it: {', '.join(flaky[:5])}.")
         rows = [failure.to_json() for check in self._trial.after.values() for failure in check.failures]
         return Outcome(
-            self._masked(" ".join(self._reasons)),
+            " ".join(self._reasons),
             green=self._stays,
             artifacts=[Artifact("failures", f"Failures after attempt {self.number}", rows)],
         )
@@ -132,7 +131,4 @@ class Attempting:
 
     @property
     def _diff(self) -> str:
-        return self._masked(write_diff(self._changes))
-
-    def _masked(self, text: str) -> str:
-        return masker(self.context.workspace, self.measurer.project)(text)
+        return write_diff(self._changes)

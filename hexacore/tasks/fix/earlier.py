@@ -10,6 +10,7 @@ from hexacore.models.base import Model
 from hexacore.models.fixes import Attempt
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.workspace.disk import write_atomically
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 
 _KEPT = 5
@@ -30,6 +31,8 @@ class _Record(Model):
 
 
 def note_undone(workspace: Workspace, measurer: Measurer, attempt: Attempt, diff: str) -> None:
+    # Masked before the diff is cut, since half of a secret is not recognised.
+    attempt, diff = masked(workspace, attempt), masked(workspace, diff)
     entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(measurer))[:_NAMES])
     record = _Record(undone=[*_read(workspace, measurer), entry][-_KEPT:])
     write_atomically(workspace.private_file(*_place(measurer)), record.to_bytes())

@@ -23,7 +23,7 @@ from hexacore.tasks.languages import Host
 from hexacore.tasks.qa.run import alone_in
 from hexacore.workspace.config import user_setting
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.masking import masked_log, masker
+from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import MissingProgramError, run_process
 from hexacore.workspace.questions import ask_client
 from hexacore.workspace.scanning import scan
@@ -139,7 +139,7 @@ class StackFixer:
         log = workspace.local("logs", context.run_id, f"fix-{new_id()[:6]}", "fix.log")
         names = [f"./{PurePosixPath(name).relative_to(project.dir)}" for name in files]
         size = _FILES_IN_A_COMMAND if "{files}" in program.run else len(names) or 1
-        with alone_in(context, project), masked_log(log, masker(workspace, project)) as raw:
+        with alone_in(context, project), masked_log(workspace, log) as raw:
             for start in range(0, len(names), size):
                 variables = {"files": names[start : start + size], "scratch": [str(log.parent)]}
                 try:

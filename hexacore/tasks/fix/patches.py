@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Edit
-from hexacore.parsers.diffs import DiffError, apply_hunks, read_diff
+from hexacore.parsers.diffs import DiffError, Hunk, apply_hunks, read_diff
 from hexacore.parsers.splicing import Source, plain
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.workspace.env_files import declared_files
 from hexacore.workspace.listing import ignored, ignored_by, list_tree
+from hexacore.workspace.masking import LABEL, masker
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 
@@ -42,22 +43,38 @@ def changes_from(workspace: Workspace, project: Project, patch: Sequence[Edit] |
     changes = [FileChange(name, draft.before[name], after) for name, after in draft.after.items()]
     if not (changes := [change for change in changes if change.before != change.after]):
         raise RejectedError("The patch changes nothing.")
+    for change in changes:
+        _refuse_new_labels(workspace, change)
     return changes
+
+
+def _refuse_new_labels(workspace: Workspace, change: FileChange) -> None:
+    """Reject a change that would write `[env:NAME]` into a file, where its author meant the value."""
+    before, after = (LABEL.findall(Source(content or b"").text) for content in (change.before, change.after))
+    for label in sorted(set(after) - set(before)):
+        if masker(workspace).stands_for_a_value(label):
+            raise RejectedError(
+                f"{label} stands for a masked value and would be written into {change.path} as it is; "
+                "read the variable from the environment instead."
+            )
 
 
 class _Draft:
     def __init__(self, workspace: Workspace, project: Project) -> None:
         self._workspace, self._project = workspace, project
         self._listing = list_tree(workspace.root)
+        self._mask = masker(workspace)
         self.before: dict[str, bytes | None] = {}
         self.after: dict[str, bytes | None] = {}
 
     def apply_edit(self, edit: Edit) -> None:
-        name, search = self._open(edit.file), plain(edit.search)
+        name = self._open(edit.file)
         if not edit.search:
             self._create(name, edit.replace.encode())
             return
         source = self._source(name)
+        search = self._mask.restore(plain(edit.search), source.text)
+        replacement = self._mask.restore(plain(edit.replace), source.text)
         start = source.text.find(search)
         if start < 0:
             raise RejectedError(f"The search text is not in {name}; copy it exactly, with its indentation.")
@@ -65,7 +82,7 @@ class _Draft:
             raise RejectedError(
                 f"The search text is in {name} more than once; add lines that tell them apart."
             )
-        self.after[name] = source.replaced(start, search, plain(edit.replace)).content
+        self.after[name] = source.replaced(start, search, replacement).content
 
     def apply_diff(self, diff: str) -> None:
         for file in read_diff(diff):
@@ -73,7 +90,9 @@ class _Draft:
             # `diff -u a.py.orig a.py` renames nothing, and `diff -N` names a new file on both sides.
             if old and new and (self.after[old] is None or self.after[new] is not None):
                 old = new if self.after[new] is not None or any(hunk.old for hunk in file.hunks) else None
-            source = apply_hunks(self._source(old) if old else Source(b""), file.hunks, new or old or "")
+            source = self._source(old) if old else Source(b"")
+            hunks = [self._unmasked(hunk, source) for hunk in file.hunks]
+            source = apply_hunks(source, hunks, new or old or "")
             if old:
                 self.after[old] = None
             if new:
@@ -82,6 +101,11 @@ class _Draft:
                 raise RejectedError(
                     f"The diff deletes {old} but lists only a part of it; read the file again."
                 )
+
+    def _unmasked(self, hunk: Hunk, source: Source) -> Hunk:
+        """Return a hunk with the file's own text where its author saw `[env:NAME]`."""
+        old, new = (self._mask.restore(text, source.text) for text in (hunk.old, hunk.new))
+        return Hunk(hunk.line, old, new)
 
     def _create(self, name: str, content: bytes) -> None:
         if self.after[name]:

@@ -53,10 +53,11 @@ def stop(context: Context, event: Mapping[str, Any]) -> Reply:
         }
 
     from hexacore.tasks.verify import needs_verifying, verify
+    from hexacore.workspace.masking import masked
 
     if not needs_verifying(context, turn.checkpoint_id):
         return None
-    result = verify(context, None, since=turn.checkpoint_id, affected=True)
+    result = masked(workspace, verify(context, None, since=turn.checkpoint_id, affected=True))
     if result.passed:
         return None
     # The agent can mend a failure, but not a slow suite or a missing tool.
@@ -129,27 +130,11 @@ def _session(event: Mapping[str, Any]) -> str:
 
 
 def _label(workspace: Workspace, text: str) -> str:
-    from hexacore.parsers.secrets import find_credential, mask_secrets
-    from hexacore.workspace.surroundings import text_within
+    from hexacore.parsers.secrets import find_credential
+    from hexacore.workspace.masking import masked
 
-    text = mask_secrets(sendable(text[:_EXAMINED_CHARS]))
-    settings = text_within(workspace.root, workspace.root / STATE_DIR / "stacks.yaml")
-    # Finding the projects takes time, and only one with an env file has values to hide.
-    if "envfile" in settings.lower().replace("_", "").replace("\0", ""):  # The NULs are UTF-16's.
-        text = _without_env_values(workspace, text)
+    text = masked(workspace, sendable(text[:_EXAMINED_CHARS]))
     # What is only told in words, as in "my password is …", has no clear end to mask.
     if kind := find_credential(text):
         return f"A prompt that holds {kind}"
     return text.strip() or "An empty prompt"
-
-
-def _without_env_values(workspace: Workspace, text: str) -> str:
-    from hexacore.workspace.masking import masker
-    from hexacore.workspace.projects import detect_projects
-
-    try:
-        for project in detect_projects(workspace, strict=False):
-            text = masker(workspace, project)(text)
-    except HexaCoreError:
-        return "A prompt"
-    return text

@@ -22,6 +22,7 @@ from hexacore.tasks.learning.lookup import find_lesson, find_lessons, find_unmer
 from hexacore.workspace.changes import changing
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import refuse_read_only, write_atomically
+from hexacore.workspace.masking import masked
 
 _SEEN = 5
 
@@ -72,7 +73,7 @@ def record(
             fields["stack"] = stack_named(workspace, stack)
         if episode:
             fields["episodes"] = _joined(fields.get("episodes", []), [episode.id])
-            symptoms = _joined([one_line(symptom(one)) for one in episode.failures])[:3]
+            symptoms = _joined([one_line(symptom(one)) for one in masked(workspace, episode).failures])[:3]
             fields["seen"] = _joined(symptoms, fields.get("seen", []))[:_SEEN]
         draft.shelf, draft.label = shelf, f"{'Rewrite' if old else 'Record'} lesson {fields['id']}"
         draft.files[name] = render_lesson(fields, body, old.entry.text.front if old else "")
@@ -161,7 +162,8 @@ def _rewritten(draft: _Draft, shelf: Shelf, entry: Entry, wording: Wording) -> t
         described = features(f"{title}\n{problem}").keys()
         fields["seen"] = [one for one in fields["seen"] if described & features(one).keys()]
     earlier = shelf.name("learning", "versions", key_of(fields["id"]), f"{fields['version']}-{new_id()}.md")
-    draft.files[earlier] = render_lesson(fields_of(entry), text.body, text.front)
+    # A lesson is often rewritten to take a secret out, which its history must not keep.
+    draft.files[earlier] = render_lesson(fields_of(entry), masked(shelf.place, text.body), text.front)
     return fields | {"version": fields["version"] + 1, "updatedAt": now()}, body
 
 

@@ -18,6 +18,7 @@ from hexacore.parsers.secrets import find_credential
 from hexacore.tasks.learning.lookup import find_lessons
 from hexacore.workspace.changes import changing
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace, inside
 
 _FOLDER = ".claude/skills"
@@ -66,7 +67,9 @@ def skills_for(workspace: Workspace, lessons: list[Scored]) -> list[Skill]:
 def unfit_to_publish(one: Scored) -> str | None:
     if one.lesson.status == "retired":
         return "It is retired."
-    kind = find_credential(f"{one.entry.text.front}\n{one.entry.text.body}")
+    text = f"{one.entry.text.front}\n{one.entry.text.body}"
+    holds_a_value = masked(one.shelf.place, text, shapes=False) != text
+    kind = "the value of an environment variable" if holds_a_value else find_credential(text)
     return f"It seems to hold a credential ({kind}); take that out of {one.lesson.file}." if kind else None
 
 

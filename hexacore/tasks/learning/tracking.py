@@ -7,7 +7,6 @@ from hexacore.memory.lessons.fit import failure_features
 from hexacore.memory.lessons.offering import Match, best_matches
 from hexacore.models.checks import Check, Failure
 from hexacore.models.lessons import Learning, Lesson
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.tasks.learning.loop import new_failures
 from hexacore.tasks.learning.open_failures import (
     Offer,
@@ -67,12 +66,12 @@ def _open(context: Context, state: OpenCheck, check: Check, snapshot: list[str])
 
 
 def _storable(context: Context, failure: Failure) -> Failure:
-    """Episodes are committed, so they hold neither secrets nor this machine's folders."""
-    message = mask_secrets(failure.error_message).replace(f"{context.workspace.root}{os.sep}", "")
+    """Return a short copy of a failure without this machine's folders, since episodes are committed."""
+    message = failure.error_message.replace(f"{context.workspace.root}{os.sep}", "")
     return Failure(
         file=failure.file,
         line=failure.line,
-        test_name=mask_secrets(failure.test_name),
+        test_name=failure.test_name,
         error_message=message[:_STORED_CHARS],
     )
 

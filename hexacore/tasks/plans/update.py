@@ -8,11 +8,11 @@ from hexacore.models.checks import Check, CheckName
 from hexacore.models.plans import CheckedStepUpdate, StepRequest, StepStatus, StepUpdate
 from hexacore.parsers.plan_edits import Editor
 from hexacore.parsers.plan_tree import Step, current, progress, status_at, walk
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.tasks.plans.checks import due_checks, projects_of, why_not_passed
 from hexacore.tasks.qa.advice import advise
 from hexacore.tasks.qa.observe import checked
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
 from hexacore.workspace.runs import LiveRun
 
 
@@ -95,9 +95,9 @@ class Report:
             editor.mark(step, status)
         # What an earlier outcome reported is not true of a new one.
         if self.summary or (status not in (None, "pending", step.mark) and not self.new_steps):
-            editor.summarise(step, mask_secrets(self.summary or ""))
+            editor.summarise(step, masked(self.plan.workspace, self.summary or ""))
         if self.feedback:
-            editor.add_feedback(step, mask_secrets(self.feedback))
+            editor.add_feedback(step, masked(self.plan.workspace, self.feedback))
         editor.add_steps(step, self.new_steps)
         if self._completes:
             editor.finished = {one.address for one in step.lineage if set(one.checks) <= set(passed)}

@@ -7,7 +7,6 @@ from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.plans import StepOutcome, StepReport
 from hexacore.parsers.plan_edits import Editor
 from hexacore.parsers.plan_tree import Step, current
-from hexacore.parsers.secrets import mask_secrets
 from hexacore.tasks.commands import log_tail
 from hexacore.tasks.plans.agents import Agent
 from hexacore.tasks.plans.checks import due_checks, in_order
@@ -18,6 +17,7 @@ from hexacore.tasks.rollback import rollback
 from hexacore.tasks.stepping import Artifact, Outcome
 from hexacore.tasks.verify import needs_verifying
 from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.masking import keep_masking, masked, masked_log
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.runs import LiveRun
 from hexacore.workspace.snapshots import current_tree
@@ -54,10 +54,10 @@ class StepWork:
         if step and step.status == "blocked":
             self.objections = ["The step was reported blocked."]
             return Outcome(self.objections[0], green=False)
-        self.objections = self._review(context, step, trouble)
+        self.objections = masked(context.workspace, self._review(context, step, trouble))
         if not self.objections:
             return self._accept()
-        told = mask_secrets("\n".join([f"Attempt {self.attempts} was not accepted.", *self.objections]))
+        told = "\n".join([f"Attempt {self.attempts} was not accepted.", *self.objections])
         with self.plan.revising() as editor:
             if step := self._take_back(editor):
                 _drop_own_feedback(editor, step, but=told)
@@ -114,7 +114,9 @@ class StepWork:
         workspace, agent, state = context.workspace, self.agent, self.state
         log = workspace.local("logs", context.run_id, f"agent-{new_id()[:6]}.log")
         prompt = log.with_suffix(".prompt.md")
-        prompt.write_bytes(prompt_for(self.plan, step, self.instruction).encode(errors="replace"))
+        prompt.write_bytes(
+            masked(workspace, prompt_for(self.plan, step, self.instruction)).encode(errors="replace")
+        )
         self.run.update_step(self.name, log_file=workspace.relative(log))
         state.catch_up(self.plan, step)
         state.save(self.plan)
@@ -123,22 +125,24 @@ class StepWork:
             "HEXACORE_STEP": step.address,
             "HEXACORE_STEP_TOKEN": step.token,
         }
-        ended = run_process(
-            context,
-            agent.argv,
-            cwd=workspace.root,
-            env=agent.env | own,
-            log=log,
-            timeout=agent.timeout,
-            stdin=prompt,
-            may_leave_services=False,
-        )
+        keep_masking(agent.env)
+        with masked_log(workspace, log) as output:
+            ended = run_process(
+                context,
+                agent.argv,
+                cwd=workspace.root,
+                env=agent.env | own,
+                log=output,
+                timeout=agent.timeout,
+                stdin=prompt,
+                may_leave_services=False,
+            )
         state.left = current_tree(workspace)
         state.save(self.plan)
         if ended.timed_out:
             return [f"The agent was stopped after {agent.timeout:g} s, its `timeout`."]
         if ended.exit_code:
-            last_words = mask_secrets(log_tail(log, 5))[-500:].splitlines()
+            last_words = log_tail(log, 5)[-500:].splitlines()
             return [f"The agent exited with {ended.exit_code}; see {workspace.relative(log)}.", *last_words]
         return []
 

@@ -19,7 +19,6 @@ from hexacore.workspace.masking import Masker
 from hexacore.workspace.processes import Finished, MissingProgramError
 
 _FAIL_FAST = re.compile(r"--?(bail|fail-?fast|stop-on-\w+|max-failures)(?!=(0|false)$)(=.*)?")
-_IDENTITY = re.compile(r"(\S*[/.]\w+(?:::| > ))?(.*)", re.DOTALL)
 
 
 def read_outcome(
@@ -68,18 +67,17 @@ def read_outcome(
 
 
 def masked(check: Check, mask: Masker) -> Check:
-    """The one place where a check's texts are masked. A test's parameters can put a secret into its name."""
-
-    def identity(name: str) -> str:
-        return _IDENTITY.sub(lambda match: (match[1] or "") + mask(match[2]), name, count=1)
-
+    """Mask a check as it is made, so that baselines and other runs are compared with the same test names."""
     check.command = mask(check.command)
     check.skip_reason = check.skip_reason and mask(check.skip_reason)
     for failure in check.failures:
-        failure.test_name, failure.error_message = identity(failure.test_name), mask(failure.error_message)
+        failure.test_name, failure.error_message = (
+            mask.test_name(failure.test_name),
+            mask(failure.error_message),
+        )
     if mask(names := "\n".join(check.outcomes)) != names:
         renamed = Report()
         for name, status in check.outcomes.items():
-            renamed.add_test(identity(name), status)
+            renamed.add_test(mask.test_name(name), status)
         check.outcomes = renamed.outcomes
     return check

@@ -57,8 +57,7 @@ def run_check(
         check.skip_reason = f"This {project.stack} project has no {name} command."
         return check
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
-    mask = masker(workspace, project)
-    with alone_in(context, project), masked_log(log, mask) as output:
+    with alone_in(context, project), masked_log(workspace, log) as output:
         check.status, check.skip_reason = "skipped", _unmet_requirement(context, project, output)
         for command in [] if check.skip_reason else commands:
             try:
@@ -67,7 +66,7 @@ def run_check(
             except MissingProgramError as error:
                 check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
                 check.command = check.command or shlex.join(command.run or [])
-    check = masked(check, mask)
+    check = masked(check, masker(workspace))
     check.log_file = workspace.relative(log) if log.exists() else None
     if check.outcomes:
         log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())

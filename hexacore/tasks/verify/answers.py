@@ -10,11 +10,11 @@ from hexacore.models.verification import Evidence
 from hexacore.tasks.qa.ledger import read_page
 from hexacore.tasks.qa.toolchain import Toolchain, toolchain
 from hexacore.tasks.verify.inquiry import Inquiry, Question
-from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
 from hexacore.workspace.provenance import own_name
 from hexacore.workspace.recent import keep_newest
+from hexacore.workspace.records import write_record
 
 _KEPT = 100
 
@@ -49,7 +49,8 @@ def keep_answer(workspace: Workspace, inquiry: Inquiry) -> None:
         circumstances=[_circumstances(workspace, *one, tree) for one in inquiry.ran if is_reusable],
         evidence=evidence,
     )
-    write_atomically(path := workspace.private_file(*_place(workspace, inquiry.question)), answer.to_bytes())
+    path = workspace.private_file(*_place(workspace, inquiry.question))
+    write_record(workspace, path, answer)
     keep_newest(path.parent, _KEPT)
 
 

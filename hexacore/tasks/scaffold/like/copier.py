@@ -104,7 +104,7 @@ class Copier:
         refuse_conflicts([] if self._overwrite else sorted(draft.existing))
         refuse_ignored_files(self._workspace, self._project, draft.own)
         self._declare_modules(draft, original, renamer, usual)
-        mask = masker(self._workspace, self._project)
+        mask = masker(self._workspace)
         draft.mentions = find_mentions(
             self._survey, original, self._old, foreign, self._read, {*draft.contents}, mask
         )
