@@ -52,7 +52,8 @@ def define_contract(
     overwrite: bool,
 ) -> ContractResult:
     name = Name.parse(slice_name, "slice name")
-    paths = _paths(operations)
+    title = masked(context.workspace, title)
+    paths = _paths(masked(context.workspace, list(operations)))
     used = {status for item in paths.values() for one in item.values() for status in one["responses"]}
     error = _json({"$ref": "#/components/schemas/Error"})
     document = {
@@ -70,7 +71,7 @@ def define_contract(
         },
     }
     text = yaml.dump(
-        masked(context.workspace, document),
+        document,
         Dumper=_Writer,
         sort_keys=False,
         allow_unicode=True,

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote, quote_plus, unquote
 
 from hexacore.models.errors import HexaCoreError
@@ -27,9 +28,9 @@ class Suspicion(IntEnum):
     SETTING = 1
     """Hidden unless it is a number, a version, a path, a local address or plain words."""
     LIKELY = 2
-    """Plain words are hidden too."""
+    """Plain words of eight letters or more are hidden too."""
     SECRET = 3
-    """Numbers are hidden too."""
+    """Numbers and short words are hidden too."""
 
 
 class Variable(NamedTuple):
@@ -42,6 +43,7 @@ _SAMPLE_FILE = re.compile(r"(?i)(?<![a-z])(example|sample|template|tmpl|tpl|dist
 # These are matched against a name in the form `db_password`.
 _SECRET_WORD = r"(pass(word|wd|phrase|code)?|secret|token|key|salt|credential|(?<![a-z])(pwd|pw|pin|pat))"
 _ENDS_IN_SECRET_WORD = re.compile(rf"{_SECRET_WORD}[_\d]*$")
+_LOOKUP_KEY = re.compile(r"(cache|foreign|order|partition|primary|routing|sort)_key$")
 _NAMES_A_PASSWORD = re.compile(r"pass(word|wd|phrase)|secret")
 _HAS_SECRET_WORD = re.compile(
     rf"({_SECRET_WORD}|auth(orization)?|cred|dsn|webhook|cookie|bearer|private)s?(?![a-z])"
@@ -59,6 +61,7 @@ _EVERYDAY = re.compile(
 )
 _QUANTITY = re.compile(r"(?i)\d{1,7} ?([a-z]{1,2}|%)?|v?\d{1,3}(\.\d{1,3}){1,2}")
 _WORDS = re.compile(r"[A-Z]?[a-z]{1,15}([-_ /,]+[A-Z]?[a-z]{1,15})*(-\d)?|[A-Z]{2,10}")
+_NUMBERED_WORDS = re.compile(r"([A-Z]?[a-z]{1,15}+[-_]?)++\d*!?")  # password123, dev-secret-1
 _LOCAL_PLACE = re.compile(
     r"(?:(?:[a-z+]+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?|(?:file|sqlite3?):"
     r"|[~.]{0,2}(?=/)|[A-Za-z]:(?=\\))([\w./\\ -]*)"
@@ -119,7 +122,8 @@ def _decodings(content: bytes) -> list[str]:
 
 def _file_variables(file: EnvFile, text: str, known: dict[str, str]) -> Iterator[Variable]:
     """Yield a file's variables, and add them to `known`, which later files may refer to."""
-    if not _SAMPLE_FILE.search(file.name) or file.is_declared:
+    is_sample = _SAMPLE_FILE.search(file.name) and not file.is_declared
+    if not is_sample:
         lowest = Suspicion.LIKELY if file.is_declared else Suspicion.SETTING
         with suppress(HexaCoreError):  # The file is past a limit, which running a check reports.
             for name, value in assignments(text, known, strict=False):
@@ -127,10 +131,9 @@ def _file_variables(file: EnvFile, text: str, known: dict[str, str]) -> Iterator
                 yield Variable(name, value, max(lowest, _suspicion_of(name) or lowest))
     # The parser skips comments and malformed lines, and other loaders end a value at `#` or expand nothing.
     for name, _, quoted, bare in _LOOSE_ASSIGNMENT.findall(text):
-        if _suspicion_of(name) is not None:
-            yield Variable(name, quoted or bare, Suspicion.SAMPLE)
-        else:
-            for part in _secret_parts(name, quoted or bare):
+        whole = Variable(name, quoted or bare, Suspicion.SAMPLE)
+        for part in _secret_parts(name, whole.value) if _suspicion_of(name) is None else [whole]:
+            if not (is_sample and _NUMBERED_WORDS.fullmatch(part.value)):
                 yield part._replace(suspicion=Suspicion.SAMPLE)
 
 
@@ -139,7 +142,7 @@ def _suspicion_of(name: str) -> Suspicion | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
     if _NOT_SECRET.fullmatch(words):
         return None
-    if _ENDS_IN_SECRET_WORD.search(words):
+    if _ENDS_IN_SECRET_WORD.search(words) and not _LOOKUP_KEY.search(words):
         return Suspicion.SECRET
     if _NAMES_A_PASSWORD.search(words):
         return Suspicion.LIKELY
@@ -173,7 +176,7 @@ def _is_harmless(value: str, suspicion: Suspicion, file_names: frozenset[str]) -
         looks_random = looks_made_up(value, _SHORTEST_PART) or is_one_long_run(value)
         return not looks_random or bool(_QUANTITY.fullmatch(value))
     # A password that is the project's name is in every path, and masking it would give it away.
-    is_in_paths = file_names.issuperset(filter(None, re.split(r"[./\\]", value))) or value in file_names
+    is_in_paths = any(file_names.issuperset(value.split(separator)) for separator in "/\\.")
     is_words = bool(_WORDS.fullmatch(value))
     if suspicion is Suspicion.SECRET:
         return is_words and (is_in_paths or is_placeholder(value))
@@ -181,7 +184,7 @@ def _is_harmless(value: str, suspicion: Suspicion, file_names: frozenset[str]) -
         return True
     if (place := _LOCAL_PLACE.fullmatch(value)) and not _RANDOM_RUN.search(place[1]):
         return True
-    return is_words and suspicion is Suspicion.SETTING
+    return is_words and (suspicion is Suspicion.SETTING or len(value) < _SHORTEST_PART)
 
 
 def _spellings(value: str) -> list[str]:
@@ -190,6 +193,7 @@ def _spellings(value: str) -> list[str]:
     raw = value.encode(errors="replace")
     spellings = [
         value,
+        *(normalize(form, value) for form in ("NFC", "NFD")),
         in_json,
         re.sub(r"[<>&]", lambda match: f"\\u{ord(match[0]):04x}", in_json),  # Go's JSON
         in_json.replace("/", "\\/"),  # PHP's JSON

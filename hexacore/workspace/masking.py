@@ -32,15 +32,24 @@ _FULLY_MASKED_LOG_BYTES = 2 * _CHUNK_BYTES
 _SHORTEST_ANYWHERE = 8
 _WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=[\d\[]m))"
 _ELLIPSIS = re.compile(r"\n\[…\]\n|\.{3,}|…")
-_FILE_AND_TEST = re.compile(r"(\S*[/.]\w+(?:::| > ))?(.*)", re.DOTALL)
+_FILE_AND_TEST = re.compile(r"(\S*?[/.]\w+(?:::| > ))?(.*)", re.DOTALL)
 
 # Fields that programs look things up by, or that hold one of a few fixed words. All others are masked.
 _IDENTIFIER_FIELD = re.compile(
-    r"(\w+_)?(u?ids?|files?|paths?|dir|folders|at|date|hash|stacks?|checks?|status|state|type|slices?|layer)"
-    r"|action|baseline|branch|category|commit|digest|fixer|from|identifier|kind|lesson|episode|method|name"
-    r"|origin|outcomes?|parent|(\w+_)?(children|related)|repository|ref|root|rule|scope|severity|since|source"
-    r"|source_doc|step|step_token|supersedes|superseded(_by)?|merged_into|target|to|tool|tree|ui_url|undoes"
-    r"|verdict|cwd|entity|restored|deleted|not_covered"
+    r"""(?x)
+    # Ids, and references to other records
+      (\w+_)?(u?ids?|hash|parent|children|related|slices?|stacks?)
+    | agent | branch | commit | digest | entity | episode | fixer | identifier | lesson | like | merged_into
+    | model | name | plan | ref | repository | rule | since | slice_name | step | step_token | supersedes
+    | superseded(_by)? | tool | tree | undoes | version
+    # Places and times
+    | (\w+_)?(files?|paths?|dir|folders|at|date)
+    | cwd | deleted | from | not_covered | restored | root | scope | source | source_doc | target | to
+    | ui_url
+    # Fixed words
+    | (\w+_)?(category|checks?|layer|state|status|type)
+    | action | baseline | kind | method | origin | outcome | severity | verdict
+    """
 )
 
 _other_variables: dict[tuple[str, str], None] = {}
@@ -210,7 +219,7 @@ def _map_texts(data: Any, field: str, change: Callable[[str, str], str]) -> Any:
         return change(field, data) if data and not is_identifier_field(field) else data
     if isinstance(data, list):
         return [_map_texts(item, field, change) for item in data]
-    if isinstance(data, dict) and field != "outcomes":
+    if isinstance(data, dict) and field != "outcomes":  # A check's has test names as keys, and fixed words.
         return {key: _map_texts(item, str(key), change) for key, item in data.items()}
     if isinstance(data, BaseModel):
         fields = _map_texts(vars(data), "", change)

@@ -9,6 +9,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Edit
 from hexacore.parsers.diffs import DiffError, Hunk, apply_hunks, read_diff
+from hexacore.parsers.secrets import MASK
 from hexacore.parsers.splicing import Source, plain
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.workspace.env_files import declared_files
@@ -77,7 +78,10 @@ class _Draft:
         replacement = self._mask.restore(plain(edit.replace), source.text)
         start = source.text.find(search)
         if start < 0:
-            raise RejectedError(f"The search text is not in {name}; copy it exactly, with its indentation.")
+            way_out = "copy it exactly, with its indentation"
+            if MASK in search:
+                way_out = f"choose text without {MASK}, which stands for a masked secret"
+            raise RejectedError(f"The search text is not in {name}; {way_out}.")
         if source.text.find(search, start + 1) >= 0:
             raise RejectedError(
                 f"The search text is in {name} more than once; add lines that tell them apart."

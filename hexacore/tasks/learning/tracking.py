@@ -18,6 +18,7 @@ from hexacore.tasks.learning.open_failures import (
     opened,
 )
 from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masked
 from hexacore.workspace.projects import Project
 from hexacore.workspace.snapshots import take_snapshot
 
@@ -52,9 +53,10 @@ def _open(context: Context, state: OpenCheck, check: Check, snapshot: list[str])
     """`snapshot` holds this run's once it is taken, which is only when a failure is new."""
     state.runs += 1
     tests, red = identities(check), list[Red]()
-    for failure in new_failures(check)[:_FOLLOWED_PER_RUN]:
+    failures = new_failures(check)[:_FOLLOWED_PER_RUN]
+    for failure, masked_failure in zip(failures, masked(context.workspace, failures), strict=True):
         test = tests.get(failure.test_name)
-        stored = _storable(context, failure)
+        stored = _storable(context, masked_failure)
         red.append((check.check, key := key_of(stored, test), failure))
         if key not in state.failures and len(state.failures) < _MAX_OPEN:
             trees = list(dict.fromkeys(one.tree for one in state.failures.values()))
