@@ -3,6 +3,15 @@
 # see docs/pipelines.md for the keys.
 
 defaults:
+  # A scratch copy must not build into the workspace's folders, or install itself into its environment.
+  # These are for every stack, since one language's build may call another's.
+  copyEnv:
+    CARGO_TARGET_DIR: "{cache}/cargo"
+    CARGO_BUILD_BUILD_DIR: "{cache}/cargo"
+    MIX_BUILD_ROOT: "{cache}/mix"
+    MIX_BUILD_PATH: ""
+    PYTHONDONTWRITEBYTECODE: 1
+    UV_NO_SYNC: 1
   pipelines:
     orchestrate:
       rules: {task: rules, retries: 1, timeout: 60}
@@ -83,6 +92,8 @@ stacks:
                                   "*.vue", "*.svelte", "*.astro"]
     tests: &javascript-tests ["*.test.*", "*.spec.*", "*.e2e-spec.*", __tests__/, __mocks__/, test/, tests/]
     layout: ["src/features/{slice}/**"]
+    installed: &javascript-installed [node_modules, .yarn, .nuxt, .svelte-kit]
+    manifests: &javascript-manifests ["tsconfig*.json"]
     toolDirs: &javascript-tools [node_modules/.bin]
     env: &javascript-env
       NEXT_TELEMETRY_DISABLED: 1
@@ -195,6 +206,8 @@ stacks:
     sources: *javascript-sources
     tests: *javascript-tests
     layout: ["src/features/{slice}/**"]
+    installed: *javascript-installed
+    manifests: *javascript-manifests
     toolDirs: *javascript-tools
     env: *javascript-env
     checks: *javascript-checks
@@ -211,6 +224,8 @@ stacks:
     sources: *javascript-sources
     tests: *javascript-tests
     layout: ["src/features/{slice}/**"]
+    installed: *javascript-installed
+    manifests: *javascript-manifests
     toolDirs: *javascript-tools
     env: *javascript-env
     checks: *javascript-checks
@@ -225,6 +240,8 @@ stacks:
     sources: ["*.go"]
     tests: ["*_test.go", testdata/]
     layout: ["internal/slices/{slice}/**"]
+    installed: [vendor]
+    manifests: [go.work]
     # With no proxy, Go downloads neither a module nor a toolchain, and still uses those that it has.
     env: {GOPROXY: "off", GONOPROXY: none}
     # {mod} keeps go.mod as it is, and {devNull} keeps binaries out of the project.
@@ -262,6 +279,7 @@ stacks:
     tests: [tests/, tests.rs, benches/]
     layout: ["**/src/slices/{slice}/**"]
     caches: [target]
+    installed: [vendor]
     env:
       RUSTUP_AUTO_INSTALL: 0
       CARGO_TERM_COLOR: never
@@ -322,6 +340,7 @@ stacks:
     tests: ["*Tests.cs", "*Test.cs", "*Tests/", "*.Test/", test/, tests/]
     layout: ["**/Features/{slice}/**"]
     caches: [bin, obj]
+    manifests: ["*.props", "*.targets"]
     env:
       DOTNET_CLI_TELEMETRY_OPTOUT: 1
       TESTINGPLATFORM_TELEMETRY_OPTOUT: 1
@@ -369,6 +388,7 @@ stacks:
     # The PSR-4 root is app/ in Laravel, and any folder elsewhere.
     layout: ["**/Features/{slice}/**"]
     caches: [.phpunit.cache]
+    installed: [vendor]
     toolDirs: [vendor/bin]
     # laravel/pao rewrites the tools' output when it finds that a coding agent runs them.
     env: {PAO_DISABLE: 1}
@@ -452,6 +472,8 @@ stacks:
     tests: ["*_test.dart", test/, integration_test/]
     layout: ["lib/features/{slice}/**"]
     caches: [.dart_tool]
+    installed: [.dart_tool]
+    manifests: [package_config.json, pubspec.lock, pubspec_overrides.yaml]
     toolDirs: [.fvm/flutter_sdk/bin]
     env: {DASH__SUPPRESS_ANALYTICS: true, FLUTTER_SUPPRESS_ANALYTICS: true}
     checks:
@@ -492,6 +514,8 @@ stacks:
     sources: ["*.rb", "!vendor/**", "!**/generators/**/templates/**"]
     tests: ["*_spec.rb", "*_test.rb", spec/, test/]
     layout: ["app/features/{slice}/**"]
+    installed: [vendor, .bundle]
+    manifests: [Gemfile.lock]
     checks:
       test:
         run: [ruby, "{support}/bundle_exec.rb", rspec-core, rspec, --require, "{support}/rspec_formatter.rb",
@@ -542,6 +566,7 @@ stacks:
     tests: ["*_test.exs", test/]
     layout: ["**/lib/*/{slice}/**"]
     caches: [_build, .elixir_ls]
+    installed: [deps]
     env: {HEX_OFFLINE: 1}
     # +fnu: file names are UTF-8 in any locale.
     checks:

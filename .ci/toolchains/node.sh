@@ -27,6 +27,8 @@ install node \
   react@^19.2 react-dom@^19.2 @types/react@^19.2 @types/react-dom@^19.2 jsdom@^29 \
   @testing-library/react@^16.3 @testing-library/dom@^10.4 eslint-plugin-react-hooks@^7
 
+install pnpm pnpm@~10.34.0
+
 # Apart, since React Native needs Jest 29 and one exact React.
 install reactnative \
   react-native@0.86.3 @react-native/jest-preset@0.86.3 @react-native/babel-preset@0.86.3 \

@@ -194,11 +194,20 @@ class Stack(Strict):
     caches: list[str] = Field(
         [], description="Names of folders that tools rebuild, and that a rollback may drop with their parent."
     )
+    installed: list[Place] = Field(
+        [], description="Ignored folders that installing the dependencies fills. A scratch copy borrows them."
+    )
+    manifests: list[Glob] = Field(
+        [], description="Names of files, besides `detect.files`, that give the paths of dependencies."
+    )
     toolchain: dict[str, str] = Field(
         {}, description="For `doctor`: the programs it needs, and how to get each."
     )
     tool_dirs: list[Place] = Field([], description="Searched for programs before PATH, here and in parents.")
     env: Env = Field({}, description="Environment variables for every command.")
+    copy_env: Env = Field(
+        {}, description="Variables that win over all others in a scratch copy. An empty one is removed."
+    )
     env_file: Paths = Field(
         [], description="Env files, relative to the project's folder. `env` wins over them. Never shown."
     )

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hexacore.parsers.reports._shared import without_colours
+from hexacore.tasks.copy_guards import add_guards
 from hexacore.tasks.languages import Host, Invocation, language_named
+from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
+from hexacore.workspace.copies import ScratchCopy
 from hexacore.workspace.env_files import read_env_files
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import child_environment
@@ -35,24 +38,47 @@ def build_invocation(
     *,
     context: Context | None = None,
     only_shown: bool = False,
+    checkout: Checkout | None = None,
 ) -> Invocation:
     """The command as the language's module wants it, with its placeholders filled in.
 
     Preparing it may run a program, which can be cancelled only through `context`. One that is
-    `only_shown` is prepared without running or writing anything.
+    `only_shown` is prepared without running or writing anything. `project` is the workspace's; the
+    command is for its place in `checkout`, which by default is the workspace.
     """
-    cache = workspace.state("cache", "tools", project.stack, project.dir)
-    variables = {"cache": [str(cache)], "support": [str(PACKAGE_DIR / "support")]} | variables
-    inherited = {name: text for name, text in child_environment().items() if name not in _FORCED_COLOUR}
-    own = {name: _fill(text, variables) for name, text in (project.settings.env | env).items()}
-    env = inherited | read_env_files(workspace, project, inherited) | _PLAIN_OUTPUT | own
-    env["PATH"] = os.pathsep.join([*map(str, tool_folders(workspace, project)), *os.get_exec_path(env)])
+    checkout = checkout or Checkout(workspace)
+    variables = {
+        "cache": [str(checkout.cache(project))],
+        "support": [str(PACKAGE_DIR / "support")],
+    } | variables
+    env = _environment(checkout, project, env, variables)
+    argv, project = list(map(checkout.from_workspace, argv)), checkout.project(project)
     scopes = (scope,) if isinstance(scope, str) else tuple(scope or ())
-    host, context = Host(workspace, project), context or Context(workspace)
-    invocation = Invocation(context, project, host, check, list(argv), env, scopes, variables, only_shown)
+    host, context = Host(checkout.files, project), context or Context(workspace)
+    invocation = Invocation(context, checkout, project, host, check, argv, env, scopes, variables, only_shown)
     language_named(project.settings.language).prepare(invocation)
+    if isinstance(checkout, ScratchCopy):
+        add_guards(checkout, invocation)
     invocation.argv = [word for argument in invocation.argv for word in _expand(argument, variables)]
     return invocation
+
+
+def _environment(
+    checkout: Checkout, project: Project, command_env: dict[str, str], variables: dict[str, list[str]]
+) -> dict[str, str]:
+    workspace, own = checkout.workspace, project.settings.env | command_env
+    inherited = {name: text for name, text in child_environment().items() if name not in _FORCED_COLOUR}
+    env = inherited | read_env_files(workspace, project, inherited) | _PLAIN_OUTPUT | own
+    env["PATH"] = os.pathsep.join([*map(str, tool_folders(workspace, project)), *os.get_exec_path(env)])
+    env = checkout.environment(env)
+    # Only now, since `{support}` must stay as it is where HexaCore itself is installed in the workspace.
+    env |= {name: _fill(env[name], variables) for name in own if name in env}
+    if isinstance(checkout, ScratchCopy):
+        for name, text in project.settings.copy_env.items():
+            env[name] = _fill(text, variables)
+            if not text:
+                del env[name]
+    return env
 
 
 def tool_folders(workspace: Workspace, project: Project) -> list[Path]:

@@ -26,7 +26,7 @@ CUSTOM = "custom"
 """The stack of a folder that has its own `checks` under `projects`, and no stack's manifest."""
 MAX_STACKS = 200
 # The keys of these are the user's own names. Any other key may be in camelCase or in snake_case.
-_BY_NAME = ("env", "toolchain", "variants", "fixers", "orchestrate")
+_BY_NAME = ("env", "copyEnv", "copy_env", "toolchain", "variants", "fixers", "orchestrate")
 
 
 def merge(base: Any, override: Any, *, by_name: bool = False) -> Any:

@@ -1,15 +1,12 @@
-"""The stack's own fixers, which write the files themselves."""
+"""The stack's own fixers, which rewrite files in a scratch copy."""
 
 import json
-import os
-import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hexacore.models.errors import CancelledError
-from hexacore.tasks.fix.provisional import rewrites_of
 from tests.fix.support import FIX, configure, repaired
+from tests.support.workspace import eventually
 
 
 def test_the_stacks_fixer_touches_only_source_files_with_findings(shop):
@@ -57,19 +54,36 @@ def test_the_fixers_are_those_of_the_settings(shop):
     assert (repair.status, repair.attempts) == ("needs_patch", [])
 
 
-@pytest.mark.parametrize("is_cancelled", [False, True])
-def test_an_edit_made_while_a_fixer_runs_is_not_put_back_with_its_work(scratch, is_cancelled):
-    names, runs, changes = ["finding.py", "swept.py", "mine.py"], [], []
-    scratch.write(dict.fromkeys(names, "old\n"))
-
-    def program():
-        if not runs:  # While the fixer was still compiling.
-            os.utime(scratch.write({"mine.py": "edited\n"}).root / "mine.py", (time.time() - 10,) * 2)
-        runs.append(scratch.write({"finding.py": "fixed\n", "swept.py": "fixed\n"}))
-        if is_cancelled:
-            raise CancelledError
-
-    with suppress(CancelledError):
-        changes = rewrites_of(scratch.context(), program, names[:1], names, 60)
-    assert [scratch.read(name) for name in names] == ["old\n", "old\n", "edited\n"]
-    assert [change.path for change in changes] == ([] if is_cancelled else names[:2])
+@pytest.mark.parametrize(
+    ("edited", "outcome", "fixed"),
+    [
+        (["shop/other.py"], "kept", ["shop/cart.py", "shop/pricing.py"]),
+        (["shop/cart.py"], "kept", ["shop/pricing.py"]),
+        (["shop/cart.py", "shop/pricing.py"], "rejected", []),
+    ],
+)
+def test_an_edit_made_while_a_fixer_runs_is_never_taken_for_the_fixers(
+    shop, tmp_path, edited, outcome, fixed
+):
+    shop.replace(*FIX)
+    shop.write({"shop/other.py": "OTHER = 1\n"})
+    with_findings = ["shop/cart.py", "shop/pricing.py"]
+    shop.write({name: "import os\n" + shop.read(name) for name in with_findings})
+    script = (
+        f'ruff check --fix -q "$@"; touch {tmp_path}/fixed; until [ -e {tmp_path}/go ]; do sleep 0.05; done'
+    )
+    fixers = {"ruff": {"run": ["sh", "-c", script, "sh", "{files}"]}}
+    settings = {"fixers": fixers, "pipelines": {"auto_fix": {"attempts": 1}}}
+    before = shop.write({".hexagen/stacks.yaml": json.dumps({"stacks": {"python": settings}})}).tree()
+    with ThreadPoolExecutor(1) as pool:
+        repair = pool.submit(repaired, shop, "lint")
+        try:
+            eventually(lambda: (tmp_path / "fixed").exists() or repair.done())
+            assert shop.tree() == before
+            mine = {name: shop.read(name) + "# my own work\n" for name in edited}
+            shop.write(mine)
+        finally:
+            (tmp_path / "go").touch()
+    assert [attempt.outcome for attempt in repair.result().attempts] == [outcome]
+    assert {name: shop.read(name) for name in edited} == mine
+    assert [name for name in with_findings if "import os" not in shop.read(name)] == fixed

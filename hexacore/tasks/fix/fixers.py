@@ -16,13 +16,14 @@ from hexacore.tasks.fix.brief import write_brief
 from hexacore.tasks.fix.endpoint import Endpoint
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.patches import changes_from
-from hexacore.tasks.fix.provisional import rewrites_of
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
 from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
 from hexacore.tasks.languages import Host
-from hexacore.tasks.qa.run import alone_in
+from hexacore.tasks.qa.run import alone_in, running_in
+from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.config import user_setting
 from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.copies import ScratchCopy, scratch_copy
 from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import MissingProgramError, run_process
 from hexacore.workspace.questions import ask_client
@@ -106,18 +107,18 @@ class StackFixer:
         programs = [program for program in self._programs if self._findings(program)]
         if not files:
             return []
-
-        def run_all() -> None:
-            for program in programs:
-                own = {file for file, _ in self._findings(program)}
-                self._run(context, program, [name for name in files if name in own])
-
-        aims = reach = files
-        # A program that takes no file list rewrites the whole project, and the rest is put back.
-        if not all("{files}" in program.run for program in programs):
-            aims, reach = [name for name in sources if name in named], sources
-        changes = rewrites_of(context, run_all, aims, reach, sum(program.timeout for program in programs))
-        wanted = [change for change in changes if change.path in files]
+        try:
+            with scratch_copy(context) as copy:
+                for program in programs:
+                    own = {file for file, _ in self._findings(program)}
+                    self._run(context, copy, program, [name for name in files if name in own])
+                # A program that takes no list of files may rewrite others too. Those stay in the copy.
+                wanted = copy.changes(files)
+        except CopyError as error:
+            raise UnavailableError(str(error)) from None
+        # A file that someone has edited meanwhile is left to them. If that is all, the patch is rejected.
+        edited = set(copy.tree.differing(scan(context.workspace).tree))
+        wanted = [change for change in wanted if change.path not in edited] or wanted
         # One generated file, or one with inline tests, must not cost the others their repairs.
         spoiled = {finding.file for finding in judge_patch(context, wanted)}
         return [change for change in wanted if change.path not in spoiled]
@@ -133,23 +134,31 @@ class StackFixer:
             if check.check in program.checks and failure.file
         }
 
-    def _run(self, context: Context, program: Program, files: list[str]) -> None:
+    def _run(self, context: Context, copy: ScratchCopy, program: Program, files: list[str]) -> None:
         """Its exit code says nothing: these programs fail for whatever they could not repair."""
         workspace, project = context.workspace, self._project
         log = workspace.local("logs", context.run_id, f"fix-{new_id()[:6]}", "fix.log")
+        scratch = copy.files.local("logs", log.parent.name, log.name).parent
         names = [f"./{PurePosixPath(name).relative_to(project.dir)}" for name in files]
         size = _FILES_IN_A_COMMAND if "{files}" in program.run else len(names) or 1
-        with alone_in(context, project), masked_log(workspace, log) as raw:
+        with alone_in(context, project), masked_log(workspace, log) as raw, running_in(copy, raw):
             for start in range(0, len(names), size):
-                variables = {"files": names[start : start + size], "scratch": [str(log.parent)]}
+                variables = {"files": names[start : start + size], "scratch": [str(scratch)]}
                 try:
                     call = build_invocation(
-                        workspace, project, "fix", program.run, program.env, variables, context=context
+                        workspace,
+                        project,
+                        "fix",
+                        program.run,
+                        program.env,
+                        variables,
+                        context=context,
+                        checkout=copy,
                     )
                     finished = run_process(
                         context,
                         call.argv,
-                        cwd=project.path,
+                        cwd=call.project.path,
                         env=call.env,
                         log=raw,
                         timeout=program.timeout,

@@ -14,6 +14,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.paths import Workspace, inside
@@ -89,7 +90,9 @@ class Invocation:
     """A command that is about to run."""
 
     context: Context
+    checkout: Checkout
     project: Project
+    """As it lies in the checkout."""
     host: Host
     check: str
     """The check's name, `fix` for a stack's fixer, or `command` for a pipeline's step or a probe."""

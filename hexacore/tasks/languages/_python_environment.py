@@ -65,6 +65,8 @@ def prepare_command(invocation: Invocation) -> None:
     env, folder, argv = invocation.env, invocation.project.path, invocation.argv
     if managed := _managed_environment(invocation):
         env["PATH"] = os.pathsep.join([str(managed / ("Scripts" if os.name == "nt" else "bin")), env["PATH"]])
+        if invocation.checkout.root != invocation.checkout.workspace.root:
+            env["VIRTUAL_ENV"] = str(managed)  # Or `poetry run` would make a new one for the copy.
     python, python3 = (find_program(name, folder, env) for name in ("python", "python3"))
     if argv[0] == "python" and python3 and not python:
         argv[0] = "python3"
@@ -130,8 +132,10 @@ def _managed_environment(invocation: Invocation) -> Path | None:
     if not invocation.only_shown and (question := _manager_question(invocation)):
         with suppress(MissingProgramError), tempfile.TemporaryDirectory(prefix="hexacore-") as scratch:
             log, answer = Path(scratch, "log"), Path(scratch, "answer")
+            # These tools name an environment after the project's real folder.
+            cwd = Path(invocation.checkout.to_workspace(str(folder)))
             finished = run_process(
-                invocation.context, question, cwd=folder, env=env, log=log, timeout=60, stdout=answer
+                invocation.context, question, cwd=cwd, env=env, log=log, timeout=60, stdout=answer
             )
             if not finished.exit_code and (printed := os.fsdecode(answer.read_bytes()).strip()):
                 return Path(printed.rpartition("\n")[2])

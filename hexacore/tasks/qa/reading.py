@@ -15,7 +15,9 @@ from hexacore.tasks.commands import log_lines, log_tail
 from hexacore.tasks.languages import Invocation
 from hexacore.tasks.qa.locate import Locator
 from hexacore.tasks.qa.verdict import judge
+from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.masking import Masker
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import Finished, MissingProgramError
 
 _FAIL_FAST = re.compile(r"--?(bail|fail-?fast|stop-on-\w+|max-failures)(?!=(0|false)$)(=.*)?")
@@ -38,7 +40,7 @@ def read_outcome(
             exit_code=finished.exit_code,
             reports=[files.enter_context(path.open("rb")) for path in reports],
             lines=partial(log_lines, log),
-            locate=Locator(invocation.context.workspace, project, invocation.host),
+            locate=Locator(Workspace(project.root), project, invocation.host),
             root=str(project.path),
             pattern=command.pattern,
             variables=invocation.variables,
@@ -64,6 +66,17 @@ def read_outcome(
         scope=invocation.scopes,
     )
     return judge(check, command, finished, output, report, tail)
+
+
+def as_in_workspace(check: Check, checkout: Checkout) -> Check:
+    """Replace a scratch copy's paths in a check's texts with the workspace's."""
+    rewrite = checkout.to_workspace
+    check.command = rewrite(check.command)
+    check.skip_reason = check.skip_reason and rewrite(check.skip_reason)
+    for failure in check.failures:
+        failure.test_name, failure.error_message = rewrite(failure.test_name), rewrite(failure.error_message)
+    check.outcomes = {rewrite(name): status for name, status in check.outcomes.items()}
+    return check
 
 
 def masked(check: Check, mask: Masker) -> Check:

@@ -14,9 +14,14 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command
 from hexacore.tasks.baseline import mark_preexisting
 from hexacore.tasks.commands import build_invocation, log_tail
+from hexacore.tasks.copy_guards import clear_notes
 from hexacore.tasks.languages import Host, Invocation
-from hexacore.tasks.qa.reading import masked, read_outcome
+from hexacore.tasks.qa.own_code import refuse_if_it_left_the_copy, show_own_code
+from hexacore.tasks.qa.reading import as_in_workspace, masked, read_outcome
+from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.copies import ScratchCopy
+from hexacore.workspace.disk import temporary_beside
 from hexacore.workspace.locks import waiting_lock
 from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.paths import Workspace, inside
@@ -26,6 +31,7 @@ from hexacore.workspace.stacks import load_catalog
 from hexacore.workspace.surroundings import matching
 
 _REQUIREMENT_TIMEOUT_SECONDS = 60
+_CHUNK_BYTES = 1 << 20
 
 
 def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> str | None:
@@ -47,33 +53,94 @@ def applicable_commands(project: Project, name: CheckName) -> list[Command]:
 
 
 def run_check(
-    context: Context, project: Project, name: CheckName, scope: str | Sequence[str] | None = None
+    context: Context,
+    project: Project,
+    name: CheckName,
+    scope: str | Sequence[str] | None = None,
+    checkout: Checkout | None = None,
 ) -> Check:
-    """`scope` is one or more test files or folders, relative to the project. Without any, all tests run."""
-    workspace, commands = context.workspace, applicable_commands(project, name)
+    """Run one of a project's checks, in the workspace unless another `checkout` is given.
+
+    `scope` is one or more test files or folders, relative to the project. Without any, all tests run.
+    A scratch copy's result reads as if from the workspace. If the copy can't be believed, this raises
+    UntrustedCopyError.
+    """
+    workspace, checkout = context.workspace, checkout or Checkout(context.workspace)
     scopes = tuple(filter(None, [scope] if isinstance(scope, str) else scope or ())) if name == "test" else ()
-    check = Check(stack=project.stack, dir=project.dir, check=name, status="not_applicable", scope=scopes)
-    if not commands:
+    if not applicable_commands(checkout.project(project), name):
+        check = Check(stack=project.stack, dir=project.dir, check=name, status="not_applicable", scope=scopes)
         check.skip_reason = f"This {project.stack} project has no {name} command."
         return check
+    if isinstance(checkout, ScratchCopy):
+        require_own_code(context, checkout, project, name)
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
-    with alone_in(context, project), masked_log(workspace, log) as output:
-        check.status, check.skip_reason = "skipped", _unmet_requirement(context, project, output)
-        for command in [] if check.skip_reason else commands:
-            try:
-                check = _run(context, project, name, command, scopes, output, log.with_suffix(""))
-                break
-            except MissingProgramError as error:
-                check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
-                check.command = check.command or shlex.join(command.run or [])
-    check = masked(check, masker(workspace))
-    check.log_file = workspace.relative(log) if log.exists() else None
+    check = _run_first_installed(context, checkout, project, name, scopes, log)
     if check.outcomes:
         log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())
     # With a damaged baseline nothing is known, and the check is still true.
     with suppress(HexaCoreError):
         check = mark_preexisting(workspace, check) if check.failures else check
     return check
+
+
+def require_own_code(context: Context, copy: ScratchCopy, project: Project, name: CheckName) -> None:
+    """Raise UntrustedCopyError unless a check is shown to run the copy's own code.
+
+    `run_check` calls this. Showing it resets the copy, so call it first if one check needs another's output.
+    """
+
+    def run(log: Path) -> Check:
+        return _run_first_installed(context, copy, project, name, (), log)
+
+    if applicable_commands(copy.project(project), name):
+        show_own_code(context, copy, project, name, run)
+
+
+def _run_first_installed(
+    context: Context,
+    checkout: Checkout,
+    project: Project,
+    name: CheckName,
+    scopes: tuple[str, ...],
+    log: Path,
+) -> Check:
+    workspace, commands = context.workspace, applicable_commands(checkout.project(project), name)
+    check = Check(stack=project.stack, dir=project.dir, check=name, status="skipped", scope=scopes)
+    scratch = checkout.files.local("logs", context.run_id, log.stem)
+    with alone_in(context, project), masked_log(workspace, log) as output, running_in(checkout, output):
+        check.skip_reason = _unmet_requirement(context, checkout, project, output)
+        for command in [] if check.skip_reason else commands:
+            try:
+                check = _run(context, checkout, project, name, command, scopes, output, scratch)
+                break
+            except MissingProgramError as error:
+                check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
+                check.command = check.command or shlex.join(command.run or [])
+        if isinstance(checkout, ScratchCopy):
+            refuse_if_it_left_the_copy(checkout, project, check)
+    check = masked(as_in_workspace(check, checkout), masker(workspace))
+    check.log_file = workspace.relative(log) if log.exists() else None
+    return check
+
+
+@contextmanager
+def running_in(checkout: Checkout, log: Path) -> Iterator[None]:
+    """Wrap the programs that write to `log`. Afterwards the log names the workspace's paths."""
+    if not isinstance(checkout, ScratchCopy):
+        yield
+        return
+    clear_notes(checkout)
+    try:
+        yield
+    finally:
+        checkout.note_run()
+        if log.exists():
+            rewritten = temporary_beside(log)
+            with log.open("rb") as source, rewritten.open("wb") as target:
+                while chunk := source.read(_CHUNK_BYTES) + source.readline(_CHUNK_BYTES):
+                    text = checkout.to_workspace(chunk.decode(errors="surrogateescape"))
+                    target.write(text.encode(errors="surrogateescape"))
+            os.replace(rewritten, log)
 
 
 @contextmanager
@@ -93,14 +160,16 @@ def alone_in(context: Context, project: Project) -> Iterator[None]:
             holder.unlink(missing_ok=True)
 
 
-def _unmet_requirement(context: Context, project: Project, log: Path) -> str | None:
+def _unmet_requirement(context: Context, checkout: Checkout, project: Project, log: Path) -> str | None:
     for argv in project.settings.requires:
         try:
-            call = build_invocation(context.workspace, project, "command", argv, {}, {}, context=context)
+            call = build_invocation(
+                context.workspace, project, "command", argv, {}, {}, context=context, checkout=checkout
+            )
             finished = run_process(
                 context,
                 call.argv,
-                cwd=project.path,
+                cwd=call.project.path,
                 env=call.env,
                 log=log,
                 timeout=_REQUIREMENT_TIMEOUT_SECONDS,
@@ -114,6 +183,7 @@ def _unmet_requirement(context: Context, project: Project, log: Path) -> str | N
 
 def _run(
     context: Context,
+    checkout: Checkout,
     project: Project,
     name: CheckName,
     command: Command,
@@ -124,13 +194,13 @@ def _run(
     # A new folder for every run, so that no earlier report can be taken for this one's.
     (reports := scratch / "reports").mkdir(parents=True)
     try:
-        invocation = _invocation(context, project, name, command, scopes, scratch)
-        earlier = _reports_in_project(context.workspace, project, command)
+        invocation = _invocation(context, checkout, project, name, command, scopes, scratch)
+        earlier = _reports_in_project(context.workspace, invocation.project, command)
         log.write_bytes(b"")
         finished = run_process(
             context,
             invocation.argv,
-            cwd=project.path,
+            cwd=invocation.project.path,
             env=invocation.env,
             log=log,
             timeout=command.timeout,
@@ -139,7 +209,7 @@ def _run(
         )
         written = [
             path
-            for path, stamp in _reports_in_project(context.workspace, project, command).items()
+            for path, stamp in _reports_in_project(context.workspace, invocation.project, command).items()
             if earlier.get(path) != stamp
         ]
         written = [
@@ -152,6 +222,7 @@ def _run(
 
 def _invocation(
     context: Context,
+    checkout: Checkout,
     project: Project,
     name: CheckName,
     command: Command,
@@ -162,7 +233,7 @@ def _invocation(
     if scopes and not any("{scope}" in argument for argument in argv):
         raise HexaCoreError(f"The {name} command of {project.stack} has no {{scope}}; leave the scope out.")
     if any("{fileList}" in argument for argument in argv):
-        sources = Host(workspace, project).sources
+        sources = Host(checkout.files, checkout.project(project)).sources
         if not sources:
             raise MissingProgramError(f"There is no {project.stack} source file to check.")
         (scratch / "files").write_bytes(b"".join(os.fsencode(f"./{file}\n") for file in sources))
@@ -174,7 +245,9 @@ def _invocation(
         # With `./` in front, a runner can't take it for an option or an argument file.
         "scope": [f"./{scope}" for scope in scopes] or command.default_scope,
     }
-    return build_invocation(workspace, project, name, argv, command.env, variables, scopes, context=context)
+    return build_invocation(
+        workspace, project, name, argv, command.env, variables, scopes, context=context, checkout=checkout
+    )
 
 
 def _reports_in_project(
@@ -182,8 +255,8 @@ def _reports_in_project(
 ) -> dict[Path, tuple[int, int]]:
     if not (pattern := command.report_path):
         return {}
-    paths = sorted(matching(workspace.root, project.path, pattern))
-    if not all(inside(workspace.root, path) for path in (project.path / pattern, *paths)):
+    paths = sorted(matching(project.root, project.path, pattern))
+    if not all(inside(project.root, path) for path in (project.path / pattern, *paths)):
         message = (
             f"the reportPath {pattern} leads outside the workspace; have the runner write to {{reportDir}}."
         )

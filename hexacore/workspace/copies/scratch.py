@@ -1,0 +1,148 @@
+"""A scratch copy: a checkout that holds a snapshot, outside the workspace."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from hexacore.models.errors import explain
+from hexacore.models.findings import FileChange
+from hexacore.workspace.checkout import Checkout, CopyError
+from hexacore.workspace.context import Context
+from hexacore.workspace.copies.borrowing import Borrower, Borrowings, Rules
+from hexacore.workspace.copies.mirror import Mirror, Plan
+from hexacore.workspace.copies.relocation import Relocation
+from hexacore.workspace.listing import list_files, list_tree
+from hexacore.workspace.paths import Workspace
+from hexacore.workspace.projects import Project
+from hexacore.workspace.snapshots import stored_tree
+from hexacore.workspace.stacks import load_catalog
+from hexacore.workspace.store import Store
+from hexacore.workspace.surroundings import reach
+from hexacore.workspace.trees import Item, Tree, blob_id, is_astray
+
+Edits = Mapping[str, bytes | None]
+"""New contents by path. None deletes a file."""
+
+# Git sets these for its hooks, and they would lead git in the copy to the real repository.
+_GIT_LOCATIONS = frozenset(
+    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+)
+
+
+class ScratchCopy(Checkout):
+    """Get one from `scratch_copy`, which keeps others out of it."""
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        super().__init__(workspace)
+        self.folder = folder
+        """Holds the copied tree, the tools' caches and HexaCore's records of the copy."""
+        self.real_top = _top_of(workspace.root)
+        """What is copied: the workspace, or the repository that it is a folder of."""
+        # Some tools name a package or a container after its folder.
+        self.top = folder / "tree" / (self.real_top.name or "root")
+        self.files = Workspace(self.top / workspace.root.relative_to(self.real_top))
+        self.snapshot = ""
+        self.edits: Edits = {}
+        self.tree = Tree()
+        """The snapshot with the edits."""
+        self.borrowings = Borrowings()
+        self._prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
+        self._rules = Rules(load_catalog(workspace).stacks.values())
+        self._relocation = Relocation(self.real_top, self.top, self._rules.is_manifest)
+        self._mirror = Mirror(self._relocation, folder / "files")
+
+    def update(self, context: Context, snapshot: str, edits: Edits | None = None) -> None:
+        """Make the copy hold a snapshot with `edits` on top, and undo what programs changed in it."""
+        self.snapshot, self.edits = snapshot, dict(edits or {})
+        self.tree = _edited(stored_tree(self.workspace, snapshot), self.edits)
+        plan = Plan({self._prefix + path: item for path, item in self.tree.files.items()})
+        for folder in self.tree.folders:
+            plan.add_folder(self._prefix + folder)
+        # Git lists the real files while we look at the real folders.
+        with ThreadPoolExecutor(1) as pool:
+            listing = pool.submit(list_files, self.real_top)
+            borrower = Borrower(plan, self._relocation, self._rules, listing.result)
+            self.borrowings = borrower.borrow(self.tree, self._prefix)
+        for path, content in self.edits.items():
+            if content is None:  # Also an ignored file, which was borrowed just now.
+                plan.files.pop(self._prefix + path, None)
+        try:
+            self.top.parent.mkdir(parents=True, exist_ok=True)
+            self._mirror.update(
+                context, plan, self._read_blobs, lambda path: self._rules.is_build_output(self.top / path)
+            )
+        except OSError as error:
+            raise CopyError(f"The scratch copy can't be written: {explain(error)}") from None
+
+    def changes(self, paths: Iterable[str]) -> list[FileChange]:
+        """Return what programs have done to these files of the copy since its last update."""
+        items = {path: self.tree.files[path] for path in paths if path in self.tree.files}
+        touched = {
+            path: item
+            for path, item in items.items()
+            if stat.S_ISREG(item.mode) and not self._mirror.is_intact(self._prefix + path)
+        }
+        contents = dict(self._read_blobs([item.id for item in touched.values()]))
+        changes = (FileChange(path, contents[item.id], self._read(path)) for path, item in touched.items())
+        return [change for change in changes if change.after != change.before]
+
+    def note_run(self) -> None:
+        """Record that a program has just ended here."""
+        self._mirror.note_run()
+
+    def project(self, project: Project) -> Project:
+        return replace(project, path=self.root / project.path.relative_to(project.root), root=self.root)
+
+    def cache(self, project: Project) -> Path:
+        return self.folder / "cache" / project.stack / project.dir
+
+    def environment(self, env: dict[str, str]) -> dict[str, str]:
+        moved = {name: self.from_workspace(text) for name, text in env.items() if name not in _GIT_LOCATIONS}
+        # A folder of programs that the copy left out is used where it is, and not swapped for a later one.
+        folders = ((self.from_workspace(folder), folder) for folder in os.get_exec_path(env))
+        moved["PATH"] = os.pathsep.join(own if os.path.isdir(own) else real for own, real in folders)
+        return moved
+
+    def from_workspace(self, text: str) -> str:
+        return self._relocation.into_copy(text)
+
+    def to_workspace(self, text: str) -> str:
+        return self._relocation.out_of_copy(text)
+
+    def _read(self, path: str) -> bytes | None:
+        """Return a file of the copy as the workspace would hold it."""
+        if not self.files.has_file(path):
+            return None
+        text = self.files.resolve(path).read_bytes().decode(errors="surrogateescape")
+        return self.to_workspace(text).encode(errors="surrogateescape")
+
+    def _read_blobs(self, blobs: list[str]) -> Iterator[tuple[str, bytes]]:
+        edited = {blob_id(content): content for content in self.edits.values() if content is not None}
+        yield from ((blob, edited[blob]) for blob in blobs if blob in edited)
+        yield from Store(self.workspace).stream(blob for blob in blobs if blob not in edited)
+
+
+def _top_of(root: Path) -> Path:
+    """Return the repository that the workspace is a part of, or else the workspace."""
+    top = reach(root)
+    return top if top == root or list_tree(root).in_git else root
+
+
+def _edited(tree: Tree, edits: Edits) -> Tree:
+    if not edits:
+        return tree
+    items: dict[str, Item | None] = {}
+    for path, content in edits.items():
+        if is_astray(path):
+            raise CopyError(f"{path!r} is no path of a file in the workspace; correct it.")
+        earlier = tree.files.get(path)
+        mode = earlier.mode if earlier and stat.S_ISREG(earlier.mode) else stat.S_IFREG | 0o644
+        items[path] = None if content is None else Item(mode, blob_id(content))
+    tree = tree.with_changes(items)
+    for folder in tree.folders:
+        if folder[:-1] in tree.files:
+            raise CopyError(f"{folder[:-1]} can't be both a file and a folder; delete one of them.")
+    return tree
