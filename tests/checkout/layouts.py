@@ -426,7 +426,7 @@ def ruby_gem_that_asks_git_for_its_files(site):
                   raise 'git lists no files' unless spec.files.include?('lib/shop.rb')
                 end
             """,
-            ".rubocop.yml": "AllCops: {DisabledByDefault: true}\n",
+            ".rubocop.yml": "AllCops: {NewCops: disable}\n",
             "lib/shop.rb": "PRICE = 41\n",
             "spec/shop_spec.rb": "require 'shop'\nRSpec.describe('price') { it('is') { expect(PRICE).to eq(41) } }\n",
         }

@@ -59,9 +59,9 @@ class Guard:
     def is_real_code(self, path: str) -> bool:
         # The interpreter, or HexaCore with this file, may be installed inside the real tree.
         tools = (self.writable, *self.shared, sys.prefix, sys.base_prefix, os.path.dirname(__file__))
-        return _is_within(path, self.real) and not any(
-            _is_within(path, folder) for folder in tools if not _is_within(self.real, folder)
-        )
+        if not _is_within(path, self.real) or "site-packages" in path[len(self.real) :]:
+            return False
+        return not any(_is_within(path, folder) for folder in tools if not _is_within(self.real, folder))
 
     def path_hook(self, entry: str) -> Any:
         """Serve an entry of `sys.path` or of a package's `__path__` from the copy."""

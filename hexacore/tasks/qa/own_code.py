@@ -29,6 +29,8 @@ from hexacore.workspace.scanning import scan
 from hexacore.workspace.surroundings import text_within
 
 _REMEMBERED = 100
+# No language accepts this line. PHP reads code only after its tag, and a style checker sees only bad style.
+_CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
 
 
 def show_own_code(
@@ -44,10 +46,8 @@ def show_own_code(
         return
     token = f"canary_{secrets.randbelow(10**6):06}"
     lines = _canary_lines(copy, project)
-    # PHP reads no code before its tag, and to the other languages the tag is one more error.
-    canaries = {
-        path: b"\n" * (line - 1) + f"{token} <?php {token} )(\n".encode() for path, line in lines.items()
-    }
+    canary = _CANARY.format(token=token).encode()
+    canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
     log = context.workspace.local("logs", context.run_id, f"canary-{name}-{new_id()[:6]}.log")
     snapshot, edits = copy.snapshot, copy.edits
     context.progress(f"Making sure that {name} in a scratch copy of {project.dir} runs the copy's code")

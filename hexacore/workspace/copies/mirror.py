@@ -2,12 +2,14 @@
 
 import marshal
 import os
+import posixpath
 import shutil
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,11 +78,12 @@ class Mirror:
         self._last_run = record.with_name("last-run")
         self._prefix = os.path.join(relocation.copy, "")
         self._written: dict[str, tuple[object, Signature]] = {}
-        self._created_ns = time.time_ns()
+        self._long_ago_ns = time.time_ns() - 2 * _SECOND_NS
+        """Before any source here was written. What the workspace built gets this time, to be built again."""
         with suppress(OSError, EOFError, ValueError, TypeError):
-            header, created_ns, written = marshal.loads(record.read_bytes())
+            header, long_ago_ns, written = marshal.loads(record.read_bytes())
             if header == self._header:
-                self._created_ns, self._written = created_ns, written
+                self._long_ago_ns, self._written = long_ago_ns, written
 
     def update(
         self, context: Context, plan: Plan, read_blobs: ReadBlobs, is_build_output: Callable[[str], bool]
@@ -97,6 +100,7 @@ class Mirror:
         if missing or removed:
             try:
                 self._write_all(context, {path: plan.files[path] for path in missing}, read_blobs)
+                self._backdate_build_output(missing, is_build_output)
             finally:
                 self._save()
 
@@ -157,20 +161,20 @@ class Mirror:
                 if stat.S_ISLNK(item.mode):
                     os.symlink(self._relocation.link(path, os.fsdecode(content)), self._prefix + path)
                 else:
-                    self._create(path, self._relocation.content(path, content), item.mode)
+                    relocated = self._relocation.content(path, content)
+                    self._wait_if_edit_could_be_missed(path, len(relocated))
+                    self._create(path, relocated, item.mode)
                 self._note(path, item)
 
     def _create(self, path: str, content: bytes, mode: int) -> None:
         """Write a new file. Its time is now, also for an old snapshot, so that builds notice it."""
-        if path in self._written:
-            self._leave_second_of(self._written[path][1], len(content))
         with open(self._prefix + path, "xb") as file:
             file.write(content)
         os.chmod(self._prefix + path, stat.S_IMODE(mode))
 
-    def _leave_second_of(self, previous: Signature, size: int) -> None:
+    def _wait_if_edit_could_be_missed(self, path: str, size: int) -> None:
         """Wait for the next second if a tool could miss the edit. Python and Mix go by size and seconds."""
-        if previous[2] == size:
+        if path in self._written and self._written[path][1][2] == size:
             with suppress(FileNotFoundError):
                 last_run = self._last_run.stat().st_mtime_ns // _SECOND_NS
                 wait_ns = (last_run + 1) * _SECOND_NS + _KERNEL_TICK_NS - time.time_ns()
@@ -186,12 +190,27 @@ class Mirror:
                 )
         except (FileNotFoundError, PermissionError):
             return  # It has just been deleted, or the checks can't read it in the workspace either.
-        # What the workspace built must look older than every source here, or `make` would keep it.
-        modified_ns = source.modified_ns
-        if not source.is_installed:
-            modified_ns = min(modified_ns, self._created_ns - 2 * _SECOND_NS)
+        modified_ns = (
+            source.modified_ns if source.is_installed else min(source.modified_ns, self._long_ago_ns)
+        )
         os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
         self._note(path, source)
+
+    def _backdate_build_output(self, paths: list[str], is_build_output: Callable[[str], bool]) -> None:
+        """A snapshot holds build output where git does not ignore it."""
+
+        @cache
+        def is_output(folder: str) -> bool:
+            return bool(folder) and (is_build_output(folder) or is_output(posixpath.dirname(folder)))
+
+        for path in paths:
+            if (
+                is_output(posixpath.dirname(path))
+                and self.is_intact(path)
+                and not os.path.islink(self._prefix + path)
+            ):
+                os.utime(self._prefix + path, ns=(self._long_ago_ns, self._long_ago_ns))
+                self._written[path] = self._written[path][0], signature(os.lstat(self._prefix + path))
 
     def _note(self, path: str, source: Source) -> None:
         # `marshal` takes no named tuple, and a plain one compares equal to it.
@@ -199,7 +218,7 @@ class Mirror:
         self._written[path] = plain, signature(os.lstat(self._prefix + path))
 
     def _save(self) -> None:
-        write_atomically(self._record, marshal.dumps((self._header, self._created_ns, self._written)))
+        write_atomically(self._record, marshal.dumps((self._header, self._long_ago_ns, self._written)))
         # A write in the same tick of the file system's clock would leave a file's times as recorded.
         saved_ns = self._record.stat().st_ctime_ns
         for pause in (0, *[0.001] * 20, *[0.1] * 25):
