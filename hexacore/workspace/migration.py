@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX, temporary_beside
 from hexacore.workspace.locks import locked
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.provenance import save_salt
 from hexacore.workspace.repository import tracked_below
 from hexacore.workspace.sandbox import UnwritableHomeError

@@ -123,8 +123,8 @@ class Attempting:
     def _roll_back(self, context: Context) -> Outcome:
         if stuck := provisional.withdraw(context.workspace):
             self._reasons.append(
-                f"The patched lines of {', '.join(stuck)} were edited or committed meanwhile, so the patch may be "
-                "still in there; take it out by hand."
+                f"The patched lines of {', '.join(stuck)} were edited or committed meanwhile, so the patch "
+                "may still be in there; take it out by hand."
             )
             return Outcome(self._reasons[-1], green=False)
         return Outcome("The patch is undone.")
