@@ -1,4 +1,4 @@
-"""`diff`."""
+"""`hexacore diff`: a checkpoint's changes as a patch."""
 
 import argparse
 import sys
@@ -20,9 +20,10 @@ def _diff(session: Session, parsed: argparse.Namespace) -> int:
     result = diff_checkpoint(holder_of(context.workspace, parsed.checkpoint), parsed.checkpoint)
     if session.json_flag:
         return session.show(result)
+    result = session.masked(result)
     uncovered = [f"# {name}: not covered\n" for name in result.not_covered or ()]
     text = "".join([*map(_as_patch, result.files), *uncovered])
-    sys.stdout.write(printable(text) if session.readable else text)
+    sys.stdout.buffer.write((printable(text) if session.readable else text).encode(errors="surrogateescape"))
     return FINE
 
 

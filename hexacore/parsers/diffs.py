@@ -1,6 +1,7 @@
 """Unified diffs: reading one, applying it to a text, and writing one."""
 
 import difflib
+import io
 import os
 import re
 from collections.abc import Iterable
@@ -91,6 +92,27 @@ def write_diff(changes: Iterable[FileChange]) -> str:
             lineterm="",
         )
     )
+
+
+def write_patch(change: FileChange) -> str:
+    """Return a diff that `git apply` takes. Bytes that are not UTF-8 become surrogate escapes."""
+    old, new = (io.BytesIO(content or b"").readlines() for content in (change.before, change.after))
+    lines = difflib.diff_bytes(
+        difflib.unified_diff,
+        old,
+        new,
+        _header(None if change.before is None else f"a/{change.path}"),
+        _header(None if change.after is None else f"b/{change.path}"),
+    )
+    ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    return b"".join(ended).decode(errors="surrogateescape")
+
+
+def _header(path: str | None) -> bytes:
+    """Return a path for a diff's header. As in git's, one with an unusual character is quoted."""
+    name = os.fsencode(path or _ABSENT)
+    escaped = re.sub(rb'[\0-\x1f"\\]', lambda match: b"\\%03o" % ord(match[0]), name)
+    return name if escaped == name else b'"%s"' % escaped
 
 
 def written_lines(change: FileChange) -> set[int]:

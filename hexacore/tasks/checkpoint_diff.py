@@ -1,13 +1,15 @@
 """What has changed since a whole-tree checkpoint, or what a change set changed."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import ChangedFile, CheckpointDiff, Entry, FileState
 from hexacore.models.findings import FileChange
-from hexacore.parsers.diffs import write_diff
+from hexacore.parsers.diffs import write_patch
 from hexacore.tasks.rollback_tree import difference_from
 from hexacore.workspace.abridging import LARGEST_TEXT
 from hexacore.workspace.checkpoints import require_checkpoint
+from hexacore.workspace.env_files import is_env_file_name
 from hexacore.workspace.files import File, read_file
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
@@ -18,6 +20,7 @@ _IGNORED = "ignored by git, so its contents are not shown"
 
 
 def diff_checkpoint(workspace: Workspace, checkpoint_id: str) -> CheckpointDiff:
+    """Return the changes since a whole-tree checkpoint, or those that any other checkpoint made."""
     checkpoint = require_checkpoint(workspace, checkpoint_id)
     if not checkpoint.whole:
         files = list(_changed_files(workspace, checkpoint.entries))
@@ -58,6 +61,9 @@ def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[
         file = ChangedFile(path=name, status=_status(entry))
         if name in private:
             file.note = _IGNORED
+        elif is_env_file_name(PurePosixPath(name).name):
+            # The masker knows today's values, and not those that the checkpoint holds.
+            file.note = "an env file, so its contents are not shown"
         elif (entry.before and not before) or (entry.after and not after):
             file.note = "its contents are not stored"
         elif not all(_is_text(version.content) for version in (before, after) if version):
@@ -65,7 +71,7 @@ def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[
         else:
             file.note = _mode_change(entry)
             contents = (version.content if version else None for version in (before, after))
-            file.diff = write_diff([FileChange(name, *contents)]) or None
+            file.diff = write_patch(FileChange(name, *contents)) or None
         yield file
 
 

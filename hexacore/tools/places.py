@@ -5,7 +5,6 @@ from pathlib import Path
 
 from hexacore.memory.registry.place import has_registry, journals
 from hexacore.models.errors import NotAProjectError
-from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import DeletedWorkspaceError, Workspace, find_workspace
 
 _ANYWHERE = ("registry", "custom")
@@ -33,7 +32,10 @@ class Place:
             found = find_workspace(self.workspace, client_root, self.read_only)
         except NotAProjectError as error:
             return NoProject(journals(), self.read_only, self.registry, reason=str(error))
-        migrate_private_state(found)
+        if found.has_unmigrated_state():
+            from hexacore.workspace.migration import migrate_private_state
+
+            migrate_private_state(found)
         return replace(found, registry=self.registry)
 
 

@@ -65,6 +65,10 @@ def read_env_files(workspace: Workspace, project: Project, inherited: Mapping[st
     return values
 
 
+def is_env_file_name(name: str) -> bool:
+    return bool(_ENV_FILE.fullmatch(name)) and not _SOURCE_FILE.fullmatch(name)
+
+
 def declared_files(workspace: Workspace, project: Project) -> Iterator[Path]:
     """Those of `envFile` that can be read."""
     for name in project.settings.env_file:
@@ -157,7 +161,7 @@ class _Finder:
         self._folders, self._settings = folders, settings
         names = {name for folder in folders.values() for name in (*folder.files, *folder.subfolders)}
         self.file_names = frozenset({root.name, *names, *(name.partition(".")[0] for name in names)})
-        env_names = {name for name in names if _ENV_FILE.fullmatch(name) and not _SOURCE_FILE.fullmatch(name)}
+        env_names = set(filter(is_env_file_name, names))
         try:
             self.paths = dict.fromkeys(self._declared(), True)
         except (HexaCoreError, OSError):

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX, temporary_beside
 from hexacore.workspace.locks import locked
-from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.provenance import save_salt
 from hexacore.workspace.repository import tracked_below
 from hexacore.workspace.sandbox import UnwritableHomeError
@@ -43,13 +43,12 @@ _OURS = re.compile(
     re.DOTALL,
 )
 _FOLDERS = ("runs", "local", "checkpoints")
-_SIGNS = ("runs", "local", "checkpoints/journal", "checkpoints/store.git", *_INTERRUPTED)
 _COPY_MARK = "local/this-copy"
 
 
 def migrate_private_state(workspace: Workspace) -> None:
     """Move the old state to the home. It is only copied for a read-only server, or while it is in use."""
-    if workspace.is_in_home or not any(os.path.lexists(workspace.root / STATE_DIR / name) for name in _SIGNS):
+    if not workspace.has_unmigrated_state():
         return
     workspace.check_format()
     old, writable = workspace.state(), Workspace(workspace.root)

@@ -15,7 +15,11 @@ def freeze() -> None:
 
 
 def directory() -> Path:
-    return _frozen[0] if _frozen else Path.cwd()
+    try:
+        return _frozen[0] if _frozen else Path.cwd()
+    except FileNotFoundError:
+        # A shell stays in a workspace that has been deleted, and a rollback from there rebuilds it.
+        return Path(os.environ.get("PWD") or os.sep)
 
 
 def environment() -> dict[str, str]:

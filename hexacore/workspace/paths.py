@@ -31,6 +31,11 @@ LOCAL_FILES = ("cache/", "logs/", "telemetry.log*")
 _LOCAL_STATE = (".gitignore", *LOCAL_FILES)
 _LOCAL = frozenset(name.rstrip("/*") for name in _LOCAL_STATE)
 _IGNORED = (*_LOCAL_STATE, f"{TEMPORARY_PREFIX}*")
+_UNMIGRATED = (
+    "runs",
+    "local",
+    *(f"checkpoints/{name}" for name in ("journal", "store.git", "intent.json", "trial.json")),
+)
 
 
 class DeletedWorkspaceError(HexaCoreError):
@@ -153,6 +158,11 @@ class Workspace:
         """Whether this is one of HexaCore's own folders, whose `.hexagen/` is private already."""
         home = origin.home()
         return self.root == home or self.root.is_relative_to(home / "registries")
+
+    def has_unmigrated_state(self) -> bool:
+        """Return whether private state lies in the tree, as in format 1 (see `migration.py`)."""
+        folder = self.root / STATE_DIR
+        return not self.is_in_home and any(os.path.lexists(folder / name) for name in _UNMIGRATED)
 
     def _private_folder(self) -> tuple[Path | None, bool]:
         """Return the private state's folder, if there is one, and whether it can be written."""

@@ -18,6 +18,7 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.git import GitError, join_paths, split_paths
 from hexacore.workspace.masking import environment_masker
 from hexacore.workspace.paths import STATE_DIR
+from hexacore.workspace.private_state import remove_state, roots_with_state
 from hexacore.workspace.processes import child_environment, end_processes_of, run_process
 
 # A child has no terminal, so ssh can't ask either.
@@ -54,6 +55,9 @@ def _owning(folder: Path) -> Iterator[None]:
         finally:
             end_processes_of(folder.name)
             _remove(folder)
+            for root in roots_with_state():
+                if root.is_relative_to(folder):
+                    remove_state(root)
     with suppress(OSError):
         lock.unlink()
 

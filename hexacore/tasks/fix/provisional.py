@@ -1,8 +1,7 @@
 """A patch that is on disk and not yet judged. Unless it is kept, it goes, even if its process is killed."""
 
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -31,10 +30,7 @@ from hexacore.workspace.processes import end_processes_of, is_alive
 from hexacore.workspace.recovery import listed, note_recovery
 from hexacore.workspace.repository import committed_since
 from hexacore.workspace.sandbox import UnwritableHomeError
-from hexacore.workspace.snapshots import changes_between, pin, take_snapshot, unpin
-
-_PIN = "trial"
-_TOGETHER_SECONDS = 2
+from hexacore.workspace.snapshots import changes_between, take_snapshot, unpin
 
 
 @contextmanager
@@ -98,44 +94,6 @@ def fold(workspace: Workspace, parts: Sequence[str], whole: str, label: str) -> 
             record(workspace, intent, label)
 
 
-def rewrites_of(
-    context: Context, program: Callable[[], None], aims: Sequence[str], reach: Sequence[str], seconds: float
-) -> list[FileChange]:
-    """Let a program rewrite files, and put them back. It is meant for `aims`, and may write `reach`."""
-    changes = _borrow(context, program, aims, reach, seconds)
-    if not (edits := [change for change in changes if change.path not in aims]):
-        return changes
-    # These may be the user's. What a second run does not repeat was not the program's work.
-    try:
-        again = _borrow(context, program, aims, reach, seconds)
-        edits = [one for one in (*again, *changes) if (one in again) != (one in changes)]
-    finally:
-        if edits:
-            _give_back(context.workspace, edits)
-    return [change for change in changes if change in again]
-
-
-def _borrow(
-    context: Context, program: Callable[[], None], aims: Sequence[str], reach: Sequence[str], seconds: float
-) -> list[FileChange]:
-    workspace = context.workspace
-    pin(workspace, _PIN, tree := take_snapshot(context))
-    open_trial(context, tree=tree, reach=list(aims), nearby=list(reach), until=time.time() + seconds)
-    try:
-        program()
-        return _rewritten(workspace, open_trial(context, tree=tree, reach=list(reach), until=time.time() + 2))
-    finally:
-        withdraw(workspace)
-
-
-def _give_back(workspace: Workspace, edits: Sequence[FileChange]) -> None:
-    with changing(Context(workspace)) as change_set:
-        for edit in edits:
-            if (file := read_file(locate(workspace, edit.path))) and file.content == edit.before:
-                _set(change_set, edit.path, edit.after)
-        change_set.commit("Restore the edits that were made while the stack's fixer ran")
-
-
 def withdraw(workspace: Workspace) -> list[str]:
     """Undo the open trial. The files returned keep it, because they were committed or edited since."""
     if (trial := read_trial(workspace)) is None:
@@ -145,11 +103,8 @@ def withdraw(workspace: Workspace) -> list[str]:
     release_room(workspace)
     # A context of its own: this must happen in a run that was cancelled or is out of time too.
     with changing(Context(workspace)) as change_set:
-        outcome = _Withdrawal([], "") if trial.tree else _take_back(change_set, trial)
-        if trial.tree:
-            _put_back(change_set, trial)
+        outcome = _leave_fixers_work(workspace, trial.tree) if trial.tree else _take_back(change_set, trial)
         close_trial(workspace)
-    unpin(workspace, _PIN)
     if outcome.account and not trial.is_ours:
         note_recovery(workspace, outcome.account)
     return outcome.stuck
@@ -217,24 +172,13 @@ def _merged(edited: File, patched: bytes, original: File) -> bytes | None:
             return None
 
 
-def _put_back(change_set: ChangeSet, trial: TrialRecord) -> list[str]:
-    if changes := _rewritten(change_set.workspace, trial):
-        for change in changes:
-            _set(change_set, change.path, change.before)
-        change_set.commit("Put back what the stack's fixer wrote, until it is judged")
-    return []
-
-
-def _rewritten(workspace: Workspace, trial: TrialRecord) -> list[FileChange]:
-    changes = changes_between(workspace, str(trial.tree), take_snapshot(Context(workspace)))
-    written = {one: locate(workspace, one.path).lstat().st_mtime for one in changes if one.after is not None}
-    own = {one: at for one, at in written.items() if one.path in trial.reach and at <= trial.until}
-    return [
-        one
-        for one, at in written.items()
-        if one in own
-        or (one.path in trial.nearby and any(abs(at - other) < _TOGETHER_SECONDS for other in own.values()))
-    ]
+def _leave_fixers_work(workspace: Workspace, before: str) -> _Withdrawal:
+    """Name the files that a killed stack fixer may have rewritten. A person may have edited them too."""
+    now = take_snapshot(Context(workspace))
+    changed = [change.path for change in changes_between(workspace, before, now)]
+    unpin(workspace, "trial")
+    account = f"A stack fixer was interrupted, and may have rewritten {listed(changed)}; look at it."
+    return _Withdrawal(changed, account if changed else "")
 
 
 def _set(change_set: ChangeSet, name: str, content: bytes | None) -> None:

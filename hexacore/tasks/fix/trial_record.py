@@ -31,22 +31,21 @@ class TrialRecord(Model):
     written: dict[str, str] = Field(default_factory=dict)
     """What the patch put in each file, from which an edit that was made on top of it is told apart."""
     tree: str | None = None
-    """For a program that writes by itself: the snapshot from before it ran."""
-    reach: list[str] = Field(default_factory=list)
-    """The files that are put back."""
-    nearby: list[str] = Field(default_factory=list)
-    """Files that it may rewrite too. Those that were written with the others are put back."""
-    until: float = 0
-    """A file that was written later than this is not the program's work."""
+    """Only in format 1, whose stack fixers wrote in the workspace: the snapshot from before one ran."""
 
     @property
     def is_ours(self) -> bool:
         return self.pid == os.getpid() and is_alive(self.pid, self.process_started)
 
 
-def open_trial(context: Context, **fields: object) -> TrialRecord:
-    owner = {"run_id": context.run_id, "pid": os.getpid(), "process_started": start_time()}
-    trial = TrialRecord.model_validate({**owner, "checkpoint_id": new_id(), **fields})
+def open_trial(context: Context, written: dict[str, str]) -> TrialRecord:
+    trial = TrialRecord(
+        run_id=context.run_id,
+        pid=os.getpid(),
+        process_started=start_time(),
+        checkpoint_id=new_id(),
+        written=written,
+    )
     write_atomically(context.workspace.private_file(*TRIAL_FILE), trial.to_bytes(), sync=True)
     return trial
 
