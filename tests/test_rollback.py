@@ -99,19 +99,19 @@ def test_an_unknown_checkpoint_is_a_clear_error(scratch, name):
 
 def test_a_damaged_checkpoint_is_named_and_the_rest_are_listed(scratch):
     damaged, whole = scaffold(scratch), scaffold(scratch, "invoices")
-    scratch.write({f".hexagen/checkpoints/journal/{damaged}.json": "{"})
+    scratch.private.write({f"checkpoints/journal/{damaged}.json": "{"})
     listed = scratch.call("list_checkpoints")
     assert [one["id"] for one in listed["checkpoints"]] == [whole]
-    assert listed["damaged"] == [f".hexagen/checkpoints/journal/{damaged}.json"]
+    assert listed["damaged"] == [f"{scratch.private.root}/checkpoints/journal/{damaged}.json"]
 
 
 def fail_at_write(number, failure):
     put_file, calls = changes.put_file, iter(range(1000))
 
-    def put(path, file):
+    def put(path, file, last_check):
         if next(calls) == number:
             failure()
-        put_file(path, file)
+        put_file(path, file, last_check)
 
     return put
 

@@ -10,8 +10,10 @@ from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.coverage import NOT_COVERED, left_out, unstored
 from hexacore.workspace.kept_files import keep_ignored_files
 from hexacore.workspace.masking import masked
+from hexacore.workspace.pruning import prune_if_due
 from hexacore.workspace.repository import read_excludes, read_head
 from hexacore.workspace.snapshots import store_tree
+from hexacore.workspace.store import Store
 
 _LABEL_CHARS = 200
 # Enough to hold the whole of a secret that the cut would split.
@@ -49,6 +51,8 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
                 automatic=automatic or None,
             ),
         )
+        with (store := Store(workspace)).locked(context):
+            prune_if_due(store)
     not_covered = sorted([*(f"{folder}/" for folder in found.nested), *unstored(found.tree), *kept.not_kept])
     return CreatedCheckpoint(
         checkpoint_id=checkpoint_id,

@@ -57,7 +57,7 @@ def ignored_files(root: Path, tree: Tree) -> Iterator[IgnoredFile]:
     Files that stand beside the tree's own come first, then those in ignored folders, level by level.
     Repositories, unreadable folders and the folders past `MAX_WALKED` are yielded and not entered.
     """
-    waiting = deque(tree.folders)
+    waiting = deque(folder for folder in tree.folders if STATE_DIR not in folder.split("/"))
     home, walked = origin.home(), 0
     while waiting:
         folder = waiting.popleft()

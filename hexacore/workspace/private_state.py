@@ -65,7 +65,7 @@ def find_state(root: Path, marker: Path) -> State | None:
     """Return the state that a workspace owns or would take over. Nothing is written."""
     if (identity := folder_identity(root)) and (own := _look_up(identity)):
         return own
-    marked = _named_in(marker)
+    marked = _named_in(marker) if Path(os.path.realpath(marker)).is_relative_to(root) else None
     if marked and not os.path.exists(marked.owner.root) and not marked.locate_owner():
         return marked
     previous = _state_at(root)

@@ -36,27 +36,24 @@ def prune_store(context: Context) -> list[str]:
     if not store.exists():
         return []
     with store.locked(context):
-        return _prune(store, None)
+        return _prune(store)
 
 
-def prune_if_due(store: Store, newest: str, *, grown: bool) -> None:
-    """Prune a store that is full, for a caller that holds its lock and has just written the ref `newest`."""
-    cap = _cap()
-    if _is_crowded(store) or (
-        grown and (size := _size(store)) > cap and size > _last_size(store) + cap * _SLACK
-    ):
-        _prune(store, newest)
+def prune_if_due(store: Store) -> None:
+    """Prune a store that is full. The caller holds its lock, and has just added to it."""
+    cap, size = _cap(), _size(store)
+    if _is_crowded(store) or (size > cap and size > _last_size(store) + cap * _SLACK):
+        _prune(store)
 
 
 def _is_crowded(store: Store) -> bool:
     limit = KEPT_TREE_CHECKPOINTS * (1 + _SLACK)
     if len(store.refs("checkpoints")) <= limit:
         return False
-    # The newest has a ref and no record yet.
-    return any(len(kind) + 1 > limit for kind in _whole_trees_by_kind(all_checkpoints(store.workspace)[0]))
+    return any(len(kind) > limit for kind in _whole_trees_by_kind(all_checkpoints(store.workspace)[0]))
 
 
-def _prune(store: Store, newest: str | None) -> list[str]:
+def _prune(store: Store) -> list[str]:
     checkpoints, damaged = all_checkpoints(store.workspace)
     refs = {ref for kind in _REF_KINDS for ref in store.refs(kind)}
     owned = {checkpoint.id: refs.intersection(_refs_of(checkpoint)) for checkpoint in checkpoints}
@@ -65,11 +62,9 @@ def _prune(store: Store, newest: str | None) -> list[str]:
     unsure = bool(damaged) or store.workspace.private(*INTENT_FILE).exists()
     expired = _expired(store, refs.difference(*owned.values()), since, unsure=unsure)
     pinned = {store.ref(ref) for ref in refs if ref.startswith("pins/")}
-    # The newest whole-tree checkpoint is what a verification compares with; a new one has no record yet.
-    is_new = newest is not None and newest.startswith(("checkpoints/", "ignored/"))
-    if not is_new:
-        whole = [checkpoint for checkpoint in checkpoints if checkpoint.whole]
-        busy |= {checkpoint.id for checkpoint in (*checkpoints[:1], *whole[:1])}
+    # The newest whole-tree checkpoint is what a verification compares with.
+    whole = [checkpoint for checkpoint in checkpoints if checkpoint.whole]
+    busy |= {checkpoint.id for checkpoint in (*checkpoints[:1], *whole[:1])}
     candidates = [
         checkpoint
         for checkpoint in reversed(checkpoints)
@@ -79,7 +74,7 @@ def _prune(store: Store, newest: str | None) -> list[str]:
     ]
     going = _over_the_cap(store, checkpoints, candidates, refs - expired)
     for kind in _whole_trees_by_kind(checkpoints):
-        going |= {checkpoint.id for checkpoint in kind[KEPT_TREE_CHECKPOINTS - is_new :]}
+        going |= {checkpoint.id for checkpoint in kind[KEPT_TREE_CHECKPOINTS:]}
     removed = [checkpoint.id for checkpoint in candidates if checkpoint.id in going]
     for checkpoint_id in removed:
         remove_checkpoint(store.workspace, checkpoint_id)

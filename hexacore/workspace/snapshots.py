@@ -42,7 +42,8 @@ def store_tree(context: Context, ref: str | None = None) -> Scan:
         name = ref or f"snapshots/{tree.hash}"
         store.set_ref(name, tree.hash, sync=ref is not None)
         _last_stored[workspace.root] = name, tree
-        prune_if_due(store, name, grown=is_new)
+        if is_new and not ref:  # A checkpoint prunes once it has its record.
+            prune_if_due(store)
     save_scan(workspace)
     return replace(found, tree=tree)
 
@@ -53,7 +54,6 @@ def store_files(context: Context, tree: Tree, ref: str) -> Tree:
     with store.locked(context):
         stored = _write(context, store, tree, None)
         store.set_ref(ref, stored.hash)
-        prune_if_due(store, ref, grown=True)
     return stored
 
 

@@ -11,6 +11,8 @@ from functools import cache, partial
 from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.offers import Prompt, built_in_offers
+from hexacore.workspace.context import Context
+from hexacore.workspace.paths import Workspace
 from tests.registry.support import SAMPLE
 from tests.support.workspace import Scratch
 
@@ -68,6 +70,8 @@ def use(origin):
     checkpoint = origin.call("create_checkpoint", label="Start")["checkpointId"]
     run = origin.call("run_quality_assurance")["runId"]
     origin.call("verify_work", since=checkpoint)
+    # Where format 1 kept it, so that a repository may have it committed.
+    shutil.copytree(origin.private.root, origin.root / ".hexagen", dirs_exist_ok=True)
     return [
         ("resume_session", {}),
         ("search_knowledge_base", {"query": "refunds orders cents", "topK": 20}),
@@ -136,7 +140,7 @@ def clone(origin, folder, files=None, links=None):
 
 def answers(scratch, calls):
     """Of every resource and prompt, and of these calls. A refusal is an answer too."""
-    context, actions = scratch.context(), []
+    context, actions = Context(Workspace(scratch.root), always_wait=True), []
     variables = {"source": "project", "file": "money.md", "id": "p", "identifier": "P-001", "type": "all"}
     given = {"requirement": "Refunds", "slice": "orders", "behaviour": "Refunds", "plan": "p"}
     for offer in built_in_offers():

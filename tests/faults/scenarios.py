@@ -5,7 +5,6 @@ import re
 import shutil
 from collections import Counter
 from contextlib import contextmanager
-from itertools import count
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX
 from hexacore.workspace.paths import Workspace
@@ -31,7 +30,6 @@ DECISION = {"context": "Money.", "decision": "Whole cents.", "consequences": "No
 LESSON = {"title": "Count in cents", "problem": "Floats drift in totals.", "solution": "Use integers."}
 _RECORDS = ("handoffs", "plans", "skills", "learning/versions", "registry")
 _RANDOM = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z]+)?|['\"]?\b([0-9a-f]{12}|[0-9a-f]{8})\b['\"]?")
-_copies = count()
 
 
 def edit(file, search, replace):
@@ -75,6 +73,14 @@ def _tree_rollback(shop):
     return "rollback_changes", {"checkpointId": checkpoint, "force": True}
 
 
+def _ignored_rollback(shop):
+    shop.write({".gitignore": ".env\ndata/\n", ".env": "MODE=dev\n", "data/dev.db": "rows"})
+    checkpoint = shop.call("create_checkpoint", label="Before")["checkpointId"]
+    shop.git("clean", "-qfdX")
+    shop.write({".gitignore": ".env\ndata/\nkeys/\n", "keys/private": "new", PRICING: "RATE = 3\n"})
+    return "rollback_changes", {"checkpointId": checkpoint, "force": True}
+
+
 def _decision(shop):
     shop.call("record_decision", title="Use floats", **DECISION)
     return "record_decision", {"title": "Use cents", "supersedes": "ADR-0001", **DECISION}
@@ -112,6 +118,7 @@ SCENARIOS = {
     "harmful patch": _harmful_patch,
     "rollback": _rollback,
     "tree rollback": _tree_rollback,
+    "rollback of ignored files": _ignored_rollback,
     "decision": _decision,
     "contract": _contract,
     "lesson": _lesson,
@@ -127,6 +134,7 @@ KILLS = {
     "harmful patch": 16,
     "rollback": 24,
     "tree rollback": 30,
+    "rollback of ignored files": 16,
     "decision": 16,
     "contract": 10,
     "lesson": 14,
@@ -173,13 +181,14 @@ class Scenario:
     """One call, with the states before it and after it."""
 
     def __init__(self, name, folder):
-        self._folder, self._original = folder.resolve(), folder / "original"
-        with home_at(self._original / "home"):
-            (self._original / "home").mkdir(parents=True)
-            shop = new_shop(self._original)
+        self._place, self._original = folder.resolve() / "place", folder / "original"
+        with home_at(self._place / "home"):
+            (self._place / "home").mkdir(parents=True)
+            shop = new_shop(self._place)
             self._tool, self._arguments = SCENARIOS[name](shop)
             self.before = state(shop)
             self._checkpoints = self._listed(shop).keys()
+        self._place.rename(self._original)
         # Once in this process, so that the forked ones find everything imported.
         with self.copy() as shop:
             self.call(shop)
@@ -192,10 +201,13 @@ class Scenario:
 
     @contextmanager
     def copy(self):
-        place = shutil.copytree(self._original, self._folder / str(next(_copies)), symlinks=True)
-        with home_at(place / "home"):
-            yield Scratch(place / "shop")
-        shutil.rmtree(place, ignore_errors=True)
+        """Yield the project as it was before the call. It keeps its path, by which its state is found."""
+        shutil.copytree(self._original, self._place, symlinks=True)
+        with home_at(self._place / "home"):
+            shop = Scratch(self._place / "shop")
+            assert self._listed(shop).keys() == self._checkpoints
+            yield shop
+        shutil.rmtree(self._place)
 
     def outcome(self, shop):
         """What the next command makes of it. A change that is there can be rolled back."""

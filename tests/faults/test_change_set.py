@@ -49,10 +49,10 @@ def is_behind_a_link(name, files):
 def failing_at(number):
     calls = count()
 
-    def put(path, file):
+    def put(path, file, last_check):
         if next(calls) == number:
             raise InterruptedError
-        put_file(path, file)
+        put_file(path, file, last_check)
 
     return put
 

@@ -45,7 +45,7 @@ def forbid_growth():
 def temporaries(shop):
     return [
         *shop.root.parent.rglob(f"{TEMPORARY_PREFIX}*"),
-        *shop.root.rglob("tmp_*"),
+        *shop.root.parent.rglob("tmp_*"),
         *shop.root.rglob("spare-*"),
     ]
 
@@ -93,7 +93,7 @@ def test_a_change_that_no_file_may_grow_for_is_undone_all_the_same(tmp_path):
         ("scaffold", "tests"),
         ("patch", "app/tax"),
         ("tree rollback", "swap"),
-        ("decision", ".hexagen/checkpoints/journal"),
+        ("decision", "../home/state/*/checkpoints/journal"),
         ("entity", ".hexagen/registry/programs"),
         ("handoff", ".hexagen/handoffs"),
         ("plan step", ".hexagen/plans"),
@@ -103,7 +103,7 @@ def test_a_change_that_no_file_may_grow_for_is_undone_all_the_same(tmp_path):
 def test_a_read_only_folder_gives_a_clear_error_and_the_old_state(name, folder, tmp_path):
     scenario = Scenario(name, tmp_path)
     with scenario.copy() as shop:
-        (path := shop.root / folder).mkdir(exist_ok=True)
+        (path := next(shop.root.glob(folder), shop.root / folder)).mkdir(exist_ok=True)
         path.chmod(0o555)
         before = state(shop)
         error = Child(lambda: (heed_permissions(), scenario.call(shop))).wait().error

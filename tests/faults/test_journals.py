@@ -1,4 +1,4 @@
-"""Journals, checkpoints, stores and locks that come with someone else's repository."""
+"""Journals, checkpoints and stores that are damaged, or that come with someone else's repository."""
 
 import json
 import os
@@ -15,8 +15,8 @@ from hexacore.workspace.store import TREE, Store
 from hexacore.workspace.trees import Item, blob_id, encode_folder, object_id
 from tests.support.workspace import Scratch
 
-INTENT, TRIAL = ".hexagen/checkpoints/intent.json", ".hexagen/checkpoints/trial.json"
-RECORD, STORE = ".hexagen/checkpoints/journal/abc.json", ".hexagen/checkpoints/store.git"
+INTENT, TRIAL = "checkpoints/intent.json", "checkpoints/trial.json"
+RECORD, STORE = "checkpoints/journal/abc.json", "checkpoints/store.git"
 MINE = {"blob": blob_id(b"mine"), "mode": 0o644}
 ASTRAY = ["../outside/file", "{outside}/file", ".git/file", "src/../.GIT/file", "file\0"]
 
@@ -51,64 +51,83 @@ def cloned(origin, *options):
     return Scratch(clone)
 
 
+def in_format_1(scratch):
+    """The folder in which format 1 kept the private state."""
+    return Scratch(scratch.root / ".hexagen")
+
+
+def with_store_in_format_1(scratch):
+    scratch.call("create_checkpoint", label="Theirs")
+    in_format_1(scratch).root.mkdir(exist_ok=True)
+    (scratch.private.root / "checkpoints").rename(in_format_1(scratch).root / "checkpoints")
+    return in_format_1(scratch)
+
+
 def test_a_journal_of_the_first_release_is_still_undone(shop):
-    shop.write({INTENT: deleting("file")}).call("list_checkpoints")
+    in_format_1(shop).write({INTENT: deleting("file")})
+    shop.call("list_checkpoints")
     assert shop.tree() == {}
 
 
 def test_a_committed_journal_is_not_replayed(shop):
-    clone = cloned(shop.write({INTENT: deleting("file")}))
-    with pytest.raises(HexaCoreError, match=f"{INTENT} is committed"):
-        clone.call("list_checkpoints")
-    clone.git("rm", "-q", INTENT)
-    clone.call("create_checkpoint", label="Works again")
-    assert clone.read("file") == "mine"
+    in_format_1(shop).write({INTENT: deleting("file")})
+    clone = cloned(shop)
+    clone.call("create_checkpoint", label="Works")
+    assert (clone.read("file"), clone.git("status", "--porcelain")) == ("mine", "")
 
 
 def test_nor_is_one_in_a_submodule(shop):
-    inner = Scratch(shop.root.with_name("inner")).write({"checkpoints/intent.json": deleting("file")})
+    inner = Scratch(shop.root.with_name("inner")).write({INTENT: deleting("file")})
     for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "A journal"]):
         inner.git(*command)
     shop.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(inner.root), ".hexagen")
-    with pytest.raises(HexaCoreError, match="is committed"):
-        cloned(shop, "--recurse-submodules").call("list_checkpoints")
+    clone = cloned(shop, "--recurse-submodules")
+    clone.call("list_checkpoints")
+    assert (clone.read("file"), in_format_1(clone).read(INTENT)) == ("mine", deleting("file"))
 
 
-def test_a_committed_trial_does_not_take_back_the_users_edits(shop):
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_trial_of_a_format_1_fixer_does_not_take_back_the_users_edits(shop, is_committed):
     tree = shop.call("create_checkpoint", label="Theirs")["treeHash"]
     trial = {"runId": "a", "pid": os.getpid(), "processStarted": 0, "checkpointId": "b", "until": 1e99}
-    clone = cloned(shop.write({TRIAL: json.dumps(trial | {"tree": tree, "reach": ["file"]})}))
-    with pytest.raises(HexaCoreError, match=f"{TRIAL} is committed"):
-        clone.write({"file": "edited"}).call("list_checkpoints")
-    assert clone.read("file") == "edited"
+    in_format_1(shop).write({TRIAL: json.dumps(trial | {"tree": tree, "reach": ["file"]})})
+    mine = cloned(shop) if is_committed else shop
+    said = mine.write({"file": "edited"}).call("list_checkpoints").get("recovered")
+    assert mine.read("file") == "edited"
+    told = ["A stack fixer was interrupted, and may have rewritten file; look at it."]
+    assert said == (None if is_committed else told)
 
 
 def test_a_committed_checkpoint_is_rolled_back_only_once_the_user_has_owned_it(shop):
-    clone = cloned(shop.write({RECORD: deleting("file")}))
-    with pytest.raises(HexaCoreError, match="is committed"):
+    in_format_1(shop).write({RECORD: deleting("file")})
+    clone = cloned(shop)
+    with pytest.raises(HexaCoreError, match="There is no checkpoint"):
         clone.call("rollback_changes", checkpointId="abc", force=True)
-    clone.git("rm", "-q", "--cached", RECORD)
+    clone.git("rm", "-q", "--cached", f".hexagen/{RECORD}")
     assert clone.call("rollback_changes", checkpointId="abc", force=True)["deleted"] == ["file"]
 
 
 @pytest.mark.parametrize("name", ASTRAY)
 def test_a_path_that_leads_out_makes_a_journal_or_a_checkpoint_damaged(shop, outside, name):
-    name = name.format(outside=outside.root)
+    name, state = name.format(outside=outside.root), shop.private
     for text in (deleting(name), deleting("file", createdFolders=[name])):
-        assert shop.write({RECORD: text}).call("list_checkpoints")["damaged"] == [RECORD]
+        state.write({RECORD: text})
+        assert shop.call("list_checkpoints")["damaged"] == [str(state.root / RECORD)]
         with pytest.raises(HexaCoreError, match="is damaged"):
             shop.call("verify_work", since="abc")
+        state.write({INTENT: text})
         with pytest.raises(HexaCoreError, match=f"{INTENT} is damaged"):
-            shop.write({INTENT: text}).call("list_checkpoints")
-        (shop.root / INTENT).unlink()
+            shop.call("list_checkpoints")
+        (state.root / INTENT).unlink()
 
 
 @pytest.mark.parametrize("target", ["../outside", ".git"])
 @pytest.mark.parametrize("place", [INTENT, RECORD])
 def test_a_link_on_the_way_is_not_followed(shop, target, place):
     (shop.root / "link").symlink_to(target)
+    shop.private.write({place: deleting("link/file")})
     with pytest.raises(HexaCoreError, match=r"outside the workspace|\.git"):
-        shop.write({place: deleting("link/file")}).call("rollback_changes", checkpointId="abc", force=True)
+        shop.call("rollback_changes", checkpointId="abc", force=True)
 
 
 @pytest.mark.parametrize(
@@ -117,8 +136,10 @@ def test_a_link_on_the_way_is_not_followed(shop, target, place):
     ids=["id", "time", "nesting", "folder"],
 )
 def test_an_odd_checkpoint_is_listed_as_damaged_and_hinders_nothing(shop, text):
-    shop.write({RECORD: text} if text else {f"{RECORD}/file": ""}).call("create_checkpoint", label="Mine")
-    assert (prune_store(shop.context()), shop.call("list_checkpoints")["damaged"]) == ([], [RECORD])
+    shop.private.write({RECORD: text} if text else {f"{RECORD}/file": ""})
+    shop.call("create_checkpoint", label="Mine")
+    assert prune_store(shop.context()) == []
+    assert shop.call("list_checkpoints")["damaged"] == [str(shop.private.root / RECORD)]
 
 
 @pytest.mark.parametrize(
@@ -128,63 +149,48 @@ def test_an_odd_checkpoint_is_listed_as_damaged_and_hinders_nothing(shop, text):
         ("config", "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tpartialClone = origin\n"),
         ("commondir", "../../../.git\n"),
         ("objects/info/alternates", "{outside}\n"),
+        ("hooks/reference-transaction", "#!/bin/sh\ntouch '{outside}/ran'\n"),
         ("objects/pack", None),
         ("objects/ab/cdef", None),
         ("refs/checkpoints", None),
         ("config", None),
     ],
 )
-def test_git_never_sees_a_store_that_would_lead_it_elsewhere(shop, outside, name, text):
-    shop.call("create_checkpoint", label="Theirs")
-    shutil.rmtree(path := shop.root / STORE / name, ignore_errors=True)
+def test_git_never_sees_what_in_an_unpacked_store_would_lead_it_elsewhere(shop, outside, name, text):
+    shutil.rmtree(path := with_store_in_format_1(shop).root / STORE / name, ignore_errors=True)
     path.parent.mkdir(exist_ok=True)
     path.write_text(text.format(outside=outside.root)) if text else path.symlink_to(outside.root)
-    clone = cloned(shop).write({"new": "file"})
-    (clone.root / STORE / "refs").mkdir(exist_ok=True)
-    before = Scratch(clone.root / ".git").tree()
-    for work in (lambda: clone.call("create_checkpoint", label="Mine"), lambda: prune_store(clone.context())):
-        with pytest.raises(HexaCoreError, match=f"{STORE}/{name.split('/')[0]}"):
-            work()
-    assert Scratch(clone.root / ".git").tree() == before
-    (clone.root / STORE / name).unlink()
-    assert clone.call("create_checkpoint", label="Works again")["fileCount"] == 2
-
-
-def test_a_stores_hooks_never_run(shop):
-    shop.call("create_checkpoint", label="Theirs")
-    for hook in ("reference-transaction", "pre-auto-gc", "post-index-change"):
-        shop.write({f"{STORE}/hooks/{hook}": f"#!/bin/sh\ntouch '{shop.root}/ran'\n"})
-        (shop.root / STORE / "hooks" / hook).chmod(0o755)
-    clone = cloned(shop)
-    tree = clone.write({"new": "file"}).call("create_checkpoint", label="Mine")["treeHash"]
-    prune_store(clone.context())
-    Store(Workspace(clone.root)).git("update-ref", "refs/pins/any", tree)
-    assert not (shop.root / "ran").exists()
+    before = Scratch(shop.root / ".git").tree()
+    assert shop.write({"new": "file"}).call("create_checkpoint", label="Mine")["fileCount"] == 2
+    prune_store(shop.context())
+    assert Scratch(shop.root / ".git").tree() == before
+    moved = shop.private.root / STORE / name
+    assert (moved.is_symlink(), moved.is_file()) == (False, False)
 
 
 def test_content_that_was_planted_under_the_name_of_the_users_is_not_restored(shop):
     checkpoint = shop.call("create_checkpoint", label="Mine")["checkpointId"]
     planted = f"{STORE}/objects/{MINE['blob'][:2]}/{MINE['blob'][2:]}"
-    (shop.root / planted).unlink()
-    shop.write({planted: zlib.compress(b"blob 6\0theirs"), "file": "edited"})
+    (shop.private.root / planted).unlink()
+    shop.private.write({planted: zlib.compress(b"blob 6\0theirs")})
     with pytest.raises(HexaCoreError, match="saved contents are gone"):
-        shop.call("rollback_changes", checkpointId=checkpoint, force=True)
+        shop.write({"file": "edited"}).call("rollback_changes", checkpointId=checkpoint, force=True)
     assert shop.read("file") == "edited"
 
 
 def test_a_stored_tree_can_not_name_a_place_outside_itself(shop):
     folder = encode_folder({name: Item(0o100644, MINE["blob"]) for name in ("..", ".git", ".Git", "file")})
-    Store(workspace := Workspace(shop.root)).write([(TREE, folder)])
+    (store := Store(workspace := Workspace(shop.root))).create()
+    store.write([(TREE, folder)])
     assert list(stored_tree(workspace, object_id(b"tree", folder)).files) == ["file"]
 
 
 @pytest.mark.parametrize("target", ["../outside/new", ".git/new", "file", ".hexagen/local/locks/write.lock"])
-@pytest.mark.parametrize("name", [".hexagen/local/locks/store.lock", STORE])
-def test_a_lock_or_a_store_that_is_a_link_is_refused(shop, name, target):
+@pytest.mark.parametrize("name", [".hexagen/local/locks/store.lock", f".hexagen/{STORE}"])
+def test_a_lock_or_a_store_of_format_1_that_is_a_link_is_not_followed(shop, name, target):
     (shop.root / name).parent.mkdir(parents=True)
     (shop.root / name).symlink_to(shop.root / target)
-    with pytest.raises(HexaCoreError, match=r"link|outside the workspace"):
-        shop.call("create_checkpoint", label="Mine")
+    assert shop.call("create_checkpoint", label="Mine")["fileCount"] == 1
     assert (shop.read("file"), (shop.root / ".git/new").exists()) == ("mine", False)
 
 

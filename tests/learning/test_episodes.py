@@ -127,19 +127,21 @@ def test_the_red_snapshot_is_kept_from_pruning_until_green(shop, monkeypatch):
     monkeypatch.setattr("hexacore.workspace.pruning._IN_USE_SECONDS", -10)
     shop.red()
     prune_store(shop.scratch.context())
+    pins = shop.scratch.private.root / "checkpoints/store.git/refs/pins"
+    assert list(pins.iterdir())
     shop.scratch.write({"prices.py": FOLLOWED})
     assert shop.green().resolved[0].changed_files == ["prices.py"]
-    assert list(shop.scratch.root.glob(".hexagen/checkpoints/*/refs/pins/*")) == []
+    assert list(pins.iterdir()) == []
 
 
 def test_lost_snapshots_or_damaged_state_do_not_stop_the_loop(shop):
     lesson_id = shop.record()
     shop.red()
-    shutil.rmtree(shop.scratch.root / ".hexagen/checkpoints")
+    shutil.rmtree(shop.scratch.private.root / "checkpoints")
     shop.scratch.write({"prices.py": FOLLOWED})
     assert shop.green().resolved[0].credited_lesson_ids == []
     shop.red()
-    [state] = shop.scratch.root.glob(".hexagen/local/learning/*.json")
+    [state] = shop.scratch.private.root.glob("local/learning/*.json")
     state.write_text("{")
     assert shop.fix().credited_lesson_ids == [lesson_id]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.workspace.context import Context
+from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import Workspace
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -66,7 +67,13 @@ class Scratch:
         return found
 
     def context(self):
-        return Context(Workspace(self.root), always_wait=True)
+        migrate_private_state(workspace := Workspace(self.root))
+        return Context(workspace, always_wait=True)
+
+    @property
+    def private(self):
+        """The workspace's private state, which is under HEXACORE_HOME."""
+        return Scratch(Workspace(self.root).private("checkpoints").parent)
 
     def call(self, tool, **arguments):
         """Call a tool in this process. Errors are raised. Flows go through `cli`."""

@@ -42,8 +42,8 @@ def test_anything_else_that_could_change_the_outcome_runs_the_checks_again(proje
         lambda: monkeypatch.setenv("DATABASE_URL", "sqlite://"),
         lambda: (packages / "six-1.0.dist-info").rename(packages / "six-2.0.dist-info"),
         lambda: project.write({".venv/bin/python3": "#!/bin/sh\n# A newer one.\n"}),
-        lambda: shutil.rmtree(project.root / ".hexagen/local/ledger"),
-        lambda: [path.write_text("{") for path in project.root.glob(".hexagen/local/verifications/*")],
+        lambda: shutil.rmtree(project.private.root / "local/ledger"),
+        lambda: [path.write_text("{") for path in project.private.root.glob("local/verifications/*")],
     ):
         change()
         assert [verify(project)["cached"] for _ in range(2)] == [False, True]

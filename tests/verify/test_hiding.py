@@ -76,6 +76,7 @@ def test_a_damaged_repository_is_not_taken_for_one_with_no_commit(scratch, damag
 
 
 def test_a_damaged_checkpoint_is_not_taken_for_none(scratch):
-    record = f".hexagen/checkpoints/journal/{checkpoint(shop(scratch))}.json"
+    record = f"checkpoints/journal/{checkpoint(shop(scratch))}.json"
+    scratch.private.write({record: "{"})
     with pytest.raises(HexaCoreError, match=f"{record} is damaged"):
-        verify(scratch.write({record: "{"}))
+        verify(scratch)

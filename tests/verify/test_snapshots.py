@@ -34,7 +34,7 @@ def listed(scratch):
 
 
 def age(scratch, kind):
-    for path in (scratch.root / ".hexagen/checkpoints/store.git/refs" / kind).iterdir():
+    for path in (scratch.private.root / "checkpoints/store.git/refs" / kind).iterdir():
         os.utime(path, (time.time() - 7200,) * 2)
 
 
@@ -142,7 +142,7 @@ def test_a_file_that_changes_while_it_is_stored_leaves_a_whole_snapshot(scratch,
 
 def test_a_deleted_store_is_a_clear_error_and_is_filled_again(scratch):
     workspace, before = Workspace(scratch.root), take_snapshot(scratch.write({"a": "1"}).context())
-    shutil.rmtree(scratch.root / ".hexagen")
+    shutil.rmtree(scratch.private.root)
     with pytest.raises(HexaCoreError, match=r"The snapshot .* is not in"):
         pin(workspace, "x", before)
     assert take_snapshot(scratch.context()) == before
@@ -176,7 +176,7 @@ def test_the_cap_prunes_the_oldest_checkpoints_and_never_one_that_is_pinned_or_i
     kept = listed(scratch)[::-1]
     assert (kept[0], kept[1:]) == (ids[1], ids[1 - len(kept) :])
     assert 4 <= len(kept) <= 5
-    objects = scratch.root / ".hexagen/checkpoints/store.git/objects"
+    objects = scratch.private.root / "checkpoints/store.git/objects"
     assert sum(path.stat().st_size for path in objects.rglob("*") if path.is_file()) < 1_000_000
     with pytest.raises(HexaCoreError, match="There is no checkpoint"):
         roll_back(scratch, ids[0])
@@ -231,6 +231,7 @@ def test_a_checkpoint_of_the_first_release_opens_survives_pruning_and_rolls_back
     stream = "commit refs/changes/0f1e2d3c4b5a\ncommitter HexaCore <> 0 +0000\ndata 0\n"
     stream += f"M 100644 inline {old}\ndata 4\nold\n\n"
     subprocess.run(["git", "fast-import", "--quiet"], input=stream.encode(), cwd=store, check=True)
+    assert listed(scratch) == ["760a7359e368"]
     age(scratch, "changes")
     checkpoint(scratch)
     assert prune_store(scratch.context()) == []
