@@ -61,6 +61,8 @@ def close_journal(store: Store, journal: Journal) -> list[str]:
         try:
             undone = _undo(store, journal)
         except OSError as error:
+            if TEMPORARY_PREFIX in str(error.filename):  # Its name would mean nothing to the user.
+                error.filename = os.path.dirname(error.filename)
             raise HexaCoreError(f"An interrupted change can't be undone yet: {explain(error)}") from None
     with suppress(HexaCoreError):
         shutil.rmtree(workspace.state(*_spare_folder(journal)), ignore_errors=True)

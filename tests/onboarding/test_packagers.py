@@ -1,0 +1,74 @@
+"""After `init`, real packagers leave HexaCore's logs and caches out."""
+
+import json
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from tests.onboarding.support import commit_all, init
+from tests.support.toolchains import require_program
+from tests.support.workspace import Scratch
+
+HATCHLING = {
+    "pyproject.toml": """
+        [build-system]
+        requires = ["hatchling"]
+        build-backend = "hatchling.build"
+        [project]
+        name = "shop"
+        version = "1"
+    """,
+    "shop/__init__.py": "",
+}
+LOCAL = ("cache", "logs", "telemetry.log")
+
+
+def use(scratch):
+    init(scratch)
+    scratch.call("create_checkpoint", label="Mine")
+    scratch.write({".hexagen/logs/0123/test.log": "output"})
+    assert all((scratch.root / ".hexagen" / name).exists() for name in LOCAL)
+
+
+def local_files(names):
+    return [name for name in names if any(f".hexagen/{local}" in name for local in LOCAL)]
+
+
+@pytest.mark.parametrize("ignore_file", [None, b"\xef\xbb\xbfdist/\r\n*.pyc"])
+def test_hatchling(scratch, tmp_path, ignore_file):
+    commit_all(scratch.write(HATCHLING | ({".gitignore": ignore_file} if ignore_file else {})))
+    use(scratch)
+    build = [sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path / "dist"]
+    subprocess.run(build, cwd=scratch.root, check=True, capture_output=True)
+    with tarfile.open(tmp_path / "dist/shop-1.tar.gz") as archive:
+        assert ("shop-1/shop/__init__.py" in archive.getnames(), local_files(archive.getnames())) == (
+            True,
+            [],
+        )
+    assert init(scratch)["files"] == []
+
+
+def test_npm_needs_no_line_even_with_an_npmignore(scratch):
+    require_program("npm")
+    commit_all(scratch.write({"package.json": '{"name": "shop", "version": "1.0.0"}', ".npmignore": "a\n"}))
+    use(scratch)
+    packed = subprocess.check_output(["npm", "pack", "--dry-run", "--json", "--offline"], cwd=scratch.root)
+    names = [file["path"] for file in json.loads(packed)[0]["files"]]
+    assert ("package.json" in names, local_files(names)) == (True, [])
+    assert not (scratch.root / ".gitignore").exists()
+
+
+def test_a_docker_build_context_gets_a_line_for_each(scratch):
+    commit_all(scratch.write({"Dockerfile": "FROM scratch\n", ".dockerignore": ".git"}))
+    init(scratch)
+    lines = [line for line in scratch.read(".dockerignore").splitlines() if line and line[0] != "#"]
+    assert lines == [".git", ".hexagen/cache/", ".hexagen/logs/", ".hexagen/telemetry.log*"]
+
+
+def test_an_ignore_file_above_the_workspace_is_not_hidden_from_hatchling(scratch):
+    inner = Scratch(scratch.root / "api").write(HATCHLING)
+    commit_all(scratch.write({".gitignore": ".env\n"}))
+    assert str(scratch.root / ".gitignore") in " ".join(init(inner)["nextActions"])
+    assert not (inner.root / ".gitignore").exists()
