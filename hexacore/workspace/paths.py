@@ -180,7 +180,9 @@ class Workspace:
 
     def _leave_marker(self, state: Path) -> None:
         with suppress(OSError, HexaCoreError):
-            if not self.has_file(marker := self.state(*MARKER)) or self.read_text(marker) != state.name:
+            is_there = self.has_file(marker := self.state(*MARKER)) and self.read_text(marker) == state.name
+            # A read-only server copies unmigrated state, and must leave the tree as it is.
+            if not (is_there or self.has_unmigrated_state()):
                 write_atomically(self.local(*MARKER), state.name.encode())
 
     def record(self, *parts: str) -> Path:
