@@ -1,10 +1,13 @@
 """Short stand-ins for contents that are only compared, so that memory does not follow their total."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
 from hexacore.workspace.trees import blob_id
 
 LARGEST_TEXT = 2_000_000
 """No parser reads a longer file."""
 _KEPT_BYTES = 4096
+"""As far as the judge looks for the mark of a generated file."""
 
 
 class Abridged(bytes):
@@ -21,7 +24,10 @@ def abridge(content: bytes) -> Abridged:
 
 
 def is_bulky_binary(content: bytes) -> bool:
-    return len(content) > 2 * _KEPT_BYTES and b"\0\0" in content
+    """Return whether a content is worth abridging, and has more NUL bytes than any text but UTF-16."""
+    if len(content) <= 2 * _KEPT_BYTES or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return False
+    return b"\0\0" in content or content.count(0) > len(content) // 1000 + 1
 
 
 def abridge_if_unreadable(content: bytes) -> bytes:

@@ -25,20 +25,20 @@ def peak_mb(scratch, *arguments):
     return int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def add_media(scratch, total_mb):
-    block = os.urandom(1_000_000)
-    for number in range(total_mb // FILE_MB):
-        scratch.write({f"media/{number}.mp4": b"%d\0" % number + block * FILE_MB})
+def add_media(scratch, total_mb, file_mb=FILE_MB):
+    for number in range(round(total_mb / file_mb)):
+        scratch.write({f"media/{number}.mp4": os.urandom(round(file_mb * 1e6))})
 
 
 @pytest.fixture
-def project(scratch, own_home, tmp_path):
+def project(scratch, own_home):
     yield commit(shop(scratch))
     subprocess.run(["rm", "-rf", scratch.root, own_home / "state"], check=True)
 
 
-def test_verifying_600_mb_of_new_media(project):
-    add_media(project, 600)
+@pytest.mark.parametrize("file_mb", [FILE_MB, 0.05])
+def test_verifying_600_mb_of_new_media(project, file_mb):
+    add_media(project, 600, file_mb)
     assert peak_mb(project, "verify") < LIMIT_MB
 
 

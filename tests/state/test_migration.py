@@ -40,7 +40,8 @@ def records_in(folder):
 
 
 def left_in_tree(shop):
-    return [name for name in OLD_FOLDERS if (shop.root / ".hexagen" / name).exists()]
+    """The old folders that still hold something. A kill may leave an empty one."""
+    return [name for name in OLD_FOLDERS if any(shop.root.glob(f".hexagen/{name}/*"))]
 
 
 def assert_whole(shop, answers):
