@@ -29,26 +29,9 @@ Location = str | os.PathLike[str] | None
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PROMPT_KEYS = ("name", "description", "arguments")
 
-
-def _import_ruamel_without_its_filters() -> None:
-    """Import ruamel.yaml, and keep it from adding two warnings filters to the host's as it loads.
-
-    `warnings.catch_warnings` would let other threads see them, and would drop any that those add meanwhile.
-    """
-    simplefilter = warnings.simplefilter
-
-    def unless_ruamels(action: Any, category: Any = Warning, *more: Any, **named: Any) -> None:
-        if not category.__module__.startswith("ruamel."):
-            simplefilter(action, category, *more, **named)
-
-    warnings.simplefilter = unless_ruamels
-    try:
-        import_module("ruamel.yaml")
-    finally:
-        warnings.simplefilter = simplefilter
-
-
-_import_ruamel_without_its_filters()
+# ruamel.yaml adds two warnings filters as it loads, which would otherwise stay in the host.
+with warnings.catch_warnings():
+    import_module("ruamel.yaml")
 
 
 class EmbeddedServer:

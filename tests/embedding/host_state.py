@@ -36,6 +36,11 @@ def new_folder_mode():
         return os.stat(probe).st_mode
 
 
+def is_a_librarys_own(category):
+    """Return whether pydantic or ruamel.yaml filters this warning for a moment. None may stay in the end."""
+    return category.__name__ == "UnsupportedFieldAttributeWarning" or category.__module__.startswith("ruamel")
+
+
 @contextmanager
 def unchanged():
     """Fail if the state differs after the block, or at any time during it as another thread sees it."""
@@ -47,10 +52,7 @@ def unchanged():
     def watch():
         while not done.wait(0.002):
             now = snapshot()
-            # pydantic hides a warning of its own while it builds the validator of a dict, for any caller.
-            now["warnings"] = [
-                entry for entry in now["warnings"] if entry[2].__name__ != "UnsupportedFieldAttributeWarning"
-            ]
+            now["warnings"] = [entry for entry in now["warnings"] if not is_a_librarys_own(entry[2])]
             compare(now)
 
     watcher = threading.Thread(target=watch)
