@@ -4,10 +4,11 @@ Every pattern starts at a fixed word and reads a bounded or possessive stretch, 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.secret_names import Secret, named_secrets
+from hexacore.parsers.secret_tokens import find_tokens
 from hexacore.parsers.secret_values import (
     is_one_long_run,
     is_placeholder,
@@ -17,19 +18,19 @@ from hexacore.parsers.secret_values import (
 
 MASK = "***"
 
-
+# What `secret_tokens` leaves out: tokens that it has no rule for, knows only beside a second one, or finds
+# too short to look random. And the commonest kinds, which are then found even when cut short, and quickly.
 _ISSUED = re.compile(
-    r"""(?ax)(?:(?<![\w-])|(?<=\\n))(?:
+    r"""(?ax)(?:(?<![\w-])|(?<=\\n)|(?<=[\d\[]m))(?:
       (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b
-    | (?:gh[pousr]_|npm_|hf_|gsk_|r8_|shp(?:at|ss|ca|pa)_|whsec_|do[opr]_v1_|lin_api_|sbp_|ntn_|rubygems_)
-      [A-Za-z0-9]{20,}+
-    | (?:github_pat_|gl(?:pat|rt|dt|ptt)-|glsa_|pypi-Ag|GOCSPX-|ya29\.|hv[sb]\.|dckr_pat_|sq0(?:atp|csp)-
-       |ATATT|AIza|PMAK-|sntry[su]_|sb_secret_|AGE-SECRET-KEY-|xkeysib-|dp\.(?:pt|st)\.)[\w=-]{16,}+
+    | (?:gh[pousr]_|npm_|hf_|whsec_)[A-Za-z0-9]{20,}+
+    | (?:github_pat_|gl(?:pat|rt|dt)-|pypi-Ag|GOCSPX-|ya29\.|hvs\.|dckr_pat_|sq0(?:atp|csp)-|ATATT|AIza
+       |sb_secret_|dp\.st\.)[\w=-]{16,}+
     | (?:xox[abeprs]|xapp)-[\w-]{10,}+
     | [sr]k_(?:live|test|prod)_\w{10,}+
-    | (?:sk|xai|pplx)-(?=[a-z-]{0,40}[A-Z0-9_]|[a-z]{20})[\w-]{20,}+
+    | sk-(?=[a-z-]{0,40}[A-Z0-9_]|[a-z]{20})[\w-]{20,}+
     | SG\.[\w-]{16,}+\.[\w-]{16,}+
-    | (?:SK|key-|dapi)[0-9a-f]{32}\b
+    | (?:SK|key-)[0-9a-f]{32}\b
     | \d{8,10}:AA[\w-]{30,}+
     | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+
     | base64:[A-Za-z0-9+/]{32,}+=*+
@@ -67,7 +68,9 @@ _COMMAND = re.compile(
 
 def find_credential(text: str) -> str | None:
     """The kind of the first credential in a text, such as "a password"."""
-    return next((secret.kind for secret in _secrets(text, prose=True)), None)
+    if secret := next(_secrets(text, prose=True), None):
+        return secret.kind
+    return "an API key or token" if any(find_tokens(text)) else None
 
 
 def refuse_credentials(*texts: str | None) -> None:
@@ -79,12 +82,18 @@ def refuse_credentials(*texts: str | None) -> None:
             )
 
 
-def mask_secrets(text: str) -> str:
-    """The same lines, with each secret replaced and what names it kept."""
+def mask_secrets(text: str, mask_for: Callable[[str], str] = lambda _secret: MASK) -> str:
+    """Return the same lines, with each secret replaced and what names it kept."""
+    text = _replace(text, [(secret.start, secret.end) for secret in _secrets(text, prose=False)], mask_for)
+    # Last, since the rule set is loaded only if something that looks random is left.
+    return _replace(text, find_tokens(text), mask_for)
+
+
+def _replace(text: str, spans: Iterable[tuple[int, int]], mask_for: Callable[[str], str]) -> str:
     pieces, position = [], 0
-    for start, end, _ in sorted(_secrets(text, prose=False)):
+    for start, end in sorted(spans):
         if position <= start < end:
-            pieces += [text[position:start], MASK]
+            pieces += [text[position:start], mask_for(text[start:end])]
         if start < end:
             position = max(position, end)
     return "".join([*pieces, text[position:]])
