@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def run(argv: Sequence[str]) -> int:
+    session = None
     try:
         parsed = _parser().parse_args(argv)
         flags = vars(parsed)
@@ -73,7 +74,7 @@ def run(argv: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("HEXACORE_DEBUG"):
             raise
-        message = explain(error)
+        message = session.masked(explain(error)) if session else explain(error)
         print(f"error: {in_commands(message) if sys.stderr.isatty() else message}", file=sys.stderr)
         return ERROR
     return code

@@ -11,8 +11,9 @@ from hexacore.models.audit import BaselineResult, KnownFailure
 from hexacore.models.checks import Check, CheckName, Failure, unnumbered
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.reports._shared import CUT_SHORT, MAX_FAILURES
+from hexacore.parsers.secrets import MASK
 from hexacore.workspace.context import Context
-from hexacore.workspace.masking import masker
+from hexacore.workspace.masking import BARE_MASK, LABEL, Masker, masker
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 
@@ -153,7 +154,28 @@ def _owner(check: Check) -> tuple[str, str, str]:
 
 
 def _known(workspace: Workspace, check: Check) -> set[KnownFailure]:
-    return {entry for entry in _accepted_failures(workspace) if entry[:3] == _owner(check)}
+    entries = {entry for entry in _accepted_failures(workspace) if entry[:3] == _owner(check)}
+    if any(BARE_MASK.search(entry.name) for entry in entries):
+        return _with_todays_names(entries, check, masker(workspace))
+    return entries
+
+
+def _with_todays_names(entries: set[KnownFailure], check: Check, mask: Masker) -> set[KnownFailure]:
+    """Rename the entries of older baselines, which wrote each credential as `***` and numbered the tests."""
+    accepted = {entry.name for entry in entries}
+    alike: dict[str, list[str]] = {}
+    for test in check.outcomes:
+        if test not in accepted and (MASK in test or LABEL.search(test)):
+            alike.setdefault(mask.by_shape_alone(unnumbered(test)), []).append(test)
+    todays_names = {
+        _numbered(old_name, number): test
+        for old_name in {unnumbered(name) for name in accepted if BARE_MASK.search(name)}
+        for number, test in enumerate(alike.get(mask.by_shape_alone(old_name), []), 1)
+    }
+    renamed = todays_names.keys() - check.outcomes.keys()
+    return {
+        entry._replace(name=todays_names[entry.name]) if entry.name in renamed else entry for entry in entries
+    }
 
 
 def _accepted_failures(workspace: Workspace) -> set[KnownFailure]:
@@ -165,16 +187,22 @@ def _accepted_failures(workspace: Workspace) -> set[KnownFailure]:
         return entries
     mask = masker(workspace)
     mask_without_numbers = mask.respelled(_without_numbers)
-
-    def masked_again(entry: KnownFailure) -> KnownFailure:
-        name = mask.without_outdated_labels(entry.name)
-        if mask.values(name) != name:
-            name = mask.test_name(name)
+    accepted: set[KnownFailure] = set()
+    for entry in sorted(entries):
+        name = mask.test_name(mask.without_outdated_labels(entry.name))
         message = mask.values(mask.without_outdated_labels(entry.message))
         message = mask_without_numbers.values(_without_numbers(message))[:_MESSAGE_CHARS]
-        return entry._replace(name=name, message=message)
+        masked_entry, number = entry._replace(name=name, message=message), 1
+        # Tests whose names have become the same are numbered, as they are in a run.
+        while entry.check == "test" and masked_entry in accepted:
+            number += 1
+            masked_entry = masked_entry._replace(name=_numbered(unnumbered(name), number))
+        accepted.add(masked_entry)
+    return accepted
 
-    return set(map(masked_again, entries))
+
+def _numbered(test_name: str, number: int) -> str:
+    return test_name if number == 1 else f"{test_name} #{number}"
 
 
 def _without_numbers(message: str) -> str:

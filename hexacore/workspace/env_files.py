@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import read_text
@@ -18,10 +18,12 @@ from hexacore.workspace.git import GitError
 from hexacore.workspace.ignored import is_regenerable
 from hexacore.workspace.listing import Signature, ignored, is_settled, signature
 from hexacore.workspace.paths import STATE_DIR, Workspace, inside
-from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.repository import below_git
-from hexacore.workspace.stacks import load_catalog
 from hexacore.workspace.surroundings import as_on_disk, text_within
+
+# Projects and stacks are imported where they are needed, since every hook loads this module.
+if TYPE_CHECKING:
+    from hexacore.workspace.projects import Project
 
 MAX_BYTES = 1_000_000
 MAX_VARIABLES = 5_000
@@ -53,8 +55,10 @@ class EnvSearch(NamedTuple):
     """The name of every file and folder that the search saw, with and without its suffix."""
 
 
-def read_env_files(workspace: Workspace, project: Project, inherited: Mapping[str, str]) -> dict[str, str]:
+def read_env_files(workspace: Workspace, project: "Project", inherited: Mapping[str, str]) -> dict[str, str]:
     """The variables that `envFile` sets. A later file wins, and may use what an earlier one set."""
+    from hexacore.workspace.stacks import load_catalog
+
     values: dict[str, str] = {}
     for name in project.settings.env_file:
         try:
@@ -69,7 +73,7 @@ def is_env_file_name(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _SOURCE_FILE.fullmatch(name)
 
 
-def declared_files(workspace: Workspace, project: Project) -> Iterator[Path]:
+def declared_files(workspace: Workspace, project: "Project") -> Iterator[Path]:
     """Those of `envFile` that can be read."""
     for name in project.settings.env_file:
         with suppress(HexaCoreError):
@@ -199,6 +203,8 @@ class _Finder:
         # Finding the projects takes time, so it is done only if there is a setting to find.
         if "envfile" not in re.sub(r"[_\0]", "", self._settings.lower()):  # The NULs are UTF-16's.
             return []
+        from hexacore.workspace.projects import detect_projects
+
         projects = detect_projects(self._workspace, strict=False)
         return [path for project in projects for path in declared_files(self._workspace, project)]
 
@@ -237,7 +243,7 @@ def _is_searched(folder: Path) -> bool:
     return folder.name in _SEARCHED_ANYWAY or not is_regenerable(folder, is_folder=True)
 
 
-def _locate(workspace: Workspace, project: Project, name: str) -> Path:
+def _locate(workspace: Workspace, project: "Project", name: str) -> Path:
     try:
         path = workspace.resolve(as_on_disk(project.path, name), project.path)
     except HexaCoreError:

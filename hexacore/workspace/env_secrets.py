@@ -18,6 +18,7 @@ from hexacore.workspace.env_files import EnvFile, EnvSearch, assignments
 
 SHORTEST = 4
 _SHORTEST_PART = 8
+_SHORTEST_PHRASE = 16
 
 
 class Suspicion(IntEnum):
@@ -26,7 +27,7 @@ class Suspicion(IntEnum):
     SAMPLE = 0
     """In an example file or a comment. Hidden only if it looks random."""
     SETTING = 1
-    """Hidden unless it is a number, a version, a path, a local address or plain words."""
+    """Hidden unless it is a number, a version, a path, a local address or a few plain words."""
     LIKELY = 2
     """Plain words of eight letters or more are hidden too."""
     SECRET = 3
@@ -184,7 +185,7 @@ def _is_harmless(value: str, suspicion: Suspicion, file_names: frozenset[str]) -
         return True
     if (place := _LOCAL_PLACE.fullmatch(value)) and not _RANDOM_RUN.search(place[1]):
         return True
-    return is_words and (suspicion is Suspicion.SETTING or len(value) < _SHORTEST_PART)
+    return is_words and len(value) < (_SHORTEST_PHRASE if suspicion is Suspicion.SETTING else _SHORTEST_PART)
 
 
 def _spellings(value: str) -> list[str]:

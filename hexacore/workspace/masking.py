@@ -4,6 +4,7 @@ It replaces the values of env files and of inherited secret variables with `[env
 shape of a credential with `***`. docs/security.md lists the places where it is applied.
 """
 
+import hashlib
 import os
 import re
 import tempfile
@@ -15,7 +16,8 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
-from hexacore.parsers.secrets import mask_secrets
+from hexacore.parsers.secret_tokens import randomness
+from hexacore.parsers.secrets import MASK, mask_secrets
 from hexacore.workspace import origin
 from hexacore.workspace.disk import temporary_beside
 from hexacore.workspace.env_files import EnvSearch, find_env_files
@@ -25,14 +27,20 @@ from hexacore.workspace.paths import Workspace
 T = TypeVar("T")
 
 LABEL = re.compile(r"\[env:[^\s\]]+\]")
+BARE_MASK = re.compile(rf"{re.escape(MASK)}(?!~[0-9a-f]{{4}})")
+"""A mask without the tag that it has in a test's name."""
 
 _CHUNK_BYTES = 1 << 20
 _FULLY_MASKED_LOG_BYTES = 2 * _CHUNK_BYTES
 # A shorter value is masked only as a whole word. One also starts after a colour code or a `\n`.
 _SHORTEST_ANYWHERE = 8
 _WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=[\d\[]m))"
+# So many random-looking characters in a row give a value away, as in a diff with a nearly equal one.
+_FRAGMENT_CHARS, _FRAGMENT_RANDOMNESS = 10, 3
+_LONG_RUN = re.compile(rf"[A-Za-z0-9]{{{_FRAGMENT_CHARS},}}+")
 _ELLIPSIS = re.compile(r"\n\[…\]\n|\.{3,}|…")
-_FILE_AND_TEST = re.compile(r"(\S*?[/.]\w+(?:::| > ))?(.*)", re.DOTALL)
+_TAGGED_MASK = re.compile(rf"{re.escape(MASK)}~[0-9a-f]{{4}}")
+_TEST_FILE = re.compile(r"\S*?[/.]\w+(?:::| > )")
 
 # Fields that programs look things up by, or that hold one of a few fixed words. All others are masked.
 _IDENTIFIER_FIELD = re.compile(
@@ -48,7 +56,7 @@ _IDENTIFIER_FIELD = re.compile(
     | ui_url
     # Fixed words
     | (\w+_)?(category|checks?|layer|state|status|type)
-    | action | baseline | kind | method | origin | outcome | severity | verdict
+    | action | baseline | kind | method | origin | outcomes? | severity | verdict
     """
 )
 
@@ -82,12 +90,30 @@ class Masker:
 
     def test_name(self, name: str) -> str:
         """Mask a test's name, whose parameters may hold a secret, and keep the file that it starts with."""
-        return _FILE_AND_TEST.sub(lambda match: (match[1] or "") + self(match[2]), name, count=1)
+        file = start[0] if (start := _TEST_FILE.match(name)) else ""
+        test = name.removeprefix(file)
+        return name if self(test) == test else file + self._mask(test, _tagged_mask)
 
     def restore(self, text: str, original: str) -> str:
-        """Put back the values that `text` has labels for, but only those that `original` holds."""
-        if not LABEL.search(text):
-            return text
+        """Put back what is masked in text quoted from `original`. No other secret is ever filled in."""
+        if MASK in text:
+            text = self._restore_lines(text, original)
+        return self._restore_values(text, original) if LABEL.search(text) else text
+
+    def _restore_lines(self, text: str, original: str) -> str:
+        """Restore the whole lines that have a `***`, unless several lines of `original` look the same."""
+        lines_shown_as: dict[str, set[str]] = {}
+        for line in map(str.strip, original.split("\n")):
+            lines_shown_as.setdefault(self(line), set()).add(line)
+
+        def restore_line(line: str) -> str:
+            candidates = lines_shown_as.get(shown := line.strip(), set())
+            is_masked = MASK in shown and shown != MASK  # Alone on its line, it is Markdown's rule.
+            return line.replace(shown, min(candidates)) if is_masked and len(candidates) == 1 else line
+
+        return "\n".join(map(restore_line, text.split("\n")))
+
+    def _restore_values(self, text: str, original: str) -> str:
         shown: dict[str, set[str]] = {}
         if present := [value for value in self._labels if value in original]:
             for value in self._labels.keys() & _pattern_of(present).findall(original):
@@ -104,20 +130,35 @@ class Masker:
 
     def without_outdated_labels(self, text: str) -> str:
         """Replace each label that this masker would not write with its variable's value."""
+        return LABEL.sub(
+            lambda match: match[0] if self.stands_for_a_value(match[0]) else self._value_of(match), text
+        )
 
-        def expand(match: re.Match[str]) -> str:
-            name = match[0].removeprefix("[env:").removesuffix("]")
-            return match[0] if self.stands_for_a_value(match[0]) else self._variables.get(name, match[0])
+    def by_shape_alone(self, test_name: str) -> str:
+        """Return a masked name as it would be if no value were known. This is to compare, never to show."""
+        return mask_secrets(LABEL.sub(self._value_of, _TAGGED_MASK.sub(MASK, test_name)))
 
-        return LABEL.sub(expand, text)
+    def _value_of(self, label: re.Match[str]) -> str:
+        return self._variables.get(label[0].removeprefix("[env:").removesuffix("]"), label[0])
 
     def respelled(self, respell: Callable[[str], str]) -> "Masker":
         """Return a masker for text that has been through `respell`."""
         names = {respell(text): label[len("[env:") : -1] for text, label in self._labels.items()}
         return Masker({text: name for text, name in names.items() if len(text) >= SHORTEST})
 
-    def _mask(self, text: str) -> str:
-        return mask_secrets(self.values(text))
+    def _mask(self, text: str, mask_for: Callable[[str], str] = lambda _secret: MASK) -> str:
+        def unless_harmless(run: re.Match[str]) -> str:
+            return run[0] if self._fragments.isdisjoint(_fragments_of(run[0])) else mask_for(run[0])
+
+        text = mask_secrets(self.values(text), mask_for)
+        return _LONG_RUN.sub(unless_harmless, text) if self._fragments else text
+
+    @cached_property
+    def _fragments(self) -> frozenset[str]:
+        """The random-looking stretches of the known values."""
+        runs = {run for value in self._labels for run in _LONG_RUN.findall(value)}
+        fragments = (fragment for run in runs for fragment in _fragments_of(run))
+        return frozenset(fragment for fragment in fragments if randomness(fragment) >= _FRAGMENT_RANDOMNESS)
 
     def _mask_shortened(self, text: str) -> str:
         """Mask a value's start before an ellipsis and its end after one, as runners shorten long values."""
@@ -219,7 +260,7 @@ def _map_texts(data: Any, field: str, change: Callable[[str, str], str]) -> Any:
         return change(field, data) if data and not is_identifier_field(field) else data
     if isinstance(data, list):
         return [_map_texts(item, field, change) for item in data]
-    if isinstance(data, dict) and field != "outcomes":  # A check's has test names as keys, and fixed words.
+    if isinstance(data, dict) and field != "outcomes":  # Its keys are test names, not fields.
         return {key: _map_texts(item, str(key), change) for key, item in data.items()}
     if isinstance(data, BaseModel):
         fields = _map_texts(vars(data), "", change)
@@ -236,6 +277,15 @@ def _masker(search: EnvSearch, environment: tuple[tuple[str, str], ...]) -> Mask
     variables = read_variables(search, environment)
     values = {variable.name: variable.value for variable in reversed(variables)}
     return Masker(hidden_texts(variables, search.file_names), values)
+
+
+def _fragments_of(run: str) -> Iterator[str]:
+    return (run[start : start + _FRAGMENT_CHARS] for start in range(len(run) - _FRAGMENT_CHARS + 1))
+
+
+def _tagged_mask(secret: str) -> str:
+    """Return a mask that tells apart tests whose names differ only in a secret, and says little about it."""
+    return f"{MASK}~{hashlib.sha256(secret.encode(errors='replace')).hexdigest()[:4]}"
 
 
 def _pattern_of(values: list[str]) -> re.Pattern[str]:

@@ -148,6 +148,17 @@ def test_harmless_settings_and_placeholders_garble_nothing(scratch):
     assert mask(scratch, text) == text
 
 
+def test_a_long_phrase_is_hidden_whatever_its_variables_name(scratch):
+    scratch.write({".env": "PARTNER=orchid-lantern-velvet\n"})
+    assert mask(scratch, "got orchid-lantern-velvet") == "got [env:PARTNER]"
+
+
+def test_a_random_fragment_of_a_value_is_hidden_and_a_readable_one_is_not(scratch):
+    scratch.write({".env": f"MAIL=https://notifications.example.invalid/{VALUE}\n"})
+    assert mask(scratch, f"- {VALUE[:-1]}!\n+ {VALUE[5:]}") == "- ***!\n+ ***"
+    assert mask(scratch, "No notifications.example.invalid") == "No notifications.example.invalid"
+
+
 def test_files_are_followed_as_they_come_and_change(scratch):
     scratch.write({"api/main.py": ""})
     assert mask(scratch, VALUE) == VALUE

@@ -8,6 +8,8 @@ import pytest
 from hexacore.tasks.baseline import write_baseline
 from tests.fix.model_server import serving
 from tests.fix.support import patch, repaired, reply
+from tests.masking.test_tokens import PULUMI
+from tests.memory.test_secrets import ISSUED
 from tests.support.engine import flow_run_id
 from tests.support.mcp import connect
 from tests.support.workspace import eventually
@@ -105,8 +107,17 @@ def test_findings_and_their_acknowledgements(shop, own_home):
     assert (holds_a_secret([finding, result]), leaks(shop, own_home)) == (False, [])
 
 
-def test_errors(shop):
-    output = shop.cli("rollback", BOTH)
+def test_a_runners_diff_with_a_nearly_equal_value(shop, own_home):
+    """pytest leaves out the start that both share."""
+    test = "import os\ndef test_it():\n    key = os.environ['LONG_KEY']\n    assert key == key[:-1] + '!'\n"
+    shop.write({"tests/test_mail.py": test}).env["LONG_KEY"] = f"{'x1Y2' * 12}z{FROM_FILE[::-1]}"
+    output = shop.cli("qa").stdout
+    assert ("identical leading characters" in output, FROM_FILE[::-1][-11:-1] in output) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["rollback", "diff"])
+def test_errors(shop, command):
+    output = shop.cli(command, BOTH)
     assert (output.code, LABELS in output.stderr) == (1, True)
 
 
@@ -115,7 +126,7 @@ async def test_hand_written_records_in_results_prompts_resources_and_hooks(shop)
     lesson = (
         f"---\nid: relay\n---\n# Relay {BOTH}\n\n## Problem\n\nRelay down.\n\n## Solution\n\nUse {BOTH}\n"
     )
-    shop.write({".hexagen/plans/p.md": f"# {BOTH}\n- 📋 Use {BOTH}\n", ".hexagen/lessons/relay.md": lesson})
+    shop.write({".hexagen/plans/p.md": f"# {BOTH}\n- 📋 Use {BOTH}\n", ".hexagen/skills/relay.md": lesson})
     step = shop.call("hexecute", planId="p")
     texts = [step, shop.call("resume_session"), shop.cli("hook", "session-start", stdin="{}").stdout]
     async with connect(shop) as client:
@@ -151,6 +162,63 @@ def test_a_baseline_of_a_release_that_knew_other_values_still_matches(shop, monk
     shop.write({".hexagen/baseline.json": json.dumps({"format": 1, "failures": failures})})
     checks = shop.call("run_quality_assurance", checks=["test", "lint"])["results"]
     assert [failure["origin"] for check in checks for failure in check["failures"]] == ["preexisting"] * 3
+
+
+def origins_with(shop, failing, passing=()):
+    """Run a test with each parameter, and return the origins of its failures."""
+    test = f"""
+        import pytest
+
+        @pytest.mark.parametrize("login", {[*passing, *failing]})
+        def test_login(login):
+            assert login in {list(passing)}
+    """
+    shop.write({"tests/test_mail.py": test})
+    return [failure.get("origin") for failure in shop.call("run_quality_assurance")["results"][0]["failures"]]
+
+
+def accept_tests(shop, endings):
+    owner = {"project": ".", "stack": "python", "check": "test"}
+    failures = [owner | {"name": f"tests/test_mail.py::test_login{ending}"} for ending in endings]
+    shop.write({".hexagen/baseline.json": json.dumps({"format": 1, "failures": failures})})
+
+
+def test_a_baseline_tells_apart_tests_that_differ_only_in_a_credential(shop):
+    accepted, other = "password=Xk29fjq7", "password=Pm41ssd8"
+    origins_with(shop, [accepted])
+    write_baseline(shop.context())
+    assert "Xk29fjq7" not in shop.read(".hexagen/baseline.json")
+    assert origins_with(shop, [accepted], passing=[other]) == ["preexisting"]
+    assert origins_with(shop, [other]) == [None]
+
+
+def test_an_older_baselines_masked_and_unmasked_credentials_still_match(shop):
+    """That release numbered the tests that it masked alike, and knew neither the variable nor the token."""
+    accept_tests(shop, ["[password=***] #2", "[password=***] #3", f"[{PULUMI}]", "[***]"])
+    logins = ["password=Xk29fjq7", "password=Pm41ssd8", f"password={INHERITED}", PULUMI, ISSUED[3]]
+    assert origins_with(shop, logins, passing=[FROM_FILE]) == [None, *["preexisting"] * 4]
+
+
+def test_an_older_baseline_with_two_values_of_one_variable_still_matches(shop):
+    shop.write({".env": "PARTNER=Rr5Tt6Yy7Uu8\n"})
+    accept_tests(shop, ["[[env:PARTNER]]", f"[{FROM_FILE}]"])
+    assert origins_with(shop, ["Rr5Tt6Yy7Uu8", FROM_FILE]) == ["preexisting"] * 2
+
+
+def test_a_patch_that_quotes_a_masked_line_keeps_its_secret(shop):
+    login = 'LOGIN = "password=Xk29fjq7"'
+    shop.write({"mail.py": f"def is_safe():\n    {login}\n    return False\n"})
+    shown = 'LOGIN = "password=***"'
+    edit = ("mail.py", "    return False\n", f"    return True\n\n\n{shown}\n")
+    assert patch(shop, edit)["outcome"] == "kept"
+    assert shop.read("mail.py") == f"def is_safe():\n    {login}\n    return True\n\n\n{login}\n"
+
+
+def test_a_patch_may_put_asterisks_in_place_of_a_secret_that_it_quotes(shop):
+    shop.write({"mail.py": "def is_safe():\n    return False\n    # password=Xk29fjq7\n"})
+    edit = ("mail.py", "False\n    # password=Xk29fjq7", "True\n    # password=***")
+    assert patch(shop, edit)["outcome"] == "kept"
+    assert shop.read("mail.py") == "def is_safe():\n    return True\n    # password=***\n"
 
 
 def test_a_model_sees_labels_and_its_patch_keeps_the_files_own_text(shop, own_home):

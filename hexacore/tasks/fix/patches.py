@@ -74,8 +74,7 @@ class _Draft:
             self._create(name, edit.replace.encode())
             return
         source = self._source(name)
-        search = self._mask.restore(plain(edit.search), source.text)
-        replacement = self._mask.restore(plain(edit.replace), source.text)
+        search, replacement = self._unmasked(plain(edit.search), plain(edit.replace), source)
         start = source.text.find(search)
         if start < 0:
             way_out = "copy it exactly, with its indentation"
@@ -95,7 +94,7 @@ class _Draft:
             if old and new and (self.after[old] is None or self.after[new] is not None):
                 old = new if self.after[new] is not None or any(hunk.old for hunk in file.hunks) else None
             source = self._source(old) if old else Source(b"")
-            hunks = [self._unmasked(hunk, source) for hunk in file.hunks]
+            hunks = [Hunk(hunk.line, *self._unmasked(hunk.old, hunk.new, source)) for hunk in file.hunks]
             source = apply_hunks(source, hunks, new or old or "")
             if old:
                 self.after[old] = None
@@ -106,10 +105,11 @@ class _Draft:
                     f"The diff deletes {old} but lists only a part of it; read the file again."
                 )
 
-    def _unmasked(self, hunk: Hunk, source: Source) -> Hunk:
-        """Return a hunk with the file's own text where its author saw `[env:NAME]`."""
-        old, new = (self._mask.restore(text, source.text) for text in (hunk.old, hunk.new))
-        return Hunk(hunk.line, old, new)
+    def _unmasked(self, old: str, new: str, source: Source) -> tuple[str, str]:
+        """Return both sides of an edit with the file's own text where their author saw a mask."""
+        if self._mask(old) != old:  # Its author has seen the secrets, so a mask in `new` is meant.
+            return old, new
+        return self._mask.restore(old, source.text), self._mask.restore(new, source.text)
 
     def _create(self, name: str, content: bytes) -> None:
         if self.after[name]:
