@@ -93,4 +93,4 @@ class Session:
 
     def progress(self, message: str) -> None:
         if self.readable:
-            print(printable(message), file=sys.stderr)
+            print(printable(self.masked(message)), file=sys.stderr)

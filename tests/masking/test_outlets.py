@@ -1,6 +1,8 @@
 """Each place that writes or sends, with one secret from an env file and one from the environment."""
 
 import json
+import pty
+import subprocess
 import sys
 
 import pytest
@@ -12,7 +14,7 @@ from tests.masking.test_tokens import PULUMI
 from tests.memory.test_secrets import ISSUED
 from tests.support.engine import flow_run_id
 from tests.support.mcp import connect
-from tests.support.workspace import eventually
+from tests.support.workspace import HEXACORE, eventually
 
 FROM_FILE, INHERITED = "Zk4Pw8Hd2Ny6Tc1B", "Vq7Lm2Xc9Rt4Bn8K"
 BOTH, LABELS = f"{FROM_FILE} and {INHERITED}", "[env:PARTNER] and [env:SMTP_PASSWORD]"
@@ -279,3 +281,13 @@ def test_an_agent_commands_prompt_and_log(shop, own_home, engine):
     assert stored[0]["name"] == f"Mail {LABELS}"
     shop.replace(".hexagen/plans/p.md", BOTH, "")  # A person's own words stay in their file.
     assert (holds_a_secret([result, stored]), leaks(shop, own_home)) == (False, [])
+
+
+def test_progress_at_a_terminal(shop, own_home):
+    (own_home / "config.yaml").write_text(json.dumps({"agents": {"idle": {"command": ["true"]}}}))
+    shop.write({".hexagen/plans/p.md": f"# Mail\n- 📋 Use {BOTH}\n"})
+    command = [HEXACORE, "run", "p", "--agent", "idle", "--retries", "0"]
+    screen, terminal = pty.openpty()
+    with open(screen, "rb"), open(terminal, "wb") as stdout:
+        done = subprocess.run(command, cwd=shop.root, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    assert (f"Step 1: Use {LABELS}" in done.stderr, holds_a_secret(done.stderr)) == (True, False)
