@@ -26,6 +26,8 @@ class Entry(Model):
     """Seen to change while a program ran, and so perhaps changed by someone else."""
     interleaved: bool = False
     """Someone else edited the file between two of the checkpoint's own changes."""
+    ignored: bool = False
+    """Git ignored the file, so its contents are never shown."""
 
 
 class Scaffolded(Model):
@@ -62,6 +64,8 @@ class WholeTree(Model):
     """A tree of the ignored files that were kept too."""
     not_kept: list[str] = Field(default_factory=list)
     """The ignored files that were over a limit or unreadable. A folder ends with `/`."""
+    closed: dict[str, Annotated[int, Field(ge=0, le=0o7777)]] = Field(default_factory=dict)
+    """The mode of each folder that other users could not enter."""
 
 
 class Checkpoint(Model):

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from hexacore.models.base import now
 from hexacore.models.checkpoints import Checkpoint, CreatedCheckpoint, WholeTree
+from hexacore.workspace import origin
 from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import save_checkpoint
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.coverage import NOT_COVERED, left_out, unstored
+from hexacore.workspace.coverage import NOT_COVERED, closed_folders, left_out, unstored
 from hexacore.workspace.kept_files import keep_ignored_files
 from hexacore.workspace.masking import masked
 from hexacore.workspace.pruning import prune_if_due
@@ -36,6 +37,7 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
             ignored=others.ignored,
             kept=kept.tree,
             not_kept=kept.not_kept,
+            closed=closed_folders(workspace, {*found.tree.folders, *kept.folders}),
             excludes=read_excludes(workspace.root) if found.in_git else "",
         )
         label = " ".join(masked(workspace, label[:_MASKED_CHARS]).split())[:_LABEL_CHARS]
@@ -54,10 +56,13 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
         with (store := Store(workspace)).locked(context):
             prune_if_due(store)
     not_covered = sorted([*(f"{folder}/" for folder in found.nested), *unstored(found.tree), *kept.not_kept])
+    advice = [NOT_COVERED] if not_covered else []
+    if origin.home().is_relative_to(workspace.root):
+        advice.append("HEXACORE_HOME is inside the workspace, so `git clean -fdx` would delete it; move it.")
     return CreatedCheckpoint(
         checkpoint_id=checkpoint_id,
         tree_hash=found.tree.hash,
         file_count=len(found.tree.files),
         not_covered=not_covered,
-        next_actions=[NOT_COVERED] if not_covered else [],
+        next_actions=advice,
     )

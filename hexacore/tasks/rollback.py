@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, CheckpointList, CheckpointSummary, Entry, RollbackResult
@@ -19,13 +20,14 @@ from hexacore.workspace.checkpoints import (
 )
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import make_folders
-from hexacore.workspace.files import file_state, is_folder, locate
+from hexacore.workspace.files import File, file_state, is_folder, locate
 from hexacore.workspace.journal import remove_empty_folders
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.runs import running_runs
 from hexacore.workspace.stacks import bundled_catalog
 
 _RECORDS = (".git", STATE_DIR)
+_FILE_CLOCK_LAG_SECONDS = 0.01
 
 
 def list_checkpoints(workspace: Workspace, limit: int) -> CheckpointList:
@@ -63,12 +65,14 @@ def rollback(
         shared = {name for one in checkpoint.scaffolds for name in one.shared} if heir else set()
         kept = {name: due.pop(name) for name in shared & due.keys()}
         conflicts = [name for name in conflicts if name not in kept]
+        due, rules, on_exposure = _without_exposure(workspace, checkpoint, due)
         result = RollbackResult(
             applied=False,
             restored=[name for name, entry in due.items() if entry.before],
             deleted=[name for name, entry in due.items() if not entry.before],
             conflicts=conflicts,
             refused=bool(conflicts) and not force,
+            next_actions=on_exposure,
         )
         if kept:
             result.next_actions.append(f"Kept, because other slices need them: {', '.join(sorted(kept))}.")
@@ -88,8 +92,8 @@ def rollback(
             return result
 
         for name, entry in due.items():
-            changes.put(name, entry.before)
-            changes.expect(name, current[name])
+            changes.put(name, rules.get(name, entry.before), is_ignored=entry.ignored)
+            changes.expect(name, current.get(name, entry.after))
         # Before the commit, since both may hold the host's files but one must.
         if heir and kept:
             _hand_over(workspace, checkpoint, kept, heir)
@@ -104,6 +108,22 @@ def rollback(
         if not checkpoint.spares_ignored:
             _remove_created_folders(workspace, checkpoint.created_folders, result.deleted)
         return result
+
+
+def _without_exposure(
+    workspace: Workspace, checkpoint: Checkpoint, due: dict[str, Entry]
+) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
+    """Apply `keep_ignored` to the files that are newer than the checkpoint. The others get their old rules."""
+    if not any(PurePosixPath(name).name == ".gitignore" for name in due):
+        return due, {}, []
+    from hexacore.tasks.rollback_ignored import keep_ignored
+    from hexacore.workspace.ignored import ignored_files
+    from hexacore.workspace.scanning import scan
+
+    now = scan(workspace)
+    since = datetime.fromisoformat(checkpoint.created_at).timestamp() - _FILE_CLOCK_LAG_SECONDS
+    newer = [file.path for file in ignored_files(workspace.root, now.tree) if file.status.st_ctime >= since]
+    return keep_ignored(workspace, now.tree, now, due, newer)
 
 
 @contextmanager

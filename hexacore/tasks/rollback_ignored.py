@@ -6,79 +6,120 @@ import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry, WholeTree
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.coverage import ignored_with_rules, is_rule_file
 from hexacore.workspace.files import File, file_state, read_file
-from hexacore.workspace.ignored import ignored_files, is_regenerable
+from hexacore.workspace.ignored import is_regenerable
 from hexacore.workspace.kept_files import MAX_KEPT_FILE_BYTES, outermost_ignored
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.recovery import listed
 from hexacore.workspace.repository import read_excludes
 from hexacore.workspace.scanning import Scan
 from hexacore.workspace.snapshots import stored_tree
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import Tree, item_of
 
-_SQLITE_SIDE_FILE = re.compile(r"(.+)-(wal|shm|journal)")
 _HEADING = b"# A HexaCore rollback added these lines, so that ignored files stay ignored."
 
 
 class IgnoredChanges(NamedTuple):
     missing: list[str]
+    """What a rollback brings back unasked."""
     changed: list[str]
+    """What it restores only if `paths` names it."""
 
 
-def kept_tree(workspace: Workspace, whole: WholeTree) -> Tree:
-    """Return the ignored files that a checkpoint kept."""
-    return stored_tree(workspace, whole.kept) if whole.kept else Tree()
+def kept_tree(workspace: Workspace, whole: WholeTree, then: Tree) -> Tree:
+    """Return the ignored files that a checkpoint kept, with the side files of the databases among them."""
+    kept = stored_tree(workspace, whole.kept) if whole.kept else Tree()
+    return kept.with_changes(
+        {name: then.files[name] for name in side_files(kept.files) if name in then.files}
+    )
+
+
+def side_files(databases: Iterable[str]) -> list[str]:
+    """Return the names of the files that SQLite keeps beside these."""
+    return [f"{name}-{suffix}" for name in databases for suffix in ("wal", "shm", "journal")]
+
+
+def is_record(name: str) -> bool:
+    return name.startswith(f"{STATE_DIR}/")
 
 
 def compare_kept(workspace: Workspace, kept: Tree) -> IgnoredChanges:
     """Return which of the kept files are missing from the disk, and which differ."""
-    found = IgnoredChanges([], [])
-    for name, item in sorted(kept.files.items()):
-        path = workspace.root / name
-        try:
-            if os.path.lexists(path) and path.lstat().st_size > MAX_KEPT_FILE_BYTES:
-                found.changed.append(name)
-            elif (state := file_state(path)) != item.state:
-                (found.changed if state else found.missing).append(name)
-        except (OSError, HexaCoreError):
+    found, root = IgnoredChanges([], []), workspace.root
+    for name in sorted(kept.files.keys() - set(side_files(kept.files))):
+        if is_record(name):
+            # Records move on with the work. Only a folder that is gone as a whole is surely a loss.
+            if not os.path.lexists(root / name):
+                is_swept = not os.path.lexists(root.joinpath(*name.split("/")[:2]))
+                (found.missing if is_swept else found.changed).append(name)
+        elif not os.path.lexists(root / name):
+            found.missing.append(name)
+        elif any(_differs(root, kept, part) for part in (name, f"{name}-wal", f"{name}-journal")):
             found.changed.append(name)
     return found
 
 
-def with_their_databases(chosen: Collection[str], kept: Tree, differing: IgnoredChanges) -> list[str]:
-    """Return the files to restore, with SQLite's side files exactly where their database is among them.
+def _differs(root: Path, kept: Tree, name: str) -> bool:
+    if name not in kept.files:
+        return os.path.isfile(root / name) and os.path.getsize(root / name) > 0
+    try:
+        is_too_large = os.lstat(root / name).st_size > MAX_KEPT_FILE_BYTES
+        return is_too_large or file_state(root / name) != kept.files[name].state
+    except (OSError, HexaCoreError):
+        return True
+
+
+def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) -> dict[str, Entry]:
+    """Return the changes that restore these kept files, and put each database's side files as they were.
 
     SQLite replays a log that it finds beside a database, and one from another time corrupts it.
     """
-    restored = []
-    for name in (*differing.missing, *differing.changed):
-        side_file = _SQLITE_SIDE_FILE.fullmatch(name)
-        leader = side_file[1] if side_file and side_file[1] in kept.files else name
-        if leader in chosen:
-            restored.append(name)
-    return restored
+    entries = {}
+    for name in (*names, *side_files(names)):
+        before = kept.files[name].state if name in kept.files else None
+        entry = Entry(before=before, after=file_state(workspace.root / name), ignored=not is_record(name))
+        if entry.before != entry.after:
+            entries[name] = entry
+    return entries
 
 
-def rules_against_exposure(
-    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], once_ignored: Iterable[str]
+def keep_ignored(
+    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], private: Iterable[str]
+) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
+    """Amend the changes to take back, so that they expose none of the `private` files to `git add`.
+
+    Returns them, the `.gitignore` files to write in place of the recorded ones, and advice.
+    """
+    rules, added = _rules_against_exposure(workspace, then, now, due, private)
+    entries = dict(due)
+    for name, file in rules.items():
+        entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
+        if entries[name].before == entries[name].after:
+            del entries[name]
+    advice = f"Going back would expose {listed(added)} to `git add`, so a .gitignore gets a line for each."
+    return dict(sorted(entries.items())), rules, [advice] if added else []
+
+
+def _rules_against_exposure(
+    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], names: Iterable[str]
 ) -> tuple[dict[str, File], list[str]]:
-    """Return the `.gitignore` files that keep every ignored file ignored once `due` is restored.
+    """Return the `.gitignore` files that keep these files ignored once `due` is restored.
 
-    Also returns the paths that they had to add. `once_ignored` is what the checkpoint ignored, and that
-    will be on disk.
+    Also returns the paths that they had to add.
     """
     root, nested = workspace.root, tuple(f"{folder}/" for folder in now.nested)
-    private = {file.path for file in ignored_files(root, now.tree)} | set(once_ignored)
+    going = {name for name, entry in due.items() if not entry.before}
     private = {
         name
-        for name in private - then.files.keys()
-        if not name.startswith(nested) and not _is_regenerable(workspace, name, then)
+        for name in set(names) - then.files.keys() - going
+        if not (name.startswith(nested) or is_record(name) or _is_regenerable(workspace, name, then))
     }
     rules = _rules_afterwards(workspace, due, private)
     excludes = read_excludes(root) if now.in_git else ""
@@ -100,9 +141,14 @@ def rules_against_exposure(
 
 
 def _is_regenerable(workspace: Workspace, name: str, tree: Tree) -> bool:
-    folders = (parent for parent in PurePosixPath(name).parents[:-1] if f"{parent}/" not in tree.folders)
-    return is_regenerable(workspace.root / name, is_folder=name.endswith("/")) or any(
-        is_regenerable(workspace.root / folder, is_folder=True) for folder in folders
+    """Return whether a path is regenerable, or lies in an ignored folder that is."""
+    path = PurePosixPath(name)
+    parts = [*(folder for folder in reversed(path.parents[:-1]) if f"{folder}/" not in tree.folders), path]
+    return any(
+        is_regenerable(
+            workspace.root / part, is_folder=part != path or name[-1] == "/", is_among_data=depth > 0
+        )
+        for depth, part in enumerate(parts)
     )
 
 

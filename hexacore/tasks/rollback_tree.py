@@ -1,6 +1,8 @@
 """Going back to a checkpoint of the whole tree."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import PurePosixPath
@@ -10,17 +12,20 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.rollback_ignored import (
     IgnoredChanges,
     compare_kept,
+    is_record,
+    keep_ignored,
     kept_tree,
-    rules_against_exposure,
-    with_their_databases,
+    restoring_entries,
+    side_files,
 )
 from hexacore.workspace.changes import ChangeSet
 from hexacore.workspace.coverage import NOT_COVERED, entries_between, unstored, was_ignored
-from hexacore.workspace.files import File, file_state, is_folder
+from hexacore.workspace.files import is_folder
+from hexacore.workspace.ignored import ignored_files
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.recovery import listed
-from hexacore.workspace.repository import read_head
+from hexacore.workspace.repository import read_head, tracked_below
 from hexacore.workspace.scanning import Scan, is_setting, scan
 from hexacore.workspace.snapshots import stored_tree
 from hexacore.workspace.trees import Tree
@@ -43,9 +48,12 @@ class TreeDifference:
 
 
 def difference_from(workspace: Workspace, whole: WholeTree) -> TreeDifference:
-    then, now, kept = stored_tree(workspace, whole.tree), scan(workspace), kept_tree(workspace, whole)
+    then, now = stored_tree(workspace, whole.tree), scan(workspace)
+    kept = kept_tree(workspace, whole, then)
     nested = tuple(sorted({f"{folder}/" for folder in (*whole.nested, *now.nested)}))
     entries = _outside(entries_between(then, now.tree), nested)
+    for name in side_files(kept.files):  # They go with their database, even if git does not ignore them.
+        entries.pop(name, None)
     hidden = _ignored(workspace, whole, then, now, entries) | (entries.keys() & kept.files.keys())
     kept = kept.with_changes({name: None for name in kept.files if name.startswith(nested)})
     return TreeDifference(
@@ -67,12 +75,12 @@ def rollback_tree(
     workspace, whole = changes.workspace, checkpoint.whole
     found = difference_from(workspace, whole)
     wanted = None if paths is None else [_name_of(workspace, path, found) for path in paths]
-    due = _due(found, wanted)
+    due = _due(workspace, found, wanted)
     blocked = {name for name, entry in due.items() if not entry.after and _is_blocked(workspace, name, due)}
     due = {name: entry for name, entry in due.items() if name not in blocked}
-    once_ignored = {*(due.keys() & found.kept.files.keys()), *filterfalse(is_setting, found.hidden)}
-    rules, still_ignored = rules_against_exposure(workspace, found.then, found.now, due, once_ignored)
-    due = _with_rules(workspace, due, rules)
+    private = {file.path for file in ignored_files(workspace.root, found.now.tree)}
+    private |= {*(due.keys() & found.kept.files.keys()), *filterfalse(is_setting, found.hidden)}
+    due, rules, on_exposure = keep_ignored(workspace, found.then, found.now, due, private)
     uncovered = {name for name in found.uncovered if wanted is None or _is_within(wanted, name)}
     result = RollbackResult(
         warning=_moved(checkpoint.head, read_head(workspace.root)),
@@ -85,25 +93,38 @@ def rollback_tree(
     )
     result.next_actions = [
         *_advice(result, sorted(blocked), has_uncovered=bool(uncovered)),
-        *_advice_on_ignored(found, wanted, due, still_ignored),
+        *_advice_on_ignored(workspace, found, wanted, due),
+        *on_exposure,
     ]
     if result.applied and due:
         for name, entry in due.items():
-            changes.put(name, rules.get(name, entry.before))
+            changes.put(name, rules.get(name, entry.before), is_ignored=entry.ignored)
             if name in found.ignored.missing:
                 changes.expect(name, None)
         emptied = {str(parent) for name in result.deleted for parent in PurePosixPath(name).parents[:-1]}
-        result.checkpoint_id = changes.commit(
-            f"Roll back {checkpoint.id}: {checkpoint.label}",
-            undoes=checkpoint.id if paths is None else None,
-            spares_ignored=True,
-            vacates={folder for folder in emptied if f"{folder}/" not in found.then.folders}
-            - {*whole.folders},
-        )
+        with _closing_new_folders(workspace, whole, found):
+            result.checkpoint_id = changes.commit(
+                f"Roll back {checkpoint.id}: {checkpoint.label}",
+                undoes=checkpoint.id if paths is None else None,
+                spares_ignored=True,
+                vacates={folder for folder in emptied if f"{folder}/" not in found.then.folders}
+                - {*whole.folders},
+            )
     return result
 
 
-def _due(found: TreeDifference, wanted: list[PurePosixPath] | None) -> dict[str, Entry]:
+@contextmanager
+def _closing_new_folders(workspace: Workspace, whole: WholeTree, found: TreeDifference) -> Iterator[None]:
+    """Close the folders that the block brings back to other users, if they were closed before."""
+    is_rebuilt = not found.now.tree.files  # A deleted workspace has its own folder again by now.
+    absent = [name for name in whole.closed if is_rebuilt or not (workspace.root / name).exists()]
+    yield
+    for name in absent:
+        if is_folder(folder := workspace.root / name):
+            folder.chmod(whole.closed[name])
+
+
+def _due(workspace: Workspace, found: TreeDifference, wanted: list[PurePosixPath] | None) -> dict[str, Entry]:
     """Return the changes to take back: all of them, or those that the named paths call for."""
     entries, (missing, changed) = found.entries, found.ignored
     chosen = set(missing)
@@ -115,39 +136,29 @@ def _due(found: TreeDifference, wanted: list[PurePosixPath] | None) -> dict[str,
         named = [path for path in wanted if path.parts and f"{path}/" not in found.then.folders]
         chosen = {name for name in missing if _is_within(wanted, name)}
         chosen |= {name for name in changed if _is_within(named, name)}
-    restored = {}
-    for name in with_their_databases(chosen, found.kept, found.ignored):
-        state = found.kept.files[name].state
-        # `after` only says here that a file is there.
-        restored[name] = Entry(before=state, after=None if name in missing else state)
-    return dict(sorted((entries | restored).items()))
-
-
-def _with_rules(workspace: Workspace, due: dict[str, Entry], rules: dict[str, File]) -> dict[str, Entry]:
-    """Return the changes with these ignore files in place of the checkpoint's."""
-    entries = dict(due)
-    for name, file in rules.items():
-        entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
-        if entries[name].before == entries[name].after:
-            del entries[name]
-    return dict(sorted(entries.items()))
+    return dict(sorted((entries | restoring_entries(workspace, found.kept, chosen)).items()))
 
 
 def _advice_on_ignored(
-    found: TreeDifference, wanted: list[PurePosixPath] | None, due: dict[str, Entry], still_ignored: list[str]
+    workspace: Workspace, found: TreeDifference, wanted: list[PurePosixPath] | None, due: dict[str, Entry]
 ) -> list[str]:
+    left = [
+        name
+        for name in found.ignored.changed
+        if due.keys().isdisjoint([name, *side_files([name])]) and (wanted is None or _is_within(wanted, name))
+    ]
     advice = []
-    left = [name for name in found.ignored.changed if name not in due]
-    if left := [name for name in left if wanted is None or _is_within(wanted, name)]:
+    if files := listed([*filterfalse(is_record, left)]):
         advice.append(
-            f"These ignored files have changed and are left as they are: {listed(left)}. "
+            f"These ignored files have changed and are left as they are: {files}. "
             "To restore one, name it in `paths`."
         )
-    if still_ignored:
-        advice.append(
-            f"The checkpoint's rules would expose {listed(still_ignored)} to `git add`, so a .gitignore "
-            "gets a line for each."
-        )
+    if records := listed([*filter(is_record, left)]):
+        advice.append(f"These records were deleted since: {records}. To bring one back, name it in `paths`.")
+    # An ignored file is in the tree once git tracks it, or once its rule is gone.
+    in_view = found.now.tree.files.keys() & found.kept.files.keys() - found.then.files.keys()
+    if tracked := listed(in_view.intersection(tracked_below(workspace.root, ".")) if in_view else ()):
+        advice.append(f"Git ignored {tracked}, and tracks it now; untrack it with `git rm --cached`.")
     return advice
 
 

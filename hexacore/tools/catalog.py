@@ -1,7 +1,6 @@
 """Every tool, and the one way in which both front ends call one."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,9 +24,10 @@ from hexacore.tools import (
 )
 from hexacore.tools.places import NoProject
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool
+from hexacore.workspace import origin
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import INTENT_FILE, TRIAL_FILE, Workspace
-from hexacore.workspace.recovery import take_recovery_notes
+from hexacore.workspace.recovery import note_recovery, take_recovery_notes
 from hexacore.workspace.sandbox import UnwritableHomeError
 from hexacore.workspace.telemetry import span
 
@@ -132,8 +132,11 @@ def settle_interrupted_change(context: Context) -> None:
     workspace = context.workspace
     if workspace.read_only or not workspace.root.is_dir():
         return
-    with suppress(UnwritableHomeError):  # It waits for a command outside the sandbox.
+    try:
         _settle(context)
+    except UnwritableHomeError:
+        waiting = "An interrupted change is still in the files. The next command that can write"
+        note_recovery(workspace, f"{waiting} {origin.home()} undoes it.")
 
 
 def _settle(context: Context) -> None:

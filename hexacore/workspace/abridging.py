@@ -6,33 +6,37 @@ from hexacore.workspace.trees import blob_id
 
 LARGEST_TEXT = 2_000_000
 """No parser reads a longer file."""
-_KEPT_BYTES = 4096
+_SHORTEST_ABRIDGED = 256
+_HEADER_BYTES = 4096
 """As far as the judge looks for the mark of a generated file."""
 
 
 class Abridged(bytes):
-    """A content's first bytes and its hash. Two are equal if their originals are, and each is binary."""
+    """A content's header and its hash. Two are equal if their originals are, and each is binary."""
 
     size: int
     """The original's length."""
 
 
-def abridge(content: bytes) -> Abridged:
-    short = Abridged(content[:_KEPT_BYTES] + b"\n\0\0\xff" + blob_id(content).encode())
+def abridge(content: bytes, *, keep_header: bool = False) -> Abridged:
+    header = content[:_HEADER_BYTES] if keep_header else b""
+    short = Abridged(header + b"\n\0\0\xff" + blob_id(content).encode())
     short.size = len(content)
     return short
 
 
 def is_bulky_binary(content: bytes) -> bool:
     """Return whether a content is worth abridging, and has more NUL bytes than any text but UTF-16."""
-    if len(content) <= 2 * _KEPT_BYTES or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+    if len(content) < _SHORTEST_ABRIDGED or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return False
     return b"\0\0" in content or content.count(0) > len(content) // 1000 + 1
 
 
 def abridge_if_unreadable(content: bytes) -> bytes:
     """Return a stand-in for a binary or overlong content, and any other as it is."""
-    return abridge(content) if len(content) > LARGEST_TEXT or is_bulky_binary(content) else content
+    if is_bulky_binary(content):
+        return abridge(content)
+    return abridge(content, keep_header=True) if len(content) > LARGEST_TEXT else content
 
 
 def original_size(content: bytes) -> int:

@@ -29,7 +29,14 @@ from hexacore.workspace.files import (
     refuse_if_edited,
     state_of,
 )
-from hexacore.workspace.journal import Journal, close_abandoned, close_journal, keep_spares, open_journal
+from hexacore.workspace.journal import (
+    Journal,
+    close_abandoned,
+    close_journal,
+    in_order,
+    keep_spares,
+    open_journal,
+)
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import INTENT_FILE, Workspace
 from hexacore.workspace.repository import read_head
@@ -45,6 +52,7 @@ class ChangeSet:
     store: Store
     _wanted: dict[str, File | FileState | None] = field(default_factory=dict)
     _expected: dict[str, FileState | None] = field(default_factory=dict)
+    _ignored: set[str] = field(default_factory=set)
 
     def write(self, name: str, content: bytes, *, even_read_only: bool = False) -> None:
         """Create a file, or replace its content and keep its mode. A link is followed."""
@@ -57,9 +65,11 @@ class ChangeSet:
         if self.workspace.relative(path) not in self._expected:
             self.expect(self.workspace.relative(path), existing)
 
-    def put(self, name: str, file: File | FileState | None) -> None:
+    def put(self, name: str, file: File | FileState | None, *, is_ignored: bool = False) -> None:
         """Give a path an exact state. A FileState's content comes from the store, and None removes it."""
         self._wanted[name] = file
+        if is_ignored:
+            self._ignored.add(name)
 
     def expect(self, name: str, state: FileState | None) -> None:
         """Make the commit fail unless a path still has the state that the caller saw."""
@@ -116,9 +126,8 @@ class ChangeSet:
         def contents() -> Iterator[bytes]:
             for name, wanted in self._wanted.items():
                 old = read_file(paths[name])
-                entry = Entry(
-                    before=state_of(old), after=wanted.state if isinstance(wanted, File) else wanted
-                )
+                after = wanted.state if isinstance(wanted, File) else wanted
+                entry = Entry(before=state_of(old), after=after, ignored=name in self._ignored)
                 if entry.before == entry.after:
                     continue
                 if self._expected.get(name, entry.before) != entry.before:
@@ -133,8 +142,7 @@ class ChangeSet:
         return entries
 
     def _apply(self, entries: dict[str, Entry], paths: dict[str, Path]) -> None:
-        # Removals first: a file may take a folder's place, and a folder a file's.
-        names = sorted(entries, key=lambda name: entries[name].after is not None)
+        names = in_order(entries)
         wanted = [self._wanted[name] for name in names]
         stored = self.store.files(state for state in wanted if isinstance(state, FileState))
         for name, file in zip(names, wanted, strict=True):

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
@@ -63,6 +63,15 @@ def left_out(workspace: Workspace, tree: Tree) -> LeftOut:
                 if os.path.lexists(f"{place}{name}/.gitignore"):
                     ignored.append(f"{folder}{name}/")
     return LeftOut(sorted(folders), sorted(ignored))
+
+
+def closed_folders(workspace: Workspace, folders: Iterable[str]) -> dict[str, int]:
+    """Return the mode of each of these folders that other users can't enter."""
+    modes = {}
+    for folder in folders:
+        with suppress(OSError):
+            modes[folder] = stat.S_IMODE(os.lstat(os.path.join(workspace.root, folder)).st_mode)
+    return {folder: mode for folder, mode in sorted(modes.items()) if not mode & stat.S_IXOTH}
 
 
 def is_rule_file(path: str) -> bool:

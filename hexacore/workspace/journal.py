@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
-from hexacore.models.checkpoints import FileState, Intent
+from hexacore.models.checkpoints import Entry, FileState, Intent
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint, record
 from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, write_atomically
@@ -25,7 +25,7 @@ from hexacore.workspace.files import (
 )
 from hexacore.workspace.paths import INTENT_FILE, Workspace
 from hexacore.workspace.recovery import listed, note_recovery
-from hexacore.workspace.repository import committed_since
+from hexacore.workspace.repository import committed_since, matching_head
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import is_astray
 
@@ -39,6 +39,14 @@ class Journal(Intent):
 
 def open_journal(workspace: Workspace, journal: Journal) -> None:
     write_atomically(workspace.private_file(*INTENT_FILE), journal.to_bytes(), sync=True)
+
+
+def in_order(entries: Mapping[str, Entry]) -> list[str]:
+    """Return the paths in the order in which they change. Undoing goes the other way.
+
+    Removals come first: a file may take a folder's place, and a folder a file's.
+    """
+    return sorted(entries, key=lambda name: entries[name].after is not None)
 
 
 def keep_spares(workspace: Workspace, journal: Journal, paths: dict[str, Path]) -> None:
@@ -81,14 +89,13 @@ def close_abandoned(store: Store) -> None:
     interrupted = f'"{journal.label}" was interrupted'
     states = _states_on_disk(workspace, journal)
     applied = {name: entry for name, entry in journal.entries.items() if states[name] == entry.after}
-    if committed := committed_since(workspace.root, journal.head, journal.entries):
-        # The commit may rely on the other files, so they stay too.
+    if reason := _reason_to_leave(workspace, journal, states):
         record(workspace, journal.model_copy(update={"entries": applied}), f"{journal.label} (interrupted)")
         close_journal(store, journal)
         note_recovery(
             workspace,
             f"{interrupted} after {len(applied)} of {len(states)} files. It was left as it is, since "
-            f"{listed(committed)} has been committed; rolling back {journal.checkpoint_id} undoes it.",
+            f"{reason}; rolling back {journal.checkpoint_id} undoes it.",
         )
         return
     undone = close_journal(store, journal)
@@ -98,6 +105,25 @@ def close_abandoned(store: Store) -> None:
     outcome = f"It was undone in {listed(undone)}." if undone else "No file had to be put back."
     left = f" Left as edited since: {listed(edited)}." if edited else ""
     note_recovery(workspace, f"{interrupted}. {outcome}{left}")
+
+
+def _reason_to_leave(
+    workspace: Workspace, journal: Journal, states: dict[str, FileState | None]
+) -> str | None:
+    """Return why undoing an interrupted change would undo the user's own work, if it would."""
+    entries = journal.entries
+    if committed := committed_since(workspace.root, journal.head, entries):
+        # The commit may rely on the other files, so they stay too.
+        return f"{listed(committed)} has been committed"
+    unedited = [
+        name for name in in_order(entries) if states[name] in (entries[name].before, entries[name].after)
+    ]
+    applied = [name for name in unedited if states[name] == entries[name].after]
+    # A kill leaves the first files changed and the last ones not. Anything else may be `git reset`'s work.
+    is_as_killed = applied != unedited and applied == unedited[: len(applied)]
+    if applied and not is_as_killed and set(applied) <= matching_head(workspace.root, entries):
+        return "those files are as the last commit has them"
+    return None
 
 
 def remove_empty_folders(workspace: Workspace, folders: Iterable[str]) -> None:
@@ -134,10 +160,8 @@ def _undo(store: Store, journal: Journal) -> list[str]:
         for leftover in folder.glob(f"{TEMPORARY_PREFIX}*"):
             leftover.unlink(missing_ok=True)
     # Any other state means that the change never got here, or that the user has edited the file since.
-    due = [
-        name for name, state in _states_on_disk(workspace, journal).items() if state == entries[name].after
-    ]
-    due.sort(key=lambda name: entries[name].before is not None)
+    states = _states_on_disk(workspace, journal)
+    due = [name for name in reversed(in_order(entries)) if states[name] == entries[name].after]
     spares = _spares(workspace, journal)
     intact = {name for name in due if name in spares and file_state(spares[name]) == entries[name].before}
     stored = store.files(before for name in due if name not in intact and (before := entries[name].before))

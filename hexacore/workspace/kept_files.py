@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.ignored import IgnoredFile, ignored_files
+from hexacore.workspace.ignored import IgnoredFile, ignored_files, record_files
 from hexacore.workspace.listing import is_settled, signature
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.scanning import Scan, read_content
@@ -30,20 +30,24 @@ class KeptFiles(NamedTuple):
     """The stored tree of the files that were kept. None if there are none."""
     not_kept: list[str]
     """Files over a limit or unreadable. A folder, which ends with `/`, stands for many."""
+    folders: list[str]
+    """The folders of the files that were kept."""
 
 
 def keep_ignored_files(context: Context, found: Scan, ref: str) -> KeptFiles:
-    """Store the ignored files that no tool makes again, as far as the limits allow."""
+    """Store the records, and the ignored files that no tool makes again, as far as the limits allow."""
     workspace, nested = context.workspace, tuple(f"{folder}/" for folder in found.nested)
     files = [
         file
-        for file in ignored_files(workspace.root, found.tree)
+        for file in (*ignored_files(workspace.root, found.tree), *record_files(workspace.root, found.tree))
         if not file.path.startswith(nested) and not _is_special(file.status.st_mode)
     ]
     items = _hashed(workspace, _within_limits(files, found.tree))
     tree = store_files(context, Tree().with_changes(items), ref) if items else None
     not_kept = [file.path for file in files if file.path not in items]
-    return KeptFiles(tree.hash if tree else None, _summarised(not_kept, found.tree))
+    return KeptFiles(
+        tree.hash if tree else None, _summarised(not_kept, found.tree), list(tree.folders) if tree else []
+    )
 
 
 def outermost_ignored(path: str, tree: Tree, below: str = "") -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hexacore.workspace.context import Context
+from hexacore.workspace.disk import take_owner
 
 
 @contextmanager
@@ -45,4 +46,5 @@ def waiting_lock(context: Context, path: Path, waiting_for: str) -> Iterator[Non
             told = True
 
     with locked(path, wait):
+        take_owner(path, path.parent)
         yield

@@ -18,10 +18,11 @@ from filelock import FileLock, Timeout
 from hexacore.workspace.disk import TEMPORARY_PREFIX, temporary_beside
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.provenance import save_salt
+from hexacore.workspace.private_state import STORE
+from hexacore.workspace.provenance import SALT_FILE, save_salt
 from hexacore.workspace.repository import tracked_below
-from hexacore.workspace.sandbox import UnwritableHomeError
-from hexacore.workspace.store import Store
+from hexacore.workspace.sandbox import UnwritableHomeError, temporary_state
+from hexacore.workspace.store import create_git_directory
 
 # In this order, nothing arrives before what it refers to.
 _COPIED = tuple(
@@ -52,12 +53,18 @@ def migrate_private_state(workspace: Workspace) -> None:
         return
     workspace.check_format()
     old, writable = workspace.state(), Workspace(workspace.root)
-    # Where the home can't be written, the state waits for a later command.
-    with suppress(UnwritableHomeError), locked(writable.private_file("checkpoints", "migration.lock")):
+    try:
+        lock = writable.private_file("checkpoints", "migration.lock")
+    except UnwritableHomeError:
+        # The state waits for a later command, and this one reads a copy, so that it finds its checkpoints.
+        temporary = temporary_state(workspace.root, create=True)
+        _copy_state(old, temporary, _own_files(workspace, old), with_interrupted=False)
+        return
+    with locked(lock):
         files = _own_files(workspace, old)
         with ExitStack() as held:
             is_idle = not workspace.read_only and _take_locks(held, old, files)
-            _copy_state(writable, old, files, with_interrupted=is_idle)
+            _copy_state(old, lock.parents[1], files, with_interrupted=is_idle)
             if is_idle:
                 _delete(old, [name for name in files if not name.endswith(".lock")])
         if is_idle:
@@ -98,16 +105,15 @@ def _take_locks(held: ExitStack, old: Path, files: list[str]) -> bool:
     return True
 
 
-def _copy_state(workspace: Workspace, old: Path, files: list[str], *, with_interrupted: bool) -> None:
+def _copy_state(old: Path, new: Path, files: list[str], *, with_interrupted: bool) -> None:
     if _COPY_MARK in files:
         # The names of some records were salted with this file's inode and change time.
         mark = (old / _COPY_MARK).stat()
-        save_salt(workspace, (mark.st_ino, mark.st_ctime_ns))
+        save_salt(new.joinpath(*SALT_FILE), (mark.st_ino, mark.st_ctime_ns))
     names = [name for pattern in _COPIED for name in files if pattern.fullmatch(name)]
     if with_interrupted:
         names += [name for name in _INTERRUPTED if name in files]
-    Store(workspace).create()
-    new = workspace.private("checkpoints").parent
+    create_git_directory(new.joinpath(*STORE))
     for name in names:
         with suppress(FileNotFoundError):  # The earlier release has pruned it meanwhile.
             _copy_if_newer(old / name, new / name)

@@ -167,6 +167,9 @@ class Workspace:
     def _private_folder(self) -> tuple[Path | None, bool]:
         """Return the private state's folder, if there is one, and whether it can be written."""
         if self.is_in_home:
+            with suppress(OSError):
+                if (self.root / STATE_DIR).is_dir():  # Format 1 left it open to others.
+                    make_private_folder(self.root / STATE_DIR)
             return self.root / STATE_DIR, True
         marker = self.root.joinpath(STATE_DIR, *MARKER)
         try:

@@ -38,6 +38,7 @@ class Owner(Model):
     format: int = _FORMAT
     root: str = ""
     identity: str | None = None
+    device: int | None = None
     former: dict[str, float] = Field(default_factory=dict)
     """The identities of earlier owners that seemed deleted, and when each was replaced."""
 
@@ -66,10 +67,19 @@ def find_state(root: Path, marker: Path) -> State | None:
     if (identity := folder_identity(root)) and (own := _look_up(identity)):
         return own
     marked = _named_in(marker) if Path(os.path.realpath(marker)).is_relative_to(root) else None
-    if marked and not os.path.exists(marked.owner.root) and not marked.locate_owner():
+    if marked and _has_moved_here(marked, root):
         return marked
     previous = _state_at(root)
     return previous if previous and previous.locate_owner() in (None, root) else None
+
+
+def _has_moved_here(state: State, root: Path) -> bool:
+    """Return whether a folder with a state's marker is its owner, and not a copy of it."""
+    if os.path.exists(state.owner.root) or state.locate_owner():
+        return False
+    # On one disk a move keeps the inode. Between disks, nothing tells it from copying and deleting.
+    status = root.stat()
+    return status.st_dev != state.owner.device or str(state.owner.identity).startswith(f"{status.st_ino}:")
 
 
 def claim_state(root: Path, marker: Path) -> State | None:
@@ -90,7 +100,7 @@ def claim_state(root: Path, marker: Path) -> State | None:
         if state.owner.identity not in (None, identity):
             state.owner.former[str(state.owner.identity)] = time.time()
         state.owner.former.pop(identity, None)
-        state.owner.identity = identity
+        state.owner.identity, state.owner.device = identity, root.stat().st_dev
         _bind(state, root)
     return state
 

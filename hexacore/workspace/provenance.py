@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from contextlib import suppress
+from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import write_atomically
@@ -18,9 +19,9 @@ def own_name(workspace: Workspace, *subject: object) -> str:
     return hashlib.sha256(ascii((*_salt(workspace), subject)).encode()).hexdigest()[:32]
 
 
-def save_salt(workspace: Workspace, salt: tuple[int, int]) -> None:
+def save_salt(path: Path, salt: tuple[int, int]) -> None:
     """Store the salt, unless there is one."""
-    path = workspace.private_file(*SALT_FILE)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with locked(path.with_suffix(".lock")):
         if not path.exists():
             write_atomically(path, json.dumps(salt).encode(), sync=True)
@@ -31,6 +32,6 @@ def _salt(workspace: Workspace) -> list[int]:
     path, fresh = workspace.private(*SALT_FILE), (secrets.randbits(64), secrets.randbits(64))
     with suppress(OSError, ValueError, TypeError, HexaCoreError):
         if not path.exists():
-            save_salt(workspace, fresh)
+            save_salt(workspace.private_file(*SALT_FILE), fresh)
         return list(json.loads(path.read_bytes()))
     return list(fresh)

@@ -24,7 +24,7 @@ def tracked_below(root: Path, folder: str) -> list[str]:
     """Return the tracked files in a folder, in any letter case and in submodules too."""
     with suppress(GitError):
         if below_git(root):
-            pattern = f":(icase,literal){folder}"
+            pattern = folder if folder == "." else f":(icase,literal){folder}"
             return split_paths(git("ls-files", "-z", "--recurse-submodules", "--", pattern, cwd=root))
     return []
 
@@ -43,11 +43,20 @@ def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry])
         if earlier and find_commit(top, earlier):
             then = _committed_blobs(top, earlier)
             committed += [name for path, name in names.items() if now.get(path) != then.get(path)]
+            if earlier != find_commit(top, "HEAD"):  # A change may have taken back an uncommitted edit.
+                committed += sorted(matching_head(top, entries).intersection(names.values()) - {*committed})
         else:
             # With no commit to compare with, HEAD holding the new content has to do.
             written = {path: after.blob for path, name in names.items() if (after := entries[name].after)}
             committed += [names[path] for path, blob in written.items() if now.get(path) == blob]
     return committed
+
+
+def matching_head(root: Path, entries: Mapping[str, Entry]) -> set[str]:
+    """Return the changed paths that the change leaves as HEAD has them. None if there is no commit."""
+    if not (blobs := _committed_blobs(root, "HEAD")):
+        return set()
+    return {name for name, entry in entries.items() if blobs.get(name) == (entry.after and entry.after.blob)}
 
 
 def _committed_blobs(folder: Path, commit: str) -> dict[str, str]:

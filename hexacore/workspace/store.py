@@ -175,12 +175,7 @@ class Store:
         return (self.directory / "objects").is_dir()
 
     def create(self) -> None:
-        """Make the git directory if there is none. `objects` comes last, so one that has it is whole."""
-        head = self.workspace.private_file(*STORE, "HEAD")
-        if not self.exists():
-            head.with_name("refs").mkdir(exist_ok=True)
-            write_atomically(head, EMPTY_HEAD, sync=True)
-            head.with_name("objects").mkdir(exist_ok=True)
+        create_git_directory(self.workspace.private_file(*STORE))
 
     @cached_property
     def directory(self) -> Path:
@@ -188,6 +183,14 @@ class Store:
 
     def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return git(*_OPTIONS, *arguments, cwd=self.directory, stdin=stdin, env=_ISOLATED)
+
+
+def create_git_directory(directory: Path) -> None:
+    """Make a git directory if there is none. `objects` comes last, so one that has it is whole."""
+    if not (directory / "objects").is_dir():
+        (directory / "refs").mkdir(parents=True, exist_ok=True)
+        write_atomically(directory / "HEAD", EMPTY_HEAD, sync=True)
+        (directory / "objects").mkdir(exist_ok=True)
 
 
 def is_object_id(text: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.workspace.context import Context
+from hexacore.workspace.disk import take_owner
 
 ROTATE_AT_BYTES = 5_000_000
 
@@ -40,4 +41,5 @@ def span(context: Context, kind: str, name: str) -> Iterator[dict[str, Any]]:
             if log.exists() and log.stat().st_size > ROTATE_AT_BYTES:
                 log.replace(log.with_name("telemetry.log.1"))
             with log.open("ab") as file:
+                take_owner(log, log.parent)
                 file.write(json.dumps(masked(context.workspace, fields)).encode() + b"\n")

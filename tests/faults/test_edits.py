@@ -86,6 +86,40 @@ def test_recovery_leaves_what_was_committed(interrupted):
     assert interrupted.git("status", "--porcelain", "--", "app") == ""
 
 
+def test_recovery_leaves_a_committed_patch_that_had_taken_back_an_uncommitted_edit(tmp_path):
+    shop = commit(new_shop(tmp_path)).write({PRICING: "RATE = 9\n", "app/feature.py": ""})
+
+    def die_when_judged(event, arguments):
+        if event == "subprocess.Popen" and "grep" in str(arguments[1]) and shop.read(PRICING) == "RATE = 1\n":
+            die()
+
+    def work():
+        sys.addaudithook(die_when_judged)
+        shop.call("apply_patch", edits=[{"file": PRICING, "search": "9", "replace": "1"}])
+
+    assert Child(work).wait() is None
+    assert "has been committed" in commit(shop).call("list_checkpoints")["recovered"][0]
+    assert shop.read(PRICING) == "RATE = 1\n"
+
+
+@pytest.mark.parametrize("last_file", ["junk/5", "good/5"])
+@pytest.mark.parametrize("repair", ["", "checkout -q .", "reset -q --hard"])
+def test_a_killed_rollback_is_not_undone_once_git_has_done_its_work(scratch, last_file, repair):
+    saved = checkpoint(commit(scratch.write({f"good/{number}": "good" for number in range(9)})))
+    scratch.write({f"{folder}/{number}": "bad" for folder in ("good", "junk") for number in range(9)})
+    damaged = scratch.tree()
+
+    def die_there(event, arguments):
+        if event in ("os.rename", "os.remove") and str(scratch.root / last_file) in map(str, arguments):
+            die()
+
+    assert Child(lambda: (sys.addaudithook(die_there), roll_back(scratch, saved))).wait() is None
+    if repair:
+        scratch.git(*repair.split())
+    assert scratch.call("list_checkpoints")["recovered"]
+    assert (scratch.git("diff", "--name-only") == "", scratch.tree() == damaged) == (bool(repair), not repair)
+
+
 def test_recovery_leaves_what_was_edited(interrupted):
     [told] = interrupted.write({PRICING: MINE}).call("list_checkpoints")["recovered"]
     assert (interrupted.read(PRICING), interrupted.read(LIMITS)) == (MINE, "BROKEN = 0\n")
@@ -112,3 +146,12 @@ def test_root_leaves_files_with_their_owner_and_gives_new_ones_their_folders(tmp
         (shop.root / name).unlink()
     assert len(roll_back(shop, saved)["restored"]) == 3
     assert owners() == {(1234, 2345)}
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="Only root can write another user's files.")
+def test_root_leaves_nothing_that_stops_the_owners_next_run(tmp_path):
+    shop = new_shop(tmp_path)
+    os.chown(shop.root / ".hexagen", 1234, 2345)
+    shop.call("run_quality_assurance")
+    reused = [shop.root / ".hexagen/telemetry.log", *shop.root.glob(".hexagen/cache/locks/*")]
+    assert [path.stat().st_uid for path in reused] == [1234] * len(reused)

@@ -32,21 +32,23 @@ def use(scratch):
     assert all((scratch.root / ".hexagen" / name).exists() for name in LOCAL)
 
 
+def source_distribution(scratch):
+    build = [sys.executable, "-m", "build", "--sdist"]
+    subprocess.run(build, cwd=scratch.root, check=True, capture_output=True)
+    with tarfile.open(scratch.root / "dist/shop-1.tar.gz") as archive:
+        assert "shop-1/shop/__init__.py" in archive.getnames()
+        return archive.getnames()
+
+
 def local_files(names):
     return [name for name in names if any(f".hexagen/{local}" in name for local in LOCAL)]
 
 
 @pytest.mark.parametrize("ignore_file", [None, b"\xef\xbb\xbfdist/\r\n*.pyc"])
-def test_hatchling(scratch, tmp_path, ignore_file):
+def test_hatchling(scratch, ignore_file):
     commit_all(scratch.write(HATCHLING | ({".gitignore": ignore_file} if ignore_file else {})))
     use(scratch)
-    build = [sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path / "dist"]
-    subprocess.run(build, cwd=scratch.root, check=True, capture_output=True)
-    with tarfile.open(tmp_path / "dist/shop-1.tar.gz") as archive:
-        assert ("shop-1/shop/__init__.py" in archive.getnames(), local_files(archive.getnames())) == (
-            True,
-            [],
-        )
+    assert local_files(source_distribution(scratch)) == []
     assert init(scratch)["files"] == []
 
 
@@ -61,14 +63,21 @@ def test_npm_needs_no_line_even_with_an_npmignore(scratch):
 
 
 def test_a_docker_build_context_gets_a_line_for_each(scratch):
-    commit_all(scratch.write({"Dockerfile": "FROM scratch\n", ".dockerignore": ".git"}))
+    commit_all(scratch.write({"docker/Dockerfile.prod": "FROM scratch\n", ".dockerignore": ".git"}))
     init(scratch)
     lines = [line for line in scratch.read(".dockerignore").splitlines() if line and line[0] != "#"]
     assert lines == [".git", ".hexagen/cache/", ".hexagen/logs/", ".hexagen/telemetry.log*"]
 
 
-def test_an_ignore_file_above_the_workspace_is_not_hidden_from_hatchling(scratch):
-    inner = Scratch(scratch.root / "api").write(HATCHLING)
+def test_a_monorepos_member_keeps_the_ignore_file_above_it(scratch):
     commit_all(scratch.write({".gitignore": ".env\n"}))
-    assert str(scratch.root / ".gitignore") in " ".join(init(inner)["nextActions"])
-    assert not (inner.root / ".gitignore").exists()
+    use(member := Scratch(scratch.root / "api").write(HATCHLING | {".env": ""}))
+    names = source_distribution(member)
+    assert (local_files(names), "shop-1/.env" in names) == ([], False)
+    assert init(member)["files"] == []
+
+
+def test_a_local_set_up_says_which_lines_are_missing(scratch):
+    commit_all(scratch.write(HATCHLING | {".gitignore": "dist/\n"}))
+    assert ".hexagen/logs/" in " ".join(init(scratch, local=True)["nextActions"])
+    assert scratch.git("status", "--porcelain") == ""

@@ -1,8 +1,11 @@
 """A workspace's private state: where it is, who can read it, and how it is found again."""
 
+import os
 import shutil
 import stat
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -71,12 +74,19 @@ def test_the_state_follows_a_move_and_a_newcomer_at_the_old_path_gets_none(proje
     assert moved.read("notes/draft.md") == DRAFT["notes/draft.md"]
 
 
-def test_the_state_follows_a_move_to_another_disk(project, tmp_path):
+def test_the_state_follows_a_move_to_another_disk(project):
+    if not os.path.isdir("/dev/shm") or os.stat("/dev/shm").st_dev == project.root.stat().st_dev:
+        pytest.skip("There is no second file system.")
     checkpoint(project)
-    # Between disks, `mv` copies and deletes.
-    moved = Scratch(shutil.copytree(project.root, tmp_path.resolve() / "disk/shop"))
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as disk:
+        assert labels(Scratch(Path(shutil.move(project.root, disk)).resolve())) == ["Before"]
+
+
+def test_a_backup_does_not_take_the_state_of_its_deleted_original(project):
+    checkpoint(project)
+    backup = Scratch(shutil.copytree(project.root, project.root.with_name("backup")))
     shutil.rmtree(project.root)
-    assert labels(moved) == ["Before"]
+    assert (labels(backup), labels(project)) == ([], ["Before"])
 
 
 def test_a_workspace_that_moved_far_takes_back_its_checkpoints_from_a_newcomer(project, tmp_path):

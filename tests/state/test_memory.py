@@ -36,9 +36,14 @@ def project(scratch, own_home):
     subprocess.run(["rm", "-rf", scratch.root, own_home / "state"], check=True)
 
 
-@pytest.mark.parametrize("file_mb", [FILE_MB, 0.05])
+@pytest.mark.parametrize("file_mb", [FILE_MB, 0.02])
 def test_verifying_600_mb_of_new_media(project, file_mb):
     add_media(project, 600, file_mb)
+    assert peak_mb(project, "verify") < LIMIT_MB
+
+
+def test_verifying_300_mb_of_drawings(project):
+    project.write({f"media/{number}.svg": f"<svg>{number}{'<g/>' * 375_000}</svg>" for number in range(200)})
     assert peak_mb(project, "verify") < LIMIT_MB
 
 

@@ -12,8 +12,9 @@ from hexacore.tools.places import Place
 from hexacore.workspace.context import Context
 from hexacore.workspace.store import Store
 from tests.faults.scenarios import LIMITS, PRICING, PROJECT
-from tests.faults.victims import Child, heed_permissions, home_at, kill_at, moments
+from tests.faults.victims import Child, home_at, kill_at, moments
 from tests.state import format_1
+from tests.state.test_sandbox import sandboxed
 from tests.support.workspace import Scratch
 from tests.verify.support import commit, kinds, roll_back
 from tests.verify.support import shop as python_shop
@@ -104,12 +105,15 @@ def test_a_read_only_server_reads_it_and_leaves_the_tree_alone(old):
     assert Scratch(shop.root / ".hexagen").tree() == before
 
 
-def test_it_waits_while_the_home_can_not_be_written(old, own_home):
+def test_it_is_read_where_it_is_while_the_home_can_not_be_written(old, own_home):
     shop, answers = old
     own_home.chmod(0o555)
-    ending = Child(lambda: (heed_permissions(), shop.call("check_architecture"))[1]).wait()
+    start = answers["list_checkpoints"]["checkpoints"][-1]["id"]
+    output = sandboxed(shop, "verify", "--since", start)
+    listed = sandboxed(shop, "checkpoints").json
     own_home.chmod(0o755)
-    assert (ending.error, left_in_tree(shop)) == (None, list(OLD_FOLDERS))
+    assert (output.json["verdict"], listed) == ("red", answers["list_checkpoints"])
+    assert left_in_tree(shop) == list(OLD_FOLDERS)
     assert_whole(shop, answers)
 
 

@@ -68,6 +68,15 @@ def test_it_shows_no_ignored_file_no_env_file_and_no_secret(project):
     assert [secret for secret in (old, new) for text in shown if secret in text] == []
 
 
+def test_an_ignored_file_stays_unshown_when_its_folder_and_its_rule_are_gone(project):
+    saved = checkpoint(project.write({".gitignore": "private/\n", "private/customers.csv": "Alice"}))
+    project.git("clean", "-qfdX")
+    undo = roll_back(project, saved)["checkpointId"]
+    redo = roll_back(project, undo)["checkpointId"]
+    project.write({".gitignore": ""})
+    assert [files(project, name)["private/customers.csv"].get("diff") for name in (undo, redo)] == [None] * 2
+
+
 def test_for_a_change_it_shows_what_that_change_did(project):
     made = project.call("record_decision", title="Cents", context="a", decision="b", consequences="c")
     project.write({made["file"]: "Rewritten\n", "plain.py": "RATE = 2\n"})

@@ -3,12 +3,16 @@
 import os
 import shutil
 import sqlite3
+import stat
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
 from hexacore.tasks.checkpoint import create_checkpoint
 from hexacore.workspace import kept_files
+from hexacore.workspace.changes import changing
 from tests.verify.support import checkpoint, commit, roll_back
 
 PRIVATE = {".env": "MODE=dev\n", "db/dev.sqlite3": "rows", "api/.env.local": "PORT=1\n"}
@@ -109,10 +113,77 @@ def test_an_old_log_is_not_put_beside_a_newer_database(project):
     assert rows() == 1
 
 
-def test_hexacores_own_records_are_not_taken_for_ignored_files(project):
-    saved = checkpoint(project.write({".hexagen/stacks.yaml": "", ".hexagen/plans/old.md": "# Old\n"}))
-    (project.root / ".hexagen/plans/old.md").unlink()
-    assert roll_back(project.write({".hexagen/skills/new.md": "# New\n"}), saved)["restored"] == []
+@pytest.mark.parametrize("ignores_the_log", [True, False])
+def test_a_newer_log_goes_only_with_its_database_and_can_be_brought_back(project, ignores_the_log):
+    def run(script):
+        """Exit without closing, which leaves the log."""
+        code = "import os, sqlite3, sys; (db := sqlite3.connect('shop.db')).executescript(sys.argv[1]); "
+        subprocess.run([sys.executable, "-c", f"{code}os._exit(0)", script], cwd=project.root, check=True)
+
+    def rows():
+        with closing(sqlite3.connect(project.root / "shop.db")) as database:
+            return database.execute("select count(*) from orders").fetchone()[0]
+
+    project.write({".gitignore": RULES + ("*.db*\n" if ignores_the_log else "*.db\n")})
+    run("pragma journal_mode=wal; create table orders(id); insert into orders values (1), (2)")
+    assert rows() == 2
+    saved = checkpoint(project)
+    run("delete from orders")
+    result = roll_back(project, saved)
+    assert (result["deleted"], "shop.db" in result["nextActions"][-1]) == ([], True)
+    undo = roll_back(project, saved, paths=["shop.db"])["checkpointId"]
+    assert rows() == 2
+    roll_back(project, undo)
+    assert rows() == 0
+
+
+def test_data_under_a_builds_name_is_kept_and_never_exposed(project):
+    data = ["uploads/cover/1.jpg", "uploads/build/plan.pdf", "bin/deploy.sh", ".terraform/terraform.tfstate"]
+    made = ["web/bin/Shop.dll", "web/bin/Shop.json", ".terraform/providers/aws"]
+    early = checkpoint(commit(project.write({"web/Shop.csproj": ""})))
+    project.write({".gitignore": f"{RULES}uploads/\nbin/\n.terraform/\n", **dict.fromkeys(data + made, "x")})
+    saved = checkpoint(commit(project))
+    project.git("clean", "-qfdx")
+    assert roll_back(project, saved)["restored"] == sorted([*PRIVATE, *data])
+    roll_back(project, early)
+    assert addable(project) == []
+
+
+def test_undoing_a_change_to_the_rules_exposes_nothing_either(scratch):
+    made = commit(scratch).call("execute_scaffolding", stack="python", sliceName="orders")
+    with changing(scratch.context()) as changes:
+        changes.write(".gitignore", b"secret.txt\n")
+        changes.commit("Ignore", checkpoint_id=made["checkpointId"])
+    result = roll_back(scratch.write({"secret.txt": "mine"}), made["checkpointId"])
+    assert ("secret.txt" in addable(scratch), "secret.txt" in result["nextActions"][0]) == (False, True)
+
+
+def test_a_file_that_was_staged_since_is_named(project):
+    saved = checkpoint(project)
+    project.write({".gitignore": ""}).git("add", ".env")
+    assert "Git ignored .env, and tracks it now" in " ".join(roll_back(project, saved)["nextActions"])
+
+
+def test_a_closed_folder_comes_back_closed(project):
+    for name in (".", "db", "api"):
+        (project.root / name).chmod(0o700)
+    before, saved = project.tree(), checkpoint(project)
+    shutil.rmtree(project.root)
+    roll_back(project, saved)
+    assert [project.tree()[name] for name in ("db", "api")] == [before["db"], before["api"]]
+    assert stat.S_IMODE(project.root.stat().st_mode) == 0o700
+
+
+def test_records_come_back_if_their_whole_folder_is_gone_and_otherwise_on_request(project):
+    records = {f".hexagen/{name}.md": "# Old\n" for name in ("plans/a", "skills/b", "skills/c")}
+    saved = checkpoint(project.write({".hexagen/stacks.yaml": "", **records}))
+    shutil.rmtree(project.root / ".hexagen/plans")
+    (project.root / ".hexagen/skills/b.md").unlink()
+    result = roll_back(project.write({".hexagen/skills/c.md": "# New\n", ".hexagen/skills/d.md": ""}), saved)
+    assert (result["restored"], result["deleted"]) == ([".hexagen/plans/a.md"], [])
+    assert ".hexagen/skills/b.md" in result["nextActions"][0]
+    assert roll_back(project, saved, paths=[".hexagen/skills"])["restored"] == [".hexagen/skills/b.md"]
+    assert project.read(".hexagen/skills/c.md") == "# New\n"
 
 
 def labels(scratch):

@@ -124,7 +124,7 @@ class Attempting:
         if stuck := provisional.withdraw(context.workspace):
             self._reasons.append(
                 f"The patched lines of {', '.join(stuck)} were edited or committed meanwhile, so the patch "
-                "may still be in there; take it out by hand."
+                "may be still in there; take it out by hand."
             )
             return Outcome(self._reasons[-1], green=False)
         return Outcome("The patch is undone.")

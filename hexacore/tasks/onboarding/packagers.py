@@ -4,29 +4,50 @@ Most heed `.hexagen/.gitignore`. Hatchling reads only the nearest `.gitignore` a
 Docker only `.dockerignore`.
 """
 
+import json
 from itertools import takewhile
 
-from hexacore.tasks.onboarding.documents import Document
+from hexacore.tasks.onboarding.documents import Document, Toml
 from hexacore.tasks.onboarding.files import Files
 from hexacore.workspace.paths import LOCAL_FILES, STATE_DIR, Workspace
 
 _HEADING = "# HexaCore's logs and caches"
 _LINES = tuple(f"{STATE_DIR}/{name}" for name in LOCAL_FILES)
-_DOCKER_FILES = (".dockerignore", "Dockerfile", "Containerfile")
+_DOCKER_FILES = (".dockerignore", "*Dockerfile*", "*/Dockerfile*", "Containerfile*")
 
 
 def exclude_from_packages(files: Files) -> list[str]:
     """Add the lines that packagers need, and return advice where `init` may not."""
     workspace = files.workspace
-    if any(map(workspace.has_file, _DOCKER_FILES)):
-        _add_lines(files.open(Document, ".dockerignore"))
-    if not _builds_a_python_package(workspace):
+    wanted = [".dockerignore"] if any(any(workspace.root.glob(name)) for name in _DOCKER_FILES) else []
+    advice = []
+    if _builds_a_python_package(workspace):
+        # A new file here would hide the outer one from Hatchling, which would then pack all that it lists.
+        if outer := _outer_ignore_file(workspace):
+            advice += _exclude_in_pyproject(files, outer)
+        else:
+            wanted.append(".gitignore")
+    for name in wanted:
+        _add_lines(document := files.open(Document, name))
+        if files.local and document.is_changed:
+            advice.append(_how_to_exclude(f"the committed {name}"))
+    return advice
+
+
+def _exclude_in_pyproject(files: Files, outer: str) -> list[str]:
+    """Give Hatchling an `exclude`. If the project has chosen its files already, leave that to its authors."""
+    document = files.open(Toml, "pyproject.toml")
+    if "hatchling" not in document.text or STATE_DIR in document.text:
         return []
-    if outer := _outer_ignore_file(workspace):
-        # A new file here would hide that one from Hatchling, which would then pack all that it lists.
-        return [f"Add {', '.join(_LINES)} to {outer}, so that a source distribution leaves them out."]
-    _add_lines(files.open(Document, ".gitignore"))
+    if files.local or "build" in document.get("tool").get("hatch", {}):
+        return [_how_to_exclude(outer)]
+    document.append(f"[tool.hatch.build]\nexclude = {json.dumps(_LINES)}\n")
+    document.get("tool")
     return []
+
+
+def _how_to_exclude(place: str) -> str:
+    return f"Add {', '.join(_LINES)} to {place}, so that a package or an image leaves them out."
 
 
 def _builds_a_python_package(workspace: Workspace) -> bool:

@@ -7,7 +7,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.verify.commits import Earlier, Shorten, differences_from, is_compared
 from hexacore.tasks.verify.local_settings import with_local_settings
-from hexacore.workspace.abridging import LARGEST_TEXT, abridge_if_unreadable, is_bulky_binary
+from hexacore.workspace.abridging import LARGEST_TEXT, abridge, abridge_if_unreadable, is_bulky_binary
 from hexacore.workspace.checkpoints import all_checkpoints, find_checkpoint
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.repository import ask, below_git, find_commit, is_unborn
@@ -15,6 +15,21 @@ from hexacore.workspace.scanning import Scan, is_setting
 from hexacore.workspace.snapshots import has_snapshot, stored_tree, stream_on_disk, stream_stored
 from hexacore.workspace.store import Store
 from hexacore.workspace.trees import UNSTORED, Item, item_of
+
+_SMALL_FILE_BYTES = 20_000
+_TEXTUAL_MEDIA = (
+    ".svg",
+    ".eps",
+    ".pdf",
+    ".gltf",
+    ".obj",
+    ".stl",
+    ".geojson",
+    ".csv",
+    ".tsv",
+    ".jsonl",
+    ".ndjson",
+)
 
 _NOTHING = (
     "There is no commit or checkpoint to compare with, so changes to the tests could not be seen. "
@@ -114,6 +129,8 @@ def compare(workspace: Workspace, found: Scan, base: Base) -> Comparison:
 
 def _for_the_judge(workspace: Workspace, path: str, content: bytes, *, has_both_sides: bool) -> bytes:
     """Return a file's content, or a short stand-in where the judge would only compare it."""
+    if not has_both_sides and len(content) > _SMALL_FILE_BYTES and path.lower().endswith(_TEXTUAL_MEDIA):
+        return abridge(content)
     if len(content) > LARGEST_TEXT and not is_bulky_binary(content):
         from hexacore.analysis.judge import roles
 
