@@ -113,7 +113,7 @@ def rollback(
 def _without_exposure(
     workspace: Workspace, checkpoint: Checkpoint, due: dict[str, Entry]
 ) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
-    """Apply `keep_ignored` to the files that are newer than the checkpoint. The others get their old rules."""
+    """Apply `keep_ignored` to the files that are newer than the checkpoint. Others get their old rules."""
     if not any(PurePosixPath(name).name == ".gitignore" for name in due):
         return due, {}, []
     from hexacore.tasks.rollback_ignored import keep_ignored
