@@ -49,11 +49,16 @@ function install(settings) {
     }
   }
 
-  /** The error for changing a file, or null if that is allowed. */
-  function refusal(argument, resolve) {
-    const file = absolute(argument) && resolve(absolute(argument));
+  /** The error for changing the file that an argument names, or null if that is allowed. */
+  function refusal(args, position, resolve) {
+    const file = absolute(args[position]) && resolve(absolute(args[position]));
     if (!file || isWithin(file, settings.writable)) return null;
     if (![settings.real, ...settings.shared].some((folder) => isWithin(file, folder))) return null;
+    // Vitest has TypeScript keep this cache inside Vitest's own package, and fails if it can't be written.
+    if (file.endsWith(".tsbuildinfo")) {
+      args[position] = path.join(settings.writable, "unused.tsbuildinfo");
+      return null;
+    }
     note("refused", file);
     const error = new Error(`EACCES: a scratch copy may not change the workspace, '${file}'`);
     return Object.assign(error, { code: "EACCES", path: file });
@@ -78,13 +83,14 @@ function install(settings) {
 
   for (const [functions, resolve] of [[FOLLOW_LINKS, resolved], [KEEP_LINKS, inResolvedFolder]]) {
     for (const [name, positions] of Object.entries(functions)) {
-      watch(name, (args) => positions.map((position) => refusal(args[position], resolve)).find(Boolean));
+      watch(name, (args) => positions.map((position) => refusal(args, position, resolve)).find(Boolean));
     }
   }
-  watch("mkdir", ([folder]) => !existsSync(folder) && refusal(folder, resolved));
-  watch("open", ([file, flags]) => {
+  watch("mkdir", (args) => !existsSync(args[0]) && refusal(args, 0, resolved));
+  watch("open", (args) => {
+    const flags = args[1];
     const writes = typeof flags === "string" ? /[wa+]/.test(flags) : typeof flags === "number" && flags & WRITE_FLAGS;
-    return writes && refusal(file, resolved);
+    return writes && refusal(args, 0, resolved);
   });
   watch("readFile", ([file]) => noteRead(file));
   require("module").syncBuiltinESMExports();

@@ -29,7 +29,7 @@ _SUPPORT = PACKAGE_DIR / "support"
 
 def add_guards(copy: ScratchCopy, invocation: Invocation) -> None:
     """Make a command, and the programs that it starts, load the guards."""
-    env, environment = invocation.env, _python_environment(invocation)
+    env, environment = invocation.env, _python_environment(copy, invocation)
     shared = {*copy.borrowings.shared, *filter(None, [environment])}
     # In a file, since the list of installed files can be too long for a variable.
     settings = json.dumps(
@@ -67,12 +67,12 @@ def _notes_file(copy: ScratchCopy) -> Path:
     return copy.folder / "guard-notes"
 
 
-def _python_environment(invocation: Invocation) -> Path | None:
-    """Return the virtual or conda environment of the `python` that the command would find."""
+def _python_environment(copy: ScratchCopy, invocation: Invocation) -> Path | None:
+    """Return the real virtual or conda environment of the `python` that the command would find."""
     python = find_program("python", invocation.project.path, invocation.env)
     for prefix in Path(python).parents[:2] if python else ():
         if (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists():
-            return prefix.resolve()
+            return Path(copy.to_workspace(str(prefix))).resolve()
     return None
 
 

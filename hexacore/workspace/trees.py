@@ -116,7 +116,8 @@ class Tree:
         return self.folders[parent][name].id if folder else self.hash
 
     def differing(self, other: "Tree") -> list[str]:
-        return sorted({path for path, _ in self.files.items() ^ other.files.items()})
+        changed = [path for path, item in self.files.items() if other.files.get(path) != item]
+        return sorted([*changed, *(other.files.keys() - self.files.keys())])
 
     def is_stored(self, path: str) -> bool:
         """Whether a snapshot of this tree can bring the path back. It can an absent one."""

@@ -1,15 +1,19 @@
 """Deciding whether a check in a scratch copy runs the copy's code, and not the workspace's.
 
-The test is an experiment that works in any language: every source file of the copy is replaced with a
-canary, a syntax error, and the check must then fail because of one. That shows that some of the copy's code
-runs. For Python and Node.js, the guards of `tasks/copy_guards.py` also watch for the workspace's.
+The test is an experiment that works in any language: files of the copy are replaced with a canary, a syntax
+error. The check must notice canaries in the sources, and must not notice them in what the workspace built
+from other sources. For Python and Node.js, the guards of `tasks/copy_guards.py` also watch each run.
 """
 
 import hashlib
 import posixpath
+import re
 import secrets
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -22,102 +26,255 @@ from hexacore.tasks.copy_guards import noted_paths
 from hexacore.tasks.qa.toolchain import toolchain
 from hexacore.workspace.checkout import UntrustedCopyError
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.copies import ScratchCopy
+from hexacore.workspace.copies import Edits, ScratchCopy
 from hexacore.workspace.projects import Project
 from hexacore.workspace.recent import keep_newest
 from hexacore.workspace.scanning import scan
-from hexacore.workspace.surroundings import text_within
+from hexacore.workspace.surroundings import folders_up
 
 _REMEMBERED = 100
 # No language accepts this line. PHP reads code only after its tag, and a style checker sees only bad style.
 _CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
+_IS_MISSING = re.compile(
+    r"no such file|enoent|not ?found|no module|(could ?|can ?|does ?)(not|n?'t) (find|exist|open)"
+    r"|unable to (find|open)",
+    re.IGNORECASE,
+)
 
 
-def show_own_code(
-    context: Context, copy: ScratchCopy, project: Project, name: CheckName, run: Callable[[Path], Check]
-) -> None:
-    """Raise UntrustedCopyError unless the check notices canaries. `run` runs it, given a log file.
+@dataclass
+class OwnCode:
+    """Whether one check of one project runs a copy's own code. Each refusal is an UntrustedCopyError."""
 
-    A success is remembered for as long as the commands, the installed packages and the settings last.
-    """
-    _refuse_stale_builds(copy, project)
-    record = copy.folder / "shown" / _setup_digest(copy, project, name)
-    if record.exists():
-        return
-    token = f"canary_{secrets.randbelow(10**6):06}"
-    lines = _canary_lines(copy, project)
-    canary = _CANARY.format(token=token).encode()
-    canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
-    log = context.workspace.local("logs", context.run_id, f"canary-{name}-{new_id()[:6]}.log")
-    snapshot, edits = copy.snapshot, copy.edits
-    context.progress(f"Making sure that {name} in a scratch copy of {project.dir} runs the copy's code")
-    try:
-        copy.update(context, snapshot, {**edits, **canaries})
-        check = run(log)
-    finally:
-        # A context of its own, so that no deadline leaves the caller with a copy full of canaries.
-        copy.update(Context(context.workspace), snapshot, edits)
-    if check.status != "failed" or not _names_a_canary(check, log, token, lines):
-        raise UntrustedCopyError(_why_not_shown(copy, project, check))
-    record.parent.mkdir(exist_ok=True)
-    record.touch()
-    keep_newest(record.parent, _REMEMBERED)
+    context: Context
+    copy: ScratchCopy
+    project: Project
+    name: CheckName
+    run: Callable[[Path], Check]
+    """Runs the whole check in the copy, given a log file."""
 
+    def require(self) -> None:
+        """Show it, or refuse. What was shown holds while the commands, packages and settings last."""
+        if not self._record().exists():
+            self._require_sources_are_run()
+            self._remember()
+        # A linter reads built files without running them, and its findings name the file that they are in.
+        if self.name != "lint":
+            self._refuse_installed_siblings()
+            self._refuse_stale_builds()
 
-def refuse_if_it_left_the_copy(copy: ScratchCopy, project: Project, check: Check) -> None:
-    """Raise UntrustedCopyError if the guards saw that a check which has just run depends on the workspace."""
-    root, start = copy.workspace.root, f"In a scratch copy, {check.check} of {project.dir}"
-    loaded = [
-        copy.workspace.relative(path) for path in noted_paths(copy, "loaded") if path.is_relative_to(root)
-    ]
-    if own := _matching_sources(project, loaded):
-        raise UntrustedCopyError(
-            f"{start} loaded the workspace's {own[0]} and not the copy's; have it load that file by a "
-            "relative path or through the package manager."
-        )
-    if installed := noted_paths(copy, "installed"):
-        raise UntrustedCopyError(
-            f"{start} ran {installed[0]}, which was installed from the workspace, and not the copy's code; "
-            "install that package as editable."
-        )
-    if check.status != "passed" and (refused := noted_paths(copy, "refused")):
-        raise UntrustedCopyError(
-            f"{start} was kept from changing {refused[0]}, and may have failed for that reason; have it "
-            "write in its own folder."
-        )
+    def _require_sources_are_run(self) -> None:
+        is_noticed, check = self._try_canaries(self._sources())
+        if not is_noticed:
+            refuse_if_it_ran_other_code(self.copy, self.project, check)
+            raise UntrustedCopyError(self._why_not_shown(check))
 
-
-def _setup_digest(copy: ScratchCopy, project: Project, name: CheckName) -> str:
-    """Return a digest of all that decides where a check finds the code."""
-    settings = sorted((path, item.id) for path, item in copy.tree.files.items() if steering_of(path))
-    setup = (project.stack, project.dir, name, toolchain(copy.workspace, project, name), settings)
-    return hashlib.sha256(ascii((setup, sorted(copy.borrowings.built))).encode()).hexdigest()[:32]
-
-
-def _canary_lines(copy: ScratchCopy, project: Project) -> dict[str, int]:
-    """Return the source files to break, each with a line that it does not have.
-
-    An error on that line can only be the canary's, even if the tool prints nothing but a relative path.
-    """
-    files = [path for path, item in copy.tree.files.items() if stat.S_ISREG(item.mode)]
-    own = _code_under_test(copy, project, (path for path in files if path.startswith(project.prefix)))
-    # A project may consist of tests for the others.
-    if not (sources := own or _code_under_test(copy, project, files)):
+    def _sources(self) -> list[str]:
+        files = [path for path, item in self.copy.tree.files.items() if stat.S_ISREG(item.mode)]
+        own = self._code_under_test(path for path in files if path.startswith(self.project.prefix))
+        # A project may consist of tests for the others.
+        if sources := own or self._code_under_test(files):
+            return sources
         raise UntrustedCopyError(
             f"A scratch copy can't show that it runs its own code, since no file but tests and settings "
-            f"matches the `sources` of {project.stack}; set them in .hexagen/stacks.yaml."
+            f"matches the `sources` of {self.project.stack}; set them in .hexagen/stacks.yaml."
         )
-    return {path: _line_count(copy.root / path, copy.workspace.root / path) + 2 for path in sources}
+
+    def _why_not_shown(self, check: Check) -> str:
+        start = f"With every source file of a scratch copy broken, {self.name} of {self.project.dir}"
+        if check.status == "passed":
+            return (
+                f"{start} still passed, so it runs an installed or built version of the code, or none of "
+                "it; have it load the sources."
+            )
+        if check.status != "failed":
+            return f"A scratch copy of {self.project.dir} can't run {self.name}. {check.skip_reason}"
+        too_large = ", ".join(self.copy.borrowings.left_out[:3])
+        hint = f" The copy lacks {too_large}, which git ignores, for its size." if too_large else ""
+        return f"{start} failed without naming one, and fails without that too; see {check.log_file}.{hint}"
+
+    def _refuse_stale_builds(self) -> None:
+        """Refuse if the check loads what the workspace built from sources that differ in the copy."""
+        for folder, files in self._built_files():
+            package = folder[: folder.rfind("/") + 1]
+            changed = [path for path in self._changed_sources if path.startswith(package)]
+            if not changed or self._record(folder).exists():
+                continue
+            if self._try_canaries(files)[0]:
+                raise UntrustedCopyError(
+                    f"{folder} was built from the workspace's code, and the scratch copy has another "
+                    f"{changed[0]}; have {self.name} of {self.project.dir} load the sources, or build first."
+                )
+            self._remember(folder)
+
+    def _built_files(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield each borrowed build folder of the workspace that holds code, with that code."""
+        prefix = self.copy.prefix
+        for folder, paths in self.copy.borrowings.built.items():
+            files = _matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
+            if files and folder.startswith(prefix):
+                yield folder.removeprefix(prefix), files
+
+    def _refuse_installed_siblings(self) -> None:
+        """Refuse if a package that differs in the copy is installed as a duplicate, and not by a link."""
+        root = self.project.root
+        places = [
+            folder / name
+            for folder in folders_up(root, self.project.path)
+            for name in self.project.settings.installed
+            if (folder / name).is_dir()
+        ]
+        if not places:
+            return
+        for manifest, changed in self._changed_siblings().items():
+            if duplicate := _find_duplicate(manifest, places):
+                raise UntrustedCopyError(
+                    f"{duplicate.parent} was installed from the workspace, and the scratch copy has another "
+                    f"{changed}; have the package manager link that package."
+                )
+
+    def _changed_siblings(self) -> dict[Path, str]:
+        """Return the manifests of the other packages that differ in the copy, each with a changed file."""
+        root, found = self.project.root, {}
+        for folder, path in {posixpath.dirname(path): path for path in self._changed_sources}.items():
+            manifests = (
+                manifest
+                for above in folders_up(root, root / folder)
+                for name in self.project.settings.detect.files
+                for manifest in above.glob(name)
+            )
+            if (nearest := next(manifests, None)) and nearest.parent != self.project.path:
+                found[nearest] = path
+        return found
+
+    @cached_property
+    def _changed_sources(self) -> list[str]:
+        """The code that differs between the copy and the workspace."""
+        return self._code_under_test(self.copy.tree.differing(scan(self.copy.workspace).tree))
+
+    def _code_under_test(self, paths: Iterable[str]) -> list[str]:
+        """Leave out tests and settings: a runner loads those from the copy whatever code it then tests."""
+        found = roles(self.copy.workspace, _matching_sources(self.project, paths))
+        return [path for path, role in found.items() if role == "source"]
+
+    def _try_canaries(self, paths: list[str]) -> tuple[bool, Check]:
+        """Run the check with these files broken. Return whether that made it fail, and its result."""
+        copy, token = self.copy, f"canary_{secrets.randbelow(10**6):06}"
+        # On a line that the file does not have, an error is the canary's even if it shows only a path.
+        lines = {path: _line_count(copy.root / path, copy.workspace.root / path) + 2 for path in paths}
+        canary = _CANARY.format(token=token).encode()
+        self.context.progress(f"Finding out which code {self.name} of {self.project.dir} runs in a copy")
+        log, snapshot, edits = self._new_log(), copy.snapshot, copy.edits
+        try:
+            canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
+            copy.update(self.context, snapshot, {**edits, **canaries})
+            check = self.run(log)
+        finally:
+            self._reset(snapshot, edits)
+        if check.status == "passed" or _names_a_canary(check, log, token, lines):
+            return check.status != "passed", check
+        # A test may hide the output of a program that it starts. Then only a comparison tells.
+        try:
+            return _is_worse(check, self.run(self._new_log())), check
+        finally:
+            self._reset(snapshot, edits)
+
+    def _reset(self, snapshot: str, edits: Edits) -> None:
+        # A context of its own, so that no deadline leaves the caller with a copy full of canaries.
+        self.copy.update(Context(self.context.workspace), snapshot, edits)
+
+    def _new_log(self) -> Path:
+        return self.context.workspace.local(
+            "logs", self.context.run_id, f"canary-{self.name}-{new_id()[:6]}.log"
+        )
+
+    @cached_property
+    def _setup(self) -> object:
+        """All that decides where the check finds the code."""
+        copy, project = self.copy, self.project
+        settings = sorted((path, item.id) for path, item in copy.tree.files.items() if steering_of(path))
+        tools = toolchain(copy.workspace, project, self.name)
+        return project.stack, project.dir, self.name, tools, settings, sorted(copy.borrowings.built)
+
+    def _record(self, unused_build: str = "") -> Path:
+        """Return the file whose presence says that the sources are run, or that a build folder is not."""
+        digest = hashlib.sha256(ascii((self._setup, unused_build)).encode()).hexdigest()[:32]
+        return self.copy.folder / "shown" / digest
+
+    def _remember(self, unused_build: str = "") -> None:
+        record = self._record(unused_build)
+        record.parent.mkdir(exist_ok=True)
+        record.touch()
+        keep_newest(record.parent, _REMEMBERED)
+
+
+def refuse_if_it_ran_other_code(copy: ScratchCopy, project: Project, check: Check) -> None:
+    """Raise UntrustedCopyError if the guards saw the check that has just ended run the workspace's code."""
+    root = copy.workspace.root
+    loaded = [path for path in noted_paths(copy, "loaded") if path.is_relative_to(root)]
+    if own := _matching_sources(project, map(copy.workspace.relative, loaded)):
+        raise _refusal(
+            check,
+            f"loaded the workspace's {own[0]} and not the copy's; have it load that file by a relative path "
+            "or through the package manager.",
+        )
+    if installed := noted_paths(copy, "installed"):
+        raise _refusal(
+            check,
+            f"ran {installed[0]}, which was installed from the workspace, and not the copy's code; install "
+            "that package as editable.",
+        )
+
+
+def refuse_if_the_copy_failed_it(copy: ScratchCopy, check: Check, log: Path) -> None:
+    """Raise UntrustedCopyError if a check that has just ended may be red only because it ran in a copy."""
+    if check.status == "passed":
+        return
+    if refused := noted_paths(copy, "refused"):
+        raise _refusal(
+            check,
+            f"was kept from changing {refused[0]}, and may have failed for that reason; have it write in its "
+            "own folder.",
+        )
+    if missed := _missed_file(copy.borrowings.left_out, log):
+        raise _refusal(
+            check,
+            f"missed {missed}, which git ignores and which is too large to copy; keep it outside the "
+            "workspace, and link to it.",
+        )
+
+
+def _refusal(check: Check, reason: str) -> UntrustedCopyError:
+    return UntrustedCopyError(f"In a scratch copy, {check.check} of {check.dir} {reason}")
+
+
+def _missed_file(left_out: list[str], log: Path) -> str | None:
+    """Return one of these paths whose name is in an error about a missing file."""
+    if not (left_out and log.exists()):
+        return None
+    paths = {posixpath.basename(path): path for path in left_out}
+    names = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, paths))})(?![\w-]|\.\w)")
+    for line in filter(_IS_MISSING.search, log_lines(log)):
+        if found := names.search(line):
+            return paths[found[1]]
+    return None
+
+
+def _find_duplicate(manifest: Path, places: list[Path]) -> Path | None:
+    """Return another file with this manifest's content among the installed packages."""
+    content = manifest.read_bytes()
+    # A package's name may have an owner's before it.
+    patterns = (f"*/{manifest.name}", f"*/*/{manifest.name}")
+    for other in (found for place in places for pattern in patterns for found in place.glob(pattern)):
+        with suppress(OSError):
+            is_equal = other.stat().st_size == len(content) and other.read_bytes() == content
+            if is_equal and other.resolve() != manifest.resolve():
+                return other
+    return None
 
 
 def _line_count(*files: Path) -> int:
     return max((file.read_bytes().count(b"\n") for file in files if file.is_file()), default=0)
-
-
-def _code_under_test(copy: ScratchCopy, project: Project, paths: Iterable[str]) -> list[str]:
-    """Leave out tests and settings: a runner loads those from the copy whatever code it then tests."""
-    found = roles(copy.workspace, _matching_sources(project, paths))
-    return [path for path, role in found.items() if role == "source"]
 
 
 def _matching_sources(project: Project, paths: Iterable[str]) -> list[str]:
@@ -132,36 +289,7 @@ def _names_a_canary(check: Check, log: Path, token: str, lines: dict[str, int]) 
     return log.exists() and any(token in line for line in log_lines(log))
 
 
-def _why_not_shown(copy: ScratchCopy, project: Project, check: Check) -> str:
-    start = f"With every source file of a scratch copy broken, {check.check} of {project.dir}"
-    if check.status == "passed":
-        return (
-            f"{start} still passed, so it runs an installed or built version of the code, or none of it; "
-            "have it load the sources."
-        )
-    if check.status != "failed":
-        return f"A scratch copy of {project.dir} can't run {check.check}. {check.skip_reason}"
-    too_large = ", ".join(copy.borrowings.left_out[:3])
-    hint = f" The copy lacks {too_large}, which git ignores, for its size." if too_large else ""
-    return f"{start} failed without naming one, so it may not run them; see {check.log_file}.{hint}"
-
-
-def _refuse_stale_builds(copy: ScratchCopy, project: Project) -> None:
-    """Refuse a package that others load from its build folder, if that was built from other sources."""
-    for built in copy.borrowings.built:
-        package, folder = posixpath.split(built)
-        path = copy.top / package
-        if package not in copy.borrowings.local_packages or not path.is_relative_to(copy.root):
-            continue
-        manifests = (file for name in project.settings.detect.files for file in path.glob(name))
-        if not any(f"{folder}/" in text_within(copy.root, manifest) for manifest in manifests):
-            continue
-        prefix = f"{copy.files.relative(path)}/"
-        differing = [
-            name for name in copy.tree.differing(scan(copy.workspace).tree) if name.startswith(prefix)
-        ]
-        if changed := _code_under_test(copy, project, differing):
-            raise UntrustedCopyError(
-                f"{prefix}{folder} was built from the workspace's code, and the scratch copy has another "
-                f"{changed[0]}; have the tests load that package from its sources."
-            )
+def _is_worse(broken: Check, plain: Check) -> bool:
+    """Return whether something that passes without canaries does not pass with them."""
+    passed = (test for test, status in plain.outcomes.items() if status == "passed")
+    return plain.status == "passed" or any(broken.outcomes.get(test) != "passed" for test in passed)

@@ -16,7 +16,7 @@ from hexacore.tasks.baseline import mark_preexisting
 from hexacore.tasks.commands import build_invocation, log_tail
 from hexacore.tasks.copy_guards import clear_notes
 from hexacore.tasks.languages import Host, Invocation
-from hexacore.tasks.qa.own_code import refuse_if_it_left_the_copy, show_own_code
+from hexacore.tasks.qa.own_code import OwnCode, refuse_if_it_ran_other_code, refuse_if_the_copy_failed_it
 from hexacore.tasks.qa.reading import as_in_workspace, masked, read_outcome
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
@@ -75,6 +75,9 @@ def run_check(
         require_own_code(context, checkout, project, name)
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
     check = _run_first_installed(context, checkout, project, name, scopes, log)
+    if isinstance(checkout, ScratchCopy):
+        refuse_if_it_ran_other_code(checkout, project, check)
+        refuse_if_the_copy_failed_it(checkout, check, log)
     if check.outcomes:
         log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())
     # With a damaged baseline nothing is known, and the check is still true.
@@ -93,7 +96,7 @@ def require_own_code(context: Context, copy: ScratchCopy, project: Project, name
         return _run_first_installed(context, copy, project, name, (), log)
 
     if applicable_commands(copy.project(project), name):
-        show_own_code(context, copy, project, name, run)
+        OwnCode(context, copy, project, name, run).require()
 
 
 def _run_first_installed(
@@ -116,8 +119,6 @@ def _run_first_installed(
             except MissingProgramError as error:
                 check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
                 check.command = check.command or shlex.join(command.run or [])
-        if isinstance(checkout, ScratchCopy):
-            refuse_if_it_left_the_copy(checkout, project, check)
     check = masked(as_in_workspace(check, checkout), masker(workspace))
     check.log_file = workspace.relative(log) if log.exists() else None
     return check

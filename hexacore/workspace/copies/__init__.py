@@ -1,11 +1,11 @@
 """Scratch copies of a workspace, in which programs run without touching the user's files.
 
-`pool` hands out copies and deletes old ones. A `ScratchCopy` works out what it must hold: a snapshot's
-files, and what `borrowing` and `repository` add. `mirror` makes the folder hold exactly that, and
-`relocation` keeps paths in those files from leading back to the workspace.
+`pool` hands out copies and deletes old ones. A `ScratchCopy` makes a `plan` of what it must hold: a
+snapshot's files, and what `borrowing`, `packages` and `repository` add. `mirror` makes the folder hold
+exactly that, and `relocation` keeps paths in those files from leading back to the workspace.
 """
 
 from hexacore.workspace.copies.pool import copies_size, evict_copies, scratch_copy
-from hexacore.workspace.copies.scratch import ScratchCopy
+from hexacore.workspace.copies.scratch import Edits, ScratchCopy
 
-__all__ = ["ScratchCopy", "copies_size", "evict_copies", "scratch_copy"]
+__all__ = ["Edits", "ScratchCopy", "copies_size", "evict_copies", "scratch_copy"]

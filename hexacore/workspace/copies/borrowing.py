@@ -1,27 +1,26 @@
 """Choosing what a copy gets besides the snapshot's files.
 
-| In the real tree                              | In the copy                                  |
-|-----------------------------------------------|----------------------------------------------|
-| installed packages (a stack's `installed`)    | copied                                       |
-| the packages of a large `node_modules`        | linked one by one; its own links are remade  |
-| a Python environment                          | linked, since it can't be moved              |
-| caches, and the build output of a stack       | absent: the copy makes its own               |
-| other ignored files                           | copied, up to a limit                        |
-| the repository's files outside the workspace  | copied                                       |
+| In the real tree                              | In the copy                    |
+|-----------------------------------------------|--------------------------------|
+| installed packages and Python environments    | as `packages` lays them out    |
+| caches, and the build output of a stack       | absent: the copy makes its own |
+| other ignored files                           | copied, up to a limit          |
+| the repository's files outside the workspace  | copied                         |
 """
 
 import fnmatch
 import os
 import stat
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from hexacore.models.stacks import Stack
 from hexacore.workspace import origin
-from hexacore.workspace.copies.mirror import Borrowed, Link, Plan
+from hexacore.workspace.copies.packages import Packages, is_python_environment
+from hexacore.workspace.copies.plan import Borrowed, Kind, Plan, Source, is_real_folder, names_in, source_of
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.copies.repository import add_repository
 from hexacore.workspace.disk import TEMPORARY_PREFIX
@@ -29,16 +28,13 @@ from hexacore.workspace.ignored import is_regenerable
 from hexacore.workspace.paths import STATE_DIR
 from hexacore.workspace.trees import UNSTORED, Tree
 
-MAX_IGNORED_BYTES = 200_000_000
+MAX_IGNORED_BYTES = 500_000_000
+"""For all ignored files together, less installed packages. The largest are left out."""
 MAX_IGNORED_FILES = 5_000
-"""The limits for each ignored file or folder that holds no installed packages."""
-MAX_COPIED_PACKAGES = 50
-"""A `node_modules` with more is too slow to copy and to check for changes, so its packages are linked."""
+"""An ignored folder with more files is left out whole."""
 
-_NODE_MODULES = "node_modules"
-_NODE_CACHES = frozenset({".cache", ".tmp", ".vite", ".vite-temp", ".vitest"})
-_NODE_STORES = (".pnpm", ".bun", ".store")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_BUILD_FOLDERS = frozenset({"build", "cjs", "dist", "es", "esm", "lib", "out"})
+_NEVER_BORROWED = frozenset({STATE_DIR, "__pycache__"})
 
 
 @dataclass
@@ -47,16 +43,14 @@ class Borrowings:
 
     left_out: list[str] = field(default_factory=list)
     """Ignored files and folders that are over the limits."""
-    built: list[str] = field(default_factory=list)
-    """Folders that hold what was built from the workspace's code, such as `dist`."""
-    local_packages: set[str] = field(default_factory=set)
-    """Folders of the repository that are installed as packages, by a link."""
+    built: dict[str, list[str]] = field(default_factory=dict)
+    """The files of each ignored folder that was built from the workspace's code, such as `dist`."""
     shared: set[Path] = field(default_factory=set)
     """Real folders that the copy uses in place."""
 
 
 class Rules:
-    """What the stacks say about folders."""
+    """What the stacks say about files and folders."""
 
     def __init__(self, stacks: Iterable[Stack]) -> None:
         self._stacks = list(stacks)
@@ -65,13 +59,13 @@ class Rules:
     def is_installed(self, path: str) -> bool:
         return any(place in f"/{path}/" for place in self._installed)
 
-    def is_build_output(self, path: Path) -> bool:
+    def is_build_output(self, path: str) -> bool:
         """Return whether this is a stack's build folder. A `bin` is one only beside the stack's manifest."""
-        return any(
-            path.name in stack.caches and any(any(path.parent.glob(name)) for name in stack.detect.files)
-            for stack in self._stacks
-            if not path.name.startswith((".", "__"))
-        )
+        folder, name = os.path.split(path)
+        if name.startswith((".", "__")):
+            return False
+        manifests = (file for stack in self._stacks if name in stack.caches for file in stack.detect.files)
+        return any(any(Path(folder).glob(manifest)) for manifest in manifests)
 
     def is_manifest(self, name: str) -> bool:
         return any(
@@ -81,195 +75,124 @@ class Rules:
         )
 
 
-class _OverLimitError(Exception):
-    pass
-
-
 class Borrower:
     """Adds the borrowed files to a plan that holds a snapshot's files."""
 
     def __init__(
         self, plan: Plan, relocation: Relocation, rules: Rules, list_files: Callable[[], list[str]]
     ) -> None:
-        """`list_files` returns the real tree's files that are not ignored."""
+        """`list_files` returns the real tree's files that are not ignored, sorted."""
         self._plan, self._relocation, self._rules, self._list_files = plan, relocation, rules, list_files
         self._prefix, self._home = os.path.join(relocation.real, ""), str(origin.home())
-        self._found = Borrowings()
+        self._packages = Packages(plan, relocation)
+        self._found = Borrowings(shared=self._packages.shared)
+        self._ignored: dict[str, Source] = {}
 
     def borrow(self, tree: Tree, workspace_folder: str) -> Borrowings:
-        """`workspace_folder` is where the snapshot lies in the repository: empty, or ending with `/`."""
+        """Complete the plan. `workspace_folder` is the snapshot's place: empty, or ending with `/`."""
         add_repository(self._plan, "", self._relocation.real)
         if workspace_folder:
             self._add_rest_of_repository(workspace_folder)
+        for path in [path for path, item in tree.files.items() if item.mode in (UNSTORED, stat.S_IFLNK)]:
+            self._replace_stand_in(workspace_folder + path, tree.files[path].mode)
         for folder, entries in tree.folders.items():
-            self._replace_stand_ins(workspace_folder + folder, entries.items())
             if STATE_DIR not in folder.split("/"):
-                for name in set(_names_in(self._prefix + workspace_folder + folder)).difference(entries):
-                    self._add_if_ignored(workspace_folder + folder, name)
+                self._add_ignored_in(workspace_folder + folder, entries)
+        self._add_smallest_ignored_files()
         return self._found
 
-    @cached_property
-    def _listed(self) -> set[str]:
-        """The files that are not ignored, and their folders."""
-        listed = set(self._list_files())
-        folders = Plan()
-        for folder in {path[: path.rfind("/") + 1] for path in listed}:
-            folders.add_folder(folder)
-        return listed | folders.folders
-
     def _add_rest_of_repository(self, workspace_folder: str) -> None:
-        """Tools look above the workspace for settings and packages, and no snapshot holds those."""
-        outside = sorted(path for path in self._listed if not path.startswith(workspace_folder))
-        for path in outside:
-            if not path.endswith("/") and path and not _is_real_folder(self._prefix + path):
-                self._add(path, self._prefix + path, self._plan)
-        for folder in outside:
-            if folder in self._plan.folders:
-                for name in _names_in(self._prefix + folder):
-                    self._add_if_ignored(folder, name)
+        """Add what is outside the workspace: tools look there, and no snapshot holds it."""
+        for path in self._list_files():
+            if not path.startswith(workspace_folder):
+                self._add_file(path)
+        for folder in sorted(self._plan.folders):
+            if not folder.startswith((workspace_folder, ".git/")):
+                self._add_ignored_in(folder)
 
-    def _replace_stand_ins(self, folder: str, entries: Iterable[tuple[str, tuple[int, str]]]) -> None:
-        """Borrow the files that are too large for a snapshot, and packages that it has only as a link."""
-        for name, (mode, _) in entries:
-            if mode == UNSTORED:
-                del self._plan.files[folder + name]
-                self._add(folder + name, self._prefix + folder + name, self._plan)
-            elif mode == stat.S_IFLNK and self._is_linked_installation(folder + name):
-                del self._plan.files[folder + name]
-                self._add_installed(folder + name)
+    def _replace_stand_in(self, path: str, mode: int) -> None:
+        """Borrow a file that is too large for a snapshot, or packages that it has only as a link."""
+        if mode == UNSTORED:
+            del self._plan.files[path]
+            self._add_file(path)
+        elif self._rules.is_installed(path) and self._packages.is_kept_outside(path):
+            del self._plan.files[path]
+            self._packages.add_installed(path)
 
-    def _add_if_ignored(self, folder: str, name: str) -> None:
-        path, real = folder + name, self._prefix + folder + name
-        if f"{path}/" in self._plan.folders or path in self._plan.files:
-            return
-        if name == ".git":
-            add_repository(self._plan, folder, Path(real).parent)
-        elif path in self._listed or f"{path}/" in self._listed:
-            return  # It is newer than the snapshot.
-        elif self._rules.is_installed(path):
-            self._add_installed(path)
-        else:
-            self._add_within_limits(path, real)
+    def _add_file(self, path: str) -> None:
+        if source := source_of(path, self._prefix + path, "source", self._relocation):
+            self._plan.add(path, source)
 
-    def _add_within_limits(self, path: str, real: str) -> None:
-        part = Plan()
-        try:
-            self._add_ignored(path, real, part, [MAX_IGNORED_FILES, MAX_IGNORED_BYTES])
-        except _OverLimitError:
-            self._found.left_out.append(path)
-            return
-        self._plan.files |= part.files
-        self._plan.folders |= part.folders
-        if f"{path}/" in part.folders and is_regenerable(Path(real), is_folder=True):
-            self._found.built.append(path)
+    def _add_ignored_in(self, folder: str, known: Iterable[str] = ()) -> None:
+        for name in set(names_in(self._prefix + folder)).difference(known, _NEVER_BORROWED):
+            path = folder + name
+            if path in self._plan.files or f"{path}/" in self._plan.folders:
+                continue
+            if name == ".git":
+                add_repository(self._plan, folder, Path(self._prefix + folder))
+            elif self._is_listed(path):
+                continue  # It is newer than the snapshot.
+            elif self._rules.is_installed(path):
+                self._packages.add_installed(path)
+            else:
+                self._collect_ignored(path)
 
-    def _add_ignored(self, path: str, real: str, plan: Plan, room: list[int]) -> None:
-        """Add an ignored file or folder, less its caches. `room` is the files and bytes that are left."""
-        name, is_folder = os.path.basename(real), os.path.isdir(real)
-        if name == STATE_DIR or name.startswith(TEMPORARY_PREFIX) or real == self._home:
+    def _is_listed(self, path: str) -> bool:
+        """Return whether this is a file that is not ignored, or a folder that holds one."""
+        listed = self._list_files()
+        file, below = bisect_left(listed, path), bisect_left(listed, f"{path}/")
+        return listed[file : file + 1] == [path] or "".join(listed[below : below + 1]).startswith(f"{path}/")
+
+    def _collect_ignored(self, top: str) -> None:
+        """Note the files of an ignored file or folder, which are added once all are known."""
+        paths = list(islice(self._walk(top), MAX_IGNORED_FILES + 1))
+        if len(paths) > MAX_IGNORED_FILES:
+            self._found.left_out.append(top)
             return
-        if is_folder and any(os.path.exists(os.path.join(real, mark)) for mark in _ENVIRONMENT_MARKS):
-            self._share(path, real, plan)
-        elif self._is_cache(Path(real), is_folder=is_folder):
+        real = Path(self._prefix + top)
+        is_folder = is_real_folder(str(real))
+        if is_folder and real.name in _BUILD_FOLDERS and paths:
+            self._found.built[top] = paths
+        is_built = top in self._found.built or is_regenerable(real, is_folder=is_folder)
+        kind: Kind = "built" if is_built else "ignored"
+        for path in paths:
+            if source := source_of(path, self._prefix + path, kind, self._relocation):
+                self._ignored[path] = source
+
+    def _walk(self, path: str) -> Iterator[str]:
+        """Yield the files of an ignored file or folder, less caches. Empty folders are planned at once."""
+        real, name = self._prefix + path, os.path.basename(path)
+        if name in _NEVER_BORROWED or name.startswith(TEMPORARY_PREFIX) or real == self._home:
             return
-        elif not _is_real_folder(real):
-            room[0] -= 1
-            room[1] -= self._add(path, real, plan)
-            if min(room) < 0:
-                raise _OverLimitError
+        if is_python_environment(real):
+            self._packages.add_python_environment(path)
+        elif self._is_cache(Path(real)):
+            return
+        elif not is_real_folder(real):
+            yield path
         elif not os.path.isfile(os.path.join(real, ".git")):  # A worktree is another checkout.
-            plan.add_folder(f"{path}/")
-            for child in _names_in(real):
-                if child != ".git":
-                    self._add_ignored(f"{path}/{child}", os.path.join(real, child), plan, room)
+            children = set(names_in(real)) - {".git"}
+            if not children:
+                self._plan.add_folder(f"{path}/")
+            for child in children:
+                yield from self._walk(f"{path}/{child}")
 
-    def _is_cache(self, real: Path, *, is_folder: bool) -> bool:
-        """Of what tools can make again, code loads only the plainly named: `dist`, but not `.next`."""
+    def _is_cache(self, real: Path) -> bool:
+        """Return whether a copy does without this. Code may load `dist`, but not `.next` or `target`."""
+        is_folder = os.path.isdir(real)
         if not is_regenerable(real, is_folder=is_folder):
-            return False
+            return is_folder and self._rules.is_build_output(str(real))
         if not is_folder:
             return real.name.startswith(".") or real.suffix == ".pyc"
-        is_marked = real.name.startswith((".", "__")) or (real / "CACHEDIR.TAG").exists()
-        return is_marked or self._rules.is_build_output(real)
+        is_marked = real.name.startswith((".", "__")) or os.path.exists(real / "CACHEDIR.TAG")
+        return is_marked or self._rules.is_build_output(str(real))
 
-    def _is_linked_installation(self, path: str) -> bool:
-        """Return whether this is a link to packages that are kept outside the repository."""
-        real = Path(os.path.realpath(self._prefix + path))
-        is_outside = not real.is_relative_to(self._relocation.real)
-        return self._rules.is_installed(path) and is_outside and real.is_dir()
-
-    def _add_installed(self, path: str) -> None:
-        real = self._prefix + path
-        # Behind a link, the caches among the packages would be shared with the workspace.
-        moved = os.path.realpath(real) if self._is_linked_installation(path) else None
-        links_packages = (
-            os.path.basename(path) == _NODE_MODULES and _count_packages(real) > MAX_COPIED_PACKAGES
-        )
-        if links_packages:
-            self._found.shared.add(Path(moved or real))
-        self._add_package_files(path, moved or real, moved or real, links_packages=links_packages)
-
-    def _add_package_files(self, path: str, real: str, top: str, *, links_packages: bool) -> None:
-        """Add `real`, which is or lies in the folder of installed packages `top`."""
-        if os.path.islink(real):
-            self._add_package_link(path, real, top)
-            return
-        if not os.path.isdir(real):
-            self._add(path, real, self._plan, is_installed=True)
-            return
-        self._plan.add_folder(f"{path}/")
-        for name in _names_in(real):
-            if name in _NODE_CACHES and os.path.basename(path) == _NODE_MODULES:
-                continue
-            child = os.path.join(real, name)
-            holds_packages = name == ".bin" or name.startswith("@")
-            if links_packages and not holds_packages and _is_real_folder(child):
-                self._plan.add(f"{path}/{name}", Link(child))
+    def _add_smallest_ignored_files(self) -> None:
+        sizes = {path: file.size if isinstance(file, Borrowed) else 0 for path, file in self._ignored.items()}
+        room = MAX_IGNORED_BYTES
+        for path in sorted(sizes, key=lambda path: (sizes[path], path)):
+            room -= sizes[path]
+            if room >= 0:
+                self._plan.add(path, self._ignored[path])
             else:
-                self._add_package_files(f"{path}/{name}", child, top, links_packages=links_packages)
-
-    def _add_package_link(self, path: str, real: str, top: str) -> None:
-        with suppress(OSError):
-            folder, target = os.path.dirname(real), os.readlink(real)
-            destination = os.path.normpath(os.path.join(folder, target))
-            if destination.startswith(top + os.sep):
-                self._plan.add(path, Link(os.path.relpath(destination, folder)))
-                return
-            target = self._relocation.link(path, target, Path(folder))
-            self._plan.add(path, Link(target))
-            if not os.path.isabs(target):
-                package = os.path.normpath(os.path.join(os.path.dirname(path), target))
-                self._found.local_packages.add(Path(package).as_posix())
-
-    def _share(self, path: str, real: str, plan: Plan) -> None:
-        plan.add(path, Link(real))
-        self._found.shared.add(Path(real).resolve())
-
-    def _add(self, path: str, real: str, plan: Plan, *, is_installed: bool = False) -> int:
-        """Add a file or a link, and return its size. Sockets, pipes and what has vanished are passed over."""
-        try:
-            status = os.lstat(real)
-            if stat.S_ISLNK(status.st_mode):
-                plan.add(path, Link(self._relocation.link(path, os.readlink(real))))
-            elif stat.S_ISREG(status.st_mode):
-                plan.add(path, Borrowed.of(real, status, is_installed=is_installed))
-        except OSError:
-            return 0
-        return status.st_size
-
-
-def _count_packages(node_modules: str) -> int:
-    names = _names_in(node_modules)
-    groups = [name for name in names if name.startswith("@") or name in _NODE_STORES]
-    return len(names) + sum(len(_names_in(os.path.join(node_modules, group))) for group in groups)
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _is_real_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
+                self._found.left_out.append(path)

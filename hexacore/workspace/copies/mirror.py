@@ -6,64 +6,28 @@ import posixpath
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from hexacore.workspace.context import Context
+from hexacore.workspace.copies.plan import Borrowed, Link, Plan, Source, list_folder
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.listing import Signature, signature
 from hexacore.workspace.trees import Item
 
-_FORMAT = 1
+_FORMAT = 2
 _LARGEST_RELOCATED_BYTES = 5_000_000
 _SECOND_NS = 1_000_000_000
 _KERNEL_TICK_NS = 20_000_000
 
-
-class Borrowed(NamedTuple):
-    """A real file. Its times and size are here so that a change makes it a different source."""
-
-    path: str
-    mode: int
-    size: int
-    modified_ns: int
-    changed_ns: int
-    is_installed: bool
-
-    @classmethod
-    def of(cls, path: str, status: os.stat_result, *, is_installed: bool = False) -> "Borrowed":
-        return cls(path, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, is_installed)
-
-
-class Link(NamedTuple):
-    target: str
-
-
-Source = Item | Borrowed | Link | bytes
-"""What a file is made from. An `Item` is a snapshot's file."""
 ReadBlobs = Callable[[list[str]], Iterable[tuple[str, bytes]]]
 
-
-@dataclass
-class Plan:
-    """What a copy must hold. Paths are relative to its top, and a folder's ends with `/`."""
-
-    files: dict[str, Source] = field(default_factory=dict)
-    folders: set[str] = field(default_factory=set)
-
-    def add(self, path: str, source: Source) -> None:
-        self.files[path] = source
-        self.add_folder(path[: path.rfind("/") + 1])
-
-    def add_folder(self, folder: str) -> None:
-        while folder not in self.folders:
-            self.folders.add(folder)
-            folder = folder[: folder.rfind("/", 0, -1) + 1]
+_last_saved: dict[Path, tuple[bytes, Any]] = {}
+"""The record that this process saved last, so that a server need not parse it again."""
 
 
 class Mirror:
@@ -81,9 +45,9 @@ class Mirror:
         self._long_ago_ns = time.time_ns() - 2 * _SECOND_NS
         """Before any source here was written. What the workspace built gets this time, to be built again."""
         with suppress(OSError, EOFError, ValueError, TypeError):
-            header, long_ago_ns, written = marshal.loads(record.read_bytes())
+            header, long_ago_ns, written = _read_record(record)
             if header == self._header:
-                self._long_ago_ns, self._written = long_ago_ns, written
+                self._long_ago_ns, self._written = long_ago_ns, dict(written)
 
     def update(
         self, context: Context, plan: Plan, read_blobs: ReadBlobs, is_build_output: Callable[[str], bool]
@@ -92,15 +56,17 @@ class Mirror:
         missing, outputs = self._sweep(plan, is_build_output)
         removed = self._written.keys() - plan.files.keys()
         # Not every build tool deletes what it made from a file that is gone.
-        if not self._written or any(".git" not in path.split("/") for path in removed):
+        is_new = not self._written
+        if is_new or any(".git" not in path.split("/") for path in removed):
             for output in outputs:
                 remove(self._prefix + output)
         for path in removed:
             del self._written[path]
         if missing or removed:
             try:
-                self._write_all(context, {path: plan.files[path] for path in missing}, read_blobs)
-                self._backdate_build_output(missing, is_build_output)
+                ages = self._ages(missing, is_build_output, is_new=is_new)
+                for path in self._write_all(context, missing, read_blobs):
+                    self._note(path, missing[path], ages.get(path))
             finally:
                 self._save()
 
@@ -119,106 +85,122 @@ class Mirror:
         """Files hold these two paths, so none is reused after the workspace or the home has moved."""
         return _FORMAT, str(self._relocation.real), str(self._relocation.copy)
 
-    def _sweep(self, plan: Plan, is_build_output: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+    def _sweep(
+        self, plan: Plan, is_build_output: Callable[[str], bool]
+    ) -> tuple[dict[str, Source], list[str]]:
         """Create the folders and delete all that is wrong. Return the missing files and the build output."""
-        intact: set[str] = set()
-        outputs = []
+        missing, outputs = dict(plan.files), []
         # Locals, because this loop is most of what an update costs.
-        prefix, wanted, written, lstat = self._prefix, plan.files.get, self._written.get, os.lstat
+        wanted, written = plan.files.get, self._written.get
         for folder in sorted(plan.folders):
-            for name in _open_folder(prefix + folder):
+            for name, now in _statuses_in(self._prefix + folder):
                 path = folder + name
                 if (source := wanted(path)) is not None:
-                    now = lstat(prefix + path)
                     if written(path) == (source, (now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)):
-                        intact.add(path)
+                        del missing[path]
                         continue
                 elif f"{path}/" in plan.folders:
                     continue
-                elif is_build_output(path) and not os.path.islink(prefix + path):
+                elif is_build_output(path) and not stat.S_ISLNK(now.st_mode):
                     outputs.append(path)
                     continue
-                remove(prefix + path)
-        return list(plan.files.keys() - intact), outputs
+                remove(self._prefix + path)
+        return missing, outputs
 
-    def _write_all(self, context: Context, files: dict[str, Source], read_blobs: ReadBlobs) -> None:
+    def _ages(
+        self, files: dict[str, Source], is_build_output: Callable[[str], bool], *, is_new: bool
+    ) -> dict[str, int]:
+        """Return the modification times of the files that must not look new.
+
+        A source looks new, also from an old snapshot, so that builds notice it. What the workspace built
+        looks older than any source, so that it is built again. Other ignored files may be either: they
+        look old until they change in the workspace.
+        """
+
+        @cache
+        def is_output(folder: str) -> bool:
+            # A snapshot holds build output where git does not ignore it.
+            return bool(folder) and (is_build_output(folder) or is_output(posixpath.dirname(folder)))
+
+        ages = {}
+        for path, source in files.items():
+            if isinstance(source, Borrowed) and source.kind != "source":
+                has_changed = not is_new and (path not in self._written or self._written[path][0] != source)
+                if source.kind == "installed":
+                    ages[path] = source.modified_ns
+                elif source.kind == "built" or not has_changed:
+                    ages[path] = min(source.modified_ns, self._long_ago_ns)
+            elif is_output(posixpath.dirname(path)):
+                ages[path] = self._long_ago_ns
+        return ages
+
+    def _write_all(self, context: Context, files: dict[str, Source], read_blobs: ReadBlobs) -> Iterator[str]:
+        """Write the files, and yield the path of each that is there."""
         stored: dict[str, list[tuple[str, Item]]] = {}
         for path, source in files.items():
             context.raise_if_stopped()
             if isinstance(source, Item):
                 stored.setdefault(source.id, []).append((path, source))
-            elif isinstance(source, Borrowed):
-                self._copy(path, source)
-            elif isinstance(source, Link):
+                continue
+            if isinstance(source, Link):
                 os.symlink(source.target, self._prefix + path)
-                self._note(path, source)
-            else:
-                self._create(path, source, 0o644)
-                self._note(path, source)
+            elif isinstance(source, bytes):
+                Path(self._prefix + path).write_bytes(source)
+            elif not self._copy(path, source):
+                continue
+            yield path
         for blob, content in read_blobs(list(stored)):
             context.raise_if_stopped()
             for path, item in stored[blob]:
                 if stat.S_ISLNK(item.mode):
                     os.symlink(self._relocation.link(path, os.fsdecode(content)), self._prefix + path)
                 else:
-                    relocated = self._relocation.content(path, content)
-                    self._wait_if_edit_could_be_missed(path, len(relocated))
-                    self._create(path, relocated, item.mode)
-                self._note(path, item)
+                    self._create(path, content, item.mode)
+                yield path
+
+    def _copy(self, path: str, source: Borrowed) -> bool:
+        """Return False for a file that has just been deleted, or that checks can't read in the workspace."""
+        try:
+            if source.size > _LARGEST_RELOCATED_BYTES:
+                shutil.copy(source.path, self._prefix + path)
+            else:
+                self._create(path, Path(source.path).read_bytes(), source.mode)
+        except (FileNotFoundError, PermissionError):
+            return False
+        return True
 
     def _create(self, path: str, content: bytes, mode: int) -> None:
-        """Write a new file. Its time is now, also for an old snapshot, so that builds notice it."""
+        content = self._relocation.content(path, content)
+        self._wait_if_edit_could_be_missed(path, len(content))
         with open(self._prefix + path, "xb") as file:
             file.write(content)
         os.chmod(self._prefix + path, stat.S_IMODE(mode))
 
     def _wait_if_edit_could_be_missed(self, path: str, size: int) -> None:
         """Wait for the next second if a tool could miss the edit. Python and Mix go by size and seconds."""
-        if path in self._written and self._written[path][1][2] == size:
-            with suppress(FileNotFoundError):
-                last_run = self._last_run.stat().st_mtime_ns // _SECOND_NS
-                wait_ns = (last_run + 1) * _SECOND_NS + _KERNEL_TICK_NS - time.time_ns()
-                time.sleep(min(max(wait_ns / _SECOND_NS, 0), 1.1))
+        if path not in self._written or not self._last_run.exists():
+            return
+        modified_ns, _, earlier_size, _ = self._written[path][1]
+        last_run_ns = self._last_run.stat().st_mtime_ns
+        # If no program has seen the earlier file, the size that the tools remember is unknown.
+        if size == earlier_size or modified_ns >= last_run_ns:
+            wait_ns = (last_run_ns // _SECOND_NS + 1) * _SECOND_NS + _KERNEL_TICK_NS - time.time_ns()
+            if wait_ns > 0:
+                time.sleep(min(wait_ns / _SECOND_NS, 1.1))
 
-    def _copy(self, path: str, source: Borrowed) -> None:
-        try:
-            if source.size > _LARGEST_RELOCATED_BYTES:
-                shutil.copy(source.path, self._prefix + path)
-            else:
-                self._create(
-                    path, self._relocation.content(path, Path(source.path).read_bytes()), source.mode
-                )
-        except (FileNotFoundError, PermissionError):
-            return  # It has just been deleted, or the checks can't read it in the workspace either.
-        modified_ns = (
-            source.modified_ns if source.is_installed else min(source.modified_ns, self._long_ago_ns)
-        )
-        os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
-        self._note(path, source)
-
-    def _backdate_build_output(self, paths: list[str], is_build_output: Callable[[str], bool]) -> None:
-        """A snapshot holds build output where git does not ignore it."""
-
-        @cache
-        def is_output(folder: str) -> bool:
-            return bool(folder) and (is_build_output(folder) or is_output(posixpath.dirname(folder)))
-
-        for path in paths:
-            if (
-                is_output(posixpath.dirname(path))
-                and self.is_intact(path)
-                and not os.path.islink(self._prefix + path)
-            ):
-                os.utime(self._prefix + path, ns=(self._long_ago_ns, self._long_ago_ns))
-                self._written[path] = self._written[path][0], signature(os.lstat(self._prefix + path))
-
-    def _note(self, path: str, source: Source) -> None:
+    def _note(self, path: str, source: Source, modified_ns: int | None) -> None:
+        """Give a new file its time, and record it."""
+        if modified_ns is not None and not os.path.islink(self._prefix + path):
+            os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
         # `marshal` takes no named tuple, and a plain one compares equal to it.
         plain = source if isinstance(source, bytes) else tuple(source)
         self._written[path] = plain, signature(os.lstat(self._prefix + path))
 
     def _save(self) -> None:
-        write_atomically(self._record, marshal.dumps((self._header, self._long_ago_ns, self._written)))
+        record = self._header, self._long_ago_ns, dict(self._written)
+        write_atomically(self._record, content := marshal.dumps(record))
+        _last_saved.clear()
+        _last_saved[self._record] = content, record
         # A write in the same tick of the file system's clock would leave a file's times as recorded.
         saved_ns = self._record.stat().st_ctime_ns
         for pause in (0, *[0.001] * 20, *[0.1] * 25):
@@ -259,17 +241,37 @@ def _statuses(folder: str | Path) -> Iterator[os.stat_result]:
                     yield entry.stat(follow_symlinks=False)
 
 
-def _open_folder(folder: str) -> list[str]:
+def _read_record(path: Path) -> Any:
+    content = path.read_bytes()
+    saved, record = _last_saved.get(path, (None, None))
+    return record if content == saved else marshal.loads(content)
+
+
+def _statuses_in(folder: str) -> Iterable[tuple[str, os.stat_result]]:
+    """Return each name in a folder of the copy with its status. The folder is made if it is missing."""
+    names = _open_folder(folder)
+    if os.stat not in os.supports_dir_fd:
+        return [(name, os.lstat(folder + name)) for name in names]
+    # A copy's paths are long, and this way the system resolves the folder's only once.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return [(name, os.lstat(name, dir_fd=descriptor)) for name in names]
+    finally:
+        os.close(descriptor)
+
+
+def _open_folder(folder: str) -> Sequence[str]:
     """Return the names in a folder, after making sure that it is a real one which we may change."""
     path = folder[:-1]
     try:
-        mode = os.lstat(path).st_mode
+        status = os.lstat(path)
     except FileNotFoundError:
         os.mkdir(path)
         return []
-    if not stat.S_ISDIR(mode):
+    if not stat.S_ISDIR(status.st_mode):
         os.unlink(path)
         os.mkdir(path)
-    elif mode & stat.S_IRWXU != stat.S_IRWXU:
-        os.chmod(path, mode | stat.S_IRWXU)
-    return os.listdir(path)
+        return []
+    if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(path, status.st_mode | stat.S_IRWXU)
+    return list_folder(path, status)

@@ -13,9 +13,9 @@ from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.context import Context
 from hexacore.workspace.copies.mirror import disk_usage, remove
 from hexacore.workspace.copies.scratch import Edits, ScratchCopy
+from hexacore.workspace.disk import make_private_folder
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import end_processes_of
-from hexacore.workspace.snapshots import take_snapshot
 
 MAX_COPIES = 4
 _FOLDER = "copies"
@@ -33,7 +33,6 @@ def scratch_copy(
             context.workspace.private_file(_FOLDER, "0.lock")
         except (OSError, HexaCoreError) as error:
             raise CopyError(f"No scratch copy can be made: {explain(error)}") from None
-        snapshot = snapshot or take_snapshot(context)
         folder = stack.enter_context(_free_folder(context))
         stack.enter_context(_held(context, folder))
         copy = ScratchCopy(context.workspace, folder)
@@ -55,7 +54,8 @@ def evict_copies(workspace: Workspace, room_bytes: int) -> int:
     for folder in sorted(sizes, key=_last_use):
         if sum(sizes.values()) <= room_bytes:
             break
-        with suppress(Timeout), _lock(folder):
+        # A file that we may not delete, such as a container's, must not stop the caller's checkpoint.
+        with suppress(Timeout, OSError), _lock(folder):
             _end_leftovers(folder)
             _clear(folder)
             del sizes[folder]
@@ -109,7 +109,7 @@ def _held(context: Context, folder: Path) -> Iterator[None]:
         # A build that was killed may have left half-written output which its tool takes for whole.
         if _end_leftovers(folder):
             _clear(folder)
-        folder.mkdir(mode=0o700, exist_ok=True)
+        make_private_folder(folder)  # It holds the ignored `.env`.
         (folder / _HOLDER).write_bytes(context.run_id.encode())
     except OSError as error:
         raise CopyError(f"No scratch copy can be made: {explain(error)}") from None

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
-# A path starts here, and is not the end of a longer one or a URL's host.
-_START = r"(?<![\w.~})-])(?<!:/)"
+# A path starts here. It is not the end of a longer one, of a glob or of an alias (`@/app`), or a URL's host.
+# The one hyphen that may precede it is that of a shell's default, `${NAME:-/path}`.
+_START = r"(?<![\w.~})@*#$])(?<!(?<!:)-)(?<!:/)"
 _END = r"(?![^\s/\\\"'`:;,)\]}<>])"
-_UPWARDS = re.compile(r"(?<![\w./\\}-])(?:\.\.[/\\])+[\w@][\w@./\\-]*")
+_UPWARDS = re.compile(r"(?<![\w./\\}-])(?:\.\.[/\\])+\.?[\w@][\w@./\\-]*")
 
 
 class Relocation:
@@ -34,6 +35,15 @@ class Relocation:
         text = text.replace(str(self.copy), str(self.real))
         return text.replace(quote(str(self.copy)), quote(str(self.real)))
 
+    def variable(self, text: str) -> str:
+        """Return a variable's value for the copy, also if it names a real file by way of a link."""
+        moved = self.into_copy(text)
+        if moved == text and os.path.isabs(text) and not Path(text).is_relative_to(self.real):
+            path = Path(os.path.realpath(text))
+            if path.is_relative_to(self.real):
+                return str(self.copy / path.relative_to(self.real))
+        return moved
+
     def content(self, path: str, content: bytes) -> bytes:
         """Return what the copy holds for the real file `path`. Binary files stay as they are."""
         leads_up = b".." in content and self._is_manifest(path.rpartition("/")[2])
@@ -43,6 +53,15 @@ class Relocation:
         if leads_up:
             text = _UPWARDS.sub(lambda match: self._anchored(path, match[0]), text)
         return text.encode(errors="surrogateescape")
+
+    def real_content(self, path: str, content: bytes, original: bytes) -> bytes:
+        """Undo `content` for a file that was made from `original`, and that a program has changed since."""
+        text = content.decode(errors="surrogateescape")
+        if self._is_manifest(path.rpartition("/")[2]):
+            for relative in _UPWARDS.findall(original.decode(errors="surrogateescape")):
+                anchored = re.escape(self._anchored(path, relative))
+                text = re.sub(anchored + _END, relative.replace("\\", "\\\\"), text)
+        return self.out_of_copy(text).encode(errors="surrogateescape")
 
     def link(self, path: str, target: str, real_folder: Path | None = None) -> str:
         """Return the target for the copy's link at `path`, given that of the real link.

@@ -10,11 +10,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from hexacore.workspace.copies.mirror import Borrowed, Plan
+from hexacore.workspace.copies.plan import Borrowed, Plan
 from hexacore.workspace.listing import EMPTY_HEAD
 
 _PER_WORKTREE = ("HEAD", "index", "sharedindex.*")
-_SHARED = ("packed-refs", "shallow", "info/exclude", "refs/heads/**/*", "refs/tags/**/*", "reftable/*")
+_REFS = ("refs/heads/**/*", "refs/remotes/**/*", "refs/tags/**/*")
+_SHARED = ("packed-refs", "shallow", "info/exclude", "reftable/*", *_REFS)
 _FORMAT_SETTING = re.compile(rb"^\s*(?:objectformat|refstorage)\s*=\s*\w+", re.IGNORECASE | re.MULTILINE)
 
 
@@ -36,7 +37,8 @@ def add_repository(plan: Plan, folder: str, real: Path) -> None:
     for base, patterns in ((own, _PER_WORKTREE), (shared, _SHARED)):
         for file in (file for pattern in patterns for file in base.glob(pattern) if file.is_file()):
             with suppress(FileNotFoundError):
-                plan.add(inside + file.relative_to(base).as_posix(), Borrowed.of(str(file), file.stat()))
+                source = Borrowed.of(str(file), "installed", file.stat())
+                plan.add(inside + file.relative_to(base).as_posix(), source)
 
 
 def _follow(default: Path, pointer: Path, label: str) -> Path:

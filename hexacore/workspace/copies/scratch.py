@@ -3,8 +3,8 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from hexacore.models.errors import explain
@@ -12,12 +12,13 @@ from hexacore.models.findings import FileChange
 from hexacore.workspace.checkout import Checkout, CopyError
 from hexacore.workspace.context import Context
 from hexacore.workspace.copies.borrowing import Borrower, Borrowings, Rules
-from hexacore.workspace.copies.mirror import Mirror, Plan
+from hexacore.workspace.copies.mirror import Mirror
+from hexacore.workspace.copies.plan import Plan
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.listing import list_files, list_tree
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import stored_tree
+from hexacore.workspace.snapshots import stored_tree, take_snapshot
 from hexacore.workspace.stacks import load_catalog
 from hexacore.workspace.store import Store
 from hexacore.workspace.surroundings import reach
@@ -49,31 +50,25 @@ class ScratchCopy(Checkout):
         self.tree = Tree()
         """The snapshot with the edits."""
         self.borrowings = Borrowings()
-        self._prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
+        self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
+        """The workspace's place below `top`: empty, or ending with `/`."""
         self._rules = Rules(load_catalog(workspace).stacks.values())
         self._relocation = Relocation(self.real_top, self.top, self._rules.is_manifest)
         self._mirror = Mirror(self._relocation, folder / "files")
 
-    def update(self, context: Context, snapshot: str, edits: Edits | None = None) -> None:
-        """Make the copy hold a snapshot with `edits` on top, and undo what programs changed in it."""
-        self.snapshot, self.edits = snapshot, dict(edits or {})
-        self.tree = _edited(stored_tree(self.workspace, snapshot), self.edits)
-        plan = Plan({self._prefix + path: item for path, item in self.tree.files.items()})
-        for folder in self.tree.folders:
-            plan.add_folder(self._prefix + folder)
-        # Git lists the real files while we look at the real folders.
-        with ThreadPoolExecutor(1) as pool:
-            listing = pool.submit(list_files, self.real_top)
-            borrower = Borrower(plan, self._relocation, self._rules, listing.result)
-            self.borrowings = borrower.borrow(self.tree, self._prefix)
-        for path, content in self.edits.items():
-            if content is None:  # Also an ignored file, which was borrowed just now.
-                plan.files.pop(self._prefix + path, None)
+    def update(self, context: Context, snapshot: str | None = None, edits: Edits | None = None) -> None:
+        """Make the copy hold a snapshot with `edits` on top, and undo what programs changed in it.
+
+        Without a snapshot, one is taken of the workspace as it is now.
+        """
+        self.snapshot, self.edits = snapshot or take_snapshot(context), dict(edits or {})
+        stored = stored_tree(self.workspace, self.snapshot)
+        self.tree = _edited(stored, self.edits)
+        # A snapshot that was taken just now tells what is not ignored, and spares a second listing.
+        plan = self._plan(stored if not (snapshot or self.prefix) else None)
         try:
             self.top.parent.mkdir(parents=True, exist_ok=True)
-            self._mirror.update(
-                context, plan, self._read_blobs, lambda path: self._rules.is_build_output(self.top / path)
-            )
+            self._mirror.update(context, plan, self._read_blobs, self._is_build_output)
         except OSError as error:
             raise CopyError(f"The scratch copy can't be written: {explain(error)}") from None
 
@@ -83,10 +78,10 @@ class ScratchCopy(Checkout):
         touched = {
             path: item
             for path, item in items.items()
-            if stat.S_ISREG(item.mode) and not self._mirror.is_intact(self._prefix + path)
+            if stat.S_ISREG(item.mode) and not self._mirror.is_intact(self.prefix + path)
         }
         contents = dict(self._read_blobs([item.id for item in touched.values()]))
-        changes = (FileChange(path, contents[item.id], self._read(path)) for path, item in touched.items())
+        changes = (self._change_to(path, contents[item.id]) for path, item in touched.items())
         return [change for change in changes if change.after != change.before]
 
     def note_run(self) -> None:
@@ -100,7 +95,7 @@ class ScratchCopy(Checkout):
         return self.folder / "cache" / project.stack / project.dir
 
     def environment(self, env: dict[str, str]) -> dict[str, str]:
-        moved = {name: self.from_workspace(text) for name, text in env.items() if name not in _GIT_LOCATIONS}
+        moved = {name: self._relocation.variable(env[name]) for name in env.keys() - _GIT_LOCATIONS}
         # A folder of programs that the copy left out is used where it is, and not swapped for a later one.
         folders = ((self.from_workspace(folder), folder) for folder in os.get_exec_path(env))
         moved["PATH"] = os.pathsep.join(own if os.path.isdir(own) else real for own, real in folders)
@@ -112,12 +107,30 @@ class ScratchCopy(Checkout):
     def to_workspace(self, text: str) -> str:
         return self._relocation.out_of_copy(text)
 
-    def _read(self, path: str) -> bytes | None:
-        """Return a file of the copy as the workspace would hold it."""
+    def _plan(self, on_disk: Tree | None) -> Plan:
+        @cache
+        def not_ignored() -> list[str]:
+            return sorted(on_disk.files) if on_disk else list_files(self.real_top)
+
+        plan = Plan({self.prefix + path: item for path, item in self.tree.files.items()})
+        for folder in self.tree.folders:
+            plan.add_folder(self.prefix + folder)
+        self.borrowings = Borrower(plan, self._relocation, self._rules, not_ignored).borrow(
+            self.tree, self.prefix
+        )
+        for path, content in self.edits.items():
+            if content is None:  # Also an ignored file, which was borrowed just now.
+                plan.files.pop(self.prefix + path, None)
+        return plan
+
+    def _is_build_output(self, path: str) -> bool:
+        return self._rules.is_build_output(f"{self.top}/{path}")
+
+    def _change_to(self, path: str, before: bytes) -> FileChange:
         if not self.files.has_file(path):
-            return None
-        text = self.files.resolve(path).read_bytes().decode(errors="surrogateescape")
-        return self.to_workspace(text).encode(errors="surrogateescape")
+            return FileChange(path, before, None)
+        content = self.files.resolve(path).read_bytes()
+        return FileChange(path, before, self._relocation.real_content(self.prefix + path, content, before))
 
     def _read_blobs(self, blobs: list[str]) -> Iterator[tuple[str, bytes]]:
         edited = {blob_id(content): content for content in self.edits.values() if content is not None}
