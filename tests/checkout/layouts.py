@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from hexacore.workspace.copies import borrowing
 from tests.checkout.support import (
     configure,
     lend_pytest,
@@ -101,6 +102,32 @@ def python_editable_sibling(site):
 
 
 @layout
+def python_with_a_program_that_gets_no_variables(site):
+    """Its test also hides the program's errors, so that no failure names a broken file."""
+    file = python_project(site.shop, "lib", PACKAGE_DIR)
+    test = """
+        import subprocess, sys
+
+        def test_price():
+            command = [sys.executable, "-I", "-c", "from shop.price import PRICE; print(PRICE)"]
+            printed = subprocess.run(command, env={}, capture_output=True, text=True).stdout
+            assert printed.strip() == "41"
+    """
+    site.shop.write({"tests/test_price.py": test})
+    pip_install(site.shop, "-e", ".")
+    return file
+
+
+@layout
+def python_with_an_environment_that_git_does_not_ignore(site):
+    file = python_project(site.shop, "lib", PACKAGE_DIR)
+    site.shop.write({"tests/conftest.py": "import shop.price\n"})
+    pip_install(site.shop, "-e", ".", environment="venv")
+    site.monkeypatch.setattr(borrowing, "MAX_IGNORED_FILES", 4)
+    return file
+
+
+@layout
 def python_poetry_environment_elsewhere(site):
     require((TOOLCHAINS / "python" / "ready").exists(), "Poetry")
     site.monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLCHAINS}/python/bin")
@@ -144,6 +171,7 @@ NODE_TEST = """
 
     test("price", () => assert.equal(price, 41));
 """
+NPM_OFFLINE = ("--offline", "--no-audit", "--no-fund", "--no-update-notifier")
 PRICE_JS = "export const price = 41;\n"
 
 
@@ -171,7 +199,7 @@ def write_members(shop, version):
 
 def npm_install(shop):
     shop.write({"package.json": package_json("shop", workspaces=["packages/*"])})
-    run("npm", "install", "--offline", "--no-audit", "--no-fund", "--no-update-notifier", cwd=shop.root)
+    run("npm", "install", *NPM_OFFLINE, cwd=shop.root)
 
 
 @layout
@@ -202,6 +230,24 @@ def pnpm_workspace(site):
 
 
 @layout
+def npm_package_that_builds_before_it_tests(site):
+    require_program("node")
+    site.shop.write(
+        {
+            ".gitignore": "lib/\n",
+            "package.json": package_json("shop"),
+            "src/price.js": PRICE_JS,
+            "test/price.test.js": NODE_TEST % "../lib/price.js",
+        }
+    )
+    reporter = "--test-reporter={support}/node_test_reporter.mjs"
+    script = 'rm -rf lib && node --check src/price.js && cp -r src lib && node --test "$0"'
+    test = {"run": ["sh", "-c", script, reporter]}
+    configure(site.shop, "node", checks={"test": test})
+    return "src/price.js"
+
+
+@layout
 def workspace_that_is_a_folder_of_a_repository(site):
     write_members(site.shop, "*")
     npm_install(site.shop)
@@ -213,10 +259,11 @@ def workspace_that_is_a_folder_of_a_repository(site):
 @layout
 def vitest_with_linked_node_modules(site):
     test = 'import { expect, it } from "vitest";\nimport { price } from "@/price";\n'
+    settings = {"resolve": {"alias": {"@": f"{site.shop.root}/src"}}}
     site.shop.write(
         {
             "package.json": package_json("shop", "vitest", devDependencies={"vitest": "*"}),
-            "vitest.config.js": f'export default {{ resolve: {{ alias: {{ "@": "{site.shop.root}/src" }} }} }};\n',
+            "vitest.config.js": f"export default {json.dumps(settings)};\n",
             "eslint.config.js": "export default [{}];\n",
             "src/price.js": PRICE_JS,
             "src/price.test.js": test + 'it("price", () => expect(price).toBe(41));\n',
@@ -232,6 +279,14 @@ def vitest_with_linked_node_modules(site):
     return "src/price.js"
 
 
+@layout
+def react_with_a_build_folder_that_no_test_loads(site):
+    """Jest reads every file of the project, and runs only those that a test requires."""
+    link_modules(site.shop)
+    site.shop.write({".gitignore": "dist/\n", "dist/price.js": "exports.price = 41;\n"})
+    return write_jest_project(site.shop, main="dist/price.js", dependencies={"react": "*"})
+
+
 def write_jest_project(shop, **keys):
     shop.write(
         {
@@ -241,12 +296,6 @@ def write_jest_project(shop, **keys):
         }
     )
     return "src/price.js"
-
-
-@layout
-def react_with_jest(site):
-    link_modules(site.shop)
-    return write_jest_project(site.shop, dependencies={"react": "*"})
 
 
 @layout
@@ -362,13 +411,14 @@ def dotnet_solution(site):
 def write_php_project(shop, **composer):
     require_program("phpunit")
     test = "function testPrice() { $this->assertSame(41, App\\Shop::PRICE); }"
+    base = "PHPUnit\\Framework\\TestCase"
     tools = {"require-dev": {"phpunit/phpunit": "^9.6"}} if not composer else {}
     shop.write(
         {
             ".gitignore": "vendor/\n",
             "composer.json": json.dumps({"autoload": {"psr-4": {"App\\": "app/"}}, **tools, **composer}),
             "app/Shop.php": "<?php\n\nnamespace App;\n\nclass Shop\n{\n    public const PRICE = 41;\n}\n",
-            "tests/PriceTest.php": f"<?php\nclass PriceTest extends PHPUnit\\Framework\\TestCase {{ {test} }}\n",
+            "tests/PriceTest.php": f"<?php\nclass PriceTest extends {base} {{ {test} }}\n",
         }
     )
     return "app/Shop.php"
@@ -412,28 +462,43 @@ def php_with_a_path_repository(site):
     return "packages/core/src/Price.php"
 
 
-@layout
-def ruby_gem_that_asks_git_for_its_files(site):
+def write_gem(shop, folder=""):
+    """Write a gem as `bundle gem` does: its gemspec loads its code, and asks git for its files."""
     require_program("rspec")
-    site.shop.write(
+    shop.write(
         {
-            "Gemfile": "gemspec\ngem 'rspec'\n",
-            "shop.gemspec": """
-                Gem::Specification.new('shop', '1.0') do |spec|
+            f"{folder}shop.gemspec": """
+                require_relative 'lib/shop/version'
+                Gem::Specification.new('shop', Shop::VERSION) do |spec|
                   spec.summary = 'A shop'
                   spec.authors = ['Test']
-                  spec.files = `git ls-files`.split
+                  spec.files = Dir.chdir(__dir__) { `git ls-files`.split }
                   raise 'git lists no files' unless spec.files.include?('lib/shop.rb')
                 end
             """,
-            ".rubocop.yml": "AllCops: {NewCops: disable}\n",
-            "lib/shop.rb": "PRICE = 41\n",
-            "spec/shop_spec.rb": "require 'shop'\nRSpec.describe('price') { it('is') { expect(PRICE).to eq(41) } }\n",
+            f"{folder}lib/shop/version.rb": "module Shop\n  VERSION = '1.0'.freeze\nend\n",
+            f"{folder}lib/shop.rb": "PRICE = 41\n",
+            "spec/shop_spec.rb": """
+                require 'shop'
+                RSpec.describe('price') { it('is') { expect(PRICE).to eq(41) } }
+            """,
         }
     )
-    site.shop.git("add", "-A")
+    shop.git("add", "-A")
+    return f"{folder}lib/shop.rb"
+
+
+@layout
+def ruby_gem(site):
+    site.shop.write({"Gemfile": "gemspec\ngem 'rspec'\n", ".rubocop.yml": "AllCops: {NewCops: disable}\n"})
     site.has_linter = True
-    return "lib/shop.rb"
+    return write_gem(site.shop)
+
+
+@layout
+def ruby_with_a_gem_by_absolute_path(site):
+    site.shop.write({"Gemfile": f"gem 'shop', path: '{site.shop.root}/gems/shop'\ngem 'rspec'\n"})
+    return write_gem(site.shop, "gems/shop/")
 
 
 def mix_exs(module, settings):
@@ -467,7 +532,12 @@ def elixir_with_a_dependency_that_writes_into_itself(site):
     tax = Scratch(source).write(
         {
             "mix.exs": mix_exs("Tax", 'app: :tax, version: "1.0.0"'),
-            "lib/tax.ex": 'defmodule Tax do\n  File.write!("built", "#{System.os_time()}")\n  def tax, do: 0\nend\n',
+            "lib/tax.ex": """
+                defmodule Tax do
+                  File.write!("built", "#{System.os_time()}")
+                  def tax, do: 0
+                end
+            """,
         }
     )
     for command in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Start")):
@@ -514,25 +584,31 @@ def maven_modules(site):
     example = REPOSITORY / "docs/examples/java"
     (site.shop.root / ".hexagen").mkdir()
     shutil.copy(example / "stacks.yaml", site.shop.root / ".hexagen")
-    modules = "shop</artifactId><packaging>pom</packaging><modules><module>core</module><module>app</module></modules>"
+    members = "<module>core</module><module>app</module>"
+    packaging = f"shop</artifactId><packaging>pom</packaging><modules>{members}</modules>"
     parent = (
         (example / "templates/java/pom.xml.j2")
         .read_text()
-        .replace("{{ project.kebab }}</artifactId>", modules)
+        .replace("{{ project.kebab }}</artifactId>", packaging)
     )
     name = "<groupId>com.example</groupId><artifactId>{}</artifactId><version>0.1.0</version>".format
     start = f"<project><modelVersion>4.0.0</modelVersion><parent>{name('shop')}</parent>"
     needs_core = f"<dependencies><dependency>{name('core')}</dependency></dependencies>"
-    test = "@org.junit.jupiter.api.Test void price() { org.junit.jupiter.api.Assertions.assertEquals(41, Prices.price()); }"
     site.shop.write(
         {
             ".gitignore": "target/\n",
             ".mvn/maven.config": f"-Dmaven.repo.local={TOOLCHAINS}/maven/repository\n",
             "pom.xml": parent,
             "core/pom.xml": f"{start}{name('core')}</project>",
-            "core/src/main/java/Prices.java": "public class Prices { public static int price() { return 41; } }\n",
+            "core/src/main/java/Prices.java": """
+                public class Prices { public static int price() { return 41; } }
+            """,
             "app/pom.xml": f"{start}{name('app')}{needs_core}</project>",
-            "app/src/test/java/PriceTest.java": f"class PriceTest {{ {test} }}\n",
+            "app/src/test/java/PriceTest.java": """
+                import org.junit.jupiter.api.*;
+
+                class PriceTest { @Test void price() { Assertions.assertEquals(41, Prices.price()); } }
+            """,
         }
     )
     return "core/src/main/java/Prices.java"

@@ -99,7 +99,13 @@ def python_project(scratch, package="shop", extra="", **options):
             "pyproject.toml": pyproject(extra=extra, **options),
             f"{package}/__init__.py": "",
             f"{package}/price.py": "PRICE = 41\n",
-            "tests/test_price.py": "from shop.price import PRICE\n\n\ndef test_price():\n    assert PRICE == 41\n",
+            "tests/test_price.py": """
+                from shop.price import PRICE
+
+
+                def test_price():
+                    assert PRICE == 41
+            """,
         }
     )
     return f"{package}/price.py"

@@ -14,10 +14,10 @@ import pytest
 from hexacore.models.errors import CancelledError
 from hexacore.workspace import scanning
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.copies import borrowing, copies_size, evict_copies, scratch_copy
+from hexacore.workspace.copies import borrowing, copies_size, evict_copies, plan, scratch_copy
 from hexacore.workspace.copies.pool import MAX_COPIES
 from hexacore.workspace.snapshots import take_snapshot
-from tests.checkout.support import check, configure, fingerprint, python_project, run
+from tests.checkout.support import check, configure, fingerprint, make_environment, python_project, run
 from tests.support.workspace import Scratch
 
 
@@ -74,12 +74,18 @@ def test_an_update_writes_only_what_differs_and_gives_it_a_new_time(shop):
         assert (copy.root / "edited.txt").stat().st_mtime_ns > edited.st_mtime_ns
 
 
-def test_an_edit_of_the_same_size_is_not_hidden_by_bytecode(shop):
+@pytest.mark.parametrize("has_detour", [False, True])
+def test_an_edit_of_the_same_size_is_not_hidden_by_bytecode(shop, has_detour):
     file = python_project(shop)
-    script = "unset PYTHONDONTWRITEBYTECODE; export PYTHONPYCACHEPREFIX='{cache}'; python -c 'import shop.price as p; exit(p.PRICE != 41)'"
+    script = (
+        "unset PYTHONDONTWRITEBYTECODE; export PYTHONPYCACHEPREFIX='{cache}'; "
+        "python -c 'import shop.price as p; exit(p.PRICE != 41)'"
+    )
     configure(shop, "python", checks={"build": {"run": ["sh", "-c", script], "report": "exit-code"}})
     with scratch_copy(shop.context()) as copy:
         for price, status in [(41, "passed"), (42, "failed")] * 2:
+            if has_detour:  # No program sees this size.
+                copy.update(shop.context(), copy.snapshot, {file: b""})
             copy.update(shop.context(), copy.snapshot, {file: b"PRICE = %d\n" % price})
             assert check(shop, copy, "build").status == status
 
@@ -125,18 +131,89 @@ def test_links_into_the_real_tree_lead_into_the_copy(shop):
 
 
 def test_only_paths_of_the_workspace_are_rewritten(shop):
-    others = f"{shop.root}-2/x {shop.root}.bak /mnt{shop.root}/x ../../../etc"
-    shop.write({"paths.txt": f"{shop.root}/x\n{shop.root.as_uri()}/x\n{others}\n"})
+    others = f"{shop.root}-2/x {shop.root}.bak /mnt{shop.root}/x @{shop.root}/x **{shop.root}/x ../../../etc"
+
+    def paths(root):
+        return f"{root}/x\n{root.as_uri()}/x\n${{DATA:-{root}/x}}\nsqlite:///{root}/x\n{others}\n"
+
+    shop.write({"paths.txt": paths(shop.root)})
     with scratch_copy(shop.context()) as copy:
-        assert Scratch(copy.root).read("paths.txt") == f"{copy.root}/x\n{copy.root.as_uri()}/x\n{others}\n"
+        assert Scratch(copy.root).read("paths.txt") == paths(copy.root)
         with (copy.root / "paths.txt").open("a") as file:
             file.write("more\n")
         [change] = copy.changes(["paths.txt"])
     assert (change.before, change.after) == (shop.read("paths.txt").encode(), change.before + b"more\n")
 
 
+def test_a_manifest_finds_a_dependency_beside_the_workspace_and_comes_back_unchanged(shop):
+    Scratch(shop.root.parent).write({".crates/tax/Cargo.toml": ""})
+    manifest = 'tax = { path = "../.crates/tax" }\n'
+    with scratch_copy(shop.write({"Cargo.toml": manifest}).context()) as copy:
+        inside = Scratch(copy.root)
+        assert inside.read("Cargo.toml") == manifest.replace("..", str(shop.root.parent))
+        inside.replace("Cargo.toml", "tax =", "vat =")
+        [change] = copy.changes(["Cargo.toml"])
+    assert change.after.decode() == manifest.replace("tax =", "vat =")
+
+
+def test_a_variable_that_names_the_workspace_through_a_link_names_the_copy(shop, tmp_path):
+    (tmp_path / "alias").symlink_to(shop.root)
+    with scratch_copy(shop.context()) as copy:
+        env = copy.environment({"DATABASE": f"{tmp_path}/alias/dev.db", "OTHER": f"{tmp_path}/dev.db"})
+    assert (env["DATABASE"], env["OTHER"]) == (f"{copy.root}/dev.db", f"{tmp_path}/dev.db")
+
+
+def test_only_the_owner_can_reach_a_copys_env_file(shop):
+    shop.write({".gitignore": ".env\n", ".env": "KEY=1\n"})
+    for _ in range(2):
+        with scratch_copy(shop.context()) as copy:
+            assert (copy.root / ".env").exists()
+            assert copy.folder in copy.root.parents
+            assert stat.S_IMODE(copy.folder.stat().st_mode) == 0o700
+            copy.folder.chmod(0o755)
+
+
+def test_the_largest_ignored_files_are_left_out_when_all_together_are_too_large(shop, monkeypatch):
+    monkeypatch.setattr(borrowing, "MAX_IGNORED_BYTES", 100)
+    sizes = {"a.mp4": 60, "b.mp4": 50, "media/c.mp4": 70, "media/index": 10}
+    shop.write({".gitignore": "*.mp4\nmedia/\n"} | {name: "x" * size for name, size in sizes.items()})
+    with scratch_copy(shop.context()) as copy:
+        assert held(copy).keys() == {".gitignore", "b.mp4", "media", "media/index"}
+        assert copy.borrowings.left_out == ["a.mp4", "media/c.mp4"]
+
+
+@pytest.mark.parametrize("file", ["app/generated.rs", "core/lib.rs"])
+def test_a_changed_file_that_no_snapshot_holds_looks_newer_than_the_last_build(shop, file):
+    shop.write({".gitignore": "generated.rs\n", "app/main.rs": "", file: "old"})
+    context = Scratch(shop.root / "app").context()
+    with scratch_copy(context) as copy:
+        built_ns = (copy.root / "main.rs").stat().st_mtime_ns
+    shop.write({file: "newer"})
+    with scratch_copy(context) as copy:
+        assert (copy.top / file).read_text() == "newer"
+        assert (copy.top / file).stat().st_mtime_ns > built_ns
+
+
+def test_a_file_that_is_added_to_a_folder_long_unchanged_is_noticed(shop, monkeypatch):
+    monkeypatch.setattr(plan, "is_settled", lambda *_: True)
+    shop.write({".gitignore": "*.db\n", "data/a.txt": "a"})
+    copied(shop)
+    with scratch_copy(shop.context()) as copy:
+        Scratch(copy.root).write({"data/left.txt": ""})
+    assert copied(shop.write({"data/dev.db": ""})) == shop.tree()
+
+
+def test_an_environments_scripts_run_in_a_copy_whose_path_has_a_space(scratch, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEXACORE_HOME", str(tmp_path / "my home"))
+    make_environment(scratch.root / ".venv")
+    scratch.write({".venv/bin/tool": f"#!{scratch.root}/.venv/bin/python\nprint('ran')\n"})
+    (scratch.root / ".venv/bin/tool").chmod(0o755)
+    with scratch_copy(scratch.context()) as copy:
+        assert run(copy.root / ".venv/bin/tool", cwd=copy.root) == "ran\n"
+
+
 def test_ignored_files_are_borrowed_but_caches_and_newer_files_are_not(shop, monkeypatch):
-    monkeypatch.setattr(borrowing, "MAX_IGNORED_FILES", 3)
+    monkeypatch.setattr(borrowing, "MAX_IGNORED_FILES", 4)
     wanted = ["gen/_version.py", "dist/a.js", "bin/tool", "node_modules/a/.cache/x", "vendor/bundle/a.rb"]
     unwanted = ["target/debug/a", "gen/__pycache__/a.pyc", ".next/a", "node_modules/.vite/a", "trees/a/.git"]
     shop.write(dict.fromkeys([*wanted, *unwanted, *(f"data/{number}" for number in range(4))], ""))
@@ -197,11 +274,16 @@ def test_git_in_a_copy_knows_the_history_and_changes_no_repository(shop, tmp_pat
             "",
             "",
         )
+        assert fingerprint(real.parent) == before
         commit(inside.write({"b.txt": "b"}))
         monkeypatch.setenv("GIT_INDEX_FILE", str(real / ".git/index"))
         assert "GIT_INDEX_FILE" not in copy.environment(dict(os.environ))
         monkeypatch.delenv("GIT_INDEX_FILE")
-    assert fingerprint(real.parent) == before
+    # Asked to store an object that it already has, git sets that object's time to keep it from being pruned.
+    after = fingerprint(real.parent)
+    for path in (path for path in before if "/.git/objects/" in path and os.path.isfile(path)):
+        before[path], after[path] = before[path][:2], after[path][:2]
+    assert after == before
     with scratch_copy(shop.context()) as copy:
         assert inside.git("describe", "--tags") == "v1\n"
 
@@ -240,7 +322,6 @@ def test_each_user_gets_a_copy_of_their_own_or_waits(shop):
     with ExitStack() as stack:
         copies = [stack.enter_context(scratch_copy(context)) for _ in range(MAX_COPIES)]
         assert len({copy.root for copy in copies}) == MAX_COPIES
-        assert stat.S_IMODE(copies[0].folder.stat().st_mode) == 0o700
         waiting = replace(context, progress=told.append, cancelled=lambda: bool(told))
         with pytest.raises(CancelledError), scratch_copy(waiting):
             pass

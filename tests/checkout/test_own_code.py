@@ -6,11 +6,21 @@ import subprocess
 import pytest
 
 from hexacore.workspace.checkout import UntrustedCopyError
-from hexacore.workspace.copies import scratch_copy
+from hexacore.workspace.copies import borrowing, scratch_copy
 from hexacore.workspace.snapshots import take_snapshot
 from tests.checkout import layouts
-from tests.checkout.support import check, configure, fingerprint, pip_install, pyproject, python_project
+from tests.checkout.support import (
+    check,
+    configure,
+    fingerprint,
+    make_environment,
+    pip_install,
+    pyproject,
+    python_project,
+    run,
+)
 from tests.support.toolchains import require_program
+from tests.support.workspace import Scratch
 
 
 def refusal(shop, folder=".", snapshot=None):
@@ -62,6 +72,14 @@ def test_the_tests_load_a_built_version(shop):
     assert "test of . still passed" in refusal(shop)
 
 
+def with_another_price(shop, file):
+    """Return a snapshot in which the price is 42, and leave the workspace as it was."""
+    shop.replace(file, "41", "42")
+    snapshot = take_snapshot(shop.context())
+    shop.replace(file, "42", "41")
+    return snapshot
+
+
 def test_a_sibling_was_built_from_other_sources(shop):
     file = layouts.write_members(shop, "*")
     manifest = layouts.package_json("@shop/core", main="dist/index.js")
@@ -69,10 +87,50 @@ def test_a_sibling_was_built_from_other_sources(shop):
     layouts.npm_install(shop)
     with scratch_copy(shop.context()) as copy:
         assert check(shop, copy, folder="packages/app").status == "passed"
-    shop.replace(file, "41", "42")
-    older = take_snapshot(shop.context())
-    shop.replace(file, "42", "41")
+    older = with_another_price(shop, file)
     assert "packages/core/dist was built from the workspace's code" in refusal(shop, "packages/app", older)
+
+
+def test_one_test_loads_the_sources_and_another_a_build_of_other_sources(shop):
+    require_program("node")
+    shop.write(
+        {
+            ".gitignore": "lib/\n",
+            "package.json": layouts.package_json("shop", "node --test"),
+            **dict.fromkeys(["src/price.js", "src/tax.js", "lib/price.js"], layouts.PRICE_JS),
+            "tax.test.js": layouts.NODE_TEST % "./src/tax.js",
+            "price.test.js": layouts.NODE_TEST % "./lib/price.js",
+        }
+    )
+    older = with_another_price(shop, "src/price.js")
+    assert "lib was built from the workspace's code" in refusal(shop, snapshot=older)
+
+
+def test_a_sibling_is_installed_as_a_duplicate(shop):
+    file = layouts.write_members(shop, "file:../core")
+    app = shop.root / "packages/app"
+    run("npm", "install", "--install-links", *layouts.NPM_OFFLINE, cwd=app)
+    with scratch_copy(shop.context()) as copy:
+        assert check(shop, copy, folder="packages/app").status == "passed"
+    older = with_another_price(shop, file)
+    assert "node_modules/@shop/core was installed from the workspace" in refusal(shop, "packages/app", older)
+
+
+def test_a_test_needs_a_file_that_is_too_large_to_copy(shop, monkeypatch):
+    monkeypatch.setattr(borrowing, "MAX_IGNORED_BYTES", 10)
+    file = python_project(shop)
+    shop.write({".gitignore": "*.bin\n", "model.bin": "x" * 11})
+    with scratch_copy(shop.context(), edits={file: b"PRICE = 42\n"}) as copy:
+        assert check(shop, copy).status == "failed"
+    shop.write({"tests/test_model.py": "def test_model():\n    open('model.bin').close()\n"})
+    assert "missed model.bin, which git ignores" in refusal(shop)
+
+
+def test_the_snapshot_lacks_the_project(shop):
+    older = take_snapshot(shop.write({"README.md": ""}).context())
+    (shop.root / "api").mkdir()
+    python_project(Scratch(shop.root / "api"))
+    assert "no file but tests and settings" in refusal(shop, "api", older)
 
 
 def test_an_installed_package_loads_a_sibling_from_the_workspace(shop):
@@ -103,11 +161,8 @@ def test_python_runs_a_real_file_by_its_path(shop, hidden_path):
 
 def test_python_is_led_back_from_a_real_folder_on_its_path(shop, hidden_path):
     file = python_project(shop, "lib/shop")
-    shop.write(
-        {
-            "conftest.py": f'import os, sys\nsys.path.insert(0, os.environ["PROJECTS"] + "/{hidden_path}/lib")\n'
-        }
-    )
+    folder = f'os.environ["PROJECTS"] + "/{hidden_path}/lib"'
+    shop.write({"conftest.py": f"import os, sys\nsys.path.insert(0, {folder})\n"})
     with scratch_copy(shop.context(), edits={file: b"PRICE = 42\n"}) as copy:
         assert "assert 42 == 41" in check(shop, copy).failures[0].error_message
 
@@ -147,13 +202,13 @@ def test_the_tool_is_missing(shop):
 )
 def test_python_may_not_change_an_installed_package(shop, write):
     python_project(shop)
-    pip_install(shop, "-e", ".")
+    make_environment(shop.root / ".venv")
     package = next(shop.root.glob(".venv/lib/*/site-packages")).relative_to(shop.root) / "tax/__init__.py"
     shop.write({package: "", "tests/test_writing.py": f"def test_writing():\n    {write}\n"})
     before = fingerprint(shop.root)
     with (
         scratch_copy(shop.context()) as copy,
-        pytest.raises(UntrustedCopyError, match="kept from changing .*tax"),
+        pytest.raises(UntrustedCopyError, match=r"kept from changing .*tax"),
     ):
         check(shop, copy)
     assert fingerprint(shop.root) == before
@@ -165,7 +220,7 @@ def test_python_may_not_change_an_installed_package(shop, write):
     [
         'fs.writeFileSync(file, "new")',
         "await fs.promises.rm(file)",
-        'await new Promise((done, fail) => fs.createWriteStream(file).on("error", fail).end("new", (e) => e ? fail(e) : done()))',
+        'await (await import("node:stream/promises")).pipeline(["new"], fs.createWriteStream(file))',
     ],
 )
 def test_node_may_change_only_the_copys_own_packages(shop, packages, write):
@@ -196,6 +251,30 @@ def test_node_may_change_only_the_copys_own_packages(shop, packages, write):
     assert fingerprint(shop.root) == before
 
 
+@pytest.mark.parametrize(
+    ("write", "price", "status"),
+    [
+        ('try { fs.writeFileSync("node_modules/package0/cache", ""); } catch {}', "41", "passed"),
+        ('fs.writeFileSync("node_modules/package0/tsconfig.tmp.tsbuildinfo", "");', "42", "failed"),
+    ],
+)
+def test_a_cache_among_the_linked_packages_is_no_reason_to_refuse(shop, write, price, status):
+    require_program("node")
+    shop.write({f"node_modules/package{number}/index.js": "" for number in range(60)})
+    shop.write(
+        {
+            "package.json": layouts.package_json("shop", "node --test"),
+            "price.js": layouts.PRICE_JS.replace("41", price),
+            "price.test.js": layouts.NODE_TEST % "./price.js",
+            "cache.test.js": f'import fs from "node:fs";\n{write}\n',
+        }
+    )
+    before = fingerprint(shop.root)
+    with scratch_copy(shop.context()) as copy:
+        assert check(shop, copy).status == status
+    assert fingerprint(shop.root) == before
+
+
 def test_it_is_shown_once_until_a_setting_changes(shop):
     file = python_project(shop)
     for price in ("PRICE = 41\n", "PRICE = 40 + 1\n"):
@@ -217,11 +296,8 @@ def test_it_is_shown_once_until_a_setting_changes(shop):
 def test_the_projects_own_sitecustomize_still_runs(shop):
     python_project(shop)
     shop.write({"boot/sitecustomize.py": "import os\nos.environ['BOOTED'] = __file__\n"})
-    shop.write(
-        {
-            "tests/test_boot.py": "import os\ndef test_boot():\n    assert os.environ['BOOTED'].startswith(os.getcwd())\n"
-        }
-    )
+    test = "import os\ndef test_boot():\n    assert os.environ['BOOTED'].startswith(os.getcwd())\n"
+    shop.write({"tests/test_boot.py": test})
     configure(shop, "python", env={"PYTHONPATH": str(shop.root / "boot")})
     with scratch_copy(shop.context()) as copy:
         assert check(shop, copy).passed_tests == 2
@@ -229,7 +305,10 @@ def test_the_projects_own_sitecustomize_still_runs(shop):
 
 def test_a_check_in_a_copy_waits_for_the_workspaces_checks(shop, tmp_path):
     python_project(shop)
-    script = f"mkdir {tmp_path}/running || touch {tmp_path}/overlap; sleep 0.5; rmdir {tmp_path}/running; python shop/price.py"
+    script = (
+        f"mkdir {tmp_path}/running || touch {tmp_path}/overlap; sleep 0.5; rmdir {tmp_path}/running; "
+        "python shop/price.py"
+    )
     configure(shop, "python", checks={"test": {"run": ["sh", "-c", script], "report": "exit-code"}})
     with shop.start("qa", "--checks", "test") as process, scratch_copy(shop.context()) as copy:
         while process.poll() is None:

@@ -5,8 +5,98 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.checkout.layouts import mix_exs, package_json
+from tests.checkout.support import run
 from tests.fix.support import FIX, configure, repaired
+from tests.stacks.dotnet import hosts
+from tests.support.javascript import link_modules
+from tests.support.rust import manifest
+from tests.support.toolchains import require_program
 from tests.support.workspace import eventually
+
+GOFMT = {
+    "run": ["sh", "-c", "! gofmt -l . | sed 's/$/:1: not formatted/' | grep ."],
+    "report": "pattern",
+    "pattern": r"^(?P<file>\S+):(?P<line>\d+): (?P<message>.+)",
+}
+# For each stack: a program that it needs, and its files. The first has a finding that the fixer repairs.
+UNTIDY = {
+    "node": (
+        "node",
+        {
+            "price.js": "let price = 41;\nexport { price };\n",
+            "package.json": package_json("shop"),
+            "eslint.config.js": 'export default [{ rules: { "prefer-const": "error" } }];\n',
+        },
+    ),
+    "go": (
+        "go",
+        {
+            "price.go": "package shop\n\nconst Price  =  41\n",
+            "go.mod": "module shop\n\ngo 1.22\n",
+            ".hexagen/stacks.yaml": json.dumps({"stacks": {"go": {"checks": {"lint": GOFMT}}}}),
+        },
+    ),
+    "rust": (
+        "cargo",
+        {"src/lib.rs": "pub fn price() -> u32 {\n    return 41;\n}\n", "Cargo.toml": manifest()},
+    ),
+    "dotnet": (
+        "dotnet",
+        {
+            "Prices.cs": "public class Prices\n{\n  public int Price => 41;\n}\n",
+            "Shop.csproj": hosts.csproj(),
+            "nuget.config": hosts.NO_FEEDS,
+            ".gitignore": "bin/\nobj/\n",
+        },
+    ),
+    "laravel": (
+        "phpcbf",
+        {
+            "app/price.php": "<?php\n\nconst IS_OPEN = TRUE;\n",
+            "composer.json": "{}",
+            "phpcs.xml": '<ruleset name="shop"><file>app</file><rule ref="PSR12"/></ruleset>',
+        },
+    ),
+    "flutter": (
+        "dart",
+        {
+            "lib/price.dart": "import 'dart:io';\n\nconst price = 41;\n",
+            "pubspec.yaml": "name: shop\nenvironment: {sdk: ^3.9.0}\n",
+        },
+    ),
+    "ruby": (
+        "rubocop",
+        {
+            "lib/price.rb": "PRICE  =  41\n",
+            "Gemfile": "",
+            ".rubocop.yml": "AllCops: {DisabledByDefault: true}\nLayout/ExtraSpacing: {Enabled: true}\n",
+        },
+    ),
+    "elixir": (
+        "elixir",
+        {
+            "lib/shop.ex": "defmodule Shop do\n  def price,   do: 41\nend\n",
+            "mix.exs": mix_exs("Shop", 'app: :shop, version: "1.0.0"'),
+            ".formatter.exs": '[inputs: ["lib/**/*.ex"]]\n',
+            ".gitignore": "_build/\n",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("stack", UNTIDY)
+def test_each_stacks_fixer_repairs_a_finding(scratch, stack):
+    program, files = UNTIDY[stack]
+    require_program(program)
+    scratch.write({".gitignore": "target/\nCargo.lock\n"} | files)
+    if stack == "node":
+        link_modules(scratch)
+    if stack == "flutter":
+        run("dart", "pub", "get", "--offline", cwd=scratch.root)
+    repair = repaired(scratch, "lint")
+    attempts = [(attempt.fixer, attempt.outcome, attempt.files) for attempt in repair.attempts]
+    assert (repair.status, attempts) == ("fixed", [("stack", "kept", [next(iter(files))])]), repair.brief
 
 
 def test_the_stacks_fixer_touches_only_source_files_with_findings(shop):

@@ -31,7 +31,7 @@ _CHANGES: dict[str, list[tuple[int, int | None, bool]]] = {
     "os.symlink": [(1, 2, False)],
     "os.truncate": [(0, None, True)],
     "os.utime": [(0, 3, True)],
-    "shutil.rmtree": [(0, None, False)],
+    "shutil.rmtree": [(0, None, True)],
 }
 _WATCHED = frozenset({"exec", "open", *_CHANGES})
 

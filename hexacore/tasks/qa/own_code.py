@@ -30,6 +30,7 @@ from hexacore.workspace.copies import Edits, ScratchCopy
 from hexacore.workspace.projects import Project
 from hexacore.workspace.recent import keep_newest
 from hexacore.workspace.scanning import scan
+from hexacore.workspace.snapshots import read_on_disk
 from hexacore.workspace.surroundings import folders_up
 
 _REMEMBERED = 100
@@ -65,8 +66,13 @@ class OwnCode:
 
     def _require_sources_are_run(self) -> None:
         is_noticed, check = self._try_canaries(self._sources())
-        if not is_noticed:
-            refuse_if_it_ran_other_code(self.copy, self.project, check)
+        if is_noticed:
+            return
+        refuse_if_it_ran_other_code(self.copy, self.project, check)
+        # The copy's own sources may fail the same tests as the canaries, where the workspace's pass.
+        workspace = self.copy.workspace
+        theirs = read_on_disk(workspace, scan(workspace).tree, self._changed_sources)
+        if check.status == "passed" or not theirs or not _is_worse(check, self._run_with(theirs)):
             raise UntrustedCopyError(self._why_not_shown(check))
 
     def _sources(self) -> list[str]:
@@ -112,6 +118,8 @@ class OwnCode:
         prefix = self.copy.prefix
         for folder, paths in self.copy.borrowings.built.items():
             files = _matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
+            # A link, as in a strict editable install, leads to the copy's source.
+            files = [file for file in files if not (self.copy.root / file).is_symlink()]
             if files and folder.startswith(prefix):
                 yield folder.removeprefix(prefix), files
 
@@ -163,30 +171,25 @@ class OwnCode:
         # On a line that the file does not have, an error is the canary's even if it shows only a path.
         lines = {path: _line_count(copy.root / path, copy.workspace.root / path) + 2 for path in paths}
         canary = _CANARY.format(token=token).encode()
+        canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
         self.context.progress(f"Finding out which code {self.name} of {self.project.dir} runs in a copy")
-        log, snapshot, edits = self._new_log(), copy.snapshot, copy.edits
-        try:
-            canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
-            copy.update(self.context, snapshot, {**edits, **canaries})
-            check = self.run(log)
-        finally:
-            self._reset(snapshot, edits)
-        if check.status == "passed" or _names_a_canary(check, log, token, lines):
-            return check.status != "passed", check
+        check = self._run_with(canaries)
+        if check.status == "passed":
+            return False, check
         # A test may hide the output of a program that it starts. Then only a comparison tells.
+        is_named = _names_a_canary(check, copy.workspace.root, token, lines)
+        return is_named or _is_worse(check, self._run_with({})), check
+
+    def _run_with(self, files: Edits) -> Check:
+        """Run the check with these files in the copy, and then put the copy back as it was."""
+        context, snapshot, edits = self.context, self.copy.snapshot, self.copy.edits
+        log = context.workspace.local("logs", context.run_id, f"canary-{self.name}-{new_id()[:6]}.log")
         try:
-            return _is_worse(check, self.run(self._new_log())), check
+            self.copy.update(context, snapshot, {**edits, **files})
+            return self.run(log)
         finally:
-            self._reset(snapshot, edits)
-
-    def _reset(self, snapshot: str, edits: Edits) -> None:
-        # A context of its own, so that no deadline leaves the caller with a copy full of canaries.
-        self.copy.update(Context(self.context.workspace), snapshot, edits)
-
-    def _new_log(self) -> Path:
-        return self.context.workspace.local(
-            "logs", self.context.run_id, f"canary-{self.name}-{new_id()[:6]}.log"
-        )
+            # A context of its own, so that no deadline leaves the caller with a copy full of canaries.
+            self.copy.update(Context(context.workspace), snapshot, edits)
 
     @cached_property
     def _setup(self) -> object:
@@ -282,11 +285,11 @@ def _matching_sources(project: Project, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if matches(path.removeprefix(project.prefix))]
 
 
-def _names_a_canary(check: Check, log: Path, token: str, lines: dict[str, int]) -> bool:
+def _names_a_canary(check: Check, root: Path, token: str, lines: dict[str, int]) -> bool:
     for failure in check.failures:
         if token in failure.error_message or (failure.line and lines.get(failure.file or "") == failure.line):
             return True
-    return log.exists() and any(token in line for line in log_lines(log))
+    return bool(check.log_file) and any(token in line for line in log_lines(root / str(check.log_file)))
 
 
 def _is_worse(broken: Check, plain: Check) -> bool:

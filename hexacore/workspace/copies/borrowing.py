@@ -31,7 +31,7 @@ from hexacore.workspace.trees import UNSTORED, Tree
 MAX_IGNORED_BYTES = 500_000_000
 """For all ignored files together, less installed packages. The largest are left out."""
 MAX_IGNORED_FILES = 5_000
-"""An ignored folder with more files is left out whole."""
+"""An ignored folder with more files and folders is left out whole."""
 
 _BUILD_FOLDERS = frozenset({"build", "cjs", "dist", "es", "esm", "lib", "out"})
 _NEVER_BORROWED = frozenset({STATE_DIR, "__pycache__"})
@@ -152,15 +152,17 @@ class Borrower:
         real = Path(self._prefix + top)
         is_folder = is_real_folder(str(real))
         if is_folder and real.name in _BUILD_FOLDERS and paths:
-            self._found.built[top] = paths
+            self._found.built[top] = [path for path in paths if not path.endswith("/")]
         is_built = top in self._found.built or is_regenerable(real, is_folder=is_folder)
         kind: Kind = "built" if is_built else "ignored"
         for path in paths:
-            if source := source_of(path, self._prefix + path, kind, self._relocation):
+            if path.endswith("/"):
+                self._plan.add_folder(path)
+            elif source := source_of(path, self._prefix + path, kind, self._relocation):
                 self._ignored[path] = source
 
     def _walk(self, path: str) -> Iterator[str]:
-        """Yield the files of an ignored file or folder, less caches. Empty folders are planned at once."""
+        """Yield an ignored file, or a folder and all in it, less caches. A folder's path ends with `/`."""
         real, name = self._prefix + path, os.path.basename(path)
         if name in _NEVER_BORROWED or name.startswith(TEMPORARY_PREFIX) or real == self._home:
             return
@@ -171,10 +173,8 @@ class Borrower:
         elif not is_real_folder(real):
             yield path
         elif not os.path.isfile(os.path.join(real, ".git")):  # A worktree is another checkout.
-            children = set(names_in(real)) - {".git"}
-            if not children:
-                self._plan.add_folder(f"{path}/")
-            for child in children:
+            yield f"{path}/"
+            for child in set(names_in(real)) - {".git"}:
                 yield from self._walk(f"{path}/{child}")
 
     def _is_cache(self, real: Path) -> bool:

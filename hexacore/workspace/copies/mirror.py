@@ -20,11 +20,13 @@ from hexacore.workspace.listing import Signature, signature
 from hexacore.workspace.trees import Item
 
 _FORMAT = 2
+_FASTEST_MARSHAL = 2  # Later versions look for objects that occur twice.
 _LARGEST_RELOCATED_BYTES = 5_000_000
 _SECOND_NS = 1_000_000_000
 _KERNEL_TICK_NS = 20_000_000
 
-ReadBlobs = Callable[[list[str]], Iterable[tuple[str, bytes]]]
+ReadFiles = Callable[[dict[str, Item]], Iterable[tuple[str, bytes]]]
+"""Yields the path and the content of each of a snapshot's files."""
 
 _last_saved: dict[Path, tuple[bytes, Any]] = {}
 """The record that this process saved last, so that a server need not parse it again."""
@@ -50,7 +52,7 @@ class Mirror:
                 self._long_ago_ns, self._written = long_ago_ns, dict(written)
 
     def update(
-        self, context: Context, plan: Plan, read_blobs: ReadBlobs, is_build_output: Callable[[str], bool]
+        self, context: Context, plan: Plan, read_files: ReadFiles, is_build_output: Callable[[str], bool]
     ) -> None:
         """Make the folder match the plan. Build output stays for as long as it can't be stale."""
         missing, outputs = self._sweep(plan, is_build_output)
@@ -63,12 +65,12 @@ class Mirror:
         for path in removed:
             del self._written[path]
         if missing or removed:
-            try:
-                ages = self._ages(missing, is_build_output, is_new=is_new)
-                for path in self._write_all(context, missing, read_blobs):
-                    self._note(path, missing[path], ages.get(path))
-            finally:
-                self._save()
+            paths = list(self._write_all(context, missing, read_files))
+            # Only now, since a build folder is known by the manifest beside it.
+            ages = self._ages(missing, is_build_output, is_new=is_new)
+            for path in paths:
+                self._note(path, missing[path], ages.get(path))
+            self._save()
 
     def note_run(self) -> None:
         """Record that a program has just run here, and may have built something."""
@@ -134,13 +136,13 @@ class Mirror:
                 ages[path] = self._long_ago_ns
         return ages
 
-    def _write_all(self, context: Context, files: dict[str, Source], read_blobs: ReadBlobs) -> Iterator[str]:
+    def _write_all(self, context: Context, files: dict[str, Source], read_files: ReadFiles) -> Iterator[str]:
         """Write the files, and yield the path of each that is there."""
-        stored: dict[str, list[tuple[str, Item]]] = {}
+        stored = {}
         for path, source in files.items():
             context.raise_if_stopped()
             if isinstance(source, Item):
-                stored.setdefault(source.id, []).append((path, source))
+                stored[path] = source
                 continue
             if isinstance(source, Link):
                 os.symlink(source.target, self._prefix + path)
@@ -149,14 +151,13 @@ class Mirror:
             elif not self._copy(path, source):
                 continue
             yield path
-        for blob, content in read_blobs(list(stored)):
+        for path, content in read_files(stored):
             context.raise_if_stopped()
-            for path, item in stored[blob]:
-                if stat.S_ISLNK(item.mode):
-                    os.symlink(self._relocation.link(path, os.fsdecode(content)), self._prefix + path)
-                else:
-                    self._create(path, content, item.mode)
-                yield path
+            if stat.S_ISLNK(stored[path].mode):
+                os.symlink(self._relocation.link(path, os.fsdecode(content)), self._prefix + path)
+            else:
+                self._create(path, content, stored[path].mode)
+            yield path
 
     def _copy(self, path: str, source: Borrowed) -> bool:
         """Return False for a file that has just been deleted, or that checks can't read in the workspace."""
@@ -198,7 +199,7 @@ class Mirror:
 
     def _save(self) -> None:
         record = self._header, self._long_ago_ns, dict(self._written)
-        write_atomically(self._record, content := marshal.dumps(record))
+        write_atomically(self._record, content := marshal.dumps(record, _FASTEST_MARSHAL))
         _last_saved.clear()
         _last_saved[self._record] = content, record
         # A write in the same tick of the file system's clock would leave a file's times as recorded.

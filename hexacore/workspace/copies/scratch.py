@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,7 @@ from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.listing import list_files, list_tree
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import stored_tree, take_snapshot
+from hexacore.workspace.snapshots import stored_tree, stream_stored, take_snapshot
 from hexacore.workspace.stacks import load_catalog
 from hexacore.workspace.store import Store
 from hexacore.workspace.surroundings import reach
@@ -27,6 +28,7 @@ from hexacore.workspace.trees import Item, Tree, blob_id, is_astray
 Edits = Mapping[str, bytes | None]
 """New contents by path. None deletes a file."""
 
+_LARGEST_READ_BYTES = 1_000_000
 # Git sets these for its hooks, and they would lead git in the copy to the real repository.
 _GIT_LOCATIONS = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
@@ -68,20 +70,22 @@ class ScratchCopy(Checkout):
         plan = self._plan(stored if not (snapshot or self.prefix) else None)
         try:
             self.top.parent.mkdir(parents=True, exist_ok=True)
-            self._mirror.update(context, plan, self._read_blobs, self._is_build_output)
+            self._mirror.update(context, plan, self._read_files, self._is_build_output)
         except OSError as error:
             raise CopyError(f"The scratch copy can't be written: {explain(error)}") from None
 
     def changes(self, paths: Iterable[str]) -> list[FileChange]:
         """Return what programs have done to these files of the copy since its last update."""
-        items = {path: self.tree.files[path] for path in paths if path in self.tree.files}
         touched = {
-            path: item
-            for path, item in items.items()
-            if stat.S_ISREG(item.mode) and not self._mirror.is_intact(self.prefix + path)
+            self.prefix + path: item
+            for path in paths
+            if (item := self.tree.files.get(path)) and stat.S_ISREG(item.mode)
+            if not self._mirror.is_intact(self.prefix + path)
         }
-        contents = dict(self._read_blobs([item.id for item in touched.values()]))
-        changes = (self._change_to(path, contents[item.id]) for path, item in touched.items())
+        changes = [
+            self._change_to(path.removeprefix(self.prefix), before)
+            for path, before in sorted(self._read_files(touched))
+        ]
         return [change for change in changes if change.after != change.before]
 
     def note_run(self) -> None:
@@ -132,10 +136,29 @@ class ScratchCopy(Checkout):
         content = self.files.resolve(path).read_bytes()
         return FileChange(path, before, self._relocation.real_content(self.prefix + path, content, before))
 
-    def _read_blobs(self, blobs: list[str]) -> Iterator[tuple[str, bytes]]:
-        edited = {blob_id(content): content for content in self.edits.values() if content is not None}
-        yield from ((blob, edited[blob]) for blob in blobs if blob in edited)
-        yield from Store(self.workspace).stream(blob for blob in blobs if blob not in edited)
+    def _read_files(self, items: dict[str, Item]) -> Iterator[tuple[str, bytes]]:
+        """Yield each path, which starts at `top`, with its content."""
+        only_stored = []
+        for path, item in items.items():
+            content = self.edits.get(path.removeprefix(self.prefix))
+            # Most files are still on disk as they were, and asking the store takes a process.
+            if (
+                content is None
+                and (content := _content_if_unchanged(f"{self.real_top}/{path}", item)) is None
+            ):
+                only_stored.append(path)
+            else:
+                yield path, content
+        yield from stream_stored(Store(self.workspace), items, only_stored)
+
+
+def _content_if_unchanged(file: str, item: Item) -> bytes | None:
+    with suppress(OSError):
+        status = os.lstat(file)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_READ_BYTES:
+            content = Path(file).read_bytes()
+            return content if blob_id(content) == item.id else None
+    return None
 
 
 def _top_of(root: Path) -> Path:
