@@ -218,6 +218,19 @@ def npm_workspace_with_many_packages(site):
 
 
 @layout
+def npm_workspace_with_a_plugin_that_loads_a_sibling(site):
+    file = npm_workspace_with_many_packages(site)
+    site.shop.write(
+        {
+            "node_modules/plugin/package.json": package_json("plugin", main="index.js"),
+            "node_modules/plugin/index.js": 'export { price } from "@shop/core";\n',
+            "packages/app/index.js": 'export { price } from "plugin";\n',
+        }
+    )
+    return file
+
+
+@layout
 def pnpm_workspace(site):
     pnpm = TOOLCHAINS / "pnpm/node_modules/.bin/pnpm"
     require(pnpm.exists(), "pnpm")
@@ -256,6 +269,14 @@ def workspace_that_is_a_folder_of_a_repository(site):
     return "index.js"
 
 
+def link_packages(folder):
+    """The toolchain's own folder is shared with other tests, so the caches go in one of this test's."""
+    folder.mkdir(exist_ok=True)
+    for package in modules().iterdir():
+        if package.name == ".bin" or not package.name.startswith("."):
+            (folder / package.name).symlink_to(package)
+
+
 @layout
 def vitest_with_linked_node_modules(site):
     test = 'import { expect, it } from "vitest";\nimport { price } from "@/price";\n'
@@ -269,14 +290,29 @@ def vitest_with_linked_node_modules(site):
             "src/price.test.js": test + 'it("price", () => expect(price).toBe(41));\n',
         }
     )
-    # The toolchain's own folder is shared with other tests, so the caches go in one of this test's.
-    (packages := site.beside / "node_modules").mkdir()
-    for package in modules().iterdir():
-        if package.name == ".bin" or not package.name.startswith("."):
-            (packages / package.name).symlink_to(package)
+    link_packages(packages := site.beside / "node_modules")
     (site.shop.root / "node_modules").symlink_to(packages)
     site.has_linter = True
     return "src/price.js"
+
+
+@layout
+def vitest_in_a_browser_like_environment_with_a_setup_package(site):
+    """Vite loads no such file from outside the project's folder, where a link would lead."""
+    test = 'import { expect, it } from "vitest";\nimport { price } from "./price.js";\n'
+    settings = {"test": {"environment": "jsdom", "setupFiles": ["matchers"]}}
+    site.shop.write(
+        {
+            "package.json": package_json("shop", "vitest", devDependencies={"vitest": "*"}),
+            "vitest.config.js": f"export default {json.dumps(settings)};\n",
+            "node_modules/matchers/package.json": package_json("matchers", main="index.js"),
+            "node_modules/matchers/index.js": "",
+            "price.js": PRICE_JS,
+            "price.test.js": test + 'it("price", () => expect(price).toBe(41));\n',
+        }
+    )
+    link_packages(site.shop.root / "node_modules")
+    return "price.js"
 
 
 @layout

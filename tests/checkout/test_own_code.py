@@ -133,18 +133,25 @@ def test_the_snapshot_lacks_the_project(shop):
     assert "no file but tests and settings" in refusal(shop, "api", older)
 
 
-def test_an_installed_package_loads_a_sibling_from_the_workspace(shop):
-    layouts.write_members(shop, "*")
-    layouts.npm_install(shop)
-    shop.write({f"node_modules/package{number}/index.js": "" for number in range(60)})
+@pytest.mark.parametrize(
+    ("use", "reason"),
+    [
+        ("await import(real)", "loaded the workspace's price.js"),
+        ('fs.writeFileSync(real + ".log", "")', "kept from changing"),
+    ],
+)
+def test_node_reaches_a_real_file_by_its_path(shop, hidden_path, use, reason):
+    require_program("node")
+    real = f'const real = process.env.PROJECTS + "/{hidden_path}/price.js";'
     shop.write(
         {
-            "node_modules/plugin/package.json": layouts.package_json("plugin", main="index.js"),
-            "node_modules/plugin/index.js": 'export { price } from "@shop/core";\n',
-            "packages/app/index.js": 'export { price } from "plugin";\n',
+            "package.json": layouts.package_json("shop", "node --test"),
+            "price.js": layouts.PRICE_JS,
+            "price.test.js": layouts.NODE_TEST % "./price.js",
+            "real.test.js": f'import fs from "node:fs";\n{real}\n{use};\n',
         }
     )
-    assert "loaded the workspace's packages/core/index.js" in refusal(shop, "packages/app")
+    assert reason in refusal(shop)
 
 
 def test_python_runs_a_real_file_by_its_path(shop, hidden_path):
@@ -223,7 +230,7 @@ def test_python_may_not_change_an_installed_package(shop, write):
         'await (await import("node:stream/promises")).pipeline(["new"], fs.createWriteStream(file))',
     ],
 )
-def test_node_may_change_only_the_copys_own_packages(shop, packages, write):
+def test_node_changes_only_the_copys_own_packages(shop, packages, write):
     require_program("node")
     shop.write({f"node_modules/package{number}/index.js": "old" for number in range(packages)})
     test = f"""
@@ -243,11 +250,7 @@ def test_node_may_change_only_the_copys_own_packages(shop, packages, write):
     )
     before = fingerprint(shop.root)
     with scratch_copy(shop.context()) as copy:
-        if packages == 1:
-            assert check(shop, copy).status == "passed"
-        else:
-            with pytest.raises(UntrustedCopyError, match=r"kept from changing .*package0"):
-                check(shop, copy)
+        assert check(shop, copy).status == "passed"
     assert fingerprint(shop.root) == before
 
 
@@ -258,7 +261,7 @@ def test_node_may_change_only_the_copys_own_packages(shop, packages, write):
         ('fs.writeFileSync("node_modules/package0/tsconfig.tmp.tsbuildinfo", "");', "42", "failed"),
     ],
 )
-def test_a_cache_among_the_linked_packages_is_no_reason_to_refuse(shop, write, price, status):
+def test_a_cache_among_the_linked_packages_is_no_reason_to_copy_them(shop, write, price, status):
     require_program("node")
     shop.write({f"node_modules/package{number}/index.js": "" for number in range(60)})
     shop.write(
@@ -272,6 +275,7 @@ def test_a_cache_among_the_linked_packages_is_no_reason_to_refuse(shop, write, p
     before = fingerprint(shop.root)
     with scratch_copy(shop.context()) as copy:
         assert check(shop, copy).status == status
+        assert (copy.root / "node_modules/package0").is_symlink()
     assert fingerprint(shop.root) == before
 
 

@@ -2,12 +2,11 @@
 
 The test is an experiment that works in any language: files of the copy are replaced with a canary, a syntax
 error. The check must notice canaries in the sources, and must not notice them in what the workspace built
-from other sources. For Python and Node.js, the guards of `tasks/copy_guards.py` also watch each run.
+from other sources. `copy_results` then looks at each run.
 """
 
 import hashlib
 import posixpath
-import re
 import secrets
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -16,13 +15,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from hexacore.analysis.judge import roles
 from hexacore.analysis.judge.steering import steering_of
 from hexacore.models.checks import Check, CheckName
 from hexacore.tasks.commands import log_lines
-from hexacore.tasks.copy_guards import noted_paths
+from hexacore.tasks.qa.copy_results import MaybeLinksError, matching_sources, refuse_if_it_ran_other_code
 from hexacore.tasks.qa.toolchain import toolchain
 from hexacore.workspace.checkout import UntrustedCopyError
 from hexacore.workspace.context import Context, new_id
@@ -36,11 +33,6 @@ from hexacore.workspace.surroundings import folders_up
 _REMEMBERED = 100
 # No language accepts this line. PHP reads code only after its tag, and a style checker sees only bad style.
 _CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
-_IS_MISSING = re.compile(
-    r"no such file|enoent|not ?found|no module|(could ?|can ?|does ?)(not|n?'t) (find|exist|open)"
-    r"|unable to (find|open)",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -69,11 +61,13 @@ class OwnCode:
         if is_noticed:
             return
         refuse_if_it_ran_other_code(self.copy, self.project, check)
+        if check.status != "failed":
+            raise UntrustedCopyError(self._why_not_shown(check))
         # The copy's own sources may fail the same tests as the canaries, where the workspace's pass.
         workspace = self.copy.workspace
         theirs = read_on_disk(workspace, scan(workspace).tree, self._changed_sources)
-        if check.status == "passed" or not theirs or not _is_worse(check, self._run_with(theirs)):
-            raise UntrustedCopyError(self._why_not_shown(check))
+        if not theirs or not _is_worse(check, self._run_with(theirs)):
+            raise MaybeLinksError(self._why_not_shown(check))
 
     def _sources(self) -> list[str]:
         files = [path for path, item in self.copy.tree.files.items() if stat.S_ISREG(item.mode)]
@@ -117,7 +111,7 @@ class OwnCode:
         """Yield each borrowed build folder of the workspace that holds code, with that code."""
         prefix = self.copy.prefix
         for folder, paths in self.copy.borrowings.built.items():
-            files = _matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
+            files = matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
             # A link, as in a strict editable install, leads to the copy's source.
             files = [file for file in files if not (self.copy.root / file).is_symlink()]
             if files and folder.startswith(prefix):
@@ -162,7 +156,7 @@ class OwnCode:
 
     def _code_under_test(self, paths: Iterable[str]) -> list[str]:
         """Leave out tests and settings: a runner loads those from the copy whatever code it then tests."""
-        found = roles(self.copy.workspace, _matching_sources(self.project, paths))
+        found = roles(self.copy.workspace, matching_sources(self.project, paths))
         return [path for path, role in found.items() if role == "source"]
 
     def _try_canaries(self, paths: list[str]) -> tuple[bool, Check]:
@@ -211,58 +205,6 @@ class OwnCode:
         keep_newest(record.parent, _REMEMBERED)
 
 
-def refuse_if_it_ran_other_code(copy: ScratchCopy, project: Project, check: Check) -> None:
-    """Raise UntrustedCopyError if the guards saw the check that has just ended run the workspace's code."""
-    root = copy.workspace.root
-    loaded = [path for path in noted_paths(copy, "loaded") if path.is_relative_to(root)]
-    if own := _matching_sources(project, map(copy.workspace.relative, loaded)):
-        raise _refusal(
-            check,
-            f"loaded the workspace's {own[0]} and not the copy's; have it load that file by a relative path "
-            "or through the package manager.",
-        )
-    if installed := noted_paths(copy, "installed"):
-        raise _refusal(
-            check,
-            f"ran {installed[0]}, which was installed from the workspace, and not the copy's code; install "
-            "that package as editable.",
-        )
-
-
-def refuse_if_the_copy_failed_it(copy: ScratchCopy, check: Check, log: Path) -> None:
-    """Raise UntrustedCopyError if a check that has just ended may be red only because it ran in a copy."""
-    if check.status == "passed":
-        return
-    if refused := noted_paths(copy, "refused"):
-        raise _refusal(
-            check,
-            f"was kept from changing {refused[0]}, and may have failed for that reason; have it write in its "
-            "own folder.",
-        )
-    if missed := _missed_file(copy.borrowings.left_out, log):
-        raise _refusal(
-            check,
-            f"missed {missed}, which git ignores and which is too large to copy; keep it outside the "
-            "workspace, and link to it.",
-        )
-
-
-def _refusal(check: Check, reason: str) -> UntrustedCopyError:
-    return UntrustedCopyError(f"In a scratch copy, {check.check} of {check.dir} {reason}")
-
-
-def _missed_file(left_out: list[str], log: Path) -> str | None:
-    """Return one of these paths whose name is in an error about a missing file."""
-    if not (left_out and log.exists()):
-        return None
-    paths = {posixpath.basename(path): path for path in left_out}
-    names = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, paths))})(?![\w-]|\.\w)")
-    for line in filter(_IS_MISSING.search, log_lines(log)):
-        if found := names.search(line):
-            return paths[found[1]]
-    return None
-
-
 def _find_duplicate(manifest: Path, places: list[Path]) -> Path | None:
     """Return another file with this manifest's content among the installed packages."""
     content = manifest.read_bytes()
@@ -278,11 +220,6 @@ def _find_duplicate(manifest: Path, places: list[Path]) -> Path | None:
 
 def _line_count(*files: Path) -> int:
     return max((file.read_bytes().count(b"\n") for file in files if file.is_file()), default=0)
-
-
-def _matching_sources(project: Project, paths: Iterable[str]) -> list[str]:
-    matches = GitIgnoreSpec.from_lines(project.settings.sources).match_file
-    return [path for path in paths if matches(path.removeprefix(project.prefix))]
 
 
 def _names_a_canary(check: Check, root: Path, token: str, lines: dict[str, int]) -> bool:

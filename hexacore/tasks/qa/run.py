@@ -16,7 +16,12 @@ from hexacore.tasks.baseline import mark_preexisting
 from hexacore.tasks.commands import build_invocation, log_tail
 from hexacore.tasks.copy_guards import clear_notes
 from hexacore.tasks.languages import Host, Invocation
-from hexacore.tasks.qa.own_code import OwnCode, refuse_if_it_ran_other_code, refuse_if_the_copy_failed_it
+from hexacore.tasks.qa.copy_results import (
+    refuse_if_it_ran_other_code,
+    refuse_if_the_copy_failed_it,
+    retry_without_links,
+)
+from hexacore.tasks.qa.own_code import OwnCode
 from hexacore.tasks.qa.reading import as_in_workspace, masked, read_outcome
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
@@ -71,13 +76,11 @@ def run_check(
         check = Check(stack=project.stack, dir=project.dir, check=name, status="not_applicable", scope=scopes)
         check.skip_reason = f"This {project.stack} project has no {name} command."
         return check
-    if isinstance(checkout, ScratchCopy):
-        require_own_code(context, checkout, project, name)
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
-    check = _run_first_installed(context, checkout, project, name, scopes, log)
     if isinstance(checkout, ScratchCopy):
-        refuse_if_it_ran_other_code(checkout, project, check)
-        refuse_if_the_copy_failed_it(checkout, check, log)
+        check = _run_in_copy(context, checkout, project, name, scopes, log)
+    else:
+        check = _run_first_installed(context, checkout, project, name, scopes, log)
     if check.outcomes:
         log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())
     # With a damaged baseline nothing is known, and the check is still true.
@@ -96,7 +99,20 @@ def require_own_code(context: Context, copy: ScratchCopy, project: Project, name
         return _run_first_installed(context, copy, project, name, (), log)
 
     if applicable_commands(copy.project(project), name):
-        OwnCode(context, copy, project, name, run).require()
+        retry_without_links(context, copy, project, OwnCode(context, copy, project, name, run).require)
+
+
+def _run_in_copy(
+    context: Context, copy: ScratchCopy, project: Project, name: CheckName, scopes: tuple[str, ...], log: Path
+) -> Check:
+    def run() -> Check:
+        check = _run_first_installed(context, copy, project, name, scopes, log)
+        refuse_if_it_ran_other_code(copy, project, check)
+        refuse_if_the_copy_failed_it(copy, project, check, log)
+        return check
+
+    require_own_code(context, copy, project, name)
+    return retry_without_links(context, copy, project, run)
 
 
 def _run_first_installed(

@@ -45,8 +45,6 @@ class Borrowings:
     """Ignored files and folders that are over the limits."""
     built: dict[str, list[str]] = field(default_factory=dict)
     """The files of each ignored folder that was built from the workspace's code, such as `dist`."""
-    shared: set[Path] = field(default_factory=set)
-    """Real folders that the copy uses in place."""
 
 
 class Rules:
@@ -79,13 +77,17 @@ class Borrower:
     """Adds the borrowed files to a plan that holds a snapshot's files."""
 
     def __init__(
-        self, plan: Plan, relocation: Relocation, rules: Rules, list_files: Callable[[], list[str]]
+        self,
+        plan: Plan,
+        packages: Packages,
+        relocation: Relocation,
+        rules: Rules,
+        list_files: Callable[[], list[str]],
     ) -> None:
         """`list_files` returns the real tree's files that are not ignored, sorted."""
         self._plan, self._relocation, self._rules, self._list_files = plan, relocation, rules, list_files
         self._prefix, self._home = os.path.join(relocation.real, ""), str(origin.home())
-        self._packages = Packages(plan, relocation)
-        self._found = Borrowings(shared=self._packages.shared)
+        self._packages, self._found = packages, Borrowings()
         self._ignored: dict[str, Source] = {}
 
     def borrow(self, tree: Tree, workspace_folder: str) -> Borrowings:

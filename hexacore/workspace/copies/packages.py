@@ -3,6 +3,7 @@
 One link to the whole folder would lead back to the workspace's code, through a sibling package's link, an
 autoloader or an editable install. So packages are copied. A large `node_modules` and a Python environment
 are too slow to copy: there each package is linked, and only what names the workspace is made anew.
+Some tools for Node.js refuse such links, so a copy can be told to do without them.
 """
 
 import os
@@ -14,7 +15,7 @@ from hexacore.workspace.copies.plan import Borrowed, Link, Plan, Source, is_real
 from hexacore.workspace.copies.relocation import Relocation
 
 _MAX_COPIED_PACKAGES = 50
-_NODE_MODULES = "node_modules"
+NODE_MODULES = "node_modules"
 _NODE_CACHES = frozenset({".cache", ".tmp", ".vite", ".vite-temp", ".vitest"})
 _NODE_STORES = (".pnpm", ".bun", ".store")
 
@@ -38,11 +39,12 @@ def is_python_environment(real: str) -> bool:
 class Packages:
     """Adds installed packages to a plan. Paths are relative to the copy's top."""
 
-    def __init__(self, plan: Plan, relocation: Relocation) -> None:
-        self._plan, self._relocation = plan, relocation
+    def __init__(self, plan: Plan, relocation: Relocation, *, may_link: bool) -> None:
+        self._plan, self._relocation, self._may_link = plan, relocation, may_link
         self._prefix = os.path.join(relocation.real, "")
         self.shared: set[Path] = set()
         """The real folders that the copy has links into."""
+        self.has_linked_modules = False
 
     def is_kept_outside(self, path: str) -> bool:
         """Return whether this is a link to a folder outside the repository."""
@@ -54,10 +56,12 @@ class Packages:
         real = self._prefix + path
         # Behind a link, the caches among the packages would be shared with the workspace.
         top = os.path.realpath(real) if self.is_kept_outside(path) else real
-        is_large = os.path.basename(path) == _NODE_MODULES and _count_packages(top) > _MAX_COPIED_PACKAGES
-        if is_large:
+        is_large = os.path.basename(path) == NODE_MODULES and _count_packages(top) > _MAX_COPIED_PACKAGES
+        links_packages = is_large and self._may_link
+        if links_packages:
             self.shared.add(Path(top))
-        self._add_package_files(path, top, top, links_packages=is_large)
+            self.has_linked_modules = True
+        self._add_package_files(path, top, top, links_packages=links_packages)
 
     def add_python_environment(self, path: str) -> None:
         """Add an environment whose interpreter finds the copy's code, even with `-I` or no variables."""
@@ -79,7 +83,7 @@ class Packages:
 
     def _add_package_folder(self, path: str, real: str, top: str, *, links_packages: bool) -> None:
         self._plan.add_folder(f"{path}/")
-        caches = _NODE_CACHES if os.path.basename(path) == _NODE_MODULES else ()
+        caches = _NODE_CACHES if os.path.basename(path) == NODE_MODULES else ()
         for name in set(names_in(real)).difference(caches):
             child = real + os.sep + name
             holds_packages = name == ".bin" or name.startswith("@")

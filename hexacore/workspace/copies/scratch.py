@@ -14,6 +14,7 @@ from hexacore.workspace.checkout import Checkout, CopyError
 from hexacore.workspace.context import Context
 from hexacore.workspace.copies.borrowing import Borrower, Borrowings, Rules
 from hexacore.workspace.copies.mirror import Mirror
+from hexacore.workspace.copies.packages import Packages
 from hexacore.workspace.copies.plan import Plan
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.listing import list_files, list_tree
@@ -28,6 +29,7 @@ from hexacore.workspace.trees import Item, Tree, blob_id, is_astray
 Edits = Mapping[str, bytes | None]
 """New contents by path. None deletes a file."""
 
+_NO_LINKS = "no-linked-modules"
 _LARGEST_READ_BYTES = 1_000_000
 # Git sets these for its hooks, and they would lead git in the copy to the real repository.
 _GIT_LOCATIONS = frozenset(
@@ -56,6 +58,7 @@ class ScratchCopy(Checkout):
         """The workspace's place below `top`: empty, or ending with `/`."""
         self._rules = Rules(load_catalog(workspace).stacks.values())
         self._relocation = Relocation(self.real_top, self.top, self._rules.is_manifest)
+        self.packages = Packages(Plan(), self._relocation, may_link=True)
         self._mirror = Mirror(self._relocation, folder / "files")
 
     def update(self, context: Context, snapshot: str | None = None, edits: Edits | None = None) -> None:
@@ -73,6 +76,12 @@ class ScratchCopy(Checkout):
             self._mirror.update(context, plan, self._read_files, self._is_build_output)
         except OSError as error:
             raise CopyError(f"The scratch copy can't be written: {explain(error)}") from None
+
+    def copy_linked_modules(self, context: Context) -> None:
+        """Replace the links to a large `node_modules` with copies, for as long as this copy lasts."""
+        context.progress("Copying node_modules, since a check does not work with links to its packages")
+        (self.folder / _NO_LINKS).touch()
+        self.update(context, self.snapshot, self.edits)
 
     def changes(self, paths: Iterable[str]) -> list[FileChange]:
         """Return what programs have done to these files of the copy since its last update."""
@@ -119,9 +128,9 @@ class ScratchCopy(Checkout):
         plan = Plan({self.prefix + path: item for path, item in self.tree.files.items()})
         for folder in self.tree.folders:
             plan.add_folder(self.prefix + folder)
-        self.borrowings = Borrower(plan, self._relocation, self._rules, not_ignored).borrow(
-            self.tree, self.prefix
-        )
+        self.packages = Packages(plan, self._relocation, may_link=not (self.folder / _NO_LINKS).exists())
+        borrower = Borrower(plan, self.packages, self._relocation, self._rules, not_ignored)
+        self.borrowings = borrower.borrow(self.tree, self.prefix)
         for path, content in self.edits.items():
             if content is None:  # Also an ignored file, which was borrowed just now.
                 plan.files.pop(self.prefix + path, None)
