@@ -10,6 +10,7 @@ from benchmarks.verify import FILES, compare, write_project
 from hexacore.workspace.context import Context
 from hexacore.workspace.copies import scratch_copy
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.snapshots import take_snapshot
 
 EDITED = "shop/part0/area0/module0.py"
 PACKAGES, FILES_IN_A_PACKAGE = 500, 20
@@ -35,15 +36,19 @@ def measure(root: Path) -> None:
     def edit() -> None:
         (root / EDITED).write_text(f"EDIT = {next(edits)}\n")
 
-    def update() -> None:
+    def update(snapshot: str | None = None) -> None:
         """All that a caller pays: the snapshot, the lock, the search for damage, and the write."""
-        with scratch_copy(Context(Workspace(root))) as copy:
+        with scratch_copy(Context(Workspace(root)), snapshot) as copy:
             assert (copy.root / EDITED).read_bytes() == (root / EDITED).read_bytes()
+
+    def update_to_a_named_snapshot() -> None:
+        update(take_snapshot(Context(Workspace(root))))
 
     write_project(root, FILES)
     compare("a warm copy after an edit", root, update, edit)
     add_ignored_files(root)
     compare("the same with ignored files", root, update, edit)
+    compare("the same with the snapshot taken first", root, update_to_a_named_snapshot, edit)
 
 
 def main() -> None:

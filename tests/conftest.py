@@ -25,7 +25,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """The longest files first, so that no worker is left with one at the end."""
-    longest = "install|dotnet|maintenance|rust.py|every_stack|flow|test_clients|survival"
+    longest = "install|dotnet|maintenance|rust.py|every_stack|flow|test_clients|survival|layouts"
     long = "engine|server|runs?\\.py|react|node\\.py|kills|cloned|elixir|go\\.py|attempts|table_|cli\\.py"
     items.sort(key=lambda item: [not re.search(names, item.path.name) for names in (longest, long)])
 
