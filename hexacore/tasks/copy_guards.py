@@ -30,7 +30,7 @@ _SUPPORT = PACKAGE_DIR / "support"
 def add_guards(copy: ScratchCopy, invocation: Invocation) -> None:
     """Make a command, and the programs that it starts, load the guards."""
     env, environment = invocation.env, _python_environment(copy, invocation)
-    shared = {*copy.packages.shared, *filter(None, [environment])}
+    shared = {*copy.borrowings.shared, *filter(None, [environment])}
     # In a file, since the list of installed files can be too long for a variable.
     settings = json.dumps(
         {

@@ -43,7 +43,7 @@ def retry_without_links(
 
 
 def _uses_linked_modules(copy: ScratchCopy, project: Project) -> bool:
-    return copy.packages.has_linked_modules and NODE_MODULES in project.settings.installed
+    return copy.borrowings.has_linked_modules and NODE_MODULES in project.settings.installed
 
 
 def refuse_if_it_ran_other_code(copy: ScratchCopy, project: Project, check: Check) -> None:

@@ -45,6 +45,10 @@ class Borrowings:
     """Ignored files and folders that are over the limits."""
     built: dict[str, list[str]] = field(default_factory=dict)
     """The files of each ignored folder that was built from the workspace's code, such as `dist`."""
+    shared: set[Path] = field(default_factory=set)
+    """The real folders that the copy has links into."""
+    has_linked_modules: bool = False
+    """A `node_modules` is among those."""
 
 
 class Rules:
@@ -79,15 +83,16 @@ class Borrower:
     def __init__(
         self,
         plan: Plan,
-        packages: Packages,
         relocation: Relocation,
         rules: Rules,
         list_files: Callable[[], list[str]],
+        *,
+        may_link: bool,
     ) -> None:
         """`list_files` returns the real tree's files that are not ignored, sorted."""
         self._plan, self._relocation, self._rules, self._list_files = plan, relocation, rules, list_files
         self._prefix, self._home = os.path.join(relocation.real, ""), str(origin.home())
-        self._packages, self._found = packages, Borrowings()
+        self._packages, self._found = Packages(plan, relocation, may_link=may_link), Borrowings()
         self._ignored: dict[str, Source] = {}
 
     def borrow(self, tree: Tree, workspace_folder: str) -> Borrowings:
@@ -101,6 +106,8 @@ class Borrower:
             if STATE_DIR not in folder.split("/"):
                 self._add_ignored_in(workspace_folder + folder, entries)
         self._add_smallest_ignored_files()
+        self._found.shared = self._packages.shared
+        self._found.has_linked_modules = self._packages.has_linked_modules
         return self._found
 
     def _add_rest_of_repository(self, workspace_folder: str) -> None:

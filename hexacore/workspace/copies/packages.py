@@ -43,7 +43,6 @@ class Packages:
         self._plan, self._relocation, self._may_link = plan, relocation, may_link
         self._prefix = os.path.join(relocation.real, "")
         self.shared: set[Path] = set()
-        """The real folders that the copy has links into."""
         self.has_linked_modules = False
 
     def is_kept_outside(self, path: str) -> bool:

@@ -14,7 +14,6 @@ from hexacore.workspace.checkout import Checkout, CopyError
 from hexacore.workspace.context import Context
 from hexacore.workspace.copies.borrowing import Borrower, Borrowings, Rules
 from hexacore.workspace.copies.mirror import Mirror
-from hexacore.workspace.copies.packages import Packages
 from hexacore.workspace.copies.plan import Plan
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.listing import list_files, list_tree
@@ -58,7 +57,6 @@ class ScratchCopy(Checkout):
         """The workspace's place below `top`: empty, or ending with `/`."""
         self._rules = Rules(load_catalog(workspace).stacks.values())
         self._relocation = Relocation(self.real_top, self.top, self._rules.is_manifest)
-        self.packages = Packages(Plan(), self._relocation, may_link=True)
         self._mirror = Mirror(self._relocation, folder / "files")
 
     def update(self, context: Context, snapshot: str | None = None, edits: Edits | None = None) -> None:
@@ -128,8 +126,8 @@ class ScratchCopy(Checkout):
         plan = Plan({self.prefix + path: item for path, item in self.tree.files.items()})
         for folder in self.tree.folders:
             plan.add_folder(self.prefix + folder)
-        self.packages = Packages(plan, self._relocation, may_link=not (self.folder / _NO_LINKS).exists())
-        borrower = Borrower(plan, self.packages, self._relocation, self._rules, not_ignored)
+        may_link = not (self.folder / _NO_LINKS).exists()
+        borrower = Borrower(plan, self._relocation, self._rules, not_ignored, may_link=may_link)
         self.borrowings = borrower.borrow(self.tree, self.prefix)
         for path, content in self.edits.items():
             if content is None:  # Also an ignored file, which was borrowed just now.
@@ -150,11 +148,9 @@ class ScratchCopy(Checkout):
         only_stored = []
         for path, item in items.items():
             content = self.edits.get(path.removeprefix(self.prefix))
-            # Most files are still on disk as they were, and asking the store takes a process.
-            if (
-                content is None
-                and (content := _content_if_unchanged(f"{self.real_top}/{path}", item)) is None
-            ):
+            if content is None:  # Most files are on disk as they were, and asking the store takes a process.
+                content = _content_if_unchanged(f"{self.real_top}/{path}", item)
+            if content is None:
                 only_stored.append(path)
             else:
                 yield path, content
