@@ -31,24 +31,26 @@ def add_ignored_files(root: Path) -> None:
 
 
 def measure(root: Path) -> None:
-    edits = count()
+    edits, snapshots = count(), []
 
     def edit() -> None:
         (root / EDITED).write_text(f"EDIT = {next(edits)}\n")
 
     def update(snapshot: str | None = None) -> None:
-        """All that a caller pays: the snapshot, the lock, the search for damage, and the write."""
+        """All that a caller pays: a new snapshot, the lock, the search for damage, and the write."""
         with scratch_copy(Context(Workspace(root)), snapshot) as copy:
             assert (copy.root / EDITED).read_bytes() == (root / EDITED).read_bytes()
 
-    def update_to_a_named_snapshot() -> None:
-        update(take_snapshot(Context(Workspace(root))))
+    def edit_and_take_snapshot() -> None:
+        edit()
+        snapshots.append(take_snapshot(Context(Workspace(root))))
 
     write_project(root, FILES)
     compare("a warm copy after an edit", root, update, edit)
     add_ignored_files(root)
     compare("the same with ignored files", root, update, edit)
-    compare("the same with the snapshot taken first", root, update_to_a_named_snapshot, edit)
+    edit_and_take_snapshot()
+    compare("the same from an existing snapshot", root, lambda: update(snapshots[-1]), edit_and_take_snapshot)
 
 
 def main() -> None:

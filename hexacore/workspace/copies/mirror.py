@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.copies.plan import Borrowed, Link, Plan, Source, list_folder
 from hexacore.workspace.copies.relocation import Relocation
 from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.listing import Signature, signature
+from hexacore.workspace.listing import Signature
 from hexacore.workspace.trees import Item
 
 _FORMAT = 2
@@ -24,6 +25,7 @@ _FASTEST_MARSHAL = 2  # Later versions look for objects that occur twice.
 _LARGEST_RELOCATED_BYTES = 5_000_000
 _SECOND_NS = 1_000_000_000
 _KERNEL_TICK_NS = 20_000_000
+_SIGNATURE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 ReadFiles = Callable[[dict[str, Item]], Iterable[tuple[str, bytes]]]
 """Yields the path and the content of each of a snapshot's files."""
@@ -79,7 +81,7 @@ class Mirror:
     def is_intact(self, path: str) -> bool:
         """Return whether a file is still as it was written."""
         with suppress(OSError, KeyError):
-            return self._written[path][1] == signature(os.lstat(self._prefix + path))
+            return self._written[path][1] == _SIGNATURE(os.lstat(self._prefix + path))
         return False
 
     @property
@@ -93,14 +95,14 @@ class Mirror:
         """Create the folders and delete all that is wrong. Return the missing files and the build output."""
         missing, outputs = dict(plan.files), []
         # Locals, because this loop is most of what an update costs.
-        wanted, written = plan.files.get, self._written.get
+        take, written = missing.pop, self._written.get
         for folder in sorted(plan.folders):
             for name, now in _statuses_in(self._prefix + folder):
                 path = folder + name
-                if (source := wanted(path)) is not None:
-                    if written(path) == (source, (now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)):
-                        del missing[path]
+                if (source := take(path, None)) is not None:
+                    if written(path) == (source, _SIGNATURE(now)):
                         continue
+                    missing[path] = source
                 elif f"{path}/" in plan.folders:
                     continue
                 elif is_build_output(path) and not stat.S_ISLNK(now.st_mode):
@@ -195,7 +197,7 @@ class Mirror:
             os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
         # `marshal` takes no named tuple, and a plain one compares equal to it.
         plain = source if isinstance(source, bytes) else tuple(source)
-        self._written[path] = plain, signature(os.lstat(self._prefix + path))
+        self._written[path] = plain, _SIGNATURE(os.lstat(self._prefix + path))
 
     def _save(self) -> None:
         record = self._header, self._long_ago_ns, dict(self._written)
@@ -256,7 +258,7 @@ def _statuses_in(folder: str) -> Iterable[tuple[str, os.stat_result]]:
     # A copy's paths are long, and this way the system resolves the folder's only once.
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        return [(name, os.lstat(name, dir_fd=descriptor)) for name in names]
+        return zip(names, [os.lstat(name, dir_fd=descriptor) for name in names], strict=True)
     finally:
         os.close(descriptor)
 
