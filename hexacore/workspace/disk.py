@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import stat
 import sys
 import time
 from collections.abc import Callable
@@ -27,6 +29,17 @@ def make_private_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if folder.stat().st_mode & 0o077:
         folder.chmod(0o700)
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete as much of a folder as we may. Git's objects are read-only, and so are Go's module folders."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            with suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def refuse_read_only(path: Path, name: str) -> None:

@@ -20,7 +20,7 @@ from pydantic import Field
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace import origin
-from hexacore.workspace.disk import make_private_folder, write_atomically
+from hexacore.workspace.disk import make_private_folder, remove_folder, write_atomically
 from hexacore.workspace.identity import folder_identity
 
 MARKER = ("cache", "state-id")
@@ -124,7 +124,7 @@ def remove_state(root: Path) -> None:
         # The owner file goes last, so that the next maintenance finishes a removal that was killed.
         for part in state.folder.iterdir():
             if part.is_dir():
-                shutil.rmtree(part)
+                remove_folder(part)
         shutil.rmtree(state.folder)
         for key in filter(None, (str(root), state.owner.identity, *state.owner.former)):
             _index_file(key).unlink(missing_ok=True)

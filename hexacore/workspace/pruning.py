@@ -1,6 +1,6 @@
-"""Keeping the snapshot store under its cap.
+"""Keeping the snapshot store and the scratch copies under their cap.
 
-The oldest goes first, named checkpoints go last, and nothing goes that is pinned or in use.
+Copies go first, then automatic checkpoints, then named ones, and nothing goes that is pinned or in use.
 """
 
 import math
@@ -22,6 +22,7 @@ from hexacore.workspace.store import Store
 
 CAP_VARIABLE = "HEXACORE_STORE_MB"
 KEPT_TREE_CHECKPOINTS = 500
+COPIES_FOLDER, COPY_SIZE_FILE = "copies", "size"
 _DEFAULT_CAP_MB = 1000
 _IN_USE_SECONDS = 3600
 # Pruning rewrites the store, so it makes room for more than the next snapshot.
@@ -36,14 +37,28 @@ def prune_store(context: Context) -> list[str]:
     if not store.exists():
         return []
     with store.locked(context):
+        prune_copies(store)
         return _prune(store)
 
 
 def prune_if_due(store: Store) -> None:
     """Prune a store that is full. The caller holds its lock, and has just added to it."""
+    prune_copies(store)
     cap, size = _cap(), _size(store)
     if _is_crowded(store) or (size > cap and size > _last_size(store) + cap * _SLACK):
         _prune(store)
+
+
+def prune_copies(store: Store) -> None:
+    """Delete the scratch copies for which the store leaves no room, going by the sizes noted for them."""
+    noted = 0
+    for path in store.workspace.private(COPIES_FOLDER).glob(f"*/{COPY_SIZE_FILE}"):
+        with suppress(OSError, ValueError):
+            noted += int(path.read_bytes())
+    if noted and noted > (room := int(_cap()) - _size(store)):
+        from hexacore.workspace.copies import evict_copies
+
+        evict_copies(store.workspace, room)
 
 
 def _is_crowded(store: Store) -> bool:

@@ -14,7 +14,7 @@ import pytest
 from hexacore.models.errors import CancelledError
 from hexacore.workspace import scanning
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.copies import borrowing, copies_size, evict_copies, plan, scratch_copy
+from hexacore.workspace.copies import borrowing, evict_copies, plan, scratch_copy
 from hexacore.workspace.copies.pool import MAX_COPIES
 from hexacore.workspace.snapshots import take_snapshot
 from tests.checkout.support import check, configure, fingerprint, make_environment, python_project, run
@@ -376,7 +376,7 @@ def test_the_least_recently_used_copy_is_evicted_first_and_no_link_is_followed(s
     with scratch_copy(context) as recent, scratch_copy(context) as earlier:
         pass
     os.utime(earlier.folder / "last-use", (1, 1))
-    assert 200_000 < copies_size(context.workspace) == evict_copies(context.workspace, 300_000) < 300_000
+    assert 200_000 < evict_copies(context.workspace, 300_000) < 300_000
     assert 100_000 < evict_copies(context.workspace, 150_000) < 150_000
     assert (recent.root.exists(), earlier.folder.exists()) == (True, False)
     assert evict_copies(context.workspace, 0) == 0
@@ -388,3 +388,26 @@ def test_a_read_only_server_makes_no_copy(shop):
     context = replace(context, workspace=replace(context.workspace, read_only=True))
     with pytest.raises(CopyError, match="read-only"), scratch_copy(context):
         pass
+
+
+def test_copies_count_towards_the_stores_cap_and_go_before_any_checkpoint(shop, monkeypatch):
+    monkeypatch.setenv("HEXACORE_STORE_MB", "1")
+    shop.write({"data": os.urandom(300_000)}).call("create_checkpoint", label="First")
+    with scratch_copy(shop.context()) as copy:
+        pass
+    assert copy.root.exists()
+    shop.write({"more": os.urandom(450_000)}).call("create_checkpoint", label="Second")
+    assert (copy.root.exists(), len(shop.call("list_checkpoints")["checkpoints"])) == (False, 2)
+    with scratch_copy(shop.context()) as copy:
+        assert (copy.root / "more").exists()
+    assert not copy.root.exists()
+
+
+def test_what_a_program_builds_in_a_copy_counts_too(shop, monkeypatch):
+    monkeypatch.setenv("HEXACORE_STORE_MB", "1")
+    with scratch_copy(shop.write({"data": ""}).context()):
+        pass
+    with scratch_copy(shop.context()) as copy:
+        (copy.root / "built").write_bytes(bytes(2_000_000))
+        copy.note_run()
+    assert not copy.root.exists()

@@ -1,9 +1,6 @@
 """A worker's clone of a repository, and the one branch that it may push."""
 
-import os
 import re
-import shutil
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,6 +12,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.markdown import one_line
 from hexacore.workspace import origin
 from hexacore.workspace.context import Context
+from hexacore.workspace.disk import remove_folder
 from hexacore.workspace.git import GitError, join_paths, split_paths
 from hexacore.workspace.masking import environment_masker
 from hexacore.workspace.paths import STATE_DIR
@@ -54,23 +52,12 @@ def _owning(folder: Path) -> Iterator[None]:
             yield
         finally:
             end_processes_of(folder.name)
-            _remove(folder)
+            remove_folder(folder)
             for root in roots_with_state():
                 if root.is_relative_to(folder):
                     remove_state(root)
     with suppress(OSError):
         lock.unlink()
-
-
-def _remove(folder: Path) -> None:
-    """Git's objects are read-only, which stops Windows, and so are the folders of Go's modules."""
-    shutil.rmtree(folder, ignore_errors=True)
-    for parent, folders, files in os.walk(folder):
-        for path in (Path(parent, name) for name in (*folders, *files)):
-            with suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(stat.S_IRWXU)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def name_in(url: str) -> str:

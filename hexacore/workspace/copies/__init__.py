@@ -5,7 +5,7 @@ snapshot's files, and what `borrowing`, `packages` and `repository` add. `mirror
 exactly that, and `relocation` keeps paths in those files from leading back to the workspace.
 """
 
-from hexacore.workspace.copies.pool import copies_size, evict_copies, scratch_copy
+from hexacore.workspace.copies.pool import evict_copies, scratch_copy
 from hexacore.workspace.copies.scratch import Edits, ScratchCopy
 
-__all__ = ["Edits", "ScratchCopy", "copies_size", "evict_copies", "scratch_copy"]
+__all__ = ["Edits", "ScratchCopy", "evict_copies", "scratch_copy"]

@@ -16,9 +16,11 @@ from hexacore.workspace.copies.scratch import Edits, ScratchCopy
 from hexacore.workspace.disk import make_private_folder
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import end_processes_of
+from hexacore.workspace.pruning import COPIES_FOLDER, COPY_SIZE_FILE, prune_copies
+from hexacore.workspace.store import Store
 
 MAX_COPIES = 4
-_FOLDER = "copies"
+_SIZE_LASTS_SECONDS = 60
 _LAST_USE = "last-use"
 _HOLDER = "holder"
 
@@ -30,19 +32,20 @@ def scratch_copy(
     """Yield a copy of a snapshot, or of the workspace as it is now. Nobody else uses it meanwhile."""
     with ExitStack() as stack:
         try:
-            context.workspace.private_file(_FOLDER, "0.lock")
+            context.workspace.private_file(COPIES_FOLDER, "0.lock")
         except (OSError, HexaCoreError) as error:
             raise CopyError(f"No scratch copy can be made: {explain(error)}") from None
+        # This runs last, once the copy is free and can be deleted too.
+        pruning = stack.enter_context(ExitStack())
         folder = stack.enter_context(_free_folder(context))
         stack.enter_context(_held(context, folder))
         copy = ScratchCopy(context.workspace, folder)
-        copy.update(context, snapshot, edits)
-        yield copy
-
-
-def copies_size(workspace: Workspace) -> int:
-    """Return the bytes that the workspace's copies take, with their build caches."""
-    return sum(map(disk_usage, _folders(workspace)))
+        try:
+            copy.update(context, snapshot, edits)
+            yield copy
+        finally:
+            if _note_size(copy):
+                pruning.callback(prune_copies, Store(context.workspace))
 
 
 def evict_copies(workspace: Workspace, room_bytes: int) -> int:
@@ -62,8 +65,18 @@ def evict_copies(workspace: Workspace, room_bytes: int) -> int:
     return sum(sizes.values())
 
 
+def _note_size(copy: ScratchCopy) -> bool:
+    """Note a copy's size, and return whether it did. Measuring costs more than a small update does."""
+    note = copy.folder / COPY_SIZE_FILE
+    with suppress(OSError):
+        if copy.has_run or not note.exists() or note.stat().st_mtime < time.time() - _SIZE_LASTS_SECONDS:
+            note.write_bytes(b"%d" % disk_usage(copy.folder))
+            return True
+    return False
+
+
 def _folders(workspace: Workspace) -> list[Path]:
-    parent = Path(os.path.realpath(workspace.private(_FOLDER)))
+    parent = Path(os.path.realpath(workspace.private(COPIES_FOLDER)))
     return [parent / str(number) for number in range(MAX_COPIES)]
 
 

@@ -53,6 +53,7 @@ class ScratchCopy(Checkout):
         self.tree = Tree()
         """The snapshot with the edits."""
         self.borrowings = Borrowings()
+        self.has_run = False
         self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
         """The workspace's place below `top`: empty, or ending with `/`."""
         self._rules = Rules(load_catalog(workspace).stacks.values())
@@ -97,6 +98,7 @@ class ScratchCopy(Checkout):
 
     def note_run(self) -> None:
         """Record that a program has just ended here."""
+        self.has_run = True
         self._mirror.note_run()
 
     def project(self, project: Project) -> Project:
