@@ -62,7 +62,7 @@ _EVERYDAY = re.compile(
 )
 _QUANTITY = re.compile(r"(?i)\d{1,7} ?([a-z]{1,2}|%)?|v?\d{1,3}(\.\d{1,3}){1,2}")
 _WORDS = re.compile(r"[A-Z]?[a-z]{1,15}([-_ /,]+[A-Z]?[a-z]{1,15})*(-\d)?|[A-Z]{2,10}")
-_NUMBERED_WORDS = re.compile(r"([A-Z]?[a-z]{1,15}+[-_]?)++\d*!?")  # password123, dev-secret-1
+_NUMBERED_WORDS = re.compile(r"(?>(?:[A-Z]?[a-z]{1,15}+[-_]?)+)\d*!?")  # password123, dev-secret-1
 _LOCAL_PLACE = re.compile(
     r"(?:(?:[a-z+]+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?|(?:file|sqlite3?):"
     r"|[~.]{0,2}(?=/)|[A-Za-z]:(?=\\))([\w./\\ -]*)"

@@ -41,7 +41,7 @@ def test_every_env_file_of_the_project_is_known(scratch, name):
     "name", ["node_modules/a/.env", "vendor/a/.env", "python/lib/.env", "src/vite.env.ts", "notes.txt"]
 )
 def test_dependencies_and_other_files_are_not(scratch, name):
-    scratch.write({name: f"MAIL_KEY={VALUE}\n", "python/pyvenv.cfg": ""})
+    scratch.write({name: f"MAIL_KEY={VALUE}\n", "python/pyvenv.cfg": "", "composer.json": "{}"})
     assert mask(scratch, VALUE) == VALUE
 
 
