@@ -53,7 +53,7 @@ def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry])
 
 
 def matching_head(root: Path, entries: Mapping[str, Entry]) -> set[str]:
-    """Return the changed paths that the change leaves as HEAD has them. None if there is no commit."""
+    """Return the changed paths that the change leaves as HEAD has them. Empty if there is no commit."""
     if not (blobs := _committed_blobs(root, "HEAD")):
         return set()
     return {name for name, entry in entries.items() if blobs.get(name) == (entry.after and entry.after.blob)}
