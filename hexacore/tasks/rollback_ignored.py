@@ -82,7 +82,10 @@ def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) 
     SQLite replays a log that it finds beside a database, and one from another time corrupts it.
     """
     entries = {}
-    for name in (*names, *side_files(names)):
+    beside = [
+        name for name in side_files(names) if name in kept.files or os.path.lexists(workspace.root / name)
+    ]
+    for name in (*names, *beside):
         before = kept.files[name].state if name in kept.files else None
         entry = Entry(before=before, after=file_state(workspace.root / name), ignored=not is_record(name))
         if entry.before != entry.after:

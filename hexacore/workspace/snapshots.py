@@ -42,7 +42,8 @@ def store_tree(context: Context, ref: str | None = None) -> Scan:
         name = ref or f"snapshots/{tree.hash}"
         store.set_ref(name, tree.hash, sync=ref is not None)
         _last_stored[workspace.root] = name, tree
-        if is_new and not ref:  # A checkpoint prunes once it has its record.
+        # A whole-tree checkpoint prunes once it has its record, which says whether it is named.
+        if is_new and not name.startswith("checkpoints/"):
             prune_if_due(store)
     save_scan(workspace)
     return replace(found, tree=tree)

@@ -271,3 +271,12 @@ def test_a_killed_worker_leaves_a_crashed_run_that_can_be_submitted_again(cluste
     again = ended(cluster, stuck.submit())
     assert (again["state"], again["result"]["commit"]) == ("completed", stuck.remote.branches()["new"])
     assert (are_gone([orphan]), clones(cluster)) == (True, [])
+
+
+def test_a_secret_in_a_description_does_not_reach_the_server(cluster, tmp_path):
+    secret = cluster.password  # The submitter has it in HEXACORE_ENGINE_AUTH.
+    task = ("orchestrate", "python", "orders", "--description", f"Call the forge with {secret}")
+    run_id = submit(cluster, tmp_path / "absent.git", "main", *task)
+    stored = str(cluster.api(f"/flow_runs/{run_id}"))
+    assert ("Call the forge with" in stored, secret in stored) == (True, False)
+    assert ended(cluster, run_id)["state"] == "failed"

@@ -54,6 +54,12 @@ def test_a_changed_one_is_named_and_comes_back_only_if_paths_names_it(project):
     assert project.read(".env") == "today"
 
 
+def test_one_with_the_longest_name_comes_back(project):
+    saved = checkpoint(project.write({(name := f"db/{'n' * 255}"): "mine"}))
+    (project.root / name).unlink()
+    assert roll_back(project, saved)["restored"] == [name]
+
+
 def test_none_is_deleted(project):
     saved = checkpoint(project)
     later = {".env.production": "new", "db/other.sqlite3": "new"}
