@@ -14,7 +14,7 @@ from importlib import import_module
 from itertools import accumulate
 from pathlib import Path
 
-from hexacore.parsers.source import LANGUAGE_OF_SUFFIX, suffix_of
+from hexacore.parsers.source import LANGUAGE_OF_SUFFIX, is_binary, suffix_of
 from hexacore.parsers.source.facts import Facts
 from hexacore.workspace.disk import read_text
 
@@ -38,11 +38,6 @@ _GENERATED = re.compile(
 
 def digest(source: bytes) -> str:
     return blake2b(source, digest_size=12).hexdigest()
-
-
-def is_binary(source: bytes) -> bool:
-    """Or UTF-16. A stray NUL in a string does not make it so."""
-    return b"\0\0" in source or source.count(0) > len(source) // 1000 + 1
 
 
 def says_generated(text: str) -> bool:

@@ -13,14 +13,14 @@ from typing import Literal
 from pydantic import Field
 
 from hexacore.memory.legacy import read_state
-from hexacore.memory.stored import Moment, as_json, read_private_records, read_records
+from hexacore.memory.stored import Moment, read_private_records, read_records
 from hexacore.models.base import Model, now, optional
 from hexacore.models.checks import Check
 from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.records import write_record
+from hexacore.workspace.records import as_json, write_record
 
 _LATEST = "local/last-checks"
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hexacore.memory.stored import as_json, parse_object, read_whole
+from hexacore.memory.stored import parse_object, read_whole
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.memory import Scope
 from hexacore.workspace import origin
 from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.records import as_json
 
 _NAME = "profile.json"
 MAX_PREFERENCES = 10_000

@@ -39,11 +39,6 @@ Moment = Annotated[str, AfterValidator(_in_utc)]
 """A time in the one spelling that sorts as text."""
 
 
-def as_json(data: dict[str, Any]) -> bytes:
-    """With accents left readable, since people review these files."""
-    return json.dumps(data, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-
-
 def parse_object(name: str, text: str | bytes, version_key: str = "format") -> dict[str, Any]:
     try:
         data = json.loads(text)

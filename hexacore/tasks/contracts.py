@@ -70,13 +70,7 @@ def define_contract(
             },
         },
     }
-    text = yaml.dump(
-        document,
-        Dumper=_Writer,
-        sort_keys=False,
-        allow_unicode=True,
-        width=1_000_000,
-    )
+    text = yaml.dump(document, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=1_000_000)
     path = context.workspace.resolve(f"{name.kebab}{SUFFIX}", context.workspace.resolve(folder))
     file = context.workspace.relative(path)
     if ".git" in file.lower().split("/"):

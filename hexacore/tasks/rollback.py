@@ -113,17 +113,17 @@ def rollback(
 def _without_exposure(
     workspace: Workspace, checkpoint: Checkpoint, due: dict[str, Entry]
 ) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
-    """Apply `keep_ignored` to the files that are newer than the checkpoint. Others get their old rules."""
+    """Apply `prevent_exposure` to files that are newer than the checkpoint. Others get their old rules."""
     if not any(PurePosixPath(name).name == ".gitignore" for name in due):
         return due, {}, []
-    from hexacore.tasks.rollback_ignored import keep_ignored
+    from hexacore.tasks.rollback_ignored import prevent_exposure
     from hexacore.workspace.ignored import ignored_files
     from hexacore.workspace.scanning import scan
 
     now = scan(workspace)
     since = datetime.fromisoformat(checkpoint.created_at).timestamp() - _FILE_CLOCK_LAG_SECONDS
     newer = [file.path for file in ignored_files(workspace.root, now.tree) if file.status.st_ctime >= since]
-    return keep_ignored(workspace, now.tree, now, due, newer)
+    return prevent_exposure(workspace, now.tree, now, due, newer)
 
 
 @contextmanager

@@ -93,7 +93,7 @@ def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) 
     return entries
 
 
-def keep_ignored(
+def prevent_exposure(
     workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], private: Iterable[str]
 ) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
     """Amend the changes to take back, so that they expose none of the `private` files to `git add`.

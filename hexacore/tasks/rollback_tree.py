@@ -13,8 +13,8 @@ from hexacore.tasks.rollback_ignored import (
     IgnoredChanges,
     compare_kept,
     is_record,
-    keep_ignored,
     kept_tree,
+    prevent_exposure,
     restoring_entries,
     side_files,
 )
@@ -80,7 +80,7 @@ def rollback_tree(
     due = {name: entry for name, entry in due.items() if name not in blocked}
     private = {file.path for file in ignored_files(workspace.root, found.now.tree)}
     private |= {*(due.keys() & found.kept.files.keys()), *filterfalse(is_setting, found.hidden)}
-    due, rules, on_exposure = keep_ignored(workspace, found.then, found.now, due, private)
+    due, rules, on_exposure = prevent_exposure(workspace, found.then, found.now, due, private)
     uncovered = {name for name in found.uncovered if wanted is None or _is_within(wanted, name)}
     result = RollbackResult(
         warning=_moved(checkpoint.head, read_head(workspace.root)),

@@ -41,11 +41,9 @@ class Place:
 
 def fit_for(workspace: Workspace, toolset: str, name: str = "") -> Workspace:
     """The workspace, unless this tool, prompt or resource needs a project and there is none."""
-    if toolset in _ANYWHERE or name in _FOLLOWING or (name in _UNDOING and has_registry(workspace)):
-        return workspace
-    if name in _UNDOING and not isinstance(workspace, NoProject):  # Its folder may have been deleted.
-        return workspace
-    return project(workspace)
+    # Undoing works in a project whose folder was deleted, and in a registry outside any project.
+    can_undo = name in _UNDOING and (not isinstance(workspace, NoProject) or has_registry(workspace))
+    return workspace if toolset in _ANYWHERE or name in _FOLLOWING or can_undo else project(workspace)
 
 
 def project(workspace: Workspace) -> Workspace:

@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
+from hexacore.parsers.source import is_binary
 from hexacore.workspace.trees import blob_id
 
 LARGEST_TEXT = 2_000_000
@@ -26,10 +27,9 @@ def abridge(content: bytes, *, keep_header: bool = False) -> Abridged:
 
 
 def is_bulky_binary(content: bytes) -> bool:
-    """Return whether a content is worth abridging, and has more NUL bytes than any text but UTF-16."""
-    if len(content) < _SHORTEST_ABRIDGED or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return False
-    return b"\0\0" in content or content.count(0) > len(content) // 1000 + 1
+    """Return whether a content is binary, not UTF-16 text, and long enough to be worth abridging."""
+    is_utf16 = content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return len(content) >= _SHORTEST_ABRIDGED and not is_utf16 and is_binary(content)
 
 
 def abridge_if_unreadable(content: bytes) -> bytes:

@@ -33,7 +33,7 @@ from hexacore.workspace.journal import (
     Journal,
     close_abandoned,
     close_journal,
-    in_order,
+    in_order_of_change,
     keep_spares,
     open_journal,
 )
@@ -142,7 +142,7 @@ class ChangeSet:
         return entries
 
     def _apply(self, entries: dict[str, Entry], paths: dict[str, Path]) -> None:
-        names = in_order(entries)
+        names = in_order_of_change(entries)
         wanted = [self._wanted[name] for name in names]
         stored = self.store.files(state for state in wanted if isinstance(state, FileState))
         for name, file in zip(names, wanted, strict=True):

@@ -13,6 +13,7 @@ from pathlib import Path
 from hexacore.models.errors import HexaCoreError
 
 TEMPORARY_PREFIX = ".hexacore-tmp-"
+LOG_CHUNK_BYTES = 1 << 20
 _PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
@@ -53,15 +54,15 @@ def make_folders(folder: Path) -> None:
     if not folder.is_dir():
         make_folders(folder.parent)
         folder.mkdir(exist_ok=True)
-        take_owner(folder, folder.parent)
+        take_owner(folder)
 
 
-def take_owner(path: Path, model: Path) -> None:
-    """Give a new file the owner of `model`, as far as the system allows.
+def take_owner(path: Path, replaces: Path | None = None) -> None:
+    """Give a new file the owner of the one that it `replaces`, or else its folder's, if the system allows.
 
-    `model` is the file that it replaces, or its folder. Root in an agent's container would otherwise leave
-    files that the user can't write.
+    Root in an agent's container would otherwise leave files that the user can't write.
     """
+    model = replaces if replaces and os.path.lexists(replaces) else path.parent
     if sys.platform == "win32":
         return
     with suppress(OSError):
@@ -89,7 +90,7 @@ def write_atomically(
     temporary = temporary_beside(path)
     try:
         with open(temporary, "xb") as file:
-            take_owner(temporary, path if os.path.lexists(path) else path.parent)
+            take_owner(temporary, replaces=path)
             if mode is not None:
                 os.chmod(temporary, mode)
             file.write(content)
@@ -104,6 +105,20 @@ def write_atomically(
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def rewrite_log(source: Path, target: Path, rewrite: Callable[[str, int], str]) -> None:
+    """Replace `target` with a rewritten `source`, holding only a chunk of whole lines in memory.
+
+    `rewrite` gets a chunk's text, and its distance in bytes from the nearer end of the log.
+    """
+    size, temporary = source.stat().st_size, temporary_beside(target)
+    with source.open("rb") as reading, temporary.open("wb") as writing:
+        while chunk := reading.read(LOG_CHUNK_BYTES) + reading.readline(LOG_CHUNK_BYTES):
+            distance = min(reading.tell() - len(chunk), size - reading.tell())
+            text = rewrite(chunk.decode(errors="surrogateescape"), distance)
+            writing.write(text.encode(errors="surrogateescape"))
+    os.replace(temporary, target)
 
 
 def _replace(temporary: Path, path: Path) -> None:

@@ -108,7 +108,7 @@ def put_file(path: Path, file: File | None, last_check: Callable[[], None] = lam
         last_check()
         temporary = temporary_beside(path)
         temporary.symlink_to(os.fsdecode(file.content))
-        take_owner(temporary, path if os.path.lexists(path) else path.parent)
+        take_owner(temporary, replaces=path)
         temporary.replace(path)
     else:
         write_atomically(path, file.content, mode=file.mode, sync=True, last_check=last_check)

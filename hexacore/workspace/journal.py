@@ -41,7 +41,7 @@ def open_journal(workspace: Workspace, journal: Journal) -> None:
     write_atomically(workspace.private_file(*INTENT_FILE), journal.to_bytes(), sync=True)
 
 
-def in_order(entries: Mapping[str, Entry]) -> list[str]:
+def in_order_of_change(entries: Mapping[str, Entry]) -> list[str]:
     """Return the paths in the order in which they change. Undoing goes the other way.
 
     Removals come first: a file may take a folder's place, and a folder a file's.
@@ -116,7 +116,9 @@ def _reason_to_leave(
         # The commit may rely on the other files, so they stay too.
         return f"{listed(committed)} has been committed"
     unedited = [
-        name for name in in_order(entries) if states[name] in (entries[name].before, entries[name].after)
+        name
+        for name in in_order_of_change(entries)
+        if states[name] in (entries[name].before, entries[name].after)
     ]
     applied = [name for name in unedited if states[name] == entries[name].after]
     # A kill leaves the first files changed and the last ones not. Anything else may be `git reset`'s work.
@@ -161,7 +163,7 @@ def _undo(store: Store, journal: Journal) -> list[str]:
             leftover.unlink(missing_ok=True)
     # Any other state means that the change never got here, or that the user has edited the file since.
     states = _states_on_disk(workspace, journal)
-    due = [name for name in reversed(in_order(entries)) if states[name] == entries[name].after]
+    due = [name for name in reversed(in_order_of_change(entries)) if states[name] == entries[name].after]
     spares = _spares(workspace, journal)
     intact = {name for name in due if name in spares and file_state(spares[name]) == entries[name].before}
     stored = store.files(before for name in due if name not in intact and (before := entries[name].before))

@@ -64,8 +64,9 @@ def _within_limits(files: list[IgnoredFile], tree: Tree) -> list[IgnoredFile]:
     """Choose shallow files first and small ones next, so that a folder of uploads can't crowd out `.env`."""
 
     def priority(file: IgnoredFile) -> tuple[int, int]:
-        levels_inside_ignored = file.path.count("/") - outermost_ignored(file.path, tree).count("/")
-        return levels_inside_ignored + (outermost_ignored(file.path, tree) != file.path), file.status.st_size
+        top = outermost_ignored(file.path, tree)
+        depth = 0 if top == file.path else 1 + file.path.count("/") - top.count("/")
+        return depth, file.status.st_size
 
     chosen, room = [], MAX_KEPT_BYTES
     for file in sorted(files, key=priority):

@@ -46,5 +46,5 @@ def waiting_lock(context: Context, path: Path, waiting_for: str) -> Iterator[Non
             told = True
 
     with locked(path, wait):
-        take_owner(path, path.parent)
+        take_owner(path)
         yield

@@ -5,7 +5,6 @@ shape of a credential with `***`. docs/security.md lists the places where it is 
 """
 
 import hashlib
-import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +18,7 @@ from pydantic import BaseModel
 from hexacore.parsers.secret_tokens import randomness
 from hexacore.parsers.secrets import MASK, mask_secrets
 from hexacore.workspace import origin
-from hexacore.workspace.disk import temporary_beside
+from hexacore.workspace.disk import LOG_CHUNK_BYTES, rewrite_log
 from hexacore.workspace.env_files import EnvSearch, find_env_files
 from hexacore.workspace.env_secrets import SHORTEST, hidden_texts, read_variables
 from hexacore.workspace.paths import Workspace
@@ -30,8 +29,7 @@ LABEL = re.compile(r"\[env:[^\s\]]+\]")
 BARE_MASK = re.compile(rf"{re.escape(MASK)}(?!~[0-9a-f]{{4}})")
 """A mask without the tag that it has in a test's name."""
 
-_CHUNK_BYTES = 1 << 20
-_FULLY_MASKED_LOG_BYTES = 2 * _CHUNK_BYTES
+_FULLY_MASKED_LOG_BYTES = 2 * LOG_CHUNK_BYTES
 # A shorter value is masked only as a whole word. One also starts after a colour code or a `\n`.
 _SHORTEST_ANYWHERE = 8
 _WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=[\d\[]m))"
@@ -245,7 +243,7 @@ def masked_log(workspace: Workspace, log: Path) -> Iterator[Path]:
         finally:
             if raw.exists():
                 # The command may have written an env file, or removed one.
-                _copy_masked(raw, log, before, masker(workspace))
+                rewrite_log(raw, log, partial(_mask_log_chunk, before, masker(workspace)))
 
 
 @lru_cache(maxsize=1_000)
@@ -297,15 +295,8 @@ def _pattern_of(values: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(choices))
 
 
-def _copy_masked(raw: Path, log: Path, before: Masker, after: Masker) -> None:
-    size, temporary = raw.stat().st_size, temporary_beside(log)
-    with raw.open("rb") as source, temporary.open("wb") as target:
-        while chunk := source.read(_CHUNK_BYTES) + source.readline(_CHUNK_BYTES):
-            text = chunk.decode(errors="surrogateescape")
-            if before is not after:
-                text = before.values(text)
-            # Looking for shapes takes half a second a megabyte, so the middle of a flood is spared that.
-            distance_from_an_end = min(source.tell() - len(chunk), size - source.tell())
-            text = after(text) if distance_from_an_end < _FULLY_MASKED_LOG_BYTES else after.values(text)
-            target.write(text.encode(errors="surrogateescape"))
-    os.replace(temporary, log)
+def _mask_log_chunk(before: Masker, after: Masker, text: str, distance_from_an_end: int) -> str:
+    if before is not after:
+        text = before.values(text)
+    # Looking for shapes takes half a second a megabyte, so the middle of a flood is spared that.
+    return after(text) if distance_from_an_end < _FULLY_MASKED_LOG_BYTES else after.values(text)

@@ -154,10 +154,14 @@ class RecordFolder(Generic[T]):
             return HexaCoreError(f"{name} is damaged; mend it, or restore it from git.")
 
 
+def as_json(data: dict[str, Any]) -> bytes:
+    """Return a record's JSON. Accents stay readable, since people review these files."""
+    return json.dumps(data, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
 def write_record(workspace: Workspace, path: Path, record: Model, *, sync: bool = False) -> None:
-    """Save a record as JSON, with its secrets masked. Accents stay readable, since people review these."""
-    text = json.dumps(masked(workspace, record).model_dump(), indent=2, ensure_ascii=False)
-    write_atomically(path, text.encode(errors="backslashreplace") + b"\n", sync=sync)
+    """Save a record as JSON, with its secrets masked."""
+    write_atomically(path, as_json(masked(workspace, record).model_dump()), sync=sync)
 
 
 @contextmanager

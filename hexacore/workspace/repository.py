@@ -38,13 +38,15 @@ def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry])
         by_repository[top][(root / name).relative_to(top).as_posix()] = name
     committed = []
     for top, names in by_repository.items():
-        now = _committed_blobs(top, "HEAD")
         earlier = head.commit if head and top == root else None
+        if earlier and below_git(top) and earlier == find_commit(top, "HEAD"):
+            continue
+        now = _committed_blobs(top, "HEAD")
         if earlier and find_commit(top, earlier):
             then = _committed_blobs(top, earlier)
             committed += [name for path, name in names.items() if now.get(path) != then.get(path)]
-            if earlier != find_commit(top, "HEAD"):  # A change may have taken back an uncommitted edit.
-                committed += sorted(matching_head(top, entries).intersection(names.values()) - {*committed})
+            # A change may have taken back an uncommitted edit, which leaves no trace between the commits.
+            committed += sorted(_matching(now, entries).intersection(names.values()) - {*committed})
         else:
             # With no commit to compare with, HEAD holding the new content has to do.
             written = {path: after.blob for path, name in names.items() if (after := entries[name].after)}
@@ -54,7 +56,11 @@ def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry])
 
 def matching_head(root: Path, entries: Mapping[str, Entry]) -> set[str]:
     """Return the changed paths that the change leaves as HEAD has them. Empty if there is no commit."""
-    if not (blobs := _committed_blobs(root, "HEAD")):
+    return _matching(_committed_blobs(root, "HEAD"), entries)
+
+
+def _matching(blobs: Mapping[str, str], entries: Mapping[str, Entry]) -> set[str]:
+    if not blobs:
         return set()
     return {name for name, entry in entries.items() if blobs.get(name) == (entry.after and entry.after.blob)}
 

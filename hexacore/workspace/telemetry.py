@@ -41,5 +41,5 @@ def span(context: Context, kind: str, name: str) -> Iterator[dict[str, Any]]:
             if log.exists() and log.stat().st_size > ROTATE_AT_BYTES:
                 log.replace(log.with_name("telemetry.log.1"))
             with log.open("ab") as file:
-                take_owner(log, log.parent)
+                take_owner(log)
                 file.write(json.dumps(masked(context.workspace, fields)).encode() + b"\n")

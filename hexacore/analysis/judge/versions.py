@@ -14,10 +14,10 @@ from hexacore.analysis.judge.placing import Place, language_of, place_of
 from hexacore.analysis.judge.steering import steering_of
 from hexacore.analysis.judge.surroundings import Surroundings
 from hexacore.analysis.parser_pool import Job, parse_all
-from hexacore.analysis.parser_process import digest, is_binary, says_generated
+from hexacore.analysis.parser_process import digest, says_generated
 from hexacore.analysis.scans import MOST_BYTES
 from hexacore.models.findings import FileChange
-from hexacore.parsers.source import suffix_of
+from hexacore.parsers.source import is_binary, suffix_of
 from hexacore.parsers.source.outlines.outline import Outline
 from hexacore.workspace.abridging import original_size
 from hexacore.workspace.context import Context

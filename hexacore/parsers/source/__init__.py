@@ -21,3 +21,8 @@ LANGUAGE_OF_SUFFIX = {
 def suffix_of(path: str) -> str:
     dot = path.rfind(".")
     return path[dot:] if dot > path.rfind("/") else ""
+
+
+def is_binary(source: bytes) -> bool:
+    """Return whether a content is binary or UTF-16. A stray NUL in a string does not make it so."""
+    return b"\0\0" in source or source.count(0) > len(source) // 1000 + 1

@@ -42,7 +42,7 @@ def _exclude_in_pyproject(files: Files, outer: str) -> list[str]:
     if files.local or "build" in document.get("tool").get("hatch", {}):
         return [_how_to_exclude(outer)]
     document.append(f"[tool.hatch.build]\nexclude = {json.dumps(_LINES)}\n")
-    document.get("tool")
+    document.get("tool")  # Raises if the new table clashes with the file's own.
     return []
 
 

@@ -26,7 +26,7 @@ from hexacore.tasks.qa.reading import as_in_workspace, masked, read_outcome
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.copies import ScratchCopy
-from hexacore.workspace.disk import temporary_beside
+from hexacore.workspace.disk import rewrite_log
 from hexacore.workspace.locks import waiting_lock
 from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.paths import Workspace, inside
@@ -36,7 +36,6 @@ from hexacore.workspace.stacks import load_catalog
 from hexacore.workspace.surroundings import matching
 
 _REQUIREMENT_TIMEOUT_SECONDS = 60
-_CHUNK_BYTES = 1 << 20
 
 
 def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> str | None:
@@ -152,12 +151,7 @@ def running_in(checkout: Checkout, log: Path) -> Iterator[None]:
     finally:
         checkout.note_run()
         if log.exists():
-            rewritten = temporary_beside(log)
-            with log.open("rb") as source, rewritten.open("wb") as target:
-                while chunk := source.read(_CHUNK_BYTES) + source.readline(_CHUNK_BYTES):
-                    text = checkout.to_workspace(chunk.decode(errors="surrogateescape"))
-                    target.write(text.encode(errors="surrogateescape"))
-            os.replace(rewritten, log)
+            rewrite_log(log, log, lambda text, _distance: checkout.to_workspace(text))
 
 
 @contextmanager
