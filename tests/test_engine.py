@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.processes import start_time
 from tests.support.engine import Engine
 from tests.support.hanging import add_hanging_test, are_gone, await_hang, release
@@ -129,7 +130,9 @@ def test_the_life_of_an_engine(scratch, tmp_path):
         return scratch.cli("engine", "start").json
 
     def pretend(**fields):
-        (home / "engine/engine.json").write_text(json.dumps(engine.record | fields))
+        # The engine saves its record again when its start is over, or if it finds half of one.
+        eventually(lambda: not engine.record["starting"])
+        write_atomically(home / "engine/engine.json", json.dumps(engine.record | fields).encode())
 
     assert scratch.cli("engine", "status").json["running"] is False
     try:

@@ -49,6 +49,16 @@ def is_free(port):
     return False
 
 
+def engine_processes(home):
+    """Return the ids of the home's engines, including one that is still waiting to serve."""
+    return [
+        process.pid
+        for process in psutil.process_iter(["cmdline", "cwd"])
+        if process.info["cwd"] in (str(home / "engine"), str(home / "engine/empty"))
+        and "hexacore.flows.engine.serve" in (process.info["cmdline"] or ())
+    ]
+
+
 def sql(statement, *values):
     with closing(sqlite3.connect(database.path(), timeout=60)) as connection, connection:
         return connection.execute(statement, values).fetchall()
@@ -62,16 +72,12 @@ def test_eight_flows_at_once_share_one_engine(tmp_path, engine, harmed_home):
     results = [json.loads(stdout) for stdout, _ in outputs]
     assert [engine.flow_run(result)["state_type"] for result in results] == ["COMPLETED"] * 8
     assert all(result["uiUrl"].startswith(engine.url) for result in results)
-    engines = [
-        process.pid
-        for process in psutil.process_iter(["cmdline", "cwd"])
-        if process.info["cwd"] == str(harmed_home / "engine/empty")
-        and "hexacore.flows.engine.serve" in (process.info["cmdline"] or ())
-    ]
-    assert engines == [engine.record["pid"]]
+    pid = engine.record["pid"]
+    assert engine_processes(harmed_home) == [pid]
 
     (harmed_home / "engine/engine.json").write_text("{")
-    assert shops[0].cli("engine", "start").json["pid"] == engines[0]
+    assert shops[0].cli("engine", "start").json["pid"] == pid
+    assert engine_processes(harmed_home) == [pid]
 
 
 def test_a_run_outlives_its_engine_and_the_next_one_hears_how_it_ended(scratch, engine):

@@ -28,6 +28,7 @@ from hexacore.workspace.processes import start_time
 _START_SECONDS = 300
 _ANSWER_SECONDS = 30
 _STOP_SECONDS = 20
+_CLOCK_TICK_SECONDS = 0.05
 _MAX_LOG_BYTES = 5_000_000
 
 
@@ -156,8 +157,14 @@ def _ensure_running(
 
 
 def _start(raise_if_stopped: Callable[[], None]) -> EngineRecord | None:
+    """Start an engine, and return the record of the one that answers. None if none does."""
     process = _spawn()
-    if (started := _healthy(lambda: process.poll() is None, _START_SECONDS, raise_if_stopped)) is None:
+    spawned_at = start_time(process.pid)
+    threading.Thread(target=process.wait, name="engine-reaper", daemon=True).start()
+    started = _healthy(lambda: process.poll() is None, _START_SECONDS, raise_if_stopped)
+    # An older engine may answer, whose record had been lost. Ours would then wait for its lock, and come
+    # alive if that engine were stopped. Process ids can't tell, since Windows starts Python by a launcher.
+    if started is None or started.process_started < spawned_at - _CLOCK_TICK_SECONDS:
         process.kill()
         process.wait()
     return started
@@ -172,7 +179,7 @@ def _spawn() -> subprocess.Popen[bytes]:
     state.credentials()
     log = _log()
     with log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as output:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             [sys.executable, "-P", "-m", "hexacore.flows.engine.serve"],
             cwd=home,
             env=origin.environment() | {"HEXACORE_HOME": str(origin.home())},
@@ -182,8 +189,6 @@ def _spawn() -> subprocess.Popen[bytes]:
             start_new_session=True,
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
-    threading.Thread(target=process.wait, name="engine-reaper", daemon=True).start()
-    return process
 
 
 def _healthy(
