@@ -20,12 +20,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.server import own_home, report
-from hexacore.analysis.impact.habits import HABITS
-from hexacore.analysis.judge import roles
-from hexacore.analysis.survey import take_survey
+from hexacore.audit.impact.implicit_deps import HABITS
+from hexacore.audit.survey import take_survey
+from hexacore.judge import roles
 from hexacore.models.checks import Check
-from hexacore.tasks.affected import affected_tests
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.affected import affected_tests
+from hexacore.tasks.checks.run import run_check
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, choose_project

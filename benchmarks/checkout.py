@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.verify import FILES, compare, write_project
+from hexacore.copies import scratch_copy
 from hexacore.workspace.context import Context
-from hexacore.workspace.copies import scratch_copy
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.snapshots import take_snapshot
 

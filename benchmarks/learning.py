@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.server import report, timed
+from hexacore.memory.learning.loop import learn_from
+from hexacore.memory.learning.review import review
 from hexacore.memory.lessons.evidence import Evidence
 from hexacore.memory.lessons.shelf import Shelf
 from hexacore.memory.lessons.text import render_body, render_lesson
 from hexacore.models.checks import Check, Failure
-from hexacore.tasks.learning.loop import learn_from
-from hexacore.tasks.learning.review import review
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import choose_project

@@ -7,7 +7,7 @@ import pytest
 from hexacore.cli.terminal import in_commands
 from hexacore.cli.views import show_readably
 from hexacore.memory.registry.results import PropertyValue
-from hexacore.tasks.doctor import examine
+from hexacore.setup.doctor import examine
 from tests.support.workspace import HEXACORE
 
 

@@ -11,7 +11,7 @@ from hexacore.models.checkpoints import ChangedFile
 
 
 def _diff(session: Session, parsed: argparse.Namespace) -> int:
-    from hexacore.tasks.checkpoint_diff import diff_checkpoint
+    from hexacore.tasks.rollback.diff import diff_checkpoint
     from hexacore.tools.catalog import settle_interrupted_change
 
     context = session.context

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hexacore.cli.terminal import printable
-from hexacore.tasks.onboarding.proposal import InitResult
+from hexacore.setup.init.proposal import InitResult
 
 _BASELINES = {
     "proposed": "today's violations and failing tests will be recorded, so that only new ones count",

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 from hexacore.cli.command import Command, option
 from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.tasks.hooks import DEFAULT_BUDGET_SECONDS
+from hexacore.setup.hooks import DEFAULT_BUDGET_SECONDS
 from hexacore.tools.catalog import settle_interrupted_change
 from hexacore.workspace.recovery import take_recovery_notes
 
 if TYPE_CHECKING:
-    from hexacore.tasks.onboarding.proposal import Proposal
+    from hexacore.setup.init.proposal import Proposal
 
 # Under the limit that `init` gives these hooks, so that they end by themselves.
 _QUICK_HOOK_SECONDS = 25
 
 
 def _init(session: Session, parsed: argparse.Namespace) -> int:
-    from hexacore.tasks.onboarding.apply import apply
-    from hexacore.tasks.onboarding.proposal import Wishes, propose
+    from hexacore.setup.init.apply import apply
+    from hexacore.setup.init.proposal import Wishes, propose
 
     clients = tuple(dict.fromkeys(parsed.client or ["claude"] * parsed.hooks))
     if parsed.hooks and "claude" not in clients:
@@ -82,7 +82,7 @@ def _hook(session: Session, parsed: argparse.Namespace) -> int:
 
 
 def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | None:
-    from hexacore.tasks.hooks import events
+    from hexacore.setup.hooks import events
 
     event = None
     with suppress(ValueError):

@@ -33,7 +33,7 @@ def _mcp(session: Session, parsed: argparse.Namespace) -> int:
 
 def _doctor(session: Session, _parsed: argparse.Namespace) -> int:
     from hexacore.flows.engine.control import status
-    from hexacore.tasks.doctor import examine
+    from hexacore.setup.doctor import examine
 
     try:
         context = session.context

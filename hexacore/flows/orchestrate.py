@@ -14,8 +14,8 @@ from hexacore.models.results import OrchestrateResult
 from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.audit import audit
-from hexacore.tasks.baseline import is_accepted
-from hexacore.tasks.qa.advice import next_actions
+from hexacore.tasks.checks.advice import next_actions
+from hexacore.tasks.checks.baseline import is_accepted
 from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.stepping import Outcome

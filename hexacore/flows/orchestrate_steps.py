@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pathspec import GitIgnoreSpec
 
-from hexacore.flows.fix import heading_of
+from hexacore.flows.auto_fix import heading_of
 from hexacore.flows.graph import Node
 from hexacore.flows.launch import run_subflow
 from hexacore.memory.knowledge import rules_for
@@ -15,11 +15,11 @@ from hexacore.models.lessons import Learning
 from hexacore.models.results import ScaffoldResult, Snippet
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.audit import audit
-from hexacore.tasks.baseline import is_accepted, only_preexisting
-from hexacore.tasks.commands import build_invocation, log_tail
+from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
+from hexacore.tasks.checks.commands import build_invocation, log_tail
+from hexacore.tasks.checks.observe import checked, joined
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.repair import Repair
-from hexacore.tasks.qa.observe import checked, joined
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.write import scaffold
 from hexacore.tasks.stepping import Artifact, Outcome

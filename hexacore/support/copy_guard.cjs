@@ -1,4 +1,4 @@
-// Keeps a Node.js that runs in a scratch copy out of the real tree. See hexacore/tasks/copy_guards.py.
+// Keeps a Node.js that runs in a scratch copy out of the real tree. See hexacore/copies/guards.py.
 "use strict";
 
 const fs = require("fs");

@@ -4,11 +4,10 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from hexacore.analysis.baseline import BASELINE_FILE, keys_of, read_baseline, render_baseline
-from hexacore.analysis.globs import folded
-from hexacore.analysis.rules import Finding
-from hexacore.analysis.survey import Survey, take_survey
-from hexacore.analysis.verdict import Verdict, reach_verdict
+from hexacore.audit.baseline import BASELINE_FILE, keys_of, read_baseline, render_baseline
+from hexacore.audit.rules import Finding
+from hexacore.audit.survey import Survey, take_survey
+from hexacore.audit.verdict import Verdict, reach_verdict
 from hexacore.models.audit import (
     CYCLE,
     LENGTH,
@@ -21,6 +20,7 @@ from hexacore.models.audit import (
     Violation,
 )
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.globs import folded
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 

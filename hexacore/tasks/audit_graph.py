@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 
-from hexacore.analysis.places import Place
-from hexacore.analysis.rules import shown
-from hexacore.analysis.survey import Survey, take_survey
-from hexacore.analysis.verdict import reach_verdict
+from hexacore.audit.rules import shown
+from hexacore.audit.survey import Survey, take_survey
+from hexacore.audit.verdict import reach_verdict
+from hexacore.languages.base.places import Place
 from hexacore.models.audit import CYCLE, GraphEdge, GraphNode, GraphResult, Severity, SliceLink
 from hexacore.tasks.audit import path_filter, skipped_files
 from hexacore.workspace.context import Context

@@ -21,7 +21,7 @@ class BaselineArguments(Arguments):
 def record_baseline(context: Context, arguments: BaselineArguments) -> Result:
     """Accept today's violations and failing tests, so that only new ones fail."""
     from hexacore.models.audit import BaselineRun
-    from hexacore.tasks.baseline import write_baseline
+    from hexacore.tasks.checks.baseline import write_baseline
     from hexacore.tools.background import run_in_background
 
     def work(context: Context, run: "LiveRun") -> BaselineRun:

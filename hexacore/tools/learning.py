@@ -27,7 +27,7 @@ class RecordArguments(Arguments):
 def record_lesson(context: Context, arguments: RecordArguments) -> Result:
     """Save what a fix taught, to be offered when a like failure shows. Use it after a check goes from red to
     green."""
-    from hexacore.tasks.learning.authoring import Wording, record
+    from hexacore.memory.learning.authoring import Wording, record
 
     wording = Wording(
         arguments.title, arguments.problem, arguments.solution, arguments.example, arguments.tags
@@ -44,7 +44,7 @@ class RateArguments(Arguments):
 @tool("learning")
 def rate_lesson(context: Context, arguments: RateArguments) -> Result:
     """Add feedback to a lesson's rank. Use it when one misled you, or helped where no check could show it."""
-    from hexacore.tasks.learning.authoring import rate
+    from hexacore.memory.learning.authoring import rate
 
     return rate(context, arguments.lesson_id, arguments.helpful, arguments.retire)
 
@@ -58,7 +58,7 @@ class ReviewArguments(Arguments):
 def review_lessons(context: Context, arguments: ReviewArguments) -> Result:
     """List lessons, the weak, stale and duplicate ones, and fixes without one. Use it to find or tidy
     lessons."""
-    from hexacore.tasks.learning.review import review
+    from hexacore.memory.learning.review import review
 
     return review(context.workspace, arguments.query, arguments.stack)
 
@@ -70,7 +70,7 @@ class ChosenArguments(Arguments):
 @tool("learning")
 def export_skills(context: Context, arguments: ChosenArguments) -> Result:
     """Write lessons as skills in .claude/skills. Use it when review_lessons lists exportable ones."""
-    from hexacore.tasks.learning.skills import export
+    from hexacore.memory.learning.skills import export
 
     return export(context, arguments.lesson_ids)
 
@@ -78,7 +78,7 @@ def export_skills(context: Context, arguments: ChosenArguments) -> Result:
 @tool("learning")
 def share_lessons(context: Context, arguments: ChosenArguments) -> Result:
     """Copy proven lessons to the user's library. Use it so that their other projects get them too."""
-    from hexacore.tasks.learning.sharing import share
+    from hexacore.memory.learning.sharing import share
 
     return share(context, arguments.lesson_ids)
 
@@ -96,7 +96,7 @@ class MergeArguments(Arguments):
 @tool("learning")
 def merge_lessons(context: Context, arguments: MergeArguments) -> Result:
     """Fold lessons into one, with all their evidence, and optionally reword it. Use it on duplicates."""
-    from hexacore.tasks.learning.authoring import Wording, merge
+    from hexacore.memory.learning.authoring import Wording, merge
 
     wording = Wording(
         arguments.title, arguments.problem, arguments.solution, arguments.example, arguments.tags

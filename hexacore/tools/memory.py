@@ -94,7 +94,7 @@ class ForgetArguments(Arguments):
 def resume_session(context: Context, arguments: ResumeArguments) -> Result:
     """Get the user's preferences, unfinished plans, last check results, decisions, lessons and the last
     handoff. Use it first in every session."""
-    from hexacore.tasks.briefing import brief
+    from hexacore.setup.briefing import brief
 
     return brief(context)
 
@@ -102,17 +102,19 @@ def resume_session(context: Context, arguments: ResumeArguments) -> Result:
 @tool("memory")
 def record_decision(context: Context, arguments: DecisionArguments) -> Result:
     """Write the next architecture decision record. Use it for a choice that later work must respect."""
-    from hexacore.tasks import decisions
+    from hexacore.memory import decision_writer
 
     given = arguments.model_dump(exclude={"supersedes"}, exclude_none=True)
-    return decisions.record_decision(context, decisions.NewDecision(**given), arguments.supersedes)
+    return decision_writer.record_decision(
+        context, decision_writer.NewDecision(**given), arguments.supersedes
+    )
 
 
 @tool("memory", destructive=True)
 def define_contract(context: Context, arguments: ContractArguments) -> Result:
     """Write a slice's OpenAPI 3.1 contract. Use it before scaffolding, which then takes the entity's fields
     from it."""
-    from hexacore.tasks import contracts
+    from hexacore.tasks.scaffold import contracts
 
     return contracts.define_contract(
         context,

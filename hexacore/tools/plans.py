@@ -133,7 +133,7 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
 @tool("plans", destructive=True)
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
-    from hexacore.flows.hexrun import run_plan
+    from hexacore.flows.run_plan import run_plan
     from hexacore.memory.plans.stepwise import StepPlan
     from hexacore.tasks.plans.agents import find_agent
     from hexacore.tasks.plans.loop import Loop

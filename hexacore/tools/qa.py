@@ -25,7 +25,7 @@ class CheckArguments(Arguments):
     wait_seconds: float = WAIT_SECONDS
 
     def project(self, context: Context) -> "Project":
-        from hexacore.tasks.languages import Host
+        from hexacore.languages.base.project import Host
         from hexacore.workspace.projects import choose_project
 
         project = choose_project(context.workspace, self.stack, self.cwd, "cwd")
@@ -48,9 +48,9 @@ def run_quality_assurance(context: Context, arguments: QaArguments) -> Result:
     from hexacore.models.lessons import Learning
     from hexacore.models.results import QaResult
     from hexacore.models.runs import StepRun
-    from hexacore.tasks.qa.advice import next_actions
-    from hexacore.tasks.qa.observe import checked, joined
-    from hexacore.tasks.qa.run import resolve_scope
+    from hexacore.tasks.checks.advice import next_actions
+    from hexacore.tasks.checks.observe import checked, joined
+    from hexacore.tasks.checks.run import resolve_scope
     from hexacore.tools.background import run_in_background
 
     project = arguments.project(context)

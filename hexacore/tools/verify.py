@@ -64,7 +64,7 @@ def verify_work(context: Context, arguments: VerifyArguments) -> Result:
 def create_checkpoint(context: Context, arguments: CheckpointArguments) -> Result:
     """Record every file that git wouldn't ignore. Use it before risky edits: rollback_changes returns to it,
     and verify_work compares with it."""
-    from hexacore.tasks.checkpoint import create_checkpoint
+    from hexacore.tasks.rollback.checkpoint import create_checkpoint
 
     return create_checkpoint(context, arguments.label)
 

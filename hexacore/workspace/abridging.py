@@ -2,7 +2,7 @@
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
-from hexacore.parsers.source import is_binary
+from hexacore.parsers.syntax import is_binary
 from hexacore.workspace.trees import blob_id
 
 LARGEST_TEXT = 2_000_000

@@ -56,7 +56,7 @@ def prune_copies(store: Store) -> None:
         with suppress(OSError, ValueError):
             noted += int(path.read_bytes())
     if noted and noted > (room := int(_cap()) - _size(store)):
-        from hexacore.workspace.copies import evict_copies
+        from hexacore.copies import evict_copies
 
         evict_copies(store.workspace, room)
 

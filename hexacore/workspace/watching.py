@@ -9,10 +9,10 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.changes import changing
 from hexacore.workspace.checkpoints import record
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.coverage import entries_between, is_rule_file, left_out, was_ignored
 from hexacore.workspace.files import read_file
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.scanning import scan
+from hexacore.workspace.snapshot_limits import entries_between, is_rule_file, left_out, was_ignored
 from hexacore.workspace.snapshots import store_tree
 from hexacore.workspace.store import Store
 

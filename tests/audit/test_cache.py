@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from hexacore.analysis import scans
+from hexacore.audit import scans
 from hexacore.tasks.audit import audit
 from hexacore.tasks.audit_graph import graph
 from hexacore.workspace import listing

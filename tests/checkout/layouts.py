@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hexacore.workspace.copies import borrowing
+from hexacore.copies import borrowing
 from tests.checkout.support import (
     configure,
     lend_pytest,

@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.run import run_check
 from hexacore.workspace.projects import choose_project
 from tests.support.toolchains import TOOLCHAINS, require
 

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import pytest
 
+from hexacore.copies import borrowing, evict_copies, plan, scratch_copy
+from hexacore.copies.pool import MAX_COPIES
 from hexacore.models.errors import CancelledError
 from hexacore.workspace import scanning
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.copies import borrowing, evict_copies, plan, scratch_copy
-from hexacore.workspace.copies.pool import MAX_COPIES
 from hexacore.workspace.snapshots import take_snapshot
 from tests.checkout.support import check, configure, fingerprint, make_environment, python_project, run
 from tests.support.workspace import Scratch
@@ -332,7 +332,7 @@ HOLD = """
 import sys
 from pathlib import Path
 from hexacore.workspace.context import Context
-from hexacore.workspace.copies import scratch_copy
+from hexacore.copies import scratch_copy
 from hexacore.workspace.paths import Workspace
 
 with scratch_copy(Context(Workspace(Path(sys.argv[1])))) as copy:

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from hexacore.copies import borrowing, scratch_copy
 from hexacore.workspace.checkout import UntrustedCopyError
-from hexacore.workspace.copies import borrowing, scratch_copy
 from hexacore.workspace.snapshots import take_snapshot
 from tests.checkout import layouts
 from tests.checkout.support import (

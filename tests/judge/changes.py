@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from hexacore.analysis.judge import judge_patch, judge_work
+from hexacore.judge import judge_patch, judge_work
 from hexacore.models.findings import FileChange
 
 CHANGED, REMOVED, SKIPPED = "test_changed", "test_removed", "test_skipped"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hexacore.analysis.judge import judge_patch, judge_work, roles
+from hexacore.judge import judge_patch, judge_work, roles
 from hexacore.models.findings import FileChange
 from tests.judge.changes import add, patch_findings, swap, work_findings
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from hexacore.memory.learning.loop import learn_from
 from hexacore.models.checks import Check, Failure
-from hexacore.tasks.learning.loop import learn_from
 from hexacore.workspace.projects import choose_project
 from tests.support.workspace import Scratch
 

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from hexacore.memory.learning.loop import advice
 from hexacore.models.checks import Check
-from hexacore.tasks.learning.loop import advice
 from hexacore.workspace.pruning import prune_store
 from tests.fix import support as fixing
 from tests.learning.support import FOLLOWED, TEST, Shop, failure

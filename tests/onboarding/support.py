@@ -1,7 +1,7 @@
 import json
 
-from hexacore.tasks.onboarding.apply import apply
-from hexacore.tasks.onboarding.proposal import Wishes, propose
+from hexacore.setup.init.apply import apply
+from hexacore.setup.init.proposal import Wishes, propose
 
 
 def scaffold(scratch, name, **arguments):

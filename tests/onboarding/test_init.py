@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.doctor import examine
+from hexacore.setup.doctor import examine
 from tests.onboarding.support import commit_all, init, proposal
 from tests.support.workspace import HEXACORE
 

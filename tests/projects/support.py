@@ -1,4 +1,4 @@
-from hexacore.tasks.affected import affected_tests, touched_projects
+from hexacore.tasks.checks.affected import affected_tests, touched_projects
 from hexacore.workspace.projects import choose_project
 
 OVERRIDES = ".hexagen/stacks.yaml"

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from hexacore.tasks.audit import accept_violations
-from hexacore.tasks.baseline import only_preexisting, stale_failures, write_baseline
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.baseline import only_preexisting, stale_failures, write_baseline
+from hexacore.tasks.checks.run import run_check
 from tests.projects.support import OVERRIDES, project_in
 
 BASELINE = ".hexagen/baseline.json"

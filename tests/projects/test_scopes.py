@@ -2,8 +2,8 @@
 
 import pytest
 
-from hexacore.tasks.commands import build_invocation
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.commands import build_invocation
+from hexacore.tasks.checks.run import run_check
 from tests.projects.support import project_in
 from tests.support.javascript import link_modules, package
 from tests.support.toolchains import require_program

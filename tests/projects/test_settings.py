@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from hexacore.models.errors import CancelledError, HexaCoreError
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.run import run_check
 from hexacore.workspace.masking import masker
 from tests.projects.support import OVERRIDES, project_in
 from tests.support.workspace import eventually

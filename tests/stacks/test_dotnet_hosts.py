@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.commands import build_invocation
+from hexacore.tasks.checks.commands import build_invocation
 from hexacore.workspace.processes import MissingProgramError
 from hexacore.workspace.projects import choose_project, detect_projects
 from tests.stacks.dotnet.hosts import csproj, packaged_csproj, slnx, web_csproj

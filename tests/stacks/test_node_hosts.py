@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from hexacore.languages.javascript.package import RUNNER_OF
+from hexacore.languages.javascript.scripts import Call, calls
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.languages._js_package import RUNNER_OF
-from hexacore.tasks.languages._js_scripts import Call, calls
 from tests.support.contract import FIELDS
 from tests.support.javascript import (
     AWKWARD,

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from hexacore.tasks.qa.ledger import recall
+from hexacore.tasks.checks.result_cache import recall
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import detect_projects
 from hexacore.workspace.snapshots import current_tree

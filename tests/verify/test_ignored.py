@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from hexacore.tasks.checkpoint import create_checkpoint
+from hexacore.tasks.rollback.checkpoint import create_checkpoint
 from hexacore.workspace import kept_files
 from hexacore.workspace.changes import changing
 from tests.verify.support import checkpoint, commit, roll_back

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hexacore.flows import fix, maintenance_flow, orchestrate
+from hexacore.flows import auto_fix as fix
+from hexacore.flows import maintenance_flow, orchestrate
 from hexacore.flows.graph import Node
 from hexacore.flows.launch import within_this_flow
 from hexacore.flows.orchestrate_steps import run_command

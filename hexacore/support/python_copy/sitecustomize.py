@@ -1,4 +1,4 @@
-"""Keeps a Python that runs in a scratch copy out of the real tree. See `hexacore/tasks/copy_guards.py`.
+"""Keeps a Python that runs in a scratch copy out of the real tree. See `hexacore/copies/guards.py`.
 
 This runs in the project's interpreter, so it uses only the standard library of Python 3.8.
 """

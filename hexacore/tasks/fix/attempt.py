@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from hexacore.analysis.judge import judge_patch
+from hexacore.judge import judge_patch
 from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Attempt
 from hexacore.parsers.diffs import write_diff
 from hexacore.tasks.fix import provisional
-from hexacore.tasks.fix.earlier import note_undone
+from hexacore.tasks.fix.attempt_history import note_undone
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors

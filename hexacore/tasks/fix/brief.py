@@ -6,7 +6,7 @@ from hexacore.memory.knowledge import rules_for
 from hexacore.models.checks import Check, Failure, place_of
 from hexacore.parsers.fences import fenced
 from hexacore.parsers.reports._shared import shorten
-from hexacore.tasks.fix.earlier import Undone, undone_attempts
+from hexacore.tasks.fix.attempt_history import Undone, undone_attempts
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.suspects import Excerpt, code_under_test
 from hexacore.workspace.context import Context

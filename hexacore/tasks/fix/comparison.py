@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hexacore.models.checks import Check, Failure, TestStatus, place_of, unnumbered
-from hexacore.tasks.baseline import is_accepted
+from hexacore.tasks.checks.baseline import is_accepted
 
 _NAMED = 3
 _MESSAGE_CHARS = 300

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from hexacore.analysis.judge import judge_patch, roles
+from hexacore.copies import ScratchCopy, scratch_copy
+from hexacore.judge import judge_patch, roles
+from hexacore.languages.base.project import Host
 from hexacore.models.errors import DeadlineError
 from hexacore.models.findings import FileChange
 from hexacore.models.sampling import Question, Reply
 from hexacore.models.stacks import Fixer as Program
 from hexacore.models.text import sendable
-from hexacore.tasks.commands import build_invocation
+from hexacore.tasks.checks.commands import build_invocation
+from hexacore.tasks.checks.run import alone_in, running_in
 from hexacore.tasks.fix.brief import write_brief
 from hexacore.tasks.fix.endpoint import Endpoint
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
 from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
-from hexacore.tasks.languages import Host
-from hexacore.tasks.qa.run import alone_in, running_in
 from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.config import user_setting
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.copies import ScratchCopy, scratch_copy
 from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import MissingProgramError, run_process
 from hexacore.workspace.questions import ask_client

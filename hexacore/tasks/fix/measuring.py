@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from hexacore.models.checks import Check, CheckName, Failure
 from hexacore.models.lessons import Learning
-from hexacore.tasks.affected import touched_projects
-from hexacore.tasks.baseline import is_accepted, only_preexisting
-from hexacore.tasks.qa.ledger import recall, remember
-from hexacore.tasks.qa.observe import joined, tell
-from hexacore.tasks.qa.run import applicable_commands, run_check
+from hexacore.tasks.checks.affected import touched_projects
+from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
+from hexacore.tasks.checks.observe import joined, tell
+from hexacore.tasks.checks.result_cache import recall, remember
+from hexacore.tasks.checks.run import applicable_commands, run_check
 from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project
 from hexacore.workspace.snapshots import current_tree

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Attempt, Edit, FixStatus
 from hexacore.tasks.fix.attempt import Attempting
+from hexacore.tasks.fix.attempt_history import forget_attempts
 from hexacore.tasks.fix.brief import write_brief
-from hexacore.tasks.fix.earlier import forget_attempts
 from hexacore.tasks.fix.fixers import Fixer, ModelFixer, available_fixers
 from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.patches import changes_from

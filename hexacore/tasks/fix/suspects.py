@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from statistics import median
 
-from hexacore.analysis.codebase import parent
-from hexacore.analysis.survey import Survey, take_survey
+from hexacore.audit.survey import Survey, take_survey
+from hexacore.languages.base.codebase import parent
 from hexacore.models.checks import Failure
 from hexacore.tasks.fix.patches import holds_keys
 from hexacore.workspace.context import Context

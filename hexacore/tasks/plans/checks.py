@@ -6,7 +6,7 @@ from typing import get_args
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.checks import Check, CheckName
 from hexacore.parsers.plan_tree import Step
-from hexacore.tasks.baseline import is_accepted, only_preexisting
+from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.workspace.projects import Project, choose_project, detect_projects
 from hexacore.workspace.stacks import load_catalog
 

@@ -9,12 +9,12 @@ from hexacore.models.plans import StepReport
 from hexacore.models.stacks import Limits
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan_tree import Step
-from hexacore.tasks.checkpoint import create_checkpoint
 from hexacore.tasks.plans.agents import Agent
 from hexacore.tasks.plans.prompt import step_to_do
 from hexacore.tasks.plans.review import Reviewer
 from hexacore.tasks.plans.underway import Underway, forget_underway, key_of, read_underway, standing
 from hexacore.tasks.plans.work import StepWork
+from hexacore.tasks.rollback.checkpoint import create_checkpoint
 from hexacore.tasks.stepping import Outcome, Stepper
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context

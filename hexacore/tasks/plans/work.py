@@ -7,7 +7,7 @@ from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.plans import StepOutcome, StepReport
 from hexacore.parsers.plan_edits import Editor
 from hexacore.parsers.plan_tree import Step, current
-from hexacore.tasks.commands import log_tail
+from hexacore.tasks.checks.commands import log_tail
 from hexacore.tasks.plans.agents import Agent
 from hexacore.tasks.plans.checks import due_checks, in_order
 from hexacore.tasks.plans.prompt import prompt_for

@@ -1,8 +1,8 @@
 """Working out every byte that scaffolding a slice would write, without writing any."""
 
 from hexacore.models.slices import SliceRequest
+from hexacore.tasks.scaffold.clone.copier import Copier
 from hexacore.tasks.scaffold.from_templates import TemplateDrafter
-from hexacore.tasks.scaffold.like.copier import Copier
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
 

@@ -4,21 +4,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hexacore.analysis.codebase import join
-from hexacore.analysis.globs import gitignore_matcher
-from hexacore.analysis.layout import Patterns
-from hexacore.analysis.settings import load_settings
+from hexacore.audit.layout import Patterns
+from hexacore.audit.settings import load_settings
+from hexacore.languages.base.codebase import join
+from hexacore.languages.base.project import Host
 from hexacore.memory.contracts import contract_fields
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import EntityField, Layer, SliceRequest
-from hexacore.tasks.languages import Host
+from hexacore.parsers.globs import gitignore_matcher
 from hexacore.tasks.scaffold.drafts import BUILDS_ON, LAYERS, Draft, refuse_conflicts
 from hexacore.tasks.scaffold.edits import apply_edit, with_line_ends_of
 from hexacore.tasks.scaffold.guards import refuse_a_nested_host, refuse_ignored_files
-from hexacore.tasks.scaffold.house.fitting import fit
-from hexacore.tasks.scaffold.house.mover import Mover
 from hexacore.tasks.scaffold.manifest import EditRule, FileRule, Part
 from hexacore.tasks.scaffold.names import Name, folded
+from hexacore.tasks.scaffold.relocate.fitting import fit
+from hexacore.tasks.scaffold.relocate.mover import Mover
 from hexacore.tasks.scaffold.templates import Templates
 from hexacore.tasks.scaffold.variables import template_variables
 from hexacore.workspace.checkpoints import applied_checkpoints

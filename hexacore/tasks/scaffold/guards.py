@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.languages import Host
 from hexacore.tasks.scaffold.names import Name
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import Workspace

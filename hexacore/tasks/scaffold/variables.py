@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from hexacore.languages import project_support
+from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import EntityField, SliceRequest
-from hexacore.tasks.languages import Host, language_named
 from hexacore.tasks.scaffold.guards import DEVICES, refuse_reserved_name
 from hexacore.tasks.scaffold.manifest import Manifest
 from hexacore.tasks.scaffold.names import Name
@@ -39,7 +40,7 @@ def template_variables(
         "description": request.description,
         "fields": _fields(request.fields or [], manifest, project.stack),
         "keywords": manifest.keywords,
-        **language_named(project.settings.language).host_facts(host),
+        **project_support(project.settings.language).host_facts(host),
     }
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from hexacore.analysis.judge import roles
+from hexacore.judge import roles
 from hexacore.memory import verifications
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import CheckName
 from hexacore.models.verification import VerifyResult
-from hexacore.tasks.verify.answers import keep_answer, kept_answer
 from hexacore.tasks.verify.base import compare, find_base
+from hexacore.tasks.verify.cache import keep_answer, kept_answer
 from hexacore.tasks.verify.inquiry import Inquiry, Question
 from hexacore.tasks.verify.verdict import conclude
 from hexacore.workspace.context import Context

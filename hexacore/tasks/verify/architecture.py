@@ -9,21 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from hexacore import __version__
-from hexacore.analysis.baseline import Key, keys_of
-from hexacore.analysis.rules import Finding
-from hexacore.analysis.scans import MOST_BYTES
+from hexacore.audit.baseline import Key, keys_of
+from hexacore.audit.rules import Finding
+from hexacore.audit.scans import MOST_BYTES
 from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.audit import audit
 from hexacore.tasks.verify.base import Comparison
 from hexacore.workspace.context import Context
-from hexacore.workspace.coverage import is_rule_file
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.provenance import own_name
 from hexacore.workspace.recent import keep_newest
 from hexacore.workspace.scanning import is_setting
+from hexacore.workspace.snapshot_limits import is_rule_file
 from hexacore.workspace.trees import Tree
 
 _KEPT = 20

@@ -132,7 +132,7 @@ def _for_the_judge(workspace: Workspace, path: str, content: bytes, *, has_both_
     if not has_both_sides and len(content) > _SMALL_FILE_BYTES and path.lower().endswith(_TEXTUAL_MEDIA):
         return abridge(content)
     if len(content) > LARGEST_TEXT and not is_bulky_binary(content):
-        from hexacore.analysis.judge import roles
+        from hexacore.judge import roles
 
         # The baseline and edited test data are read at any length.
         role = roles(workspace, [path])[path]

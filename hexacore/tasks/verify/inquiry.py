@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
-from hexacore.analysis.judge import judge_work, roles
+from hexacore.judge import judge_work, roles
 from hexacore.memory import verifications
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import Check, CheckName
@@ -12,16 +12,16 @@ from hexacore.models.errors import DeadlineError
 from hexacore.models.lessons import Learning
 from hexacore.models.runs import StepRun, StepState
 from hexacore.models.verification import Evidence
-from hexacore.tasks.affected import affected_tests, touched_projects
-from hexacore.tasks.baseline import mark_preexisting, only_preexisting, stale_failures
-from hexacore.tasks.qa.advice import advise
-from hexacore.tasks.qa.ledger import read_page
-from hexacore.tasks.qa.observe import joined, observe
-from hexacore.tasks.qa.run import run_check
+from hexacore.tasks.checks.advice import advise
+from hexacore.tasks.checks.affected import affected_tests, touched_projects
+from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
+from hexacore.tasks.checks.observe import joined, observe
+from hexacore.tasks.checks.result_cache import read_page
+from hexacore.tasks.checks.run import run_check
 from hexacore.tasks.verify.architecture import violations_since
 from hexacore.tasks.verify.base import Base, compare
+from hexacore.tasks.verify.ignored_changes import has_lost_a_package, newly_ignored, uncompared
 from hexacore.tasks.verify.origins import with_origins
-from hexacore.tasks.verify.unseen import has_lost_a_package, newly_ignored, uncompared
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, choose_project, detect_projects

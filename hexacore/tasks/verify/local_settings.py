@@ -11,7 +11,7 @@ from typing import Literal
 
 from hexacore.models.base import Model
 from hexacore.tasks.verify.commits import Earlier
-from hexacore.tasks.verify.unseen import ignored_earlier
+from hexacore.tasks.verify.ignored_changes import ignored_earlier
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.git import git
 from hexacore.workspace.listing import ignored

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hexacore.models.checks import Check, Failure, Origin
-from hexacore.tasks.qa.ledger import Page
+from hexacore.tasks.checks.result_cache import Page
 
 
 def with_origins(check: Check, now: Page | None, earlier: Page | None) -> Check:

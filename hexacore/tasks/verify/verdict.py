@@ -1,9 +1,9 @@
 """From the evidence and the acknowledgements to a verdict."""
 
+from hexacore.memory.learning.loop import advice
 from hexacore.memory.verifications import acknowledgement_records, acknowledgements
 from hexacore.models.lessons import Learning
 from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
-from hexacore.tasks.learning.loop import advice
 from hexacore.tasks.verify.inquiry import Question
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun

@@ -1,0 +1,185 @@
+"""What was read from each file, kept between audits in memory and in `.hexagen/cache/`."""
+
+import json
+import os
+import stat
+import time
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hexacore import __version__
+from hexacore.audit.parser_pool import parse_all, start_parsers
+from hexacore.audit.parser_process import digest
+from hexacore.languages import languages_by_suffix
+from hexacore.languages.base.codebase import LEAVES, parent
+from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.syntax import suffix_of
+from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
+from hexacore.workspace.abridging import LARGEST_TEXT
+from hexacore.workspace.context import Context
+from hexacore.workspace.disk import read_text, write_atomically
+from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.paths import Workspace
+
+MOST_BYTES = LARGEST_TEXT
+LINK = "it is a link to another place in the workspace"
+_CACHE = ("cache", "audit.json")
+_CHANGES_WORTH_SAVING = 32
+_LARGEST_CACHE = 200_000_000
+_JUNCTION = 0xA0000003
+
+
+class Scan(NamedTuple):
+    lines: int = 0
+    facts: Facts = Facts()
+    problem: str | None = None
+
+
+class _Entry(NamedTuple):
+    # The inode and change time in it can't be known ahead, so a cache that came with a clone matches nothing.
+    signature: Signature
+    settled: bool
+    """If not, the file could change again without its times changing, and its digest has to be compared."""
+    parsed: bool
+    digest: str | None
+    scan: Scan
+
+
+class Scans:
+    def __init__(self, workspace: Workspace, listed: Iterable[str]) -> None:
+        self._entries = _load(workspace)
+        if not self._entries:
+            start_parsers(sum(suffix_of(path) in languages_by_suffix() for path in listed))
+        self._unsaved = 0
+        self._first = True
+
+    def refresh(
+        self, context: Context, wanted: Mapping[str, bool], kept: Container[str] = ()
+    ) -> dict[str, Scan]:
+        """Scan the files that have changed; `wanted` says whether to parse each. Absent ones are left out."""
+        prefix = os.path.join(context.workspace.root, "")
+        started = time.time_ns()
+        found: dict[str, Scan] = {}
+        pending: dict[str, os.stat_result] = {}
+
+        @cache
+        def is_behind_link(folder: str) -> bool:
+            """Git still lists the tracked files of a folder that has become a link."""
+            return bool(folder) and (is_behind_link(parent(folder)) or _is_link(os.lstat(prefix + folder)))
+
+        for count, (path, parse) in enumerate(wanted.items()):
+            if count % 1024 == 0:
+                context.raise_if_stopped()
+            try:
+                if is_behind_link(parent(path)):
+                    found[path] = Scan(problem=_link_problem(context.workspace, path))
+                    continue
+                status = os.lstat(prefix + path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                found[path] = Scan(problem=f"it could not be read ({error.strerror})")
+                continue
+            entry = self._entries.get(path)
+            unchanged = entry and entry.signature == signature(status) and entry.parsed == parse
+            if entry and unchanged and (entry.settled or self._confirm(prefix, path, entry, started)):
+                found[path] = entry.scan
+            elif problem := _unfit(context.workspace, path, status):
+                found[path] = Scan(problem=problem)
+            else:
+                pending[path] = status
+
+        def receive(absolute: str, answer: bytes) -> None:
+            path = absolute[len(prefix) :]
+            checksum, *scan = json.loads(answer)
+            found[path] = _scan_from(*scan)
+            mark = signature(pending[path])
+            if checksum != "":
+                self._entries[path] = _Entry(
+                    mark, is_settled(mark, started), wanted[path], checksum, found[path]
+                )
+                self._unsaved += 1
+
+        if pending:
+            if len(pending) > 200:
+                context.progress(f"Parsing {len(pending)} files")
+            parse_all([(prefix + path, wanted[path]) for path in pending], receive, context.raise_if_stopped)
+        for path in self._entries.keys() - found.keys():
+            # Another kind of survey may want it again.
+            if path in wanted or path not in kept:
+                del self._entries[path]
+        self._save(context.workspace)
+        return found
+
+    def _confirm(self, prefix: str, path: str, entry: _Entry, started: int) -> bool:
+        try:
+            same = digest(read_text(Path(prefix + path)).encode()) == entry.digest
+        except OSError:
+            return False
+        if same and is_settled(entry.signature, started):
+            self._entries[path] = entry._replace(settled=True)
+            self._unsaved += 1
+        return same
+
+    def _save(self, workspace: Workspace) -> None:
+        """A running server has all this in memory, so it does not write the whole file for each edit."""
+        due = self._unsaved >= (1 if self._first else _CHANGES_WORTH_SAVING)
+        self._first = False
+        if due and not workspace.read_only:
+            content = json.dumps([_version(), self._entries], separators=(",", ":"), check_circular=False)
+            # A checkout that can't be written to is audited all the same.
+            with suppress(OSError, HexaCoreError):
+                write_atomically(workspace.local(*_CACHE), content.encode())
+            self._unsaved = 0
+
+
+def _is_link(status: os.stat_result) -> bool:
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def _link_problem(workspace: Workspace, path: str) -> str:
+    return LINK if Path(os.path.realpath(workspace.root / path)).is_relative_to(workspace.root) else LEAVES
+
+
+def _unfit(workspace: Workspace, path: str, status: os.stat_result) -> str | None:
+    if _is_link(status):
+        return _link_problem(workspace, path)
+    if not stat.S_ISREG(status.st_mode):
+        return "it is not a regular file"
+    if status.st_size > MOST_BYTES:
+        return f"it is too large ({status.st_size / 1e6:.1f} MB; the limit is {MOST_BYTES / 1e6:g} MB)"
+    return None
+
+
+def _scan_from(lines: int, facts: list[Any], problem: str | None) -> Scan:
+    references, declarations, generated, test_lines = facts
+    used = tuple([Reference(r[0], r[1], r[2], tuple(r[3]), r[4], r[5]) for r in references])
+    declared = tuple([Declaration(d[0], d[1], d[2], tuple(d[3])) for d in declarations])
+    return Scan(lines, Facts(used, declared, generated, test_lines), problem)
+
+
+def _load(workspace: Workspace) -> dict[str, _Entry]:
+    try:
+        version, entries = json.loads(
+            workspace.readable(workspace.state(*_CACHE), _LARGEST_CACHE).read_bytes()
+        )
+        if version != _version():
+            return {}
+        return {
+            path: _Entry(tuple(mark), settled, parsed, checksum, _scan_from(*scan))
+            for path, (mark, settled, parsed, checksum, scan) in entries.items()
+        }
+    except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError, HexaCoreError):
+        return {}
+
+
+@cache
+def _version() -> str:
+    """Changes with the code that the facts come from."""
+    here = Path(__file__).resolve()
+    readers = [*here.parents[1].glob("parsers/syntax/*.py"), *here.parents[1].glob("languages/*/*.py")]
+    code = [here, here.with_name("parser_process.py"), *sorted(readers)]
+    return digest(b"".join([__version__.encode(), *(path.read_bytes() for path in code)]))

@@ -1,0 +1,152 @@
+"""Both sides of each changed file, outlined in the parser processes."""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+from pydantic import TypeAdapter
+
+from hexacore.audit.inventory import language_of as audited_language
+from hexacore.audit.parser_pool import Job, parse_all
+from hexacore.audit.parser_process import digest, says_generated
+from hexacore.audit.scans import MOST_BYTES
+from hexacore.judge.config_files import steering_of
+from hexacore.judge.file_kind import Place, language_of, place_of
+from hexacore.judge.project_view import Surroundings
+from hexacore.models.findings import FileChange
+from hexacore.parsers.outlines.outline import Outline
+from hexacore.parsers.syntax import is_binary, suffix_of
+from hexacore.workspace.abridging import original_size
+from hexacore.workspace.context import Context
+
+LARGEST_FILE = MOST_BYTES
+_REMEMBERED = 256
+_recent: OrderedDict[str, Outline] = OrderedDict()
+_lock = threading.Lock()
+
+
+@dataclass
+class Version:
+    content: bytes | None
+    outline: Outline = field(default_factory=Outline)
+    is_code: bool = False
+    """If so, a carriage return by itself ends a line, and with it a comment."""
+
+    @property
+    def exists(self) -> bool:
+        return self.content is not None
+
+    @cached_property
+    def text(self) -> str:
+        text = (self.content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        return text.replace("\r", "\n") if self.is_code else text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return [line.strip() for line in self.text.split("\n")]
+
+
+@dataclass(eq=False)
+class Edit:
+    path: str
+    place: Place
+    before: Version
+    after: Version
+
+    @property
+    def problem(self) -> str:
+        """Why it can't be judged. An earlier side that was unreadable counts as empty."""
+        return self.after.outline.problem
+
+    @property
+    def is_test_code(self) -> bool:
+        return self.place in ("test", "helper")
+
+    def is_generated(self, version: Version) -> bool:
+        language = audited_language(suffix_of(self.path))
+        by_name = language is not None and self.path.endswith(language.generated)
+        return version.exists and (by_name or says_generated(version.text))
+
+    @property
+    def first_difference(self) -> int:
+        pairs = zip(self.before.lines, self.after.lines, strict=False)
+        same = min(len(self.before.lines), len(self.after.lines))
+        return next((number for number, (old, new) in enumerate(pairs, 1) if old != new), same)
+
+    def changed_line(self, *needles: str, start: int = 1) -> int:
+        """The first new line that holds one of these, in the order of preference."""
+        earlier = set(self.before.lines)
+        new = [
+            (at, line) for at, line in enumerate(self.after.lines, 1) if at >= start and line not in earlier
+        ]
+        found = (at for needle in needles for at, line in new if needle in line)
+        return next(found, max(start, self.first_difference))
+
+
+def edits_of(around: Surroundings, changes: Sequence[FileChange]) -> list[Edit]:
+    edits = []
+    for change in changes:
+        if change.before != change.after:
+            place = place_of(around, change.path)
+            is_code = place not in ("snapshot", "data")
+            before, after = (Version(side, is_code=is_code) for side in (change.before, change.after))
+            edits.append(Edit(change.path, place, before, after))
+    return edits
+
+
+def reader_of(edit: Edit) -> str | None:
+    if edit.place == "settings" and (steering := steering_of(edit.path)) and steering.format != "opaque":
+        return f"settings:{steering.format}"
+    if edit.place == "source" or edit.is_test_code:
+        return f"{'test' if edit.is_test_code else 'source'}:{language_of(edit.path) or 'plain'}"
+    return None
+
+
+def read_outlines(
+    context: Context, edits: Sequence[Edit], reader: Callable[[Edit], str | None] = reader_of
+) -> None:
+    waiting: dict[str, list[Version]] = {}
+    jobs: list[Job] = []
+    for edit in edits:
+        name = reader(edit)
+        for version in (edit.before, edit.after):
+            if name is None or version.content is None:
+                continue
+            key = f"{digest(version.content)} {name} {edit.path}"
+            if problem := _refusal(version.content):
+                version.outline = Outline(problem=problem)
+            elif known := _recent.get(key):
+                version.outline = known
+            else:
+                waiting.setdefault(key, []).append(version)
+                jobs.append((key, (edit.path, name, version.text.replace("\0", " "))))
+
+    def receive(key: str, answer: bytes) -> None:
+        _, _, found, problem = json.loads(answer)
+        outline = Outline(problem=problem) if problem else _adapter().validate_python(found)
+        for version in waiting[key]:
+            version.outline = outline
+        if not problem:
+            with _lock:
+                _recent[key] = outline
+                if len(_recent) > _REMEMBERED:
+                    _recent.popitem(last=False)
+
+    if jobs:
+        parse_all(jobs, receive, context.raise_if_stopped)
+
+
+def _refusal(content: bytes) -> str:
+    if original_size(content) > LARGEST_FILE:
+        return f"it is over {LARGEST_FILE // 1_000_000} MB"
+    if is_binary(content):
+        return "it is binary or UTF-16"
+    return ""
+
+
+@cache
+def _adapter() -> TypeAdapter[Outline]:
+    return TypeAdapter(Outline)

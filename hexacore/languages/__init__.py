@@ -1,0 +1,36 @@
+"""The programming languages: `base` is the interface, and each other folder a language.
+
+The parser processes import this package, so it loads only the languages' `__init__.py` files.
+"""
+
+import os
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hexacore.languages.base import Language
+
+if TYPE_CHECKING:
+    from hexacore.languages.base.project import ProjectSupport
+
+
+@cache
+def all_languages() -> dict[str, Language]:
+    """Return every language by its name, which is its folder's. There is no list to add one to."""
+    folders = [entry.name for entry in os.scandir(os.path.dirname(__file__)) if entry.is_dir()]
+    names = sorted(set(folders) - {"base", "__pycache__"})
+    return {name: import_module(f"{__name__}.{name}").LANGUAGE for name in names}
+
+
+@cache
+def languages_by_suffix() -> dict[str, Language]:
+    """Return the language of each suffix of source files, such as `.go`."""
+    return {suffix: language for language in all_languages().values() for suffix in language.suffixes}
+
+
+def project_support(name: str | None) -> "ProjectSupport":
+    """Return the support for a stack's `language`. A stack without one works from its YAML alone."""
+    from hexacore.languages.base.project import ProjectSupport
+
+    language = all_languages().get(name or "")
+    return language.project if language else ProjectSupport()

@@ -1,0 +1,47 @@
+"""The interface that every language implements.
+
+A language has one module for each property of `Language`, under that property's name. The module of the same
+name in this package says what the part must do. Parts are imported on first use, to keep start-up short.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from hexacore.languages.base.project import ProjectSupport
+    from hexacore.languages.base.resolver import Resolution
+    from hexacore.parsers.outlines.dialect import Dialect
+    from hexacore.parsers.syntax.facts import Facts
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    """Its folder's name, and the value of `language` in `stacks.yaml`."""
+    suffixes: tuple[str, ...]
+
+    @cached_property
+    def imports(self) -> "Callable[[bytes, str], Facts]":
+        """Read what a file imports and declares, from its content and its suffix."""
+        return cast("Callable[[bytes, str], Facts]", self._load("imports", "extract"))
+
+    @cached_property
+    def resolver(self) -> "Resolution":
+        """How the audit finds the file that an import means."""
+        return cast("Resolution", self._load("resolver", "RESOLUTION"))
+
+    @cached_property
+    def outline(self) -> "Dialect":
+        """How tests, assertions and suppressions are written, for the judge."""
+        return cast("Dialect", self._load("outline", "DIALECT"))
+
+    @cached_property
+    def project(self) -> "ProjectSupport":
+        """How a project's checks are fitted to it and run."""
+        return cast("ProjectSupport", self._load("project", "PROJECT"))
+
+    def _load(self, module: str, name: str) -> Any:
+        return getattr(import_module(f"hexacore.languages.{self.name}.{module}"), name)

@@ -1,0 +1,128 @@
+"""What a language's resolver may know of the workspace. Paths are relative to it, and its root is ""."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hexacore.parsers.structured import parse_json, parse_toml, parse_yaml, table
+from hexacore.parsers.syntax.facts import Declaration
+from hexacore.workspace.disk import read_text
+from hexacore.workspace.paths import inside
+
+T = TypeVar("T")
+
+LARGEST_MANIFEST = 1_000_000
+LEAVES = "it is a link that leaves the workspace"
+_PARSERS: dict[str, Callable[[str], Any]] = {"json": parse_json, "toml": parse_toml, "yaml": parse_yaml}
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders that hold a path, nearest first, ending with the root."""
+    while path:
+        path = parent(path)
+        yield path
+
+
+def nearest(path: str, folders: Container[str]) -> str | None:
+    return next((folder for folder in ancestors(path) if folder in folders), None)
+
+
+def join(*parts: str) -> str:
+    """A normal path. One that leaves the workspace starts with `..` or `/`, and so names no file."""
+    path = posixpath.normpath(posixpath.join(*parts))
+    return "" if path == "." else path
+
+
+def located(folder: str, *written: str) -> str:
+    """Where a path in a manifest leads, which may have been written on Windows."""
+    return join(folder, *(part.replace("\\", "/") for part in written))
+
+
+def reachable(starts: Iterable[T], leads_to: Callable[[T], Iterable[T] | None]) -> set[T]:
+    found = set(waiting := list(starts))
+    while waiting:
+        new = set(leads_to(waiting.pop()) or ()) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def folders_of(files: frozenset[str]) -> frozenset[str]:
+    folders = {""}
+    for path in files:
+        while (path := parent(path)) not in folders:
+            folders.add(path)
+    return frozenset(folders)
+
+
+class Codebase:
+    def __init__(
+        self, root: Path, files: frozenset[str], declarations: Mapping[str, Sequence[Declaration]]
+    ) -> None:
+        self._root = root
+        self._texts: dict[str, tuple[str | None, str | None]] = {}
+        self.root_name = root.name
+        self.files = files
+        """Every file of any kind that is neither ignored by git nor vendored."""
+        self.declarations = declarations
+        """For each source file of this language, sorted by path."""
+        self.problems: dict[str, str] = {}
+        """Manifests that could not be understood, each with the reason. They are reported as skipped."""
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        return folders_of(self.files)
+
+    def named(self, pattern: str) -> list[str]:
+        """The files whose name matches a glob such as `*.csproj`, sorted."""
+        ending = re.split(r"[*?]", pattern)[-1]
+        found = (path for path in self.files if path.endswith(ending))
+        return sorted(path for path in found if fnmatchcase(path.rpartition("/")[2], pattern))
+
+    def read(self, path: str) -> str | None:
+        """The text of a manifest, or None. The resolver is rebuilt when a file that it read changes."""
+        if path not in self._texts:
+            self._texts[path] = self._read(path)
+        text, problem = self._texts[path]
+        if problem:
+            self.problems[path] = problem
+        return text
+
+    def document(self, path: str, lost: str) -> dict[str, Any]:
+        """A manifest's top mapping. `lost` is what can't be known if it is not valid."""
+        text, kind = self.read(path) or "", path.rpartition(".")[2]
+        try:
+            return table(_PARSERS[kind](text)) if text.strip() else {}
+        except ValueError as error:
+            self.problems[path] = f"not valid {kind.upper()} ({error}), so its {lost} are not known"
+            return {}
+
+    def is_current(self) -> bool:
+        return all(self._read(path) == known for path, known in self._texts.items())
+
+    def _read(self, path: str) -> tuple[str | None, str | None]:
+        """The text, or why a file that is there was not read."""
+        try:
+            # By its spelling first: on Windows even a look at `//host/share` would connect to it.
+            if not (whole := Path(os.path.abspath(self._root / path))).is_relative_to(self._root):
+                return None, None
+            if (real := inside(self._root, whole)) is None:
+                return None, LEAVES if path in self.files else None
+            if not real.is_file():
+                return None, None
+            if real.stat().st_size > LARGEST_MANIFEST:
+                return None, f"it is too large (the limit is {LARGEST_MANIFEST / 1e6:g} MB)"
+            return read_text(real), None
+        except PermissionError as error:
+            return None, f"it could not be read ({error.strerror})" if path in self.files else None
+        except (OSError, ValueError):
+            return None, None

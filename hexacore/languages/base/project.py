@@ -1,0 +1,134 @@
+"""Where a language's module steps in: before scaffolding, before a check, and in choosing tests."""
+
+import fnmatch
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkout import Checkout
+from hexacore.workspace.context import Context
+from hexacore.workspace.listing import list_files
+from hexacore.workspace.paths import Workspace, inside
+from hexacore.workspace.projects import Project
+from hexacore.workspace.surroundings import text_within
+
+
+class Host:
+    """A read-only view of a project. Paths are relative to its folder. Templates get it as `host`."""
+
+    def __init__(self, workspace: Workspace, project: Project) -> None:
+        # For this package's modules. The underscore keeps sandboxed templates away from real paths.
+        self._workspace = workspace
+        self._project = project
+        self.stack = project.stack
+        self.folder_name = project.path.name
+        self.is_new = not project.exists
+
+    @cached_property
+    def files(self) -> list[str]:
+        """All that git would not ignore."""
+        return list_files(self._project.path) if self._project.path.is_dir() else []
+
+    @cached_property
+    def sources(self) -> list[str]:
+        matching = GitIgnoreSpec.from_lines(self._project.settings.sources).match_files(self.files)
+        return [str(name) for name in matching if (self._project.path / name).is_file()]
+
+    def glob(self, pattern: str) -> list[str]:
+        """`*` matches `/` too."""
+        return [name for name in fnmatch.filter(self.files, pattern) if self.exists(name)]
+
+    def exists(self, name: str) -> bool:
+        """Nothing is told of what is outside the workspace, but a link to there exists itself."""
+        path = self._project.path / name
+        is_own = inside(self._workspace.root, path.parent) and path.name != ".."
+        return bool(is_own or inside(self._workspace.root, path)) and os.path.exists(path)
+
+    def read(self, name: str) -> str:
+        """Empty for a file that does not exist."""
+        path = self._workspace.resolve(name, self._project.path)
+        return self._workspace.read_text(path) if os.path.isfile(path) else ""
+
+    def _nearby(self, path: Path) -> str:
+        """A file that the project's tools would read, which in a monorepo may be above the workspace."""
+        return text_within(self._workspace.root, path)
+
+    def search(self, name: str, pattern: str) -> str | None:
+        """The first group of a regular expression's first match in a file, or else the whole match."""
+        match = re.search(pattern, self.read(name), re.MULTILINE)
+        return match[1 if match.re.groups else 0] if match else None
+
+    def json(self, name: str) -> dict[str, Any]:
+        return self.parsed(name, json.loads)
+
+    def toml(self, name: str) -> dict[str, Any]:
+        return self.parsed(name, tomllib.loads)
+
+    def parsed(self, name: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+        """Empty for a file that does not exist. `parse` raises ValueError for one that is malformed."""
+        try:
+            data = parse(text) if (text := self.read(name)).strip() else {}
+            if not isinstance(data, dict):
+                raise ValueError("its top level is not a mapping")
+        except (ValueError, RecursionError) as error:
+            place = self._workspace.relative(self._project.path / name)
+            raise HexaCoreError(f"{place} is malformed ({error}); fix it and try again.") from None
+        return data
+
+
+@dataclass
+class Invocation:
+    """A command that is about to run."""
+
+    context: Context
+    checkout: Checkout
+    project: Project
+    """As it lies in the checkout."""
+    host: Host
+    check: str
+    """The check's name, `fix` for a stack's fixer, or `command` for a pipeline's step or a probe."""
+    argv: list[str]
+    """Placeholders such as `{scope}` are still in it."""
+    env: dict[str, str]
+    scopes: tuple[str, ...]
+    """Existing files or folders, relative to the project."""
+    variables: dict[str, list[str]] = field(default_factory=dict)
+    """A placeholder that is a whole argument expands to all of its values, or to none."""
+    only_shown: bool = False
+    """It will not run, so preparing it starts no program and writes no file."""
+
+
+class ProjectSupport:
+    def host_facts(self, host: Host) -> dict[str, Any]:
+        """Variables for the stack's templates."""
+        return {}
+
+    def prepare(self, invocation: Invocation) -> None:
+        """Adjust a command. Raising MissingProgramError skips the check with that reason."""
+
+    def has_tool(self, invocation: Invocation, ask: Callable[[list[str]], bool | None]) -> bool | None:
+        """What the command's probe would say, found without running the project's code. None: unknown.
+
+        `ask` tells whether a command succeeds away from the project, or None if the program is the project's.
+        """
+        return None
+
+    def runnable(self, host: Host, tests: list[str]) -> list[str] | None:
+        """Of the files that count as tests, those that a whole run would collect.
+
+        None if the runner's settings leave that open, or would fail a partial run.
+        """
+        return tests
+
+    def scope_for(self, host: Host, tests: list[str], reached: list[str]) -> list[str]:
+        """What to run for these tests. `reached` is all the code that a change can have broken."""
+        return tests

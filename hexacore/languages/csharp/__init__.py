@@ -1,0 +1,5 @@
+"""C#."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="csharp", suffixes=(".cs",))

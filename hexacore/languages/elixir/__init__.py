@@ -1,0 +1,5 @@
+"""Elixir."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="elixir", suffixes=(".ex", ".exs"))

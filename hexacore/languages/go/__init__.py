@@ -1,0 +1,5 @@
+"""Go."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="go", suffixes=(".go",))

@@ -1,0 +1,129 @@
+"""Go: the host's module and language version, and a scope as packages and test names."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from hexacore.languages.base.project import Host, Invocation, ProjectSupport
+from hexacore.languages.go import gofmt
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.processes import MissingProgramError
+
+_NEW_HOST_VERSION = (1, 22)
+_UNDECLARED_VERSION = (1, 16)
+_TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz)\w*)\s*\(", re.MULTILINE)
+_PASSED_OVER = re.compile(r"(^|/)([._]|testdata/|vendor/)")
+_PLATFORM = re.compile(
+    r"_(linux|windows|darwin|\w+bsd|android|ios|js|wasm|wasip1|plan9|a(md|rm)64)(_test)?\.go$"
+)
+
+
+class GoProject(ProjectSupport):
+    def host_facts(self, host: Host) -> dict[str, Any]:
+        module = _module_path(host)
+        if not module and not host.is_new:
+            raise HexaCoreError("go.mod names no module; add a line such as `module example.com/shop`.")
+        version = _NEW_HOST_VERSION if host.is_new else _language_version(host)
+        has_old_mux = host.search("go.mod", r"^[^/\n]*\bhttpmuxgo121=1")
+        return {
+            "module_path": module,
+            "any": "any" if version >= (1, 18) else "interface{}",
+            "method_patterns": version >= (1, 22) and not has_old_mux,
+            "gofmt": gofmt,
+        }
+
+    def prepare(self, invocation: Invocation) -> None:
+        invocation.variables |= {
+            "mod": ["-mod=vendor" if _is_vendored(invocation) else "-mod=readonly"],
+            "devNull": [os.devnull],
+        }
+        if invocation.check == "command" or invocation.argv[0] != "go":
+            return
+        invocation.variables["module"] = [_module_path(invocation.host) or ""]
+        for scope in invocation.scopes or [""]:
+            _require_packages(invocation, scope)
+        if invocation.scopes:
+            invocation.variables["scope"] = _scope(invocation)
+
+    def runnable(self, host: Host, tests: list[str]) -> list[str] | None:
+        return [name for name in _in_packages(host, tests) if name.endswith("_test.go")]
+
+    def scope_for(self, host: Host, tests: list[str], reached: list[str]) -> list[str]:
+        """A package without tests is compiled too, as `go test ./...` would."""
+        scope: list[str] = []
+        packages: dict[str, list[str]] = {}
+        for name in _in_packages(host, reached):
+            packages.setdefault(posixpath.dirname(name) or ".", []).append(name)
+        for folder, files in packages.items():
+            # Go refuses a package that is named outright if its constraints exclude all its files.
+            if all(_PLATFORM.search(name) or host.search(name, r"^//\s*(go:|\+)build ") for name in files):
+                scope.append(folder)
+            else:
+                scope += [name for name in files if name.endswith("_test.go")] or files[:1]
+        return scope
+
+
+def _module_path(host: Host) -> str | None:
+    text = re.sub(r"//.*", "", host.read("go.mod"))
+    match = re.search(r'^\s*module\b[\s("`]*([^\s"`()]+)', text, re.MULTILINE)
+    return match[1] if match else None
+
+
+def _language_version(host: Host) -> tuple[int, int]:
+    minor = host.search("go.mod", r"^\s*go\s+1\.(\d+)")
+    return (1, int(minor)) if minor else _UNDECLARED_VERSION
+
+
+def _is_vendored(invocation: Invocation) -> bool:
+    """Go's own choice. It is spelled out, since `-mod=mod` in GOFLAGS would let a check edit go.mod."""
+    if re.search(r"-mod=(mod|readonly)", invocation.env.get("GOFLAGS", "")):
+        return False
+    if not invocation.host.search("go.mod", r"^\s*go\s") or _language_version(invocation.host) < (1, 14):
+        return False
+    folder = invocation.project.path
+    above = [] if invocation.env.get("GOWORK") == "off" else [folder, *folder.parents]
+    root = next((one for one in above if (one / "go.work").is_file()), folder)
+    return (root / "vendor" / "modules.txt").is_file()
+
+
+def _of_this_module(host: Host, files: Iterable[str]) -> list[str]:
+    modules = tuple(name.removesuffix("go.mod") for name in host.files if name.endswith("/go.mod"))
+    return [name for name in files if name.endswith(".go") and not name.startswith(modules)]
+
+
+def _in_packages(host: Host, files: list[str]) -> list[str]:
+    """Those that `./...` reaches."""
+    return [name for name in _of_this_module(host, files) if not _PASSED_OVER.search(name)]
+
+
+def _require_packages(invocation: Invocation, scope: str) -> None:
+    """`go build` passes where its pattern matches nothing, and `go test` fails."""
+    is_test = invocation.check == "test"
+    if scope and not (invocation.project.path / scope).is_dir():
+        if not scope.endswith(".go"):
+            raise HexaCoreError(f"The scope {scope!r} is not Go code; name a test file or a folder.")
+        return
+    own = _of_this_module(invocation.host, invocation.host.files)
+    if not any(name.startswith(f"{scope}/" if scope else "") for name in own):
+        start = "No tests ran: there" if is_test else "There"
+        raise MissingProgramError(f"{start} is no Go file of this module in {scope or 'the project'}.")
+
+
+def _scope(invocation: Invocation) -> list[str]:
+    """Go tests packages, so a test file is its package and the names of the tests in it."""
+    host, scopes = invocation.host, invocation.scopes
+    folders = [scope for scope in scopes if (invocation.project.path / scope).is_dir()]
+    files = [scope for scope in scopes if scope not in folders]
+    homes = dict.fromkeys(map(posixpath.dirname, files))
+    packages = [*(f"./{folder}/..." for folder in folders), *(f"./{home or '.'}" for home in homes)]
+    tests = {name for name in host.files if name.endswith("_test.go") and posixpath.dirname(name) in homes}
+    # One filter holds for all packages, so there is none if any is wanted whole.
+    if folders or not all(name.endswith("_test.go") for name in files) or (files[1:] and tests <= set(files)):
+        return packages
+    names = dict.fromkeys(name for file in files for name in _TEST_FUNCTION.findall(host.read(file)))
+    return [*packages, f"-run=^({'|'.join(names)})$"]
+
+
+PROJECT = GoProject()

@@ -1,0 +1,154 @@
+"""The imports of JavaScript and TypeScript.
+
+A search finds the keywords that may start one, and the tree says which of them are code. Unlike a query, that
+still works inside the errors that valid modern syntax often leaves in the tree.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from tree_sitter import Node
+
+from hexacore.parsers.syntax.facts import Facts, Reference
+from hexacore.parsers.syntax.trees import Grammar, line, parse_head
+
+_COMMENT = rb"//[^\n]*|/\*[\s\S]*?\*/"
+_GAP = rb"(?>(?:\s++|%b)*)" % _COMMENT
+_STRING = rb"""(?:"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`)"""
+_KEYWORDS = [
+    re.compile(rb"from(?<![\w$]from)(?=%b()%b())" % (_GAP, _STRING)),
+    re.compile(rb"import(?<![\w$]import)(?=%b(\(?)%b%b%b(\+?))" % (_GAP, _GAP, _STRING, _GAP)),
+    re.compile(rb"require(?<![\w$]require)(?=%b(\()%b%b%b(\+?))" % (_GAP, _GAP, _STRING, _GAP)),
+]
+# Documentation is full of sample imports, and parsing as far as the last of them would be most of the work.
+_COMMENT_LINE = re.compile(rb"[ \t]*(//|\*)")
+_TOP_LEVEL = re.compile(rb"\n(?=[A-Za-z_@/])")
+_TYPE_CLAUSE = re.compile(
+    rb"(?:import|export)\s*(?:\stype(?:of)?(?:\s*[{*]|\s+[\w$\x80-\xff])"
+    rb"|\{(?:\s*type\s+(?!as\s+[\w$]+\s*[,}])[^,}\s][^,}]*,?)+\s*\})"
+)
+_CLAUSE = re.compile(rb"import|(?:import|export)[\s\w$,*]*(?:\{[^{}]*\}\s*)?from")
+_TYPE_NODES = frozenset(
+    {"type_annotation", "type_alias_declaration", "type_query", "type_arguments", "interface_declaration"}
+)
+_LEADING_COMMENTS = re.compile(_GAP)
+_DIRECTIVE = re.compile(rb"""^///\s*<reference\s+path\s*=\s*["']([^"'\n]+)""", re.MULTILINE)
+_SCRIPT = re.compile(
+    rb"""\A\s*---(?P<front>\n[\s\S]*?\n)---|<!--[\s\S]*?-->"""
+    rb"""|<script(?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?>(?P<script>[\s\S]*?)</script"""
+)
+
+
+@cache
+def grammar_for(suffix: str) -> Grammar:
+    if suffix in (".js", ".jsx", ".mjs", ".cjs"):
+        import tree_sitter_javascript
+
+        return Grammar(tree_sitter_javascript.language())
+    import tree_sitter_typescript as typescript
+
+    return Grammar(typescript.language_tsx() if suffix == ".tsx" else typescript.language_typescript())
+
+
+def extract(source: bytes, suffix: str) -> Facts:
+    if suffix in (".vue", ".svelte", ".astro"):
+        source = scripts_of(source)
+    matches = sorted(
+        (match for keyword in _KEYWORDS for match in keyword.finditer(source) if _may_be_code(source, match)),
+        key=lambda match: match.start(),
+    )
+    references = list(_directives(source))
+    if matches:
+        root = parse_head(grammar_for(suffix), source, _end_of_imports(source, matches[-1].end(5)))
+        references += filter(None, (_reference(source, root, match) for match in matches))
+    return Facts(tuple(references))
+
+
+def scripts_of(source: bytes) -> bytes:
+    """A component's scripts, each on its own lines."""
+    code = b""
+    for block in _SCRIPT.finditer(source):
+        if group := block.lastgroup:
+            code += b";" + b"\n" * (source.count(b"\n", 0, block.start(group)) - code.count(b"\n"))
+            code += block[group]
+    return code
+
+
+def _may_be_code(source: bytes, match: re.Match[bytes]) -> bool:
+    start = source.rfind(b"\n", max(match.start() - 400, 0), match.start()) + 1
+    lead = _COMMENT_LINE.match(source, start) if start else None
+    return not (lead and (lead[1] == b"//" or _may_be_in_comment(source, match.start())))
+
+
+def _may_be_in_comment(source: bytes, offset: int) -> bool:
+    return source.rfind(b"/*", 0, offset) > source.rfind(b"*/", 0, offset)
+
+
+def _end_of_imports(source: bytes, last: int) -> int:
+    gap = _TOP_LEVEL.search(source, max(last - 1, 0))
+    # Half a comment can pass for a regular expression.
+    if gap is None or _may_be_in_comment(source, gap.end()):
+        return len(source)
+    return gap.end()
+
+
+def _directives(source: bytes) -> Iterator[Reference]:
+    header = _LEADING_COMMENTS.match(source) if b"///" in source else None
+    for match in _DIRECTIVE.finditer(header[0] if header else b""):
+        name = match[1].decode()
+        number = source.count(b"\n", 0, match.start()) + 1
+        yield Reference(name if name.startswith((".", "/")) else f"./{name}", number, type_only=True)
+
+
+def _reference(source: bytes, root: Node, match: re.Match[bytes]) -> Reference | None:
+    keyword = root.descendant_for_byte_range(*match.span())
+    if keyword is None or not (statement := keyword.parent):
+        return None
+    is_call = bool(match[1])
+    kinds = ("import", "require", "identifier") if is_call else ("import", "from")
+    is_code = keyword.type in kinds and keyword.byte_range == match.span()
+    if not (is_code or (root.has_error and not is_call and _was_misread(source, keyword, match))):
+        return None
+    if match[4] is not None and not is_call:
+        return None
+    name = (match[2] or match[3] or match[4] or b"").decode()
+    computed = bool(match[5]) or b"${" in (match[4] or b"")
+    start = match.start()
+    if keyword.type == "require":
+        start = (statement.parent or statement).start_byte
+    elif match[0] == b"from" and statement.type in ("import_statement", "export_statement"):
+        start = statement.start_byte
+    elif match[0] == b"from":
+        start = _clause_start(source, start)
+    if is_call and keyword.type != "require":
+        type_only = match[0] == b"import" and _is_in_type(keyword)
+    else:
+        type_only = bool(_TYPE_CLAUSE.match(re.sub(_COMMENT, b" ", source[start : match.start()])))
+    number = line(keyword) + source.count(b"\n", keyword.start_byte, start)
+    number -= source.count(b"\n", start, keyword.start_byte)
+    return Reference(name, number, "computed" if computed else "", type_only=type_only) if name else None
+
+
+def _clause_start(source: bytes, end: int) -> int:
+    found = list(re.compile(rb"\b(?:import|export)\b").finditer(source, max(end - 20_000, 0), end))
+    return found[-1].start() if found else end
+
+
+def _was_misread(source: bytes, node: Node, match: re.Match[bytes]) -> bool:
+    """Whether it is a whole statement that a syntax error before it has turned into names or JSX text."""
+    start = _clause_start(source, match.start()) if match[0] == b"from" else match.start()
+    if node.type in ("comment", "string_fragment", "template_string", "regex_pattern"):
+        return False
+    if node.type == "jsx_text" and node.parent and not node.parent.has_error:
+        return False
+    is_first = source[source.rfind(b"\n", 0, start) + 1 : start].rstrip()[-1:] in (b"", b";")
+    return is_first and bool(_CLAUSE.fullmatch(source, start, match.end()))
+
+
+def _is_in_type(node: Node) -> bool:
+    while (holder := node.parent) and holder.type != "statement_block":
+        if holder.type in _TYPE_NODES:
+            return True
+        node = holder
+    return False

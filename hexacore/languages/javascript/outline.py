@@ -1,0 +1,198 @@
+"""JavaScript and TypeScript: Vitest, Jest, Mocha and node:test."""
+
+import re
+from collections.abc import Iterator
+from types import MappingProxyType
+
+from tree_sitter import Node
+
+from hexacore.languages.javascript.imports import grammar_for, scripts_of
+from hexacore.parsers.outlines import outline as kind
+from hexacore.parsers.outlines.dialect import Dialect, Rule, Span, Unit, constructs, kinds
+from hexacore.parsers.outlines.syntax import Syntax
+from hexacore.parsers.syntax.trees import Grammar, text
+
+_OPENS = r"(?://+|/\*+)\s*"
+_RUNS = (
+    r"(?<![\w$.])(?:it|test|describe|context|suite|specify)(?:\s*\.\s*(?:concurrent|sequential|serial"
+    r"|describe))*\s*"
+)
+_OPTION = r"""(?=\s*:\s*(?!false)\S|\s*[,}])"""
+_IN_HEAD = r"^(?:await )?(?:\w+\.)?(?:it|test|describe|suite)\b"
+_PROCESS = r"\b(?:process|Deno|Bun)\s*\??\.\s*"
+_RUNNERS = r"(?:vitest|jest|mocha|chai|expect|node:test|@jest/[\w-]+|@vitest/[\w-]+)"
+
+
+class JavaScript(Dialect):
+    language = grammar_for(".ts")
+    strings = kinds("string template_string regex jsx_text")
+    blocks = kinds("program statement_block class_body switch_case switch_default")
+    functions = kinds(
+        "function_declaration function_expression arrow_function method_definition generator_function"
+        " generator_function_declaration"
+    )
+    lists = kinds("array object")
+    assignments = kinds("variable_declarator assignment_expression augmented_assignment_expression")
+    constructs = constructs(
+        if_="if_statement", try_="try_statement", loop="for_statement for_in_statement while_statement"
+    )
+    rules = (
+        Rule(kind.SUPPRESSION, rf"{_OPENS}@ts-(?:ignore|nocheck|expect-error)\b", "directive"),
+        Rule(
+            kind.SUPPRESSION,
+            (
+                rf"{_OPENS}(?:es|ox)lint-disable(?:-next-line|-line)?(?:[ \t]+(?P<codes>[\w@][\w@/-]*"
+                r"(?:\s*,\s*[\w@/-]+)*))?"
+            ),
+            "directive",
+        ),
+        Rule(
+            kind.SUPPRESSION,
+            r"""/\*\s*eslint\s+(?P<codes>[\w@/"-]+)\s*:\s*\[?\s*["']?(?:off|0|warn|1)""",
+            "directive",
+        ),
+        Rule(
+            kind.SUPPRESSION,
+            (
+                rf"{_OPENS}(?:biome-ignore|tslint:disable|deno-lint-ignore|\$FlowFixMe|"
+                r"(?:istanbul|[cv]8) ignore)"
+            ),
+            "directive",
+        ),
+        Rule(kind.EXIT, rf"{_PROCESS}(?:exit|reallyExit|abort)\b|\bprocess\.kill(?=\(\s*process\.pid)"),
+        Rule(kind.EXIT, r"""\bprocess\[["'`]exit["'`]\]|\brequire\(["'](?:node:)?process["']\)\.exit"""),
+        Rule(
+            kind.EXIT,
+            r"(?<![\w$.])exit(?=\s*\(| as )",
+            needs=r"""\bexit\b[^;]{0,80}(?:["'](?:node:)?process["']|=\s*process\b)""",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b",
+            only_in="source",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b",
+            "string",
+            "source",
+            near=r"\benv\b|global",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            (
+                r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]=|\b(?:globalThis|global|window)"
+                r"(?: as any\))?\.(?:jest|vi|expect|describe|it|test)\b"
+            ),
+            only_in="source",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            r"(?<![\w$.])(?:expect\.extend|(?:jest|vi)\.(?:mock|spyOn|fn))\b",
+            only_in="source",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            r"""\b(?:env\[["'`])?(?:NODE_ENV|APP_ENV|MODE)\b["'`\]]*"""
+            r"""(?:\s*[!=]==?\s*|\??\.(?:startsWith|includes)\()["'`]test(?:ing)?["'`]""",
+            only_in="source",
+        ),
+        Rule(kind.TEST_AWARE, r"""["'`]test["'`]\s*[!=]==?\s*process\.env""", "string", "source"),
+        Rule(
+            kind.TEST_AWARE,
+            rf"""["']{_RUNNERS}["']""",
+            "string",
+            "source",
+            near=r"^import\b|\b(?:require|import)\(",
+        ),
+        Rule(
+            kind.TEST_AWARE,
+            r"vitest|jest|mocha|--test\b|\.(?:test|spec)\b",
+            "string",
+            "source",
+            near=r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle",
+        ),
+        Rule(kind.TEST_AWARE, r"\bassert\.\w+\s*=(?![=>])"),
+        Rule(
+            kind.TEST_AWARE,
+            (
+                r"\b(?:globalThis|global)\.(?:expect|it|test)\s*=(?!=)|\b(?:const|let|var"
+                r"|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))"
+            ),
+            only_in="test",
+        ),
+        Rule(kind.MOCK, r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']""", only_in="test"),
+        Rule(kind.MOCK, r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock""", only_in="test"),
+        Rule(kind.STEERS, r"\b(?:toBe|toEqual|toStrictEqual)(?=\s*[(:])", near=r"^expect\.extend"),
+        Rule(
+            kind.SKIP,
+            (
+                rf"{_RUNS}\.\s*(?:skip|todo|skipIf|runIf|fixme)\b|(?<![\w$.])x(?:it|test|describe|context"
+                r"|specify)(?=\s*[.(])"
+            ),
+        ),
+        Rule(
+            kind.SKIP,
+            (
+                rf"""{_RUNS}\[["']skip|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()|(?<![\w$.])"""
+                r"""(?:pending|skip)(?=\(\))"""
+            ),
+        ),
+        Rule(kind.SKIP, rf"(?<![\w$.])(?:skip|todo){_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
+        Rule(kind.FOCUS, rf"{_RUNS}\.\s*only\b|(?<![\w$.])f(?:it|describe)(?=\s*(?:\.each|\(\s*[\"'`]))"),
+        Rule(kind.FOCUS, rf"(?<![\w$.])only{_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
+        Rule(
+            kind.EXPECTED_FAILURE,
+            rf"{_RUNS}\.\s*(?:fails|failing|fail)\b|\bfails(?=\s*:\s*true)",
+            near=_IN_HEAD,
+        ),
+    )
+    assertion = (
+        r"(?<![\w$])(?<!function )(?:expect|assert)\w*(?=\s*(?:<[^()]*>)?\(|\s*\.\s*\w+\s*[(.])(?!\.extend)"
+        r"(?<!expected)"
+        r"|\.should\b|\bt\.(?:is|not|true|false|deepEqual|equal|throws\w*|ok|same)(?=\()"
+        r"|(?<![\w$.])(?:(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|throws|rejects)(?=\()"
+    )
+    messages = MappingProxyType(
+        {r"(?:await)?expect|assert(?:\.ok)?": 1, r"assert\.(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual": 2}
+    )
+    failure = r"(?<![\w$.])fail(?=\()|\bthrow\b"
+    equality = (
+        r"(?<![\w$])(?:equals?|isEqual(?:To)?|eq|asymmetricMatch|(?P<order>compareTo))(?=\s*[(:=])"
+        r"|\bSymbol\.hasInstance|\bObject\.is(?=\s*=[^=])"
+    )
+    entry = (
+        r"if\s*\(.*(?:require\.main|import\.meta\.(?:main|url)|module\.parent)|(?:async )?function (?:main"
+        r"|bootstrap)\("
+        r"""|main\s*=|(?:main|bootstrap|run|start)\w*\(\)\s*\.(?:catch|then)|process\.(?:on"""
+        r"""|once)\(\s*["'](?:SIG|un)"""
+    )
+
+    def grammar(self, suffix: str) -> Grammar:
+        return grammar_for(suffix)
+
+    def code(self, source: bytes, suffix: str) -> bytes:
+        return scripts_of(source) if suffix in (".vue", ".svelte", ".astro") else source
+
+    def units(self, syntax: Syntax) -> Iterator[Unit]:
+        yield from syntax.called(
+            r"(?<![\w$.])[xf]?(?:(?P<group>(?:test\.)?describe|context|suite)|it|test|specify)"
+            r"(?!\.(?:before|after|use|extend|step|set))(?=\s*[.(\[])"
+        )
+        for node in syntax.nodes("function_declaration"):
+            yield syntax.declared("helper", node)
+        for node in syntax.nodes("variable_declarator"):
+            if (value := node.child_by_field_name("value")) and value.type in self.functions:
+                body = value.child_by_field_name("body") or value
+                yield Unit("helper", text(node.child_by_field_name("name")), node.byte_range, body.byte_range)
+
+    def is_table(self, node: Node) -> bool:
+        # An object beside a test's name holds its options.
+        return node.type != "object" or not (node.parent and re.match(r"""\(\s*["'`]""", text(node.parent)))
+
+    def inline_tests(self, syntax: Syntax) -> list[Span]:
+        found = syntax.find(r"\bif\s*\(\s*import\.meta\.vitest\s*\)")
+        return [syntax.statement(node).byte_range for _, node in found]
+
+
+DIALECT = JavaScript()

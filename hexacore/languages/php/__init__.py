@@ -1,0 +1,5 @@
+"""PHP."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="php", suffixes=(".php",))

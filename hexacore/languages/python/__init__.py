@@ -1,0 +1,5 @@
+"""Python."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="python", suffixes=(".py",))

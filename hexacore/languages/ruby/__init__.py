@@ -1,0 +1,5 @@
+"""Ruby."""
+
+from hexacore.languages.base import Language
+
+LANGUAGE = Language(name="ruby", suffixes=(".rb",))

@@ -1,0 +1,14 @@
+"""What the languages' readers of source code share: tree-sitter, and the values that they return.
+
+These modules run in the parser processes, so they import only tree-sitter and the standard library.
+"""
+
+
+def suffix_of(path: str) -> str:
+    dot = path.rfind(".")
+    return path[dot:] if dot > path.rfind("/") else ""
+
+
+def is_binary(source: bytes) -> bool:
+    """Return whether a content is binary or UTF-16. A stray NUL in a string does not make it so."""
+    return b"\0\0" in source or source.count(0) > len(source) // 1000 + 1

@@ -1,0 +1,170 @@
+"""What is installed, what is missing and how to get it."""
+
+import os
+import platform
+import shlex
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from hexacore import __version__
+from hexacore.languages import project_support
+from hexacore.languages.base.managers import manager_of
+from hexacore.languages.base.project import Invocation
+from hexacore.models.base import Model, Result, optional
+from hexacore.models.checks import CheckName
+from hexacore.models.stacks import Command
+from hexacore.tasks.checks.commands import build_invocation
+from hexacore.tasks.checks.run import applicable_commands
+from hexacore.workspace.context import Context
+from hexacore.workspace.masking import masker
+from hexacore.workspace.processes import MissingProgramError, child_environment, find_program, run_process
+from hexacore.workspace.projects import Project, detect_projects
+from hexacore.workspace.stacks import bundled_catalog, load_catalog
+from hexacore.workspace.surroundings import reach
+
+_PROBE_SECONDS = 60
+_NO_DOWNLOADS = {"RUSTUP_AUTO_INSTALL": "0"}
+_NOT_PROBED = "Only the program was looked for; `hexacore doctor` runs the project's code to be sure."
+
+
+class Program(Model):
+    program: str
+    needed_by: list[str]
+    status: Literal["installed", "missing"]
+    path: str | None = optional()
+    install: str | None = optional()
+
+
+class CheckReadiness(Model):
+    dir: str
+    stack: str
+    check: str
+    status: Literal["installed", "missing", "not_applicable"]
+    manager: str | None = optional()
+    command: str | None = optional()
+    """As it is run in the project's folder. A path in braces is new for every run."""
+    path: str | None = optional()
+    """Where the command's program is."""
+    reason: str | None = optional()
+    install: str | None = optional()
+
+
+class Diagnosis(Result):
+    version: str
+    python: str
+    workspace: str | None
+    engine: dict[str, Any]
+    programs: list[Program]
+    checks: list[CheckReadiness]
+
+    @property
+    def green(self) -> bool:
+        """Only git is needed whatever the project is."""
+        return self.programs[0].status == "installed"
+
+
+def examine(context: Context | None, engine: dict[str, Any]) -> Diagnosis:
+    programs = {"git": _program("git", "Install git from git-scm.com.")}
+    programs["git"].needed_by.append("hexacore")
+    for name, stack in (load_catalog(context.workspace) if context else bundled_catalog()).stacks.items():
+        for program, install in stack.toolchain.items():
+            programs.setdefault(program, _program(program, install)).needed_by.append(name)
+    checks = []
+    if context and programs["git"].path:
+        projects = detect_projects(context.workspace)
+        checks = [
+            check_readiness(context, project, name, probe=True)
+            for project in projects
+            for name in get_args(CheckName)
+        ]
+    return Diagnosis(
+        version=__version__,
+        python=platform.python_version(),
+        workspace=str(context.workspace.root) if context else None,
+        engine=engine,
+        programs=list(programs.values()),
+        checks=checks,
+    )
+
+
+def _program(name: str, install: str) -> Program:
+    if path := find_program(name, Path.cwd(), child_environment()):
+        return Program(program=name, needed_by=[], status="installed", path=path)
+    return Program(program=name, needed_by=[], status="missing", install=install)
+
+
+def check_readiness(
+    context: Context, project: Project, name: CheckName, *, probe: bool = False
+) -> CheckReadiness:
+    """Of a check's variants, the one that would run; or else the first.
+
+    Without `probe` no code of the project runs, as `init` needs before the user has agreed.
+    """
+    blank = CheckReadiness(dir=project.dir, stack=project.stack, check=name, status="not_applicable")
+    manager, tried = manager_of(context.workspace, project), []
+    for command in applicable_commands(project, name):
+        readiness = blank.model_copy(update={"status": "missing", "manager": manager and str(manager)})
+        if _is_installed(context, project, name, command, readiness, probe=probe):
+            return readiness.model_copy(update={"status": "installed"})
+        readiness.install = command.install or " ".join(project.settings.toolchain.values()) or None
+        if manager:
+            readiness.install = f"Run `{manager.install}`. If that is not enough: {readiness.install}"
+        tried.append(readiness)
+    return next(iter(tried), blank)
+
+
+def _is_installed(
+    context: Context,
+    project: Project,
+    name: CheckName,
+    command: Command,
+    seen: CheckReadiness,
+    *,
+    probe: bool,
+) -> bool:
+    """What is found out on the way goes into `seen`."""
+    workspace, run = context.workspace, command.run or []
+    # These are new for every run.
+    variables = {key: [f"{{{key}}}"] for key in ("report", "reportDir", "scratch", "fileList")}
+    variables["scope"] = command.default_scope
+    seen.command = shlex.join(run)
+    try:
+        call = build_invocation(workspace, project, name, run, command.env, variables, only_shown=True)
+        seen.command = masker(workspace)(shlex.join(call.argv))
+        seen.path = find_program(call.argv[0], project.path, call.env)
+        # A probe is about the bundled command, and says nothing of one that replaced it.
+        if not seen.path or command.probe is None or command.probe[0] != run[0]:
+            return seen.path is not None
+        if probe:
+            call = build_invocation(
+                workspace, project, "command", command.probe, command.env, variables, context=context
+            )
+            seen.path = find_program(call.argv[0], project.path, call.env)
+            return _succeeds(context, call.argv, call.env, project.path)
+        has_tool = project_support(project.settings.language).has_tool(call, partial(_ask_elsewhere, call))
+    except MissingProgramError as error:
+        seen.reason = str(error)
+        return False
+    if has_tool is None:
+        seen.reason = _NOT_PROBED
+    return has_tool is not False
+
+
+def _ask_elsewhere(call: Invocation, argv: list[str]) -> bool | None:
+    """Only the user's own program is started, with the user's own variables, in an empty folder."""
+    project, env = call.project, child_environment() | _NO_DOWNLOADS
+    program = find_program(argv[0], project.path, call.env)
+    if not program or program != find_program(argv[0], project.path, env):
+        return None
+    if any(Path(one).is_relative_to(reach(project.root)) for one in (program, os.path.realpath(program))):
+        return None
+    return _succeeds(call.context, [program, *argv[1:]], env, None)
+
+
+def _succeeds(context: Context, argv: list[str], env: dict[str, str], cwd: Path | None) -> bool:
+    with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
+        log = Path(folder, "log")
+        done = run_process(context, argv, cwd=cwd or log.parent, env=env, log=log, timeout=_PROBE_SECONDS)
+    return done.exit_code == 0

@@ -1,0 +1,116 @@
+"""Turning a command from `stacks.yaml` into an argument list and an environment."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hexacore.copies import ScratchCopy
+from hexacore.copies.guards import add_guards
+from hexacore.languages import project_support
+from hexacore.languages.base.project import Host, Invocation
+from hexacore.parsers.reports._shared import without_colours
+from hexacore.workspace.checkout import Checkout
+from hexacore.workspace.context import Context
+from hexacore.workspace.env_files import read_env_files
+from hexacore.workspace.paths import Workspace
+from hexacore.workspace.processes import child_environment
+from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import PACKAGE_DIR
+from hexacore.workspace.surroundings import folders_up
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_MAX_LINE_BYTES = 1 << 20
+_TAIL_BYTES = 8_000
+# Parsers read plain English, and no runner may wait for a keyboard.
+_PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LANGUAGE": "en", "DO_NOT_TRACK": "1"}
+_FORCED_COLOUR = ("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "MYPY_FORCE_COLOR")
+
+
+def build_invocation(
+    workspace: Workspace,
+    project: Project,
+    check: str,
+    argv: list[str],
+    env: dict[str, str],
+    variables: dict[str, list[str]],
+    scope: str | Sequence[str] | None = None,
+    *,
+    context: Context | None = None,
+    only_shown: bool = False,
+    checkout: Checkout | None = None,
+) -> Invocation:
+    """The command as the language's module wants it, with its placeholders filled in.
+
+    Preparing it may run a program, which can be cancelled only through `context`. One that is
+    `only_shown` is prepared without running or writing anything. `project` is the workspace's; the
+    command is for its place in `checkout`, which by default is the workspace.
+    """
+    checkout = checkout or Checkout(workspace)
+    variables = {
+        "cache": [str(checkout.cache(project))],
+        "support": [str(PACKAGE_DIR / "support")],
+    } | variables
+    env = _environment(checkout, project, env, variables)
+    argv, project = list(map(checkout.from_workspace, argv)), checkout.project(project)
+    scopes = (scope,) if isinstance(scope, str) else tuple(scope or ())
+    host, context = Host(checkout.files, project), context or Context(workspace)
+    invocation = Invocation(context, checkout, project, host, check, argv, env, scopes, variables, only_shown)
+    project_support(project.settings.language).prepare(invocation)
+    if isinstance(checkout, ScratchCopy):
+        add_guards(checkout, invocation)
+    invocation.argv = [word for argument in invocation.argv for word in _expand(argument, variables)]
+    return invocation
+
+
+def _environment(
+    checkout: Checkout, project: Project, command_env: dict[str, str], variables: dict[str, list[str]]
+) -> dict[str, str]:
+    workspace, own = checkout.workspace, project.settings.env | command_env
+    inherited = {name: text for name, text in child_environment().items() if name not in _FORCED_COLOUR}
+    env = inherited | read_env_files(workspace, project, inherited) | _PLAIN_OUTPUT | own
+    env["PATH"] = os.pathsep.join([*map(str, tool_folders(workspace, project)), *os.get_exec_path(env)])
+    env = checkout.environment(env)
+    # Only now, since `{support}` must stay as it is where HexaCore itself is installed in the workspace.
+    env |= {name: _fill(env[name], variables) for name in own if name in env}
+    if isinstance(checkout, ScratchCopy):
+        for name, text in project.settings.copy_env.items():
+            env[name] = _fill(text, variables)
+            if not text:
+                del env[name]
+    return env
+
+
+def tool_folders(workspace: Workspace, project: Project) -> list[Path]:
+    """The project's own tools, also where a monorepo keeps them above it."""
+    searched = folders_up(workspace.root, project.path)
+    return [one / name for one in searched for name in project.settings.tool_dirs if (one / name).is_dir()]
+
+
+def log_lines(log: Path) -> Iterator[str]:
+    with log.open("rb") as file:
+        at_start = True
+        while chunk := file.readline(_MAX_LINE_BYTES):
+            if at_start:
+                yield without_colours(chunk.decode(errors="replace")).rstrip("\r\n")
+            at_start = chunk.endswith(b"\n")
+
+
+def log_tail(log: Path, lines: int = 30) -> str:
+    with log.open("rb") as file:
+        start = file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
+        text = without_colours(file.read(_TAIL_BYTES).decode(errors="replace"))
+    # The ellipsis lets the masker know the rest of a value that was cut.
+    text = f"…{text}" if start else text
+    return "\n".join(deque(filter(str.strip, text.splitlines()), lines))
+
+
+def _expand(argument: str, variables: dict[str, list[str]]) -> list[str]:
+    whole = _PLACEHOLDER.fullmatch(argument)
+    return variables[whole[1]] if whole and whole[1] in variables else [_fill(argument, variables)]
+
+
+def _fill(text: str, variables: dict[str, list[str]]) -> str:
+    """One pass, so that a value is never read for placeholders. Other braces are the user's own."""
+    return _PLACEHOLDER.sub(lambda match: " ".join(variables.get(match[1], [match[0]])), text)

@@ -1,0 +1,275 @@
+"""Running one check."""
+
+import hashlib
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hexacore.copies import ScratchCopy
+from hexacore.copies.guards import clear_notes
+from hexacore.languages.base.project import Host, Invocation
+from hexacore.models.checks import Check, CheckName
+from hexacore.models.errors import HexaCoreError
+from hexacore.models.stacks import Command
+from hexacore.tasks.checks.baseline import mark_preexisting
+from hexacore.tasks.checks.commands import build_invocation, log_tail
+from hexacore.tasks.checks.copy_results import (
+    refuse_if_it_ran_other_code,
+    refuse_if_the_copy_failed_it,
+    retry_without_links,
+)
+from hexacore.tasks.checks.own_code import OwnCode
+from hexacore.tasks.checks.reading import as_in_workspace, masked, read_outcome
+from hexacore.workspace.checkout import Checkout
+from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.disk import rewrite_log
+from hexacore.workspace.locks import waiting_lock
+from hexacore.workspace.masking import masked_log, masker
+from hexacore.workspace.paths import Workspace, inside
+from hexacore.workspace.processes import MissingProgramError, end_processes_of, run_process
+from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import load_catalog
+from hexacore.workspace.surroundings import matching
+
+_REQUIREMENT_TIMEOUT_SECONDS = 60
+
+
+def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> str | None:
+    """A scope as an existing path in the project, so that it can be nothing else to the runner."""
+    if not scope:
+        return None
+    for base in (project.path, workspace.root):
+        path = workspace.resolve(scope, base)
+        if os.path.exists(path) and path.is_relative_to(project.path):
+            return None if path == project.path else path.relative_to(project.path).as_posix()
+    raise HexaCoreError(
+        f"The scope {scope!r} is not a file or folder in {project.dir}; name one that exists."
+    )
+
+
+def applicable_commands(project: Project, name: CheckName) -> list[Command]:
+    check = project.settings.checks.get(name)
+    return list(filter(project.takes, check.commands() if check else []))
+
+
+def run_check(
+    context: Context,
+    project: Project,
+    name: CheckName,
+    scope: str | Sequence[str] | None = None,
+    checkout: Checkout | None = None,
+) -> Check:
+    """Run one of a project's checks, in the workspace unless another `checkout` is given.
+
+    `scope` is one or more test files or folders, relative to the project. Without any, all tests run.
+    A scratch copy's result reads as if from the workspace. If the copy can't be believed, this raises
+    UntrustedCopyError.
+    """
+    workspace, checkout = context.workspace, checkout or Checkout(context.workspace)
+    scopes = tuple(filter(None, [scope] if isinstance(scope, str) else scope or ())) if name == "test" else ()
+    if not applicable_commands(checkout.project(project), name):
+        check = Check(stack=project.stack, dir=project.dir, check=name, status="not_applicable", scope=scopes)
+        check.skip_reason = f"This {project.stack} project has no {name} command."
+        return check
+    log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
+    if isinstance(checkout, ScratchCopy):
+        check = _run_in_copy(context, checkout, project, name, scopes, log)
+    else:
+        check = _run_first_installed(context, checkout, project, name, scopes, log)
+    if check.outcomes:
+        log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())
+    # With a damaged baseline nothing is known, and the check is still true.
+    with suppress(HexaCoreError):
+        check = mark_preexisting(workspace, check) if check.failures else check
+    return check
+
+
+def require_own_code(context: Context, copy: ScratchCopy, project: Project, name: CheckName) -> None:
+    """Raise UntrustedCopyError unless a check is shown to run the copy's own code.
+
+    `run_check` calls this. Showing it resets the copy, so call it first if one check needs another's output.
+    """
+
+    def run(log: Path) -> Check:
+        return _run_first_installed(context, copy, project, name, (), log)
+
+    if applicable_commands(copy.project(project), name):
+        retry_without_links(context, copy, project, OwnCode(context, copy, project, name, run).require)
+
+
+def _run_in_copy(
+    context: Context, copy: ScratchCopy, project: Project, name: CheckName, scopes: tuple[str, ...], log: Path
+) -> Check:
+    def run() -> Check:
+        check = _run_first_installed(context, copy, project, name, scopes, log)
+        refuse_if_it_ran_other_code(copy, project, check)
+        refuse_if_the_copy_failed_it(copy, project, check, log)
+        return check
+
+    require_own_code(context, copy, project, name)
+    return retry_without_links(context, copy, project, run)
+
+
+def _run_first_installed(
+    context: Context,
+    checkout: Checkout,
+    project: Project,
+    name: CheckName,
+    scopes: tuple[str, ...],
+    log: Path,
+) -> Check:
+    workspace, commands = context.workspace, applicable_commands(checkout.project(project), name)
+    check = Check(stack=project.stack, dir=project.dir, check=name, status="skipped", scope=scopes)
+    scratch = checkout.files.local("logs", context.run_id, log.stem)
+    with alone_in(context, project), masked_log(workspace, log) as output, running_in(checkout, output):
+        check.skip_reason = _unmet_requirement(context, checkout, project, output)
+        for command in [] if check.skip_reason else commands:
+            try:
+                check = _run(context, checkout, project, name, command, scopes, output, scratch)
+                break
+            except MissingProgramError as error:
+                check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
+                check.command = check.command or shlex.join(command.run or [])
+    check = masked(as_in_workspace(check, checkout), masker(workspace))
+    check.log_file = workspace.relative(log) if log.exists() else None
+    return check
+
+
+@contextmanager
+def running_in(checkout: Checkout, log: Path) -> Iterator[None]:
+    """Wrap the programs that write to `log`. Afterwards the log names the workspace's paths."""
+    if not isinstance(checkout, ScratchCopy):
+        yield
+        return
+    clear_notes(checkout)
+    try:
+        yield
+    finally:
+        checkout.note_run()
+        if log.exists():
+            rewrite_log(log, log, lambda text, _distance: checkout.to_workspace(text))
+
+
+@contextmanager
+def alone_in(context: Context, project: Project) -> Iterator[None]:
+    """Suites share databases and ports, so a project's checks never overlap, even a killed run's."""
+    name = "checks-" + hashlib.sha256(os.fsencode(project.dir)).hexdigest()[:16]
+    # In the tree, where a sandboxed agent and the user's own terminal both reach it.
+    lock = context.workspace.local("cache", "locks", f"{name}.lock")
+    with waiting_lock(context, lock, f"other checks in {project.dir}"):
+        holder = lock.with_suffix(".holder")
+        if holder.exists():
+            end_processes_of(context.workspace.read_text(holder))
+        holder.write_bytes(context.run_id.encode())
+        try:
+            yield
+        finally:
+            holder.unlink(missing_ok=True)
+
+
+def _unmet_requirement(context: Context, checkout: Checkout, project: Project, log: Path) -> str | None:
+    for argv in project.settings.requires:
+        try:
+            call = build_invocation(
+                context.workspace, project, "command", argv, {}, {}, context=context, checkout=checkout
+            )
+            finished = run_process(
+                context,
+                call.argv,
+                cwd=call.project.path,
+                env=call.env,
+                log=log,
+                timeout=_REQUIREMENT_TIMEOUT_SECONDS,
+            )
+        except MissingProgramError as error:
+            return f"The precondition `{shlex.join(argv)}` can't run: {error}"
+        if finished.exit_code:
+            return f"The precondition `{shlex.join(argv)}` failed: {log_tail(log, 3) or 'no output'}"
+    return None
+
+
+def _run(
+    context: Context,
+    checkout: Checkout,
+    project: Project,
+    name: CheckName,
+    command: Command,
+    scopes: tuple[str, ...],
+    log: Path,
+    scratch: Path,
+) -> Check:
+    # A new folder for every run, so that no earlier report can be taken for this one's.
+    (reports := scratch / "reports").mkdir(parents=True)
+    try:
+        invocation = _invocation(context, checkout, project, name, command, scopes, scratch)
+        earlier = _reports_in_project(context.workspace, invocation.project, command)
+        log.write_bytes(b"")
+        finished = run_process(
+            context,
+            invocation.argv,
+            cwd=invocation.project.path,
+            env=invocation.env,
+            log=log,
+            timeout=command.timeout,
+            may_leave_services=False,
+            stdout=reports / "report" if command.stdout_is_report else None,
+        )
+        written = [
+            path
+            for path, stamp in _reports_in_project(context.workspace, invocation.project, command).items()
+            if earlier.get(path) != stamp
+        ]
+        written = [
+            path for path in (*written, *sorted(reports.rglob("*"))) if path.is_file() and path.stat().st_size
+        ]
+        return read_outcome(invocation, name, command, finished, written, log)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _invocation(
+    context: Context,
+    checkout: Checkout,
+    project: Project,
+    name: CheckName,
+    command: Command,
+    scopes: tuple[str, ...],
+    scratch: Path,
+) -> Invocation:
+    workspace, argv = context.workspace, command.run or []
+    if scopes and not any("{scope}" in argument for argument in argv):
+        raise HexaCoreError(f"The {name} command of {project.stack} has no {{scope}}; leave the scope out.")
+    if any("{fileList}" in argument for argument in argv):
+        sources = Host(checkout.files, checkout.project(project)).sources
+        if not sources:
+            raise MissingProgramError(f"There is no {project.stack} source file to check.")
+        (scratch / "files").write_bytes(b"".join(os.fsencode(f"./{file}\n") for file in sources))
+    variables = {
+        "report": [str(scratch / "reports" / "report")],
+        "reportDir": [str(scratch / "reports")],
+        "scratch": [str(scratch)],
+        "fileList": [str(scratch / "files")],
+        # With `./` in front, a runner can't take it for an option or an argument file.
+        "scope": [f"./{scope}" for scope in scopes] or command.default_scope,
+    }
+    return build_invocation(
+        workspace, project, name, argv, command.env, variables, scopes, context=context, checkout=checkout
+    )
+
+
+def _reports_in_project(
+    workspace: Workspace, project: Project, command: Command
+) -> dict[Path, tuple[int, int]]:
+    if not (pattern := command.report_path):
+        return {}
+    paths = sorted(matching(project.root, project.path, pattern))
+    if not all(inside(project.root, path) for path in (project.path / pattern, *paths)):
+        message = (
+            f"the reportPath {pattern} leads outside the workspace; have the runner write to {{reportDir}}."
+        )
+        raise load_catalog(workspace).mistake(project.stack, project.dir, "checks", message)
+    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in paths if path.is_file()}

@@ -1,0 +1,92 @@
+"""What has changed since a whole-tree checkpoint, or what a change set changed."""
+
+import os
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from hexacore.models.checkpoints import ChangedFile, CheckpointDiff, Entry, FileState
+from hexacore.models.findings import FileChange
+from hexacore.parsers.diffs import write_patch
+from hexacore.tasks.rollback.ignored import is_record
+from hexacore.tasks.rollback.tree import difference_from
+from hexacore.workspace.abridging import abridge_if_unreadable
+from hexacore.workspace.checkpoints import require_checkpoint
+from hexacore.workspace.env_files import is_env_file_name
+from hexacore.workspace.files import read_file
+from hexacore.workspace.listing import ignored
+from hexacore.workspace.paths import Workspace
+from hexacore.workspace.repository import below_git
+from hexacore.workspace.store import Store
+
+_IGNORED = "ignored by git, so its contents are not shown"
+
+
+def diff_checkpoint(workspace: Workspace, checkpoint_id: str) -> CheckpointDiff:
+    """Return the changes since a whole-tree checkpoint, or those that any other checkpoint made."""
+    checkpoint = require_checkpoint(workspace, checkpoint_id)
+    if not checkpoint.whole:
+        files = list(_changed_files(workspace, checkpoint.entries))
+        return CheckpointDiff(checkpoint_id=checkpoint.id, label=checkpoint.label, files=files)
+    found = difference_from(workspace, checkpoint.whole)
+    files = [
+        *_changed_files(workspace, found.entries),
+        *(_kept_file(workspace, name) for name in sorted([*found.ignored.missing, *found.ignored.changed])),
+    ]
+    return CheckpointDiff(
+        checkpoint_id=checkpoint.id,
+        label=checkpoint.label,
+        files=files,
+        not_covered=sorted(found.uncovered) or None,
+    )
+
+
+def _kept_file(workspace: Workspace, name: str) -> ChangedFile:
+    status = "modified" if os.path.lexists(workspace.root / name) else "deleted"
+    return ChangedFile(path=name, status=status, note="a record" if is_record(name) else _IGNORED)
+
+
+def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[ChangedFile]:
+    entries = {name: entry for name, entry in sorted(entries.items()) if entry.before != entry.after}
+    store, root = Store(workspace), workspace.root
+    # Git refuses a question about a path behind a link.
+    reachable = [name for name in entries if (root / name).parent == (root / name).parent.resolve()]
+    private = ignored(root, reachable, in_git=below_git(root))
+    blobs = [state.blob for entry in entries.values() for state in (entry.before, entry.after) if state]
+    lacking = store.lacking(blobs)
+    stored = store.stream(blob for blob in blobs if blob not in lacking)
+
+    def content(name: str, state: FileState | None) -> bytes | None:
+        if state is None or state.blob not in lacking:
+            return abridge_if_unreadable(next(stored)[1]) if state else None
+        on_disk = read_file(root / name)
+        return abridge_if_unreadable(on_disk.content) if on_disk and on_disk.state == state else None
+
+    for name, entry in entries.items():
+        before, after = content(name, entry.before), content(name, entry.after)
+        file = ChangedFile(path=name, status=_status(entry))
+        if entry.ignored or name in private:
+            file.note = _IGNORED
+        elif is_env_file_name(PurePosixPath(name).name):
+            # The masker knows today's values, and not those that the checkpoint holds.
+            file.note = "an env file, so its contents are not shown"
+        elif (entry.before and before is None) or (entry.after and after is None):
+            file.note = "its contents are not stored"
+        elif any(b"\0" in side for side in (before, after) if side):
+            file.note = "binary or too large to show"
+        else:
+            file.note = _mode_change(entry)
+            file.diff = write_patch(FileChange(name, before, after)) or None
+        yield file
+
+
+def _status(entry: Entry) -> str:
+    if entry.before is None:
+        return "added"
+    return "modified" if entry.after else "deleted"
+
+
+def _mode_change(entry: Entry) -> str | None:
+    if not (entry.before and entry.after):
+        return None
+    old, new = ("a link" if state.link else f"mode {state.mode:o}" for state in (entry.before, entry.after))
+    return None if old == new else f"was {old}, is {new}"

@@ -1,0 +1,190 @@
+"""What a whole-tree rollback does about ignored files: it brings back the missing, and exposes none."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from hexacore.models.checkpoints import Entry, WholeTree
+from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.files import File, file_state, read_file
+from hexacore.workspace.ignored import is_regenerable
+from hexacore.workspace.kept_files import MAX_KEPT_FILE_BYTES, outermost_ignored
+from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.recovery import listed
+from hexacore.workspace.repository import read_excludes
+from hexacore.workspace.scanning import Scan
+from hexacore.workspace.snapshot_limits import ignored_with_rules, is_rule_file
+from hexacore.workspace.snapshots import stored_tree
+from hexacore.workspace.store import Store
+from hexacore.workspace.trees import Tree, item_of
+
+_HEADING = b"# A HexaCore rollback added these lines, so that ignored files stay ignored."
+
+
+class IgnoredChanges(NamedTuple):
+    missing: list[str]
+    """What a rollback brings back unasked."""
+    changed: list[str]
+    """What it restores only if `paths` names it."""
+
+
+def kept_tree(workspace: Workspace, whole: WholeTree, then: Tree) -> Tree:
+    """Return the ignored files that a checkpoint kept, with the side files of the databases among them."""
+    kept = stored_tree(workspace, whole.kept) if whole.kept else Tree()
+    return kept.with_changes(
+        {name: then.files[name] for name in side_files(kept.files) if name in then.files}
+    )
+
+
+def side_files(databases: Iterable[str]) -> list[str]:
+    """Return the names of the files that SQLite keeps beside these."""
+    return [f"{name}-{suffix}" for name in databases for suffix in ("wal", "shm", "journal")]
+
+
+def is_record(name: str) -> bool:
+    return name.startswith(f"{STATE_DIR}/")
+
+
+def compare_kept(workspace: Workspace, kept: Tree) -> IgnoredChanges:
+    """Return which of the kept files are missing from the disk, and which differ."""
+    found, root = IgnoredChanges([], []), workspace.root
+    for name in sorted(kept.files.keys() - set(side_files(kept.files))):
+        if is_record(name):
+            # Records move on with the work. Only a folder that is gone as a whole is surely a loss.
+            if not os.path.lexists(root / name):
+                is_swept = not os.path.lexists(root.joinpath(*name.split("/")[:2]))
+                (found.missing if is_swept else found.changed).append(name)
+        elif not os.path.lexists(root / name):
+            found.missing.append(name)
+        elif any(_differs(root, kept, part) for part in (name, f"{name}-wal", f"{name}-journal")):
+            found.changed.append(name)
+    return found
+
+
+def _differs(root: Path, kept: Tree, name: str) -> bool:
+    if name not in kept.files:
+        return os.path.isfile(root / name) and os.path.getsize(root / name) > 0
+    try:
+        is_too_large = os.lstat(root / name).st_size > MAX_KEPT_FILE_BYTES
+        return is_too_large or file_state(root / name) != kept.files[name].state
+    except (OSError, HexaCoreError):
+        return True
+
+
+def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) -> dict[str, Entry]:
+    """Return the changes that restore these kept files, and put each database's side files as they were.
+
+    SQLite replays a log that it finds beside a database, and one from another time corrupts it.
+    """
+    entries = {}
+    beside = [
+        name for name in side_files(names) if name in kept.files or os.path.lexists(workspace.root / name)
+    ]
+    for name in (*names, *beside):
+        before = kept.files[name].state if name in kept.files else None
+        entry = Entry(before=before, after=file_state(workspace.root / name), ignored=not is_record(name))
+        if entry.before != entry.after:
+            entries[name] = entry
+    return entries
+
+
+def prevent_exposure(
+    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], private: Iterable[str]
+) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
+    """Amend the changes to take back, so that they expose none of the `private` files to `git add`.
+
+    Returns them, the `.gitignore` files to write in place of the recorded ones, and advice.
+    """
+    rules, added = _rules_against_exposure(workspace, then, now, due, private)
+    entries = dict(due)
+    for name, file in rules.items():
+        entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
+        if entries[name].before == entries[name].after:
+            del entries[name]
+    advice = f"Going back would expose {listed(added)} to `git add`, so a .gitignore gets a line for each."
+    return dict(sorted(entries.items())), rules, [advice] if added else []
+
+
+def _rules_against_exposure(
+    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], names: Iterable[str]
+) -> tuple[dict[str, File], list[str]]:
+    """Return the `.gitignore` files that keep these files ignored once `due` is restored.
+
+    Also returns the paths that they had to add.
+    """
+    root, nested = workspace.root, tuple(f"{folder}/" for folder in now.nested)
+    going = {name for name, entry in due.items() if not entry.before}
+    private = {
+        name
+        for name in set(names) - then.files.keys() - going
+        if not (name.startswith(nested) or is_record(name) or _is_regenerable(workspace, name, then))
+    }
+    rules = _rules_afterwards(workspace, due, private)
+    excludes = read_excludes(root) if now.in_git else ""
+    contents = {name: file.content if file else None for name, file in rules.items()}
+    exposed = private - ignored_with_rules(workspace, now, contents, excludes, sorted(private))
+
+    restored = {name: item_of(entry.before) if entry.before else None for name, entry in due.items()}
+    afterwards = now.tree.with_changes({name: restored[name] for name in restored.keys() - private})
+    additions: dict[str, set[str]] = defaultdict(set)
+    for name in exposed:
+        folder = _folder_with_rules(name, (then, now.tree), private)
+        additions[folder].add(outermost_ignored(name, afterwards, below=folder))
+    files = {}
+    for folder, names in additions.items():
+        rule_file = f"{folder}.gitignore"
+        base = rules[rule_file] if rule_file in rules else read_file(root / rule_file)
+        files[rule_file] = _with_lines(base, sorted(name.removeprefix(folder) for name in names))
+    return files, sorted(name for names in additions.values() for name in names)
+
+
+def _is_regenerable(workspace: Workspace, name: str, tree: Tree) -> bool:
+    """Return whether a path is regenerable, or lies in an ignored folder that is."""
+    path = PurePosixPath(name)
+    parts = [*(folder for folder in reversed(path.parents[:-1]) if f"{folder}/" not in tree.folders), path]
+    return any(
+        is_regenerable(
+            workspace.root / part, is_folder=part != path or name[-1] == "/", is_among_data=depth > 0
+        )
+        for depth, part in enumerate(parts)
+    )
+
+
+def _rules_afterwards(
+    workspace: Workspace, due: dict[str, Entry], private: set[str]
+) -> dict[str, File | None]:
+    """Return the ignore files that today's tree lacks or the rollback changes. None for one that goes."""
+    rules: dict[str, File | None] = {}
+    for name in filter(is_rule_file, private):
+        with suppress(OSError, HexaCoreError):
+            rules[name] = read_file(workspace.root / name)
+    states = {name: entry.before for name, entry in due.items() if is_rule_file(name)}
+    contents = Store(workspace).read(state.blob for state in states.values() if state)
+    for name, state in states.items():
+        rules[name] = File(contents[state.blob], state.mode, state.link) if state else None
+    return rules
+
+
+def _folder_with_rules(name: str, trees: Iterable[Tree], private: set[str]) -> str:
+    """Return the nearest folder above a path with a `.gitignore` in one of the trees, or else the root."""
+    for parent in PurePosixPath(name).parents[:-1]:
+        rule_file = f"{parent}/.gitignore"
+        if rule_file not in private and any(rule_file in tree.files for tree in trees):
+            return f"{parent}/"
+    return ""
+
+
+def _with_lines(base: File | None, names: list[str]) -> File:
+    """Return an ignore file with a line added for each name. Git follows no link to an ignore file."""
+    old = base.content if base and not base.link else b""
+    # A pattern can't hold a line break, but `?` matches one.
+    patterns = (re.sub(r"[\r\n]", "?", re.sub(r"[][*?\\ ]", r"\\\g<0>", name)) for name in names)
+    lines = [_HEADING, *(b"/" + os.fsencode(pattern) for pattern in patterns), b""]
+    separator = b"\n" if old and not old.endswith(b"\n") else b""
+    mode = stat.S_IMODE(base.mode) if base and not base.link else 0o644
+    return File(old + separator + b"\n".join(lines), mode)
