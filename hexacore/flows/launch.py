@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hexacore.flows.bootstrap import isolate_prefect
+from hexacore.flows.engine.bootstrap import isolate_prefect
 from hexacore.flows.engine.control import connected
 from hexacore.flows.job import Heading, Job
 from hexacore.tasks.stepping import Outcome, Stepper
@@ -15,7 +15,7 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
 
 if TYPE_CHECKING:
-    from hexacore.flows.hosting import Body
+    from hexacore.flows.engine.hosting import Body
 
 # Python can deadlock when two threads import one package's modules in different orders.
 _importing = threading.Lock()
@@ -44,10 +44,10 @@ def run_subflow(
     context: Context, run: LiveRun, heading: Heading, body: Callable[[Stepper], Outcome]
 ) -> Outcome:
     """A sequence within a step of another flow."""
-    from hexacore.flows.hosting import Host
+    from hexacore.flows.engine.hosting import FlowHost
 
     steps = _stepwise(context, run, body, f"{heading.name}/")
-    return steps(lambda: None) if _is_hosted.get() else Host(run, heading, steps).execute_as_subflow()
+    return steps(lambda: None) if _is_hosted.get() else FlowHost(run, heading, steps).execute_as_subflow()
 
 
 @contextmanager
@@ -74,9 +74,9 @@ def _run(context: Context, run: LiveRun, heading: Heading, body: "Body") -> tupl
         return body(lambda: None), None
     with connected(context) as connection:
         load_prefect()
-        from hexacore.flows.hosting import Host
+        from hexacore.flows.engine.hosting import FlowHost
 
-        return Host(run, heading, body).execute(connection)
+        return FlowHost(run, heading, body).execute(connection)
 
 
 def _stepwise(context: Context, run: LiveRun, body: Callable[[Stepper], Outcome], prefix: str) -> "Body":

@@ -12,10 +12,10 @@ from prefect.flow_engine import run_flow_sync
 from prefect.states import Cancelled, Completed, Failed
 
 from hexacore.flows.engine.connection import Connection
-from hexacore.flows.engine.reaching import refusal
+from hexacore.flows.engine.reachability import refusal
+from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.schedule import read_schedule
 from hexacore.flows.job import Heading
-from hexacore.flows.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.memory.lessons.reports import last_report, report_path, save_report
 from hexacore.memory.lessons.shelf import Shelf, library
 from hexacore.memory.workspaces import known_workspaces

@@ -9,8 +9,8 @@ from typing import Any
 
 from prefect.futures import PrefectFuture
 
+from hexacore.flows.engine.hosting import CANCEL_POLL_SECONDS, submit
 from hexacore.flows.graph import Node
-from hexacore.flows.hosting import CANCEL_POLL_SECONDS, submit
 from hexacore.flows.job import Job
 from hexacore.models.stacks import Limits
 from hexacore.tasks.stepping import Outcome, Perform, Tries

@@ -1,7 +1,8 @@
 """Calls a tool in a child process, so that an embedding program never imports Prefect.
 
 Prefect configures logging when it is imported, keeps its settings in globals, and reads them from the working
-directory and the environment (see `flows/bootstrap.py`). Only a process boundary keeps that from a host.
+directory and the environment (see `flows/engine/bootstrap.py`). Only a process boundary keeps that from a
+host.
 
 A child serves one call at a time. The host writes a pickled `_Request` to its stdin, or `None` to make it
 cancel its run and exit. The child answers in lines of JSON: any number of progress messages, then a result or

@@ -1,6 +1,7 @@
 """The directory and environment that the user started us with.
 
-Loading Prefect changes both for good (see `flows/bootstrap.py`); users' paths and programs get the originals.
+Loading Prefect changes both for good (see `flows/engine/bootstrap.py`).
+Users' paths and programs get the originals.
 """
 
 import os

@@ -73,7 +73,7 @@ def test_a_server_that_is_down_or_silent_is_given_up(refusal, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert "can't be reached" in refusal(f"http://127.0.0.1:{closed.getsockname()[1]}/api")
-    monkeypatch.setattr("hexacore.flows.engine.reaching.PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("hexacore.flows.engine.reachability.PATIENCE_SECONDS", 0.2)
     with answering(lambda _: None) as url:
         assert "no answer in time" in refusal(f"{url}/api")
 

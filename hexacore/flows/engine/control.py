@@ -66,7 +66,7 @@ def connected(context: Context) -> Iterator[Connection]:
 def checked_external() -> Connection | None:
     """The server that the environment names, once it has answered."""
     if external := external_connection():
-        from hexacore.flows.engine.reaching import check_reachable
+        from hexacore.flows.engine.reachability import check_reachable
 
         check_reachable(external)
     return external

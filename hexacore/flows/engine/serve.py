@@ -9,8 +9,8 @@ from functools import partial
 
 from filelock import FileLock
 
-from hexacore.flows.bootstrap import isolate_prefect
 from hexacore.flows.engine import state
+from hexacore.flows.engine.bootstrap import isolate_prefect
 from hexacore.workspace.processes import start_time
 
 _UNUSED_SERVICES = ("CLEANUP_RECONCILER", "FOREMAN", "LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR")

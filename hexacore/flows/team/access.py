@@ -33,9 +33,9 @@ def team_server(connection: Connection | None = None) -> Iterator[tuple[Connecti
     from httpx import HTTPError
     from prefect.exceptions import PrefectException
 
-    from hexacore.flows.engine.outage import EngineLostError
-    from hexacore.flows.engine.reaching import refusal
-    from hexacore.flows.reporting import client_of
+    from hexacore.flows.engine.circuit_breaker import EngineLostError
+    from hexacore.flows.engine.reachability import refusal
+    from hexacore.flows.engine.reporting import client_of
 
     try:
         with client_of(connection) as client:

@@ -14,13 +14,13 @@ from prefect.flow_engine import run_flow_sync
 from prefect.futures import PrefectFuture
 from prefect.states import Cancelled, Completed, Failed
 
+from hexacore.flows.engine.circuit_breaker import current_breaker
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import reconnected
-from hexacore.flows.engine.outage import current_line
-from hexacore.flows.engine.reaching import refusal
+from hexacore.flows.engine.reachability import refusal
+from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.state import Ending
 from hexacore.flows.job import Heading
-from hexacore.flows.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
 from hexacore.tasks.stepping import Outcome, Tries
 from hexacore.workspace.masking import masked
@@ -43,7 +43,7 @@ logging.getLogger("prefect.task_runs").addFilter(
 )
 
 
-class Host:
+class FlowHost:
     def __init__(self, run: LiveRun, heading: Heading, body: Body) -> None:
         self._run, self._body, self._workspace = run, body, run.context.workspace
         self._heading = Heading(
@@ -69,7 +69,7 @@ class Host:
 
     def execute_as_subflow(self) -> Outcome:
         """From within a task. The flow above it hears the Cancel button."""
-        if not ((line := current_line.get()) and line.is_down):
+        if not ((breaker := current_breaker.get()) and breaker.is_down):
             with suppress(Exception, Abort):
                 run_flow_sync(self._flow(lambda: None), parameters={}, return_type="state")
         # Tasks need no engine, so without one they run as those of the flow above.
@@ -78,8 +78,8 @@ class Host:
     def _report(self, connection: Connection) -> bool:
         """Run the flow. False if the engine missed some of it. It raises only if the body has not run."""
         with client_of(connection) as client:
-            line = current_line.get()
-            assert line
+            breaker = current_breaker.get()
+            assert breaker
             flow_run = create_flow_run(client, self._heading)
             try:
                 self._execute(client, connection, flow_run)
@@ -89,10 +89,10 @@ class Host:
                     return True
                 if self._ended is None:
                     raise
-                line.try_again()
+                breaker.reset()
                 self._report_the_end(client, connection, flow_run, self._state(self._ended))
                 return False
-            return not line.has_failed
+            return not breaker.has_failed
 
     def _report_the_end(
         self, client: SyncPrefectClient, connection: Connection, flow_run: FlowRun, ended: State[Any]

@@ -26,7 +26,7 @@ class EngineLostError(Exception):
     """Of a kind that Prefect does not retry."""
 
 
-class Line:
+class CircuitBreaker:
     """A way to an engine. After it has failed, it refuses at once for a while."""
 
     def __init__(self, connection: Connection) -> None:
@@ -38,7 +38,7 @@ class Line:
     def is_down(self) -> bool:
         return time.monotonic() < self._rests_until or self._connection.is_gone()
 
-    def try_again(self) -> None:
+    def reset(self) -> None:
         self._rests_until = 0.0
 
     def refuse_if_gone(self, _request: httpx.Request) -> None:
@@ -62,52 +62,52 @@ class Line:
             raise
 
 
-current_line: ContextVar[Line | None] = ContextVar("line", default=None)
+current_breaker: ContextVar[CircuitBreaker | None] = ContextVar("breaker", default=None)
 # Events have lines of their own, since a proxy may refuse websockets and pass all else.
-_event_lines: dict[str, Line] = {}
+_event_breakers: dict[str, CircuitBreaker] = {}
 
 
 @contextmanager
 def guarded(client: SyncPrefectClient, connection: Connection) -> Iterator[None]:
-    """Put the client's requests, and this process's events and logs, behind a `Line`."""
-    line, send = Line(connection), client._client.send
+    """Put the client's requests, and this process's events and logs, behind a `CircuitBreaker`."""
+    breaker, send = CircuitBreaker(connection), client._client.send
 
     def send_unless_down(*arguments: Any, **options: Any) -> httpx.Response:
-        with line.used():
+        with breaker.used():
             return send(*arguments, **options)
 
     client._client.send = send_unless_down  # type: ignore[method-assign]
-    client._client.event_hooks["request"].append(line.refuse_if_gone)
+    client._client.event_hooks["request"].append(breaker.refuse_if_gone)
     # Prefect keeps one sender for each set of these options. By default the URL is not among them, and
     # events would go to the old port after the engine has moved.
     EventsWorker.set_client_override(
         PrefectCloudEventsClient if connection.cloud_api else PrefectEventsClient, api_url=connection.api_url
     )
-    _event_lines[connection.api_url] = Line(connection)
-    token = current_line.set(line)
+    _event_breakers[connection.api_url] = CircuitBreaker(connection)
+    token = current_breaker.set(breaker)
     try:
         yield
     finally:
-        current_line.reset(token)
+        current_breaker.reset(token)
         client._client.send = send  # type: ignore[method-assign]
-        client._client.event_hooks["request"].remove(line.refuse_if_gone)
+        client._client.event_hooks["request"].remove(breaker.refuse_if_gone)
 
 
 async def _reconnect_unless_down(events: PrefectEventsClient) -> None:
     """What can't be sent stays in Prefect's buffer, and goes out if the engine comes back."""
-    line = _event_lines.get(events._api_url)
-    with line.used() if line else nullcontext():
+    breaker = _event_breakers.get(events._api_url)
+    with breaker.used() if breaker else nullcontext():
         await _reconnect(events)
 
 
 @asynccontextmanager
 async def _guarded_log_client(worker: APILogWorker) -> AsyncIterator[None]:
     """Logs go out in batches, up to seconds after their flow has ended."""
-    line = current_line.get()
+    breaker = current_breaker.get()
 
     async def refuse_if_gone(request: httpx.Request) -> None:
-        if line:
-            line.refuse_if_gone(request)
+        if breaker:
+            breaker.refuse_if_gone(request)
 
     async with _log_client(worker):
         worker._client._client.event_hooks["request"].append(refuse_if_gone)
@@ -115,7 +115,7 @@ async def _guarded_log_client(worker: APILogWorker) -> AsyncIterator[None]:
 
 
 def _send_log(log: dict[str, Any]) -> None:
-    if not ((line := current_line.get()) and line.is_down):
+    if not ((breaker := current_breaker.get()) and breaker.is_down):
         APILogWorker.instance().send(log)
 
 

@@ -19,8 +19,8 @@ from prefect.exceptions import ObjectNotFound
 from prefect.settings import Settings
 from prefect.states import Pending
 
+from hexacore.flows.engine.circuit_breaker import guarded
 from hexacore.flows.engine.connection import Connection
-from hexacore.flows.engine.outage import guarded
 from hexacore.flows.job import Heading
 from hexacore.parsers.fences import fenced
 from hexacore.tasks.stepping import Outcome
