@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 if TYPE_CHECKING:
     from hexacore.languages.base.project import ProjectSupport
     from hexacore.languages.base.resolver import Resolution
+    from hexacore.languages.base.scaffold import HostFacts
     from hexacore.parsers.outlines.dialect import Dialect
     from hexacore.parsers.syntax.facts import Facts
 
@@ -42,6 +43,11 @@ class Language:
     def project(self) -> "ProjectSupport":
         """How a project's checks are fitted to it and run."""
         return cast("ProjectSupport", self._load("project", "PROJECT"))
+
+    @cached_property
+    def scaffold(self) -> "HostFacts":
+        """Find the variables that a stack's templates see."""
+        return cast("HostFacts", self._load("scaffold", "host_facts"))
 
     def _load(self, module: str, name: str) -> Any:
         return getattr(import_module(f"hexacore.languages.{self.name}.{module}"), name)

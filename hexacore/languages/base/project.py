@@ -108,10 +108,6 @@ class Invocation:
 
 
 class ProjectSupport:
-    def host_facts(self, host: Host) -> dict[str, Any]:
-        """Variables for the stack's templates."""
-        return {}
-
     def prepare(self, invocation: Invocation) -> None:
         """Adjust a command. Raising MissingProgramError skips the check with that reason."""
 

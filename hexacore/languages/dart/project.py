@@ -1,14 +1,12 @@
 """Dart: the host's package, and running its tools without letting pub fetch anything."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
-from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import table
 from hexacore.workspace.processes import MissingProgramError, find_program
 from hexacore.workspace.yaml_file import YamlFile
@@ -19,25 +17,14 @@ _PUB_INPUTS = ("pubspec.yaml", "pubspec_overrides.yaml", "pubspec.lock")
 
 
 class DartProject(ProjectSupport):
-    def host_facts(self, host: Host) -> dict[str, Any]:
-        if host.is_new:
-            return {"package_name": "", "flutter": True, "test_package": "flutter_test"}
-        pubspec = _pubspec(host)
-        name = pubspec.get("name")
-        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise HexaCoreError("pubspec.yaml has no valid `name`; give the package one such as `shop`.")
-        return {
-            "package_name": name,
-            "flutter": "flutter" in table(pubspec, "dependencies"),
-            "test_package": next((one for one in ("flutter_test", "test") if one in _wanted(pubspec)), None),
-        }
-
     def prepare(self, invocation: Invocation) -> None:
         argv, folder = invocation.argv, invocation.project.path
         if invocation.check == "command" or argv[0] not in ("dart", "flutter"):
             return
-        pubspec = _pubspec(invocation.host)
-        uses_flutter = any(isinstance(one, dict) and "sdk" in one for one in _wanted(pubspec).values())
+        pubspec = read_pubspec(invocation.host)
+        uses_flutter = any(
+            isinstance(one, dict) and "sdk" in one for one in declared_dependencies(pubspec).values()
+        )
         invocation.variables["package"] = [str(pubspec.get("name"))]
         if (
             uses_flutter
@@ -63,11 +50,11 @@ class DartProject(ProjectSupport):
         return [name for name in host.sources if name.startswith("test/") and name.endswith("_test.dart")]
 
 
-def _pubspec(host: Host) -> dict[str, Any]:
+def read_pubspec(host: Host) -> dict[str, Any]:
     return table(YamlFile.parse(host.read("pubspec.yaml"), "pubspec.yaml").data)
 
 
-def _wanted(pubspec: dict[str, Any]) -> dict[str, Any]:
+def declared_dependencies(pubspec: dict[str, Any]) -> dict[str, Any]:
     return {**table(pubspec, "dependencies"), **table(pubspec, "dev_dependencies")}
 
 
@@ -82,7 +69,7 @@ def _fetched(invocation: Invocation, pubspec: dict[str, Any], tool: str) -> tupl
     except (ValueError, LookupError, TypeError, RecursionError):
         raise MissingProgramError(f"{_CONFIG.as_posix()} is malformed; run `{tool} pub get`.") from None
     packages = {name: Path(url2pathname(root)) for name, root in roots.items()}
-    needed = dict.fromkeys([*_wanted(pubspec), *packages])
+    needed = dict.fromkeys([*declared_dependencies(pubspec), *packages])
     absent = [str(name) for name in needed if name not in packages or not packages[name].is_dir()]
     if absent or not packages:
         names = f" ({', '.join(absent[:5])})" if absent else ""

@@ -4,14 +4,11 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
-from hexacore.languages.go import gofmt
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.processes import MissingProgramError
 
-_NEW_HOST_VERSION = (1, 22)
 _UNDECLARED_VERSION = (1, 16)
 _TEST_FUNCTION = re.compile(r"^[ \t]*func\s+((?:Test|Example|Fuzz)\w*)\s*\(", re.MULTILINE)
 _PASSED_OVER = re.compile(r"(^|/)([._]|testdata/|vendor/)")
@@ -21,19 +18,6 @@ _PLATFORM = re.compile(
 
 
 class GoProject(ProjectSupport):
-    def host_facts(self, host: Host) -> dict[str, Any]:
-        module = _module_path(host)
-        if not module and not host.is_new:
-            raise HexaCoreError("go.mod names no module; add a line such as `module example.com/shop`.")
-        version = _NEW_HOST_VERSION if host.is_new else _language_version(host)
-        has_old_mux = host.search("go.mod", r"^[^/\n]*\bhttpmuxgo121=1")
-        return {
-            "module_path": module,
-            "any": "any" if version >= (1, 18) else "interface{}",
-            "method_patterns": version >= (1, 22) and not has_old_mux,
-            "gofmt": gofmt,
-        }
-
     def prepare(self, invocation: Invocation) -> None:
         invocation.variables |= {
             "mod": ["-mod=vendor" if _is_vendored(invocation) else "-mod=readonly"],
@@ -41,7 +25,7 @@ class GoProject(ProjectSupport):
         }
         if invocation.check == "command" or invocation.argv[0] != "go":
             return
-        invocation.variables["module"] = [_module_path(invocation.host) or ""]
+        invocation.variables["module"] = [module_path(invocation.host) or ""]
         for scope in invocation.scopes or [""]:
             _require_packages(invocation, scope)
         if invocation.scopes:
@@ -65,13 +49,13 @@ class GoProject(ProjectSupport):
         return scope
 
 
-def _module_path(host: Host) -> str | None:
+def module_path(host: Host) -> str | None:
     text = re.sub(r"//.*", "", host.read("go.mod"))
     match = re.search(r'^\s*module\b[\s("`]*([^\s"`()]+)', text, re.MULTILINE)
     return match[1] if match else None
 
 
-def _language_version(host: Host) -> tuple[int, int]:
+def language_version(host: Host) -> tuple[int, int]:
     minor = host.search("go.mod", r"^\s*go\s+1\.(\d+)")
     return (1, int(minor)) if minor else _UNDECLARED_VERSION
 
@@ -80,7 +64,7 @@ def _is_vendored(invocation: Invocation) -> bool:
     """Go's own choice. It is spelled out, since `-mod=mod` in GOFLAGS would let a check edit go.mod."""
     if re.search(r"-mod=(mod|readonly)", invocation.env.get("GOFLAGS", "")):
         return False
-    if not invocation.host.search("go.mod", r"^\s*go\s") or _language_version(invocation.host) < (1, 14):
+    if not invocation.host.search("go.mod", r"^\s*go\s") or language_version(invocation.host) < (1, 14):
         return False
     folder = invocation.project.path
     above = [] if invocation.env.get("GOWORK") == "off" else [folder, *folder.parents]

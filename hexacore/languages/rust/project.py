@@ -1,49 +1,17 @@
 """Rust: the crate that takes a slice, the libraries that it has, and Cargo's view of the workspace."""
 
-import posixpath
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
-from hexacore.languages.rust import rustfmt
-from hexacore.languages.rust.cargo import Package
 from hexacore.languages.rust.cargo_scope import select, widened, with_tests
-from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import read_text
 
 _WORKSPACE = re.compile(r"^\s*\[\s*workspace\s*[\].]", re.MULTILINE)
-_NEWEST_AXUM = (0, 8)
-_OLDEST_AXUM = (0, 7)
 
 
 class RustProject(ProjectSupport):
-    def host_facts(self, host: Host) -> dict[str, Any]:
-        package = _package(host)
-        crate_root = _crate_root(host, package)
-        source = host.read(crate_root)
-        _require_room(host, package, crate_root, source)
-        slices = posixpath.join(posixpath.dirname(crate_root), "slices")
-        manifests = [host.read(one.path("Cargo.toml")) for one in (package, package.workspace) if one]
-        return {
-            "crate_root": crate_root,
-            "edition": package.edition,
-            "slices_dir": slices,
-            "slices_module": f"{slices}.rs" if host.exists(f"{slices}.rs") else f"{slices}/mod.rs",
-            "slices_are_private": bool(re.search(r"^(pub\(\w+\) )?mod slices;", source, re.MULTILINE)),
-            "has_block_comment": bool(re.search(r"^\s*/\*(?!.*\*/)", source, re.MULTILINE)),
-            "needs_docs": any(re.search("missing[_-]docs", text) for text in (source, *manifests)),
-            "in_workspace": package.workspace is not None,
-            "has_own_style": any(
-                host.exists(one.path(name))
-                for one in filter(None, (package, package.workspace))
-                for name in ("rustfmt.toml", ".rustfmt.toml")
-            ),
-            "rustfmt": rustfmt,
-            **_libraries(package),
-        }
-
     def prepare(self, invocation: Invocation) -> None:
         folder, host = invocation.project.path, invocation.host
         root = _cargo_root(invocation)
@@ -90,69 +58,6 @@ def _cargo_root(invocation: Invocation) -> Path:
         if one == folder and (folder / "Cargo.lock").is_file():
             break
     return folder
-
-
-def _package(host: Host) -> Package:
-    package = Package(host, ".")
-    if host.is_new or "package" in package.manifest:
-        return package
-    if len(members := package.members) == 1:
-        return Package(host, members[0])
-    if not members:
-        raise HexaCoreError("Cargo.toml has no package or member; name a new crate's folder with targetDir.")
-    raise HexaCoreError(
-        f"Cargo.toml is a workspace with no code; choose one of its members ({', '.join(members)}) "
-        "with targetDir."
-    )
-
-
-def _crate_root(host: Host, package: Package) -> str:
-    """The file that declares `slices` already, else the library, else the one binary beside src/slices."""
-    binaries = [
-        root for root in package.targets("bin", "src/bin") if posixpath.dirname(root) == package.path("src")
-    ]
-    roots = [*filter(None, [package.library]), *binaries]
-    declaring = [root for root in roots if host.search(root, r"^\s*(?:pub\S*\s+)?mod\s+slices\b")]
-    return next(iter(declaring or roots), package.path("src/lib.rs"))
-
-
-def _require_room(host: Host, package: Package, crate_root: str, source: str) -> None:
-    library = package.manifest.get("lib", {})
-    if not host.is_new and package.edition == "2015":
-        problem = 'is of the 2015 edition; set `edition` to "2018" or later in Cargo.toml'
-    elif library.get("proc-macro") or library.get("proc_macro"):
-        problem = "is a procedural macro, which can export no module; choose another crate with targetDir"
-    elif re.search(r"^#!\[no_std\]", source, re.MULTILINE):
-        problem = "is `no_std`, and a slice needs the standard library; choose another crate with targetDir"
-    elif re.search(r"^\s*(pub\S*\s+)?mod\s+slices\s*\{", source, re.MULTILINE):
-        problem = "has an inline `mod slices { … }`; move its body to slices/mod.rs"
-    elif posixpath.dirname(crate_root) != package.path("src"):
-        problem = "has its root outside src/, where slices are kept; move it there"
-    else:
-        return
-    raise HexaCoreError(f"The crate of {crate_root} {problem}.")
-
-
-def _libraries(package: Package) -> dict[str, Any]:
-    axum, serde, chrono, time, uuid = map(package.dependency, ("axum", "serde", "chrono", "time", "uuid"))
-    derives = bool(serde and serde.has("derive") and serde.has("default", "std", "alloc"))
-    version = (package.version_of("axum", axum) or _NEWEST_AXUM) if axum else (0, 0)
-    has_json = bool(axum and axum.has("default", "json") and (derives or package.dependency("serde_json")))
-    clock = None
-    if chrono and chrono.has("default", "alloc", "std", "clock", "now"):
-        clock = "chrono"
-    elif time and all(
-        time.has(name, "serde-human-readable", "serde-well-known") for name in ("parsing", "formatting")
-    ):
-        clock = "time"
-    return {
-        "axum": has_json and version >= _OLDEST_AXUM,
-        "has_axum": axum is not None,
-        "id_segment": "{id}" if version >= _NEWEST_AXUM else ":id",
-        "serde": derives,
-        "clock": clock,
-        "uuid": bool(uuid and uuid.has("v4")),
-    }
 
 
 PROJECT = RustProject()

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from hexacore.languages import project_support
+from hexacore.languages import all_languages
 from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import EntityField, SliceRequest
@@ -32,6 +32,7 @@ def template_variables(
     entity = name.singular
     if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICES):
         entity = Name((*entity.words, "entity"))
+    language = all_languages().get(project.settings.language or "")
     return {
         "host": host,
         "project": _project_name(project, manifest),
@@ -40,7 +41,7 @@ def template_variables(
         "description": request.description,
         "fields": _fields(request.fields or [], manifest, project.stack),
         "keywords": manifest.keywords,
-        **project_support(project.settings.language).host_facts(host),
+        **(language.scaffold(host) if language else {}),
     }
 
 
