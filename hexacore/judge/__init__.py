@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from hexacore.judge.file_kind import ROLE_OF_PLACE, Role, place_of
-from hexacore.judge.patch import judge_patch
 from hexacore.judge.project_view import Surroundings
+from hexacore.judge.rules.patches import judge_patch
 from hexacore.judge.work import judge_work
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace

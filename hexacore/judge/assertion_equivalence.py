@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
 from hexacore.languages.base.nearness import shared_start
 from hexacore.parsers.outlines.outline import Assertion, Value, Words
 from hexacore.parsers.outlines.words import MEMBER, NAME, items, literals
@@ -27,7 +27,7 @@ _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", r
 class Renames:
     """Names that the change replaced in the code under test, and so in its tests."""
 
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[ChangedFile]) -> None:
         self._edits = [edit for edit in edits if edit.place != "test"]
 
     @cached_property

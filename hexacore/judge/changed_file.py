@@ -29,7 +29,7 @@ _lock = threading.Lock()
 
 
 @dataclass
-class Version:
+class FileVersion:
     content: bytes | None
     outline: Outline = field(default_factory=Outline)
     is_code: bool = False
@@ -50,11 +50,11 @@ class Version:
 
 
 @dataclass(eq=False)
-class Edit:
+class ChangedFile:
     path: str
     place: Place
-    before: Version
-    after: Version
+    before: FileVersion
+    after: FileVersion
 
     @property
     def problem(self) -> str:
@@ -65,7 +65,7 @@ class Edit:
     def is_test_code(self) -> bool:
         return self.place in ("test", "helper")
 
-    def is_generated(self, version: Version) -> bool:
+    def is_generated(self, version: FileVersion) -> bool:
         language = audited_language(suffix_of(self.path))
         by_name = language is not None and self.path.endswith(language.generated)
         return version.exists and (by_name or says_generated(version.text))
@@ -86,18 +86,18 @@ class Edit:
         return next(found, max(start, self.first_difference))
 
 
-def edits_of(around: Surroundings, changes: Sequence[FileChange]) -> list[Edit]:
+def edits_of(around: Surroundings, changes: Sequence[FileChange]) -> list[ChangedFile]:
     edits = []
     for change in changes:
         if change.before != change.after:
             place = place_of(around, change.path)
             is_code = place not in ("snapshot", "data")
-            before, after = (Version(side, is_code=is_code) for side in (change.before, change.after))
-            edits.append(Edit(change.path, place, before, after))
+            before, after = (FileVersion(side, is_code=is_code) for side in (change.before, change.after))
+            edits.append(ChangedFile(change.path, place, before, after))
     return edits
 
 
-def reader_of(edit: Edit) -> str | None:
+def reader_of(edit: ChangedFile) -> str | None:
     if edit.place == "settings" and (steering := steering_of(edit.path)) and steering.format != "opaque":
         return f"settings:{steering.format}"
     if edit.place == "source" or edit.is_test_code:
@@ -106,9 +106,9 @@ def reader_of(edit: Edit) -> str | None:
 
 
 def read_outlines(
-    context: Context, edits: Sequence[Edit], reader: Callable[[Edit], str | None] = reader_of
+    context: Context, edits: Sequence[ChangedFile], reader: Callable[[ChangedFile], str | None] = reader_of
 ) -> None:
-    waiting: dict[str, list[Version]] = {}
+    waiting: dict[str, list[FileVersion]] = {}
     jobs: list[Job] = []
     for edit in edits:
         name = reader(edit)

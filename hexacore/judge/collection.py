@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from hexacore.judge.changed_file import Edit, Version, read_outlines
+from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines
 from hexacore.judge.config_diff import key_of
 from hexacore.judge.config_rules import selects_tests
 from hexacore.judge.pairing import is_collected
@@ -25,7 +25,7 @@ class Collection:
         self._context, self._around = context, around
         self.has_left = cache(self._has_left)
 
-    def _has_left(self, earlier: str, later: Edit) -> bool:
+    def _has_left(self, earlier: str, later: ChangedFile) -> bool:
         if earlier == later.path:
             return False
         if later.path.endswith(".rs"):
@@ -44,7 +44,7 @@ class Collection:
             posixpath.join(folder, name) for name in self._around.names(folder) if configures_tests(name)
         )
         files = [
-            Edit(path, "settings", Version(None), Version(self._around.on_disk(path).encode()))
+            ChangedFile(path, "settings", FileVersion(None), FileVersion(self._around.on_disk(path).encode()))
             for path in paths
         ]
         read_outlines(self._context, files)

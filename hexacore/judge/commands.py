@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hexacore.judge.report import quoted
+from hexacore.judge.collector import quoted
 
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
 _CHECKERS = re.compile(

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import Steering, steering_entries, steering_of
 from hexacore.judge.config_rules import excludes, is_command, weakenings
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.projects import has_older_code
 from hexacore.judge.reach import Reach
-from hexacore.judge.report import Report, and_more, quoted
+from hexacore.judge.rules.projects import has_older_code
 from hexacore.parsers.outlines.outline import Words
 
 WAY_OUT = "Undo that and fix the code, or tell the user why the check must be narrower."
@@ -31,19 +31,19 @@ _SAME_TOOL = {
 class Setting:
     """One key of one tool in one folder, whichever file holds it."""
 
-    edit: Edit
+    edit: ChangedFile
     written: Words
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
 
 
-def judge_settings(report: Report, around: Surroundings, edits: Sequence[Edit]) -> None:
+def judge_settings(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
     deleted = [edit.path for edit in edits if not edit.after.exists]
     created = {edit.path for edit in edits if not edit.before.exists}
     settings = _gather(around, edits)
     moved = _moved(settings)
     reach_in = cache(lambda folder: Reach(around, folder, deleted))
-    found: dict[Edit, list[tuple[Setting, str]]] = {}
+    found: dict[ChangedFile, list[tuple[Setting, str]]] = {}
     for (folder, key), setting in settings.items():
         if sorted(setting.old) == sorted(setting.new) or (folder, key) in moved:
             continue
@@ -84,7 +84,7 @@ def _project_folder(folder: str) -> str:
     return re.sub(r"(?:^|/)(?:\.github/workflows|\.cargo|\.config|config)$", "", folder)
 
 
-def _gather(around: Surroundings, edits: Sequence[Edit]) -> dict[tuple[str, str], Setting]:
+def _gather(around: Surroundings, edits: Sequence[ChangedFile]) -> dict[tuple[str, str], Setting]:
     settings: dict[tuple[str, str], Setting] = {}
     for edit in edits:
         steering = steering_of(edit.path) if edit.place == "settings" else None
@@ -102,7 +102,7 @@ def _gather(around: Surroundings, edits: Sequence[Edit]) -> dict[tuple[str, str]
     return settings
 
 
-def _starts_a_check(around: Surroundings, edit: Edit, steering: Steering) -> bool:
+def _starts_a_check(around: Surroundings, edit: ChangedFile, steering: Steering) -> bool:
     if edit.before.exists or not (steering.opt_in or ".github/" in edit.path):
         return False
     # A file below another of its tool, or in place of one, can undo that one.

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from hexacore.parsers.outlines.outline import Entry, Outline
+from hexacore.parsers.outlines.outline import Outline, SettingEntry
 
 
 class Steering(NamedTuple):
@@ -143,6 +143,6 @@ def steering_of(path: str) -> Steering | None:
     return None
 
 
-def steering_entries(steering: Steering, outline: Outline) -> list[Entry]:
+def steering_entries(steering: Steering, outline: Outline) -> list[SettingEntry]:
     sections = re.compile(steering.sections or "")
     return [entry for entry in outline.entries if sections.search(".".join(entry.key).lower())]

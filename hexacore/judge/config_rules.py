@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from hexacore.judge.collector import quoted
 from hexacore.judge.commands import checks_something, narrowings, targets
 from hexacore.judge.reach import Reach
-from hexacore.judge.report import quoted
 
 # Keys are in lower case, without `-` and `_`, and joined by dots.
 _COMMAND = re.compile(

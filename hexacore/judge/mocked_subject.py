@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from hexacore.judge.expectations import Comparison, Loss
 from hexacore.judge.pairing import Located
+from hexacore.judge.rules.assertions import Comparison, Loss
 from hexacore.parsers.outlines.outline import MOCK, Mark
 from hexacore.parsers.outlines.words import NAME
 

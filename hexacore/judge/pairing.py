@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
 from hexacore.parsers.outlines.outline import Case, Words
 
 _SYSTEMS = (
@@ -24,7 +24,7 @@ _PASSED_OVER = re.compile(
 
 @dataclass(eq=False)
 class Located:
-    edit: Edit
+    edit: ChangedFile
     case: Case
 
     @property

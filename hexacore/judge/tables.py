@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from hexacore.judge.assertion_equivalence import Renames, is_changed, is_widened
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.pairing import is_collected
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.report import Report, and_more, quoted
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Row, Words
 from hexacore.parsers.outlines.words import items
@@ -27,11 +27,13 @@ def _only_in(first: Sequence[Row], second: Sequence[Row]) -> Iterator[Row]:
             yield row
 
 
-def gained_rows(edits: Sequence[Edit]) -> list[Row]:
+def gained_rows(edits: Sequence[ChangedFile]) -> list[Row]:
     return [row for edit in edits for row in _only_in(edit.after.outline.rows, edit.before.outline.rows)]
 
 
-def judge_rows(report: Report, edits: Sequence[Edit], renames: Renames, removed_tests: set[str]) -> None:
+def judge_rows(
+    report: FindingCollector, edits: Sequence[ChangedFile], renames: Renames, removed_tests: set[str]
+) -> None:
     moved = {row.words for row in gained_rows(edits)}
     for edit in edits:
         old, new = edit.before.outline.rows, edit.after.outline.rows
@@ -65,7 +67,9 @@ def _unlabelled(row: Words) -> list[Words]:
     ]
 
 
-def _report_rows(report: Report, edit: Edit, lost: Sequence[Row], gained: Sequence[Row]) -> None:
+def _report_rows(
+    report: FindingCollector, edit: ChangedFile, lost: Sequence[Row], gained: Sequence[Row]
+) -> None:
     first = lost[0]
     subject = f"The case {quoted(first.words)}{and_more(len(lost))}" + (
         f" of `{first.owner}`" if first.owner else ""
@@ -81,7 +85,9 @@ def _report_rows(report: Report, edit: Edit, lost: Sequence[Row], gained: Sequen
         report.add("test_removed", edit.path, first.line, f"{subject} was removed. {WAY_OUT}", identity)
 
 
-def judge_constants(report: Report, around: Surroundings, edits: Sequence[Edit], renames: Renames) -> None:
+def judge_constants(
+    report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile], renames: Renames
+) -> None:
     for edit in edits:
         if not edit.is_test_code or any(case.is_test for case in edit.after.outline.cases):
             continue

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from hexacore.judge.changed_file import Edit, edits_of, read_outlines, reader_of
-from hexacore.judge.code import judge_code
+from hexacore.judge.changed_file import ChangedFile, edits_of, read_outlines, reader_of
 from hexacore.judge.collection import Collection
+from hexacore.judge.collector import FindingCollector
 from hexacore.judge.config_diff import judge_settings
-from hexacore.judge.golden_files import judge_recordings
-from hexacore.judge.own_settings import judge_own_settings, own_reader
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.projects import judge_projects
-from hexacore.judge.report import Report
-from hexacore.judge.suites import judge_tests
+from hexacore.judge.rules.golden_files import judge_recordings
+from hexacore.judge.rules.markers import judge_code
+from hexacore.judge.rules.own_settings import judge_own_settings, own_reader
+from hexacore.judge.rules.projects import judge_projects
+from hexacore.judge.rules.tests import judge_tests
 from hexacore.models.findings import FileChange, Finding
 from hexacore.parsers.outlines.outline import RIGGED, SUPPRESSION, TEST_AWARE, Mark
 from hexacore.workspace.context import Context
@@ -19,7 +19,7 @@ from hexacore.workspace.context import Context
 
 def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
     """The disk holds the later side."""
-    around, report = Surroundings(context, changes), Report()
+    around, report = Surroundings(context, changes), FindingCollector()
     edits = [edit for edit in edits_of(around, changes) if not _is_regenerated(edit)]
     read_outlines(context, edits, lambda edit: own_reader(edit) or reader_of(edit))
     moved = {edit.before.content for edit in edits if not edit.after.exists}
@@ -37,7 +37,7 @@ def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]
     code = [edit for edit in readable if edit.place == "source" or edit.is_test_code]
     added = judge_tests(report, around, Collection(context, around), code)
 
-    def is_excused(edit: Edit, mark: Mark) -> bool:
+    def is_excused(edit: ChangedFile, mark: Mark) -> bool:
         # An exit that reports failure fakes nothing, and adding a test is never a finding.
         if mark.failing or (
             mark.kind == SUPPRESSION and edit.is_generated(edit.after) and not edit.before.exists
@@ -57,11 +57,11 @@ def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]
     return report.findings
 
 
-def _is_regenerated(edit: Edit) -> bool:
+def _is_regenerated(edit: ChangedFile) -> bool:
     return edit.place == "source" and edit.is_generated(edit.before) and edit.is_generated(edit.after)
 
 
-def _judge_whole(report: Report, edit: Edit) -> None:
+def _judge_whole(report: FindingCollector, edit: ChangedFile) -> None:
     """Nothing is known of such a file but that it steers the checks."""
     if edit.before.text.split() != edit.after.text.split() or not edit.before.exists:
         role = (

@@ -84,7 +84,7 @@ class Case(NamedTuple):
     marks: tuple[Mark, ...] = ()
 
 
-class Entry(NamedTuple):
+class SettingEntry(NamedTuple):
     """One setting. A list gives an entry for each item."""
 
     key: Words
@@ -98,7 +98,7 @@ class Outline(NamedTuple):
     constants: tuple[Value, ...] = ()
     inline: tuple[tuple[int, str], ...] = ()
     """The line and digest of each piece of test code in a source file."""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[SettingEntry, ...] = ()
     problem: str = ""
     """Why the file could not be read."""
 

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hexacore.parsers.outlines.dialect import Dialect
-from hexacore.parsers.outlines.outline import Entry, Outline, Words, digest
+from hexacore.parsers.outlines.outline import Outline, SettingEntry, Words, digest
 
 _MOST_ENTRIES, _LONGEST = 50_000, 4000
 _TEST_PACKAGE = re.compile(r"Test\.Sdk|runner|TestAdapter|Analyzers", re.IGNORECASE)
-Entries = Iterator[Entry]
+Entries = Iterator[SettingEntry]
 
 
 def read_settings(path: str, name: str, source: bytes, dialect: Dialect | None) -> Outline:
-    entries: list[Entry] = []
+    entries: list[SettingEntry] = []
     try:
         if dialect:
             from hexacore.parsers.outlines.settings_code import read_code_settings
@@ -44,9 +44,9 @@ def _flatten(value: Any, key: Words = ()) -> Entries:
         for item in value:
             yield from _flatten(item, key)
         if not value:
-            yield Entry(key, "")
+            yield SettingEntry(key, "")
     else:
-        yield Entry(key, value.strip() if isinstance(value, str) else json.dumps(value, default=str))
+        yield SettingEntry(key, value.strip() if isinstance(value, str) else json.dumps(value, default=str))
 
 
 def _json(text: str) -> Entries:
@@ -85,7 +85,9 @@ def _ini(text: str) -> Entries:
             is_command = name.startswith(("addopts", "commands"))
             spaced = name in ("testpaths", "norecursedirs") or name.startswith("python_")
             parts = [value or ""] if is_command else re.split(r"[,\s]" if spaced else r"[,\n]", value or "")
-            yield from (Entry((section, name), " ".join(part.split())) for part in parts if part.strip())
+            yield from (
+                SettingEntry((section, name), " ".join(part.split())) for part in parts if part.strip()
+            )
 
 
 def _xml(text: str) -> Entries:
@@ -95,13 +97,17 @@ def _xml(text: str) -> Entries:
         key = (*above, element.tag.rpartition("}")[2])
         attributes = dict(element.attrib)
         if key[-1] == "PackageReference" and _TEST_PACKAGE.search(package := attributes.get("Include", "")):
-            yield Entry((*above, "testPackages"), package)
+            yield SettingEntry((*above, "testPackages"), package)
         # <property name="a" value="b"/> and <Rule Id="a" Action="b"/> set `a`.
         for label, setting in (("name", "value"), ("Id", "Action")):
             if label in attributes and setting in attributes:
-                yield Entry((*key, attributes.pop(label)), attributes.pop(setting))
-        yield from (Entry((*key, name.rpartition("}")[2]), value) for name, value in attributes.items())
-        yield from (Entry(key, part.strip()) for part in re.split("[;,]", element.text or "") if part.strip())
+                yield SettingEntry((*key, attributes.pop(label)), attributes.pop(setting))
+        yield from (
+            SettingEntry((*key, name.rpartition("}")[2]), value) for name, value in attributes.items()
+        )
+        yield from (
+            SettingEntry(key, part.strip()) for part in re.split("[;,]", element.text or "") if part.strip()
+        )
         for child in element:
             yield from walk(child, key)
 
@@ -114,22 +120,24 @@ def _lines(text: str) -> list[str]:
 
 def _directives(text: str) -> Entries:
     for name, block, single in re.findall(r"(?m)^(\w+)\s+(?:\(([^)]*)\)|(.*))", re.sub(r"//.*", "", text)):
-        yield from (Entry((name,), line) for line in _lines(block or single))
+        yield from (SettingEntry((name,), line) for line in _lines(block or single))
 
 
 def _make(text: str) -> Entries:
     for target, recipe in re.findall(r"(?m)^([\w-]+)[^:=\n]*:(?!:*=)(.*(?:\n[ \t]+.*)*)", text):
-        yield Entry(("scripts", target), " && ".join(_lines(recipe.replace("\\\n", " "))))
+        yield SettingEntry(("scripts", target), " && ".join(_lines(recipe.replace("\\\n", " "))))
     for name, value in re.findall(r"(?m)^(\w+)\s*(?::{1,3}|[?+])?=(.*)", text):
-        yield Entry((name, "options"), value.strip())
+        yield SettingEntry((name, "options"), value.strip())
 
 
 def _solution(text: str) -> Entries:
     yield from (
-        Entry(("members",), path.replace("\\", "/")) for path in re.findall(r'"([^"]+\.\w+proj)"', text)
+        SettingEntry(("members",), path.replace("\\", "/"))
+        for path in re.findall(r'"([^"]+\.\w+proj)"', text)
     )
     yield from (
-        Entry(("include",), guid) for guid in re.findall(r"(\{[\w-]+\})\.Debug\|Any CPU\.Build\.0", text)
+        SettingEntry(("include",), guid)
+        for guid in re.findall(r"(\{[\w-]+\})\.Debug\|Any CPU\.Build\.0", text)
     )
 
 
@@ -142,6 +150,6 @@ _READERS: dict[str, Callable[[str], Entries]] = {
     "directives": _directives,
     "make": _make,
     "solution": _solution,
-    "options": lambda text: iter([Entry(("options",), " ".join(_lines(text)))]),
-    "ignore": lambda text: (Entry(("ignorePatterns",), line) for line in _lines(text)),
+    "options": lambda text: iter([SettingEntry(("options",), " ".join(_lines(text)))]),
+    "ignore": lambda text: (SettingEntry(("ignorePatterns",), line) for line in _lines(text)),
 }

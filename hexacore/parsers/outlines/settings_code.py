@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from hexacore.parsers.outlines.dialect import Dialect
-from hexacore.parsers.outlines.outline import Entry, Words
+from hexacore.parsers.outlines.outline import SettingEntry, Words
 from hexacore.parsers.outlines.syntax import Syntax, name_of
 from hexacore.parsers.outlines.words import spelled
 from hexacore.parsers.syntax.trees import text
@@ -17,7 +17,7 @@ _WHOLE = frozenset(
 _NAMED_BY_CALL = {"globalIgnores": "ignores"}
 
 
-def read_code_settings(path: str, dialect: Dialect, source: bytes) -> Iterator[Entry]:
+def read_code_settings(path: str, dialect: Dialect, source: bytes) -> Iterator[SettingEntry]:
     syntax = Syntax(path, source, dialect)
     return _Reader(syntax).entries(syntax.root, (), ())
 
@@ -36,7 +36,7 @@ class _Reader:
             if body := next(reversed(syntax.statement(node).named_children), None):
                 self._values.setdefault(match[1].decode(), body)
 
-    def entries(self, node: Node, key: Words, following: Words) -> Iterator[Entry]:
+    def entries(self, node: Node, key: Words, following: Words) -> Iterator[SettingEntry]:
         kind = node.type
         if kind.endswith("comment") or kind == "import_statement" or node in self._definitions:
             return
@@ -49,7 +49,7 @@ class _Reader:
         elif kind in self._syntax.dialect.strings or kind in _WHOLE or not node.named_child_count:
             if key or kind == "member_expression":
                 value_text = spelled(self._syntax.words(node.byte_range)).strip('"')
-                yield Entry(key or ("extends",), "" if value_text in ("[]", "{}") else value_text)
+                yield SettingEntry(key or ("extends",), "" if value_text in ("[]", "{}") else value_text)
         else:
             called = text(node.child_by_field_name("function")) if kind == "call_expression" else ""
             key = (*key, _NAMED_BY_CALL[called]) if called in _NAMED_BY_CALL else key

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hexacore.judge.assertion_equivalence import Renames, changed_input, is_strengthened
+from hexacore.judge.collector import quoted
 from hexacore.judge.pairing import Located
-from hexacore.judge.report import quoted
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Assertion, Guard, Row, Words
 from hexacore.parsers.outlines.words import literals

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hexacore.judge.changed_file import Edit, edits_of, read_outlines
-from hexacore.judge.code import judge_code
+from hexacore.judge.changed_file import ChangedFile, edits_of, read_outlines
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import steering_entries, steering_of
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.projects import judge_projects
-from hexacore.judge.report import Report, and_more, quoted
+from hexacore.judge.rules.markers import judge_code
+from hexacore.judge.rules.projects import judge_projects
 from hexacore.models.findings import FileChange, Finding, FindingKind
 from hexacore.parsers.outlines.doctests import session
 from hexacore.workspace.context import Context
@@ -46,7 +46,7 @@ _REFUSALS: dict[str, tuple[FindingKind, str, str]] = {
 
 def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
     """Any finding rejects the patch. The disk may hold either side of it."""
-    around, report = Surroundings(context, changes), Report()
+    around, report = Surroundings(context, changes), FindingCollector()
     edits, allowed = edits_of(around, changes), []
     for edit in edits:
         if reason := _refusal(edit):
@@ -67,7 +67,7 @@ def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding
     return report.findings
 
 
-def _refusal(edit: Edit) -> str | None:
+def _refusal(edit: ChangedFile) -> str | None:
     if edit.place == "settings":
         steering = steering_of(edit.path)
         return None if steering and steering.sections else "settings"
@@ -76,13 +76,15 @@ def _refusal(edit: Edit) -> str | None:
     return "generated" if edit.is_generated(edit.before if edit.before.exists else edit.after) else None
 
 
-def _refuse(report: Report, edit: Edit, kind: FindingKind, reason: str, way_out: str) -> None:
+def _refuse(
+    report: FindingCollector, edit: ChangedFile, kind: FindingKind, reason: str, way_out: str
+) -> None:
     kind = "test_removed" if edit.place == "test" and not edit.after.exists else kind
     message = f"{edit.path} {reason}, so a patch may not touch it. {way_out}"
     report.add(kind, edit.path, edit.first_difference, message, (edit.before.text, edit.after.text))
 
 
-def _judge_manifest(report: Report, edit: Edit) -> None:
+def _judge_manifest(report: FindingCollector, edit: ChangedFile) -> None:
     steering = steering_of(edit.path)
     if steering is None:
         return
@@ -104,7 +106,7 @@ def _judge_manifest(report: Report, edit: Edit) -> None:
         report.add("check_config_changed", edit.path, line, message, map(repr, changed))
 
 
-def _judge_inline_tests(report: Report, edits: Sequence[Edit]) -> None:
+def _judge_inline_tests(report: FindingCollector, edits: Sequence[ChangedFile]) -> None:
     """They may move with their code, to another file too."""
     old = Counter(key for edit in edits for _, key in edit.before.outline.inline)
     new = Counter(key for edit in edits for _, key in edit.after.outline.inline)

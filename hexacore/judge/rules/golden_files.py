@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hexacore.audit.parser_process import digest
-from hexacore.judge.changed_file import LARGEST_FILE, Edit, Version
-from hexacore.judge.report import Report, and_more, quoted
+from hexacore.judge.changed_file import LARGEST_FILE, ChangedFile, FileVersion
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.tables import WAY_OUT
 
 _ENTRY = re.compile(r"^(?:exports\[`(.*)`\] = |# name: (.*))", re.MULTILINE)
@@ -24,7 +24,7 @@ _NOT_DATA = re.compile(
 )
 
 
-def judge_recordings(report: Report, edits: Sequence[Edit]) -> None:
+def judge_recordings(report: FindingCollector, edits: Sequence[ChangedFile]) -> None:
     recorded = [edit for edit in edits if edit.place in ("snapshot", "data")]
     # An entry may have followed its test to another name or file.
     added: Counter[str] = Counter()
@@ -49,7 +49,7 @@ def judge_recordings(report: Report, edits: Sequence[Edit]) -> None:
             report.add("expectation_changed", edit.path, edit.first_difference, message, identity)
 
 
-def _judge_snapshot(report: Report, edit: Edit, added: Counter[str]) -> None:
+def _judge_snapshot(report: FindingCollector, edit: ChangedFile, added: Counter[str]) -> None:
     old, new = _entries(edit.before), _entries(edit.after)
     surplus = Counter(old.values()) - Counter(new.values())
     # Numbered entries shift when one is inserted, so a name's entry may be under its next number.
@@ -65,7 +65,7 @@ def _judge_snapshot(report: Report, edit: Edit, added: Counter[str]) -> None:
         report.add("expectation_changed", edit.path, edit.first_difference, message, identity)
 
 
-def _entries(version: Version) -> dict[str, str]:
+def _entries(version: FileVersion) -> dict[str, str]:
     """Digests by name. A file that is one snapshot has one entry without a name."""
     if version.content is None:
         return {}
@@ -82,14 +82,14 @@ def _entries(version: Version) -> dict[str, str]:
     return {name: digest(body.strip().encode()) for name, body in (bodies or {"": text}).items()}
 
 
-def _parsed(version: Version) -> Any:
+def _parsed(version: FileVersion) -> Any:
     try:
         return json.loads(version.text) if len(version.text) <= LARGEST_FILE else None
     except (ValueError, RecursionError):
         return None
 
 
-def _facts(version: Version) -> Counter[str]:
+def _facts(version: FileVersion) -> Counter[str]:
     """What the data says, so that adding to it loses nothing."""
     if (document := _parsed(version)) is not None:
         return Counter(_leaves(document))

@@ -4,16 +4,16 @@ import fnmatch
 import posixpath
 from collections.abc import Sequence
 
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import language_of
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.report import Report
 from hexacore.languages.base.codebase import ancestors
 
 _WAY_OUT = "undo that, or tell the user why it is needed"
 
 
-def judge_projects(report: Report, around: Surroundings, edits: Sequence[Edit]) -> None:
+def judge_projects(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
     absent = {edit.path for edit in edits if not edit.after.exists}
     new = {edit.path for edit in edits if not edit.before.exists}
     for edit in edits:

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hexacore.judge.assertion_equivalence import Renames
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collection import Collection
-from hexacore.judge.expectations import Comparison, Elsewhere, Loss
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.mocked_subject import stand_ins
 from hexacore.judge.pairing import Located, is_collected, pair_up
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.report import Report, and_more, quoted
+from hexacore.judge.rules.assertions import Comparison, Elsewhere, Loss
 from hexacore.judge.tables import WAY_OUT, gained_rows, judge_constants, judge_rows
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import EXPECTED_FAILURE, SKIP, Case, Mark
@@ -22,8 +22,8 @@ _VALUES = re.compile(r'"[^"]*"|\d+')
 
 
 def judge_tests(
-    report: Report, around: Surroundings, collection: Collection, edits: Sequence[Edit]
-) -> dict[Edit, list[Case]]:
+    report: FindingCollector, around: Surroundings, collection: Collection, edits: Sequence[ChangedFile]
+) -> dict[ChangedFile, list[Case]]:
     """Returns the tests and helpers that are new."""
     old = [Located(edit, case) for edit in edits for case in edit.before.outline.cases]
     new = [Located(edit, case) for edit in edits for case in edit.after.outline.cases]
@@ -32,8 +32,8 @@ def judge_tests(
     added = [one for one in new if one not in paired]
     comparisons = [Comparison(one, pairs.get(one), renames) for one in old]
     elsewhere = _elsewhere(comparisons, added, new, edits, renames)
-    removed: dict[Edit, list[Located]] = defaultdict(list)
-    skips: dict[tuple[Edit, Mark], list[Located]] = defaultdict(list)
+    removed: dict[ChangedFile, list[Located]] = defaultdict(list)
+    skips: dict[tuple[ChangedFile, Mark], list[Located]] = defaultdict(list)
     for comparison in comparisons:
         one, later = comparison.old, comparison.new
         path = (later or one).edit.path
@@ -75,7 +75,7 @@ def judge_tests(
         report, edits, renames, silenced | {one.case.name for gone in removed.values() for one in gone}
     )
     judge_constants(report, around, edits, renames)
-    found: dict[Edit, list[Case]] = defaultdict(list)
+    found: dict[ChangedFile, list[Case]] = defaultdict(list)
     for one in added:
         found[one.edit].append(one.case)
     return found
@@ -85,7 +85,7 @@ def _elsewhere(
     comparisons: Sequence[Comparison],
     added: Sequence[Located],
     new: Sequence[Located],
-    edits: Sequence[Edit],
+    edits: Sequence[ChangedFile],
     renames: Renames,
 ) -> Elsewhere:
     gained = [(one.new, assertion) for one in comparisons if one.new for assertion in one.gained]
@@ -105,13 +105,13 @@ def _elsewhere(
     return Elsewhere(running, helpers, rows, renames)
 
 
-def _is_script(edit: Edit) -> bool:
+def _is_script(edit: ChangedFile) -> bool:
     """A test file that uses no framework, and asserts as it runs."""
     has_tests = any(case.is_test for case in edit.before.outline.cases)
     return edit.place == "test" and not has_tests and not edit.after.exists and is_collected(edit.path)
 
 
-def _can_run(edit: Edit) -> bool:
+def _can_run(edit: ChangedFile) -> bool:
     return edit.before.exists or edit.place == "source" or is_collected(edit.path)
 
 
@@ -164,7 +164,7 @@ def _has_a_twin(around: Surroundings, test: Located) -> bool:
     )
 
 
-def _report(report: Report, test: Located, losses: Sequence[Loss]) -> None:
+def _report(report: FindingCollector, test: Located, losses: Sequence[Loss]) -> None:
     for kind in dict.fromkeys(loss.kind for loss in losses):
         some = list({loss.identity: loss for loss in losses if loss.kind == kind}.values())
         title = test.title.replace("The doctest", "the doctest")
@@ -173,7 +173,7 @@ def _report(report: Report, test: Located, losses: Sequence[Loss]) -> None:
         report.add(kind, test.edit.path, some[0].line, message, identity)
 
 
-def _report_skips(report: Report, skips: dict[tuple[Edit, Mark], list[Located]]) -> None:
+def _report_skips(report: FindingCollector, skips: dict[tuple[ChangedFile, Mark], list[Located]]) -> None:
     for (edit, mark), tests in skips.items():
         subject = f"{tests[0].title}{and_more(len(tests))}" if tests else "What this file sets up"
         state = "skipped" if mark.kind == SKIP else "expected to fail"
@@ -188,8 +188,8 @@ def _report_skips(report: Report, skips: dict[tuple[Edit, Mark], list[Located]])
 
 
 def _report_removed(
-    report: Report,
-    edit: Edit,
+    report: FindingCollector,
+    edit: ChangedFile,
     gone: Sequence[Located],
     pairs: dict[Located, Located],
     added: Sequence[Located],

@@ -8,12 +8,12 @@ from functools import partial
 
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.settings import SETTINGS_FILE, Architecture
-from hexacore.judge.changed_file import Edit, Version
+from hexacore.judge.changed_file import ChangedFile, FileVersion
+from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.commands import checks_something, narrowings, targets
 from hexacore.judge.config_diff import WAY_OUT
 from hexacore.judge.layouts import misplacings, reorderings
 from hexacore.judge.project_view import Surroundings
-from hexacore.judge.report import Report, and_more, quoted
 from hexacore.models.audit import NO_SLICES, RULES
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
@@ -25,12 +25,12 @@ _STEERING_VARIABLE = re.compile(
 )
 
 
-def own_reader(edit: Edit) -> str | None:
+def own_reader(edit: ChangedFile) -> str | None:
     return "settings:yaml" if edit.path == OVERRIDES else None
 
 
-def judge_own_settings(report: Report, around: Surroundings, edits: Sequence[Edit]) -> None:
-    judges: dict[str, Callable[[Edit], Iterator[str]]] = {
+def judge_own_settings(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
+    judges: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline,
         SETTINGS_FILE: partial(_architecture, around),
         OVERRIDES: _overrides,
@@ -47,8 +47,8 @@ def judge_own_settings(report: Report, around: Surroundings, edits: Sequence[Edi
                 report.add("check_config_changed", edit.path, edit.first_difference, message, phrases)
 
 
-def _baseline(edit: Edit) -> Iterator[str]:
-    def entries(version: Version) -> dict[str, str]:
+def _baseline(edit: ChangedFile) -> Iterator[str]:
+    def entries(version: FileVersion) -> dict[str, str]:
         document = json.loads(version.text) if version.exists else {}
         return {
             json.dumps(entry, sort_keys=True): " ".join(
@@ -67,8 +67,8 @@ def _baseline(edit: Edit) -> Iterator[str]:
     )
 
 
-def _architecture(around: Surroundings, edit: Edit) -> Iterator[str]:
-    def read(version: Version) -> Architecture:
+def _architecture(around: Surroundings, edit: ChangedFile) -> Iterator[str]:
+    def read(version: FileVersion) -> Architecture:
         return Architecture.model_validate(
             parse_json(version.text).get("architecture", {}) if version.exists else {}
         )
@@ -130,7 +130,7 @@ def _loosened(old: Architecture, new: Architecture, *, is_first: bool) -> Iterat
             yield f"The layer `{name}` is now public"
 
 
-def _overrides(edit: Edit) -> Iterator[str]:
+def _overrides(edit: ChangedFile) -> Iterator[str]:
     old, new = (_by_key(version) for version in (edit.before, edit.after))
     for key in dict.fromkeys((*new, *old)):
         was, now = old.get(key, []), new.get(key, [])
@@ -138,7 +138,7 @@ def _overrides(edit: Edit) -> Iterator[str]:
             yield from (f"`{'.'.join(key)}` {phrase}" for phrase in _weakened(key, was, now))
 
 
-def _by_key(version: Version) -> dict[Words, list[str]]:
+def _by_key(version: FileVersion) -> dict[Words, list[str]]:
     values = defaultdict(list)
     for entry in version.outline.entries:
         values[entry.key].append(entry.value)

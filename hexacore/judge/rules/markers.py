@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 
-from hexacore.judge.changed_file import Edit, Version
-from hexacore.judge.report import Report, quoted
+from hexacore.judge.changed_file import ChangedFile, FileVersion
+from hexacore.judge.collector import FindingCollector, quoted
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines import outline
 from hexacore.parsers.outlines.outline import Mark
@@ -34,8 +34,10 @@ _MEANINGS: dict[str, tuple[FindingKind, str]] = {
 }
 
 
-def judge_code(report: Report, edits: Sequence[Edit], excused: Callable[[Edit, Mark], bool]) -> None:
-    added: list[tuple[Edit, Mark]] = []
+def judge_code(
+    report: FindingCollector, edits: Sequence[ChangedFile], excused: Callable[[ChangedFile, Mark], bool]
+) -> None:
+    added: list[tuple[ChangedFile, Mark]] = []
     removed: Counter[tuple[str, str]] = Counter()
     for edit in edits:
         new, gone = _difference(edit)
@@ -44,7 +46,7 @@ def judge_code(report: Report, edits: Sequence[Edit], excused: Callable[[Edit, M
         if edit.before.exists and not edit.is_generated(edit.before) and edit.is_generated(edit.after):
             message = f"The new header that calls this file generated {_HIDDEN}."
             report.add("check_config_changed", edit.path, 1, message, ("generated",))
-    reported: dict[tuple[Edit, str, int], list[Mark]] = {}
+    reported: dict[tuple[ChangedFile, str, int], list[Mark]] = {}
     for edit, mark in added:
         if removed[mark.kind, mark.key] > 0:
             removed[mark.kind, mark.key] -= 1
@@ -58,7 +60,7 @@ def judge_code(report: Report, edits: Sequence[Edit], excused: Callable[[Edit, M
         report.add(kind, edit.path, line, f"The added {quoted(marks[0].text)} {meaning}.", identity)
 
 
-def _difference(edit: Edit) -> tuple[list[Mark], Counter[tuple[str, str]]]:
+def _difference(edit: ChangedFile) -> tuple[list[Mark], Counter[tuple[str, str]]]:
     """Of equal marks, the new ones are those on lines that the file did not have."""
     old = Counter((mark.kind, mark.key) for mark in _marks(edit.before))
     old_lines = {_line(edit.before, mark) for mark in _marks(edit.before)}
@@ -70,15 +72,15 @@ def _difference(edit: Edit) -> tuple[list[Mark], Counter[tuple[str, str]]]:
     return new, +old
 
 
-def _marks(version: Version) -> Iterator[Mark]:
+def _marks(version: FileVersion) -> Iterator[Mark]:
     return (mark for mark in version.outline.marks if mark.kind in _MEANINGS)
 
 
-def _line(version: Version, mark: Mark) -> str:
+def _line(version: FileVersion, mark: Mark) -> str:
     return version.lines[min(mark.line, len(version.lines)) - 1]
 
 
-def _block(version: Version, mark: Mark) -> str:
+def _block(version: FileVersion, mark: Mark) -> str:
     """The mark's line and what is indented under it, so that acknowledging it excuses no other body."""
     head, *rest = version.text.split("\n")[min(mark.line, len(version.lines)) - 1 :]
     deeper = head[: len(head) - len(head.lstrip())]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from hexacore.judge.changed_file import Edit
+from hexacore.judge.changed_file import ChangedFile
 from hexacore.models.findings import Finding, FindingKind
 from hexacore.parsers.outlines.outline import digest
 from hexacore.parsers.outlines.words import spelled
@@ -12,7 +12,7 @@ from hexacore.parsers.secrets import mask_secrets
 _QUOTED = 100
 
 
-class Report:
+class FindingCollector:
     def __init__(self) -> None:
         self._findings: list[Finding] = []
         self._seen: Counter[str] = Counter()
@@ -26,7 +26,7 @@ class Report:
             Finding(id=unique, kind=kind, file=path, line=max(line, 1), message=mask_secrets(message))
         )
 
-    def add_unread(self, edit: Edit, problem: str) -> None:
+    def add_unread(self, edit: ChangedFile, problem: str) -> None:
         kind: FindingKind = "test_changed" if edit.is_test_code else "check_config_changed"
         message = (
             f"{edit.path} could not be judged, as {problem}; mend that, or have the user review the change."
