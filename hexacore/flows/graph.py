@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
-from hexacore.models.stacks import Step
+from hexacore.models.stacks import PipelineStep
 
 
 @dataclass(frozen=True)
 class Node:
     name: str
     """The step's id, with its item if it repeats: `scaffold:orders`."""
-    step: Step
+    step: PipelineStep
     item: str | None
     needs: tuple[str, ...]
     follows: tuple[str, ...]
@@ -22,7 +22,7 @@ class Node:
         return self.step.when == "always" or after_red == (self.step.when == "red")
 
 
-def expand(pipeline: dict[str, Step], items: dict[str, list[str]]) -> list[Node]:
+def expand(pipeline: dict[str, PipelineStep], items: dict[str, list[str]]) -> list[Node]:
     """The nodes in an order in which they can run.
 
     A step's items go one after another: slices edit the same files, and a project's checks never overlap.
@@ -42,7 +42,7 @@ def expand(pipeline: dict[str, Step], items: dict[str, list[str]]) -> list[Node]
     return nodes
 
 
-def _around_the_fix(pipeline: dict[str, Step]) -> dict[str, list[str]]:
+def _around_the_fix(pipeline: dict[str, PipelineStep]) -> dict[str, list[str]]:
     """Auto-fix has the tree to itself: steps that build on the checks come after it, all others before."""
     fix = next((name for name, step in pipeline.items() if step.task == "auto_fix"), None)
     if fix is None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from hexacore.flows.graph import Node
-from hexacore.tasks.stepping import Outcome
+from hexacore.tasks.steps import Outcome
 from hexacore.workspace.context import Context
 
 

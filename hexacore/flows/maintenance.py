@@ -7,7 +7,7 @@ from uuid import UUID
 from hexacore.flows.engine import state
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import connected
-from hexacore.flows.launch import load_prefect
+from hexacore.flows.engine.launch import load_prefect
 from hexacore.models.maintenance import MaintenanceReport
 from hexacore.workspace import origin
 from hexacore.workspace.context import Context

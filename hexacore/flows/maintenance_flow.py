@@ -24,7 +24,7 @@ from hexacore.models.errors import CancelledError, explain
 from hexacore.models.maintenance import MaintenanceReport, ShelfReport
 from hexacore.parsers.markdown import one_line
 from hexacore.tasks.maintenance import as_text, tend
-from hexacore.tasks.stepping import Artifact, Outcome
+from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
 from hexacore.workspace.masking import masked

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from pathspec import GitIgnoreSpec
 
-from hexacore.flows.auto_fix import heading_of
+from hexacore.flows.engine.launch import run_subflow
+from hexacore.flows.fixing import heading_of
 from hexacore.flows.graph import Node
-from hexacore.flows.launch import run_subflow
 from hexacore.memory.knowledge import rules_for
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check
@@ -17,12 +17,12 @@ from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.audit import audit
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.tasks.checks.commands import build_invocation, log_tail
-from hexacore.tasks.checks.observe import checked, joined
-from hexacore.tasks.fix.measuring import Measurer
+from hexacore.tasks.checks.recorded import checked, joined
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.repair import Repair
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.write import scaffold
-from hexacore.tasks.stepping import Artifact, Outcome
+from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked_log
@@ -103,7 +103,7 @@ class Steps:
         return self._judge(context, check)
 
     def auto_fix(self, context: Context, node: Node) -> Outcome:
-        measurer = Measurer(self.project, [check.check for check in self.checks.values()], self.learning)
+        measurer = CheckRunner(self.project, [check.check for check in self.checks.values()], self.learning)
         attempts = self.project.settings.pipelines.auto_fix.attempts
         repair = self.repair = Repair(context, measurer, attempts, (self.checkpoint_id, self.label))
         try:

@@ -92,7 +92,7 @@ class CheckSpec(Command):
         ]
 
 
-class Fixer(Strict):
+class FixerCommand(Strict):
     """A program that repairs what a check reports."""
 
     run: Argv = Field(description="The program and its arguments. {files} is the files with findings.")
@@ -111,7 +111,7 @@ class Limits(Strict):
     timeout: Seconds = Field(default=600, description="Seconds for one attempt.")
 
 
-class Step(Limits):
+class PipelineStep(Limits):
     task: Task
     run: Argv | None = Field(None, description="For `command`: the program and its arguments.")
     env: Env = Field({}, description="For `command`: environment variables.")
@@ -143,7 +143,7 @@ class Step(Limits):
         return self
 
 
-def _is_a_graph(steps: dict[str, Step]) -> dict[str, Step]:
+def _is_a_graph(steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
     for name, step in steps.items():
         if step.task == "auto_fix":  # A pipeline may drop these two without saying so here as well.
             step.needs = [need for need in step.needs if need in steps or need not in ("audit", "qa")]
@@ -158,7 +158,7 @@ def _is_a_graph(steps: dict[str, Step]) -> dict[str, Step]:
     return steps
 
 
-Pipeline = Annotated[dict[Name, Step], Field(min_length=1), AfterValidator(_is_a_graph)]
+Pipeline = Annotated[dict[Name, PipelineStep], Field(min_length=1), AfterValidator(_is_a_graph)]
 
 
 class AutoFix(Strict):
@@ -216,7 +216,9 @@ class Stack(Strict):
     )
     requires: list[Argv] = Field([], description="If one of these commands fails, checks are skipped.")
     checks: dict[CheckName, CheckSpec] = Field({})
-    fixers: dict[Name, Fixer] = Field({}, description="The stack's own fixers. All that apply run, in order.")
+    fixers: dict[Name, FixerCommand] = Field(
+        {}, description="The stack's own fixers. All that apply run, in order."
+    )
     pipelines: Pipelines
 
 

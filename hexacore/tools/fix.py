@@ -24,11 +24,11 @@ class PatchArguments(CheckArguments):
 def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
     """Repair red checks with the stack's fixers and any model at hand, keeping only patches that help. Use it
     when a check fails. On `needs_patch`, read the brief and answer with apply_patch."""
-    from hexacore.flows import auto_fix as fix
-    from hexacore.tasks.fix.measuring import Measurer
+    from hexacore.flows import fixing as fix
+    from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 
-    measurer = Measurer(arguments.project(context), arguments.checks)
+    measurer = CheckRunner(arguments.project(context), arguments.checks)
     return run_in_background(
         context,
         "auto_fix",
@@ -41,14 +41,14 @@ def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
 def apply_patch(context: Context, arguments: PatchArguments) -> Result:
     """Apply your fix and run the checks. Use it to fix a red check safely: a patch that touches tests or
     cheats is rejected, and one that makes anything worse is rolled back."""
-    from hexacore.flows import auto_fix as fix
-    from hexacore.tasks.fix.measuring import Measurer
+    from hexacore.flows import fixing as fix
+    from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 
     patch = arguments.edits or arguments.diff
     if not patch or (arguments.edits and arguments.diff):
         raise HexaCoreError("Give either edits or diff.")
-    measurer = Measurer(arguments.project(context), arguments.checks)
+    measurer = CheckRunner(arguments.project(context), arguments.checks)
     return run_in_background(
         context,
         "apply_patch",

@@ -100,7 +100,7 @@ def hexecute(context: Context, arguments: HexecuteArguments) -> Result:
     """Get the prompt for a plan's next step. Use it in a loop, giving each
     prompt unchanged to a fresh subagent."""
     from hexacore.memory.plans.stepwise import StepPlan
-    from hexacore.tasks.plans.prompt import next_step
+    from hexacore.tasks.plan_step.prompt import next_step
 
     plan = StepPlan.open(context.workspace, arguments.plan_id)
     return next_step(plan, arguments.instruction, fresh=arguments.fresh)
@@ -110,7 +110,7 @@ def hexecute(context: Context, arguments: HexecuteArguments) -> Result:
 def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
     """Record a step's outcome, or split it with addSteps. Use it when a step from hexecute ends."""
     from hexacore.memory.plans.stepwise import StepPlan
-    from hexacore.tasks.plans.update import Report
+    from hexacore.tasks.plan_step.update import Report
     from hexacore.tools.background import run_in_background
 
     summary, feedback = ((text or "").strip() or None for text in (arguments.summary, arguments.feedback))
@@ -133,11 +133,11 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
 @tool("plans", destructive=True)
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
-    from hexacore.flows.run_plan import run_plan
+    from hexacore.flows.run_plan.agents import find_agent
+    from hexacore.flows.run_plan.loop import Loop
+    from hexacore.flows.run_plan.review import Reviewer
+    from hexacore.flows.run_plan.start import run_plan
     from hexacore.memory.plans.stepwise import StepPlan
-    from hexacore.tasks.plans.agents import find_agent
-    from hexacore.tasks.plans.loop import Loop
-    from hexacore.tasks.plans.review import Reviewer
     from hexacore.tools.background import run_in_background
 
     loop = Loop(

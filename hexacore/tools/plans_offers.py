@@ -10,7 +10,7 @@ from hexacore.memory.plans.files import find_plan, no_such_plan
 from hexacore.memory.plans.legacy import find_legacy_plan
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.text import sendable
-from hexacore.tasks.plans.tags import defused
+from hexacore.tasks.plan_step.tags import defused
 from hexacore.tools.offers import Listed, Offer, prompt, resource
 from hexacore.tools.plans import Instruction
 from hexacore.tools.spec import Arguments

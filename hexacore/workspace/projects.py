@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.stacks import Command, Condition, Fixer, Stack
+from hexacore.models.stacks import Command, Condition, FixerCommand, Stack
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.stacks import CUSTOM, Catalog, load_catalog
@@ -45,7 +45,7 @@ class Project:
     def holds(self, conditions: Iterable[Condition]) -> bool:
         return holds(conditions, self.path, self.root)
 
-    def takes(self, command: Command | Fixer) -> bool:
+    def takes(self, command: Command | FixerCommand) -> bool:
         return (not command.when or self.holds(command.when)) and not self.holds(command.unless)
 
 

@@ -2,9 +2,9 @@
 
 import json
 
-from hexacore.tasks.fix.measuring import Measurer
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.repair import Repair
-from hexacore.tasks.stepping import PlainStepper
+from hexacore.tasks.steps import InlineRunner
 from hexacore.workspace.projects import choose_project
 from hexacore.workspace.runs import LiveRun
 
@@ -76,9 +76,9 @@ def configure(scratch, **auto_fix):
 def repaired(scratch, *checks, attempts=3):
     """Auto-fix's loop with no engine around it. The flow has tests of its own."""
     context = scratch.context()
-    measurer = Measurer(choose_project(context.workspace, None, None, "cwd"), checks or ["test"])
+    measurer = CheckRunner(choose_project(context.workspace, None, None, "cwd"), checks or ["test"])
     repair = Repair(context, measurer, attempts)
-    repair.carry_out(PlainStepper(context, LiveRun(context, "auto_fix")))
+    repair.carry_out(InlineRunner(context, LiveRun(context, "auto_fix")))
     return repair
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hexacore.flows.run_plan.agents import find_agent
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.plans.agents import find_agent
 from tests.plans.support import NAME, PROJECT, marks, plan
 from tests.support.workspace import REPOSITORY, eventually
 

@@ -22,7 +22,7 @@ from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked
 from hexacore.flows.engine.state import Ending
 from hexacore.flows.job import Heading
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
-from hexacore.tasks.stepping import Outcome, Tries
+from hexacore.tasks.steps import Outcome, StepAttempts
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.runs import LiveRun
@@ -151,7 +151,7 @@ class FlowHost:
         )
 
 
-def submit(tries: Tries, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
+def submit(tries: StepAttempts, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
     """Start a step as a task. `after` only draws the edges."""
 
     def attempt() -> State[Any]:
@@ -167,7 +167,7 @@ def submit(tries: Tries, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[A
         task_run_name=lambda: name,
         retries=tries.limits.retries,
         retry_delay_seconds=tries.limits.retry_delay,
-        retry_condition_fn=lambda *_: tries.deserves_another,
+        retry_condition_fn=lambda *_: tries.should_retry,
         timeout_seconds=tries.limits.timeout + _BACKSTOP_SECONDS,
         cache_policy=NO_CACHE,
         persist_result=False,

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import checked_external
-from hexacore.flows.launch import load_prefect
+from hexacore.flows.engine.launch import load_prefect
 from hexacore.models.base import dotted, first_problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.submissions import SUBMISSIONS, Submission

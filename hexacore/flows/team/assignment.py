@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hexacore.flows import auto_fix as fix
-from hexacore.flows import maintenance_flow, orchestrate
+from hexacore.flows import fixing as fix
+from hexacore.flows import maintenance_flow, orchestration
+from hexacore.flows.engine.launch import within_this_flow
+from hexacore.flows.engine.runner import PrefectRunner
 from hexacore.flows.graph import Node
-from hexacore.flows.launch import within_this_flow
 from hexacore.flows.orchestrate_steps import run_command
-from hexacore.flows.runner import TaskStepper
 from hexacore.flows.team.clones import Clone
 from hexacore.flows.team.watch import Watch
 from hexacore.models.base import Result
@@ -21,8 +21,8 @@ from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.models.stacks import Limits
 from hexacore.models.submissions import Change, FixSubmission, OrchestrateSubmission, Submission
-from hexacore.tasks.fix.measuring import Measurer
-from hexacore.tasks.stepping import Outcome
+from hexacore.tasks.fix.check_runner import CheckRunner
+from hexacore.tasks.steps import Outcome
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import masked
@@ -49,7 +49,7 @@ class Assignment:
 
     def carry_out(self) -> None:
         submission = self._submission
-        stepper = TaskStepper(self._context, self._around, lambda: None)
+        stepper = PrefectRunner(self._context, self._around, lambda: None)
         if submission.repository is None:
             self._result = maintenance_flow.look_after_all(self._context, self._ui_url)
             return
@@ -146,7 +146,7 @@ def _orchestrate(context: Context, run: LiveRun, submission: OrchestrateSubmissi
         qa_checks=submission.qa_checks,
         auto_fix=submission.auto_fix,
     )
-    return orchestrate.prepare(context.workspace, project, request).carry_out(context, run)
+    return orchestration.prepare(context.workspace, project, request).carry_out(context, run)
 
 
 def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixResult:
@@ -158,11 +158,11 @@ def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixRe
     # A fresh clone lacks the project's dependencies.
     if (step := project.settings.pipelines.orchestrate.get(_SETUP)) and step.task == "command":
         node = Node(_SETUP, step, None, (), ())
-        outcome = TaskStepper(context, run, lambda: None).step(
+        outcome = PrefectRunner(context, run, lambda: None).step(
             _SETUP, lambda context: run_command(context, run, project, node, new_id(), "Setup"), step
         )
         if not outcome.green:
             raise HexaCoreError(
                 f"The step `setup` failed; mend it in .hexagen/stacks.yaml. {outcome.summary}"
             )
-    return fix.auto_fix(context, run, Measurer(project, submission.checks), submission.max_attempts)
+    return fix.auto_fix(context, run, CheckRunner(project, submission.checks), submission.max_attempts)

@@ -20,7 +20,7 @@ from hexacore.workspace.scanning import save_scan
 _KEPT = 300
 
 
-class Page(Model):
+class CachedRun(Model):
     """One check of one project on one tree."""
 
     format: Literal[1] = 1
@@ -44,10 +44,10 @@ def remember(workspace: Workspace, project: Project, check: Check, tree: str) ->
         return
     tools = toolchain(workspace, project, check.check)
     with workspace_lock(Context(workspace), "ledger", "the record of checks"):
-        page = read_page(workspace, project, check.check, tree) or Page(toolchain=tools)
+        page = read_cached_run(workspace, project, check.check, tree) or CachedRun(toolchain=tools)
         # A test that a new version of a package breaks is not flaky.
         if page.toolchain.installed != tools.installed:
-            page = Page(toolchain=tools, setbacks=page.setbacks)
+            page = CachedRun(toolchain=tools, setbacks=page.setbacks)
         seen = page.outcomes | page.partial
         turned = {
             name for name, now in check.outcomes.items() if {now, seen.get(name)} == {"passed", "failed"}
@@ -68,16 +68,16 @@ def remember(workspace: Workspace, project: Project, check: Check, tree: str) ->
 
 def recall(workspace: Workspace, project: Project, name: CheckName, tree: str) -> Check | None:
     """The last whole run of a check on a tree, if it came to an end and had today's command and toolchain."""
-    page = read_page(workspace, project, name, tree)
+    page = read_cached_run(workspace, project, name, tree)
     if page and page.whole and page.is_current and page.toolchain == toolchain(workspace, project, name):
         return page.whole.model_copy(update={"outcomes": page.outcomes})
     return None
 
 
-def read_page(workspace: Workspace, project: Project, name: CheckName, tree: str) -> Page | None:
+def read_cached_run(workspace: Workspace, project: Project, name: CheckName, tree: str) -> CachedRun | None:
     """A page that is damaged, or a newer HexaCore's, only means that the check is run again."""
     with suppress(OSError, ValueError):
-        return Page.from_bytes(workspace.private(*_place(workspace, project, name, tree)).read_bytes())
+        return CachedRun.from_bytes(workspace.private(*_place(workspace, project, name, tree)).read_bytes())
     return None
 
 

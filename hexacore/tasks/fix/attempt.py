@@ -9,10 +9,10 @@ from hexacore.models.fixes import Attempt
 from hexacore.parsers.diffs import write_diff
 from hexacore.tasks.fix import provisional
 from hexacore.tasks.fix.attempt_history import note_undone
-from hexacore.tasks.fix.measuring import Measurer
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors
-from hexacore.tasks.stepping import Artifact, Outcome, Stepper
+from hexacore.tasks.steps import Artifact, Outcome, StepRunner
 from hexacore.workspace.context import Context
 from hexacore.workspace.scanning import scan
 
@@ -28,8 +28,8 @@ _LISTED_FINDINGS = 3
 @dataclass
 class Attempting:
     context: Context
-    stepper: Stepper
-    measurer: Measurer
+    stepper: StepRunner
+    measurer: CheckRunner
     number: int
     fixer: str
     propose: Propose

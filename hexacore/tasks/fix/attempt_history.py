@@ -8,7 +8,7 @@ from pydantic import Field
 
 from hexacore.models.base import Model
 from hexacore.models.fixes import Attempt
-from hexacore.tasks.fix.measuring import Measurer
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
@@ -30,7 +30,7 @@ class _Record(Model):
     undone: list[Undone] = Field(default_factory=list)
 
 
-def note_undone(workspace: Workspace, measurer: Measurer, attempt: Attempt, diff: str) -> None:
+def note_undone(workspace: Workspace, measurer: CheckRunner, attempt: Attempt, diff: str) -> None:
     # Masked before the diff is cut, since half of a secret is not recognised.
     attempt, diff = masked(workspace, attempt), masked(workspace, diff)
     entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(measurer))[:_NAMES])
@@ -38,26 +38,26 @@ def note_undone(workspace: Workspace, measurer: Measurer, attempt: Attempt, diff
     write_atomically(workspace.private_file(*_place(measurer)), record.to_bytes())
 
 
-def undone_attempts(workspace: Workspace, measurer: Measurer) -> list[Undone]:
+def undone_attempts(workspace: Workspace, measurer: CheckRunner) -> list[Undone]:
     """Those that were made at today's failures."""
     failing = _failing(measurer)
     return [one for one in _read(workspace, measurer) if not one.failing or failing.intersection(one.failing)]
 
 
-def forget_attempts(workspace: Workspace, measurer: Measurer) -> None:
+def forget_attempts(workspace: Workspace, measurer: CheckRunner) -> None:
     workspace.private(*_place(measurer)).unlink(missing_ok=True)
 
 
-def _failing(measurer: Measurer) -> set[str]:
+def _failing(measurer: CheckRunner) -> set[str]:
     return {failure.test_name for _, failure in measurer.failures}
 
 
-def _read(workspace: Workspace, measurer: Measurer) -> list[Undone]:
+def _read(workspace: Workspace, measurer: CheckRunner) -> list[Undone]:
     with suppress(OSError, ValueError):
         return _Record.from_bytes(workspace.private(*_place(measurer)).read_bytes()).undone
     return []
 
 
-def _place(measurer: Measurer) -> tuple[str, ...]:
+def _place(measurer: CheckRunner) -> tuple[str, ...]:
     name = hashlib.sha256(ascii((measurer.project.dir, measurer.project.stack)).encode()).hexdigest()[:16]
     return "local", "attempts", f"{name}.json"

@@ -18,7 +18,7 @@ Written = Mapping[str, Collection[int]]
 
 
 @dataclass
-class Comparison:
+class CheckComparison:
     harm: list[str] = field(default_factory=list)
     help: list[str] = field(default_factory=list)
 
@@ -51,12 +51,12 @@ def loads_again(before: Check, after: Check) -> bool:
 
 def compare(
     before: Check, after: Check, written: Written, *, flaky: Collection[str] = (), unveiled: bool = False
-) -> Comparison:
+) -> CheckComparison:
     """`flaky`: tests whose outcome or name differs between two runs with the patch.
 
     `unveiled`: the code did not load before, so a finding on a line that the patch left may be old.
     """
-    found = Comparison()
+    found = CheckComparison()
     if before.status in ("skipped", "not_applicable"):
         return found
     if after.status in ("skipped", "not_applicable"):
@@ -84,7 +84,7 @@ def _tests(check: Check) -> dict[str, TestStatus]:
     }
 
 
-def _compare_tests(found: Comparison, before: Check, after: Check, flaky: Collection[str]) -> None:
+def _compare_tests(found: CheckComparison, before: Check, after: Check, flaky: Collection[str]) -> None:
     old, now = _tests(before), _tests(after)
     turns: defaultdict[tuple[str | None, str | None], list[str]] = defaultdict(list)
     for name in old | now:
@@ -125,7 +125,7 @@ def _family(name: str) -> str:
 
 
 def _compare_the_rest(
-    found: Comparison, before: Check, after: Check, written: Written, unveiled: bool
+    found: CheckComparison, before: Check, after: Check, written: Written, unveiled: bool
 ) -> None:
     old, now = outside_tests(before), outside_tests(after)
     if after.outcomes and before.failed_tests_count and not is_accepted([before]):

@@ -11,13 +11,13 @@ from hexacore.languages.base.project import Host
 from hexacore.models.errors import DeadlineError
 from hexacore.models.findings import FileChange
 from hexacore.models.sampling import Question, Reply
-from hexacore.models.stacks import Fixer as Program
+from hexacore.models.stacks import FixerCommand
 from hexacore.models.text import sendable
 from hexacore.tasks.checks.commands import build_invocation
 from hexacore.tasks.checks.run import alone_in, running_in
 from hexacore.tasks.fix.brief import write_brief
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.endpoint import Endpoint
-from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
 from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
@@ -41,7 +41,7 @@ class Fixer(Protocol):
     def propose(self, context: Context) -> Sequence[FileChange]: ...
 
 
-def available_fixers(context: Context, measurer: Measurer) -> list[Fixer]:
+def available_fixers(context: Context, measurer: CheckRunner) -> list[Fixer]:
     settings = measurer.project.settings.pipelines.auto_fix
 
     def sample(context: Context, brief: str) -> Reply:
@@ -61,7 +61,7 @@ def available_fixers(context: Context, measurer: Measurer) -> list[Fixer]:
 @dataclass
 class ModelFixer:
     name: str
-    measurer: Measurer
+    measurer: CheckRunner
     ask: Callable[[Context, str], Reply]
 
     def has_work(self) -> bool:
@@ -89,7 +89,7 @@ class ModelFixer:
 class StackFixer:
     name = "stack"
 
-    def __init__(self, measurer: Measurer) -> None:
+    def __init__(self, measurer: CheckRunner) -> None:
         self._measurer, self._project = measurer, measurer.project
         self._tried: set[tuple[str | None, str]] = set()
 
@@ -124,17 +124,17 @@ class StackFixer:
         return [change for change in wanted if change.path not in spoiled]
 
     @property
-    def _programs(self) -> list[Program]:
+    def _programs(self) -> list[FixerCommand]:
         return list(filter(self._project.takes, self._project.settings.fixers.values()))
 
-    def _findings(self, program: Program) -> set[tuple[str | None, str]]:
+    def _findings(self, program: FixerCommand) -> set[tuple[str | None, str]]:
         return {
             (failure.file, failure.test_name)
             for check, failure in self._measurer.failures
             if check.check in program.checks and failure.file
         }
 
-    def _run(self, context: Context, copy: ScratchCopy, program: Program, files: list[str]) -> None:
+    def _run(self, context: Context, copy: ScratchCopy, program: FixerCommand, files: list[str]) -> None:
         """Its exit code says nothing: these programs fail for whatever they could not repair."""
         workspace, project = context.workspace, self._project
         log = workspace.local("logs", context.run_id, f"fix-{new_id()[:6]}", "fix.log")

@@ -8,18 +8,18 @@ from hexacore.models.fixes import Attempt, Edit, FixStatus
 from hexacore.tasks.fix.attempt import Attempting
 from hexacore.tasks.fix.attempt_history import forget_attempts
 from hexacore.tasks.fix.brief import write_brief
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.fixers import Fixer, ModelFixer, available_fixers
-from hexacore.tasks.fix.measuring import Measurer
 from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import NeedsHumanError, RepeatedError, UnavailableError
-from hexacore.tasks.stepping import Artifact, Outcome, Stepper
+from hexacore.tasks.steps import Artifact, Outcome, StepRunner
 from hexacore.workspace.context import Context
 
 
 @dataclass
 class Repair:
     context: Context
-    measurer: Measurer
+    measurer: CheckRunner
     max_attempts: int
     whole: tuple[str, str] | None = None
     """Within another flow, which has just run the checks: the id and label of its checkpoint."""
@@ -28,7 +28,7 @@ class Repair:
     brief: str | None = None
     _proposed: dict[tuple[FileChange, ...], int] = field(default_factory=dict)
 
-    def carry_out(self, stepper: Stepper) -> Outcome:
+    def carry_out(self, stepper: StepRunner) -> Outcome:
         measurer = self.measurer
         stepper.step("qa:before", self._look, measurer.project.settings.pipelines.auto_fix.qa)
         self.status = "already_green" if measurer.is_green else self._try_fixers(stepper)
@@ -62,7 +62,7 @@ class Repair:
             f"{len(rows)} failures to fix.", artifacts=[Artifact("failures", "Failures to fix", rows)]
         )
 
-    def _try_fixers(self, stepper: Stepper) -> FixStatus:
+    def _try_fixers(self, stepper: StepRunner) -> FixStatus:
         fixers = available_fixers(self.context, self.measurer) if self.measurer.failures else []
         while self.measurer.failures and len(self.attempts) < self.max_attempts:
             self.context.raise_if_stopped()
@@ -80,7 +80,7 @@ class Repair:
             return "fixed" if self.measurer.is_green else "needs_human"
         return "gave_up" if any(isinstance(fixer, ModelFixer) for fixer in fixers) else "needs_patch"
 
-    def _attempt(self, stepper: Stepper, fixer: Fixer) -> Exception | None:
+    def _attempt(self, stepper: StepRunner, fixer: Fixer) -> Exception | None:
         number = len(self.attempts) + 1
 
         def propose(context: Context) -> Sequence[FileChange]:
@@ -98,7 +98,9 @@ class Repair:
         return attempting.refusal
 
 
-def apply(context: Context, stepper: Stepper, measurer: Measurer, patch: Sequence[Edit] | str) -> Attempt:
+def apply(
+    context: Context, stepper: StepRunner, measurer: CheckRunner, patch: Sequence[Edit] | str
+) -> Attempt:
     def propose(context: Context) -> Sequence[FileChange]:
         return changes_from(context.workspace, measurer.project, patch)
 

@@ -11,15 +11,15 @@ from hexacore.models.findings import FileChange
 from hexacore.parsers.diffs import written_lines
 from hexacore.tasks.audit import audit
 from hexacore.tasks.checks.affected import affected_tests
+from hexacore.tasks.fix.check_runner import CheckRunner, ProjectCheck
 from hexacore.tasks.fix.comparison import (
-    Comparison,
+    CheckComparison,
     compare,
     describe_newly_failing,
     has_renamed_tests,
     loads_again,
     newly_failing,
 )
-from hexacore.tasks.fix.measuring import Measurer, Target
 from hexacore.workspace.context import Context
 from hexacore.workspace.scanning import scan
 from hexacore.workspace.trees import Tree
@@ -35,9 +35,9 @@ def audit_errors(context: Context) -> dict[tuple[str, ...], Violation]:
 
 @dataclass
 class Trial:
-    measurer: Measurer
+    measurer: CheckRunner
     changes: Sequence[FileChange]
-    before: dict[Target, Check]
+    before: dict[ProjectCheck, Check]
     errors_before: set[tuple[str, ...]]
     tree: Tree
     """With the patch."""
@@ -45,15 +45,15 @@ class Trial:
     """The files that the checks rewrite without the patch too."""
     unattended: bool
     """Nobody has read the patch, so it is likely enough to be bad for the affected tests to go first."""
-    after: dict[Target, Check] = field(default_factory=dict)
+    after: dict[ProjectCheck, Check] = field(default_factory=dict)
     flaky: set[str] = field(default_factory=set)
 
-    def judge(self, context: Context) -> Comparison:
+    def judge(self, context: Context) -> CheckComparison:
         """The cheapest evidence first: any harm ends it."""
         self.after = {}
         if harm := self._in_the_audit(context) or self._in_affected_tests(context):
-            return Comparison(harm=[harm])
-        found, unveiled = Comparison(), set()
+            return CheckComparison(harm=[harm])
+        found, unveiled = CheckComparison(), set()
         written = {change.path: written_lines(change) for change in self.changes}
         for target in sorted(self.before, key=lambda target: target.name != "test"):
             before = self.before[target]
@@ -83,7 +83,7 @@ class Trial:
         )
 
     def _in_affected_tests(self, context: Context) -> str | None:
-        target = Target.of(self.measurer.project, "test")
+        target = ProjectCheck.of(self.measurer.project, "test")
         before = self.before.get(target)
         if (
             before is None
@@ -98,7 +98,7 @@ class Trial:
         failing = newly_failing(before, after) - self.flaky
         return describe_newly_failing(after, failing) if failing else None
 
-    def _run(self, context: Context, target: Target, scope: Sequence[str] = ()) -> Check:
+    def _run(self, context: Context, target: ProjectCheck, scope: Sequence[str] = ()) -> Check:
         """A test that newly fails or has a new name gets a second run, and is flaky if the two differ."""
         before, first = self.before[target], self.measurer.run(context, target, self.tree.hash, scope)
         in_doubt = newly_failing(before, first) or has_renamed_tests(before, first)

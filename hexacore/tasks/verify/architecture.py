@@ -16,7 +16,7 @@ from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.audit import audit
-from hexacore.tasks.verify.base import Comparison
+from hexacore.tasks.verify.base import TreeDiff
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
@@ -29,7 +29,7 @@ from hexacore.workspace.trees import Tree
 _KEPT = 20
 
 
-def violations_since(context: Context, tree: Tree, comparison: Comparison) -> list[Violation]:
+def violations_since(context: Context, tree: Tree, comparison: TreeDiff) -> list[Violation]:
     """The errors, new ones first, and the warnings in the files that changed."""
     changed = set(comparison.paths)
     found = [one for one in audit(context).violations if one.severity == "error" or one.file in changed]

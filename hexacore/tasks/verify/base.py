@@ -54,7 +54,7 @@ class Base:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TreeDiff:
     earlier: dict[str, Earlier]
     """Every path that differs, in its content or its mode, as it was."""
     changes: list[FileChange]
@@ -91,9 +91,9 @@ def find_base(workspace: Workspace, found: Scan, since: str | None) -> Base:
     )
 
 
-def compare(workspace: Workspace, found: Scan, base: Base) -> Comparison:
+def compare(workspace: Workspace, found: Scan, base: Base) -> TreeDiff:
     if base.label is None:
-        return Comparison({}, [], None)
+        return TreeDiff({}, [], None)
     now = found.tree
 
     def shorten_earlier(path: str, content: bytes) -> bytes:
@@ -120,7 +120,7 @@ def compare(workspace: Workspace, found: Scan, base: Base) -> Comparison:
         for path, content in stream_on_disk(workspace, now, readable)
     }
     changes = [FileChange(path, earlier[path].content, later.get(path)) for path in readable]
-    return Comparison(
+    return TreeDiff(
         earlier=earlier,
         changes=[change for change in changes if change.before != change.after],
         earlier_tree=now.with_changes({path: one.item for path, one in earlier.items()}).hash,

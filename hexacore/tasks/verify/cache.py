@@ -7,7 +7,7 @@ from hexacore import __version__
 from hexacore.models.base import Model, now
 from hexacore.models.checks import CheckName
 from hexacore.models.verification import Evidence
-from hexacore.tasks.checks.result_cache import read_page
+from hexacore.tasks.checks.result_cache import read_cached_run
 from hexacore.tasks.checks.toolchain import Toolchain, toolchain
 from hexacore.tasks.verify.inquiry import Inquiry, Question
 from hexacore.workspace.paths import Workspace
@@ -69,7 +69,7 @@ def kept_answer(workspace: Workspace, question: Question) -> Evidence | None:
 
 
 def _circumstances(workspace: Workspace, project: Project, name: CheckName, tree: str) -> _Circumstances:
-    page = read_page(workspace, project, name, tree)
+    page = read_cached_run(workspace, project, name, tree)
     return _Circumstances(
         stack=project.stack,
         dir=project.dir,

@@ -15,8 +15,8 @@ from hexacore.models.verification import Evidence
 from hexacore.tasks.checks.advice import advise
 from hexacore.tasks.checks.affected import affected_tests, touched_projects
 from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
-from hexacore.tasks.checks.observe import joined, observe
-from hexacore.tasks.checks.result_cache import read_page
+from hexacore.tasks.checks.recorded import joined, observe
+from hexacore.tasks.checks.result_cache import read_cached_run
 from hexacore.tasks.checks.run import run_check
 from hexacore.tasks.verify.architecture import violations_since
 from hexacore.tasks.verify.base import Base, compare
@@ -142,7 +142,9 @@ class Inquiry:
                 return "skipped"
         tree = self.question.found.tree.hash
         earlier = (
-            read_page(workspace, project, name, comparison.earlier_tree) if comparison.earlier_tree else None
+            read_cached_run(workspace, project, name, comparison.earlier_tree)
+            if comparison.earlier_tree
+            else None
         )
         check = mark_preexisting(workspace, run_check(self._context, project, name, scope))
         self.ran.append((project, name))
@@ -151,7 +153,7 @@ class Inquiry:
         self.learning = joined(self.learning, learning)
         evidence.stale_baseline += stale_failures(workspace, check)
         state = self._weigh(project, check)
-        evidence.qa.append(with_origins(check, read_page(workspace, project, name, tree), earlier))
+        evidence.qa.append(with_origins(check, read_cached_run(workspace, project, name, tree), earlier))
         return state
 
     def _weigh(self, project: Project, check: Check) -> StepState:

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from hexacore.models.checks import Check, Failure, Origin
-from hexacore.tasks.checks.result_cache import Page
+from hexacore.tasks.checks.result_cache import CachedRun
 
 
-def with_origins(check: Check, now: Page | None, earlier: Page | None) -> Check:
+def with_origins(check: Check, now: CachedRun | None, earlier: CachedRun | None) -> Check:
     """`now` is the record of today's tree, this run included. A failure in the baseline keeps its origin."""
     flaky = {name for page in (now, earlier) if page for name in page.flaky}
     outcomes = earlier.outcomes | earlier.partial if earlier else {}

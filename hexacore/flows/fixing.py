@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from hexacore.flows.engine.launch import run_sequence
 from hexacore.flows.job import Heading
-from hexacore.flows.launch import run_sequence
 from hexacore.models.fixes import AutoFixResult, Edit, PatchResult
 from hexacore.tasks.checks.advice import next_actions
-from hexacore.tasks.fix.measuring import Measurer
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.provisional import fold
 from hexacore.tasks.fix.repair import Repair, apply
-from hexacore.tasks.stepping import PlainStepper
+from hexacore.tasks.steps import InlineRunner
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.runs import LiveRun
 
@@ -27,7 +27,9 @@ def heading_of(repair: Repair) -> Heading:
     return Heading("auto_fix", f"{project.stack}: fix {', '.join(checks)}", parameters)
 
 
-def auto_fix(context: Context, run: LiveRun, measurer: Measurer, max_attempts: int | None) -> AutoFixResult:
+def auto_fix(
+    context: Context, run: LiveRun, measurer: CheckRunner, max_attempts: int | None
+) -> AutoFixResult:
     repair = Repair(context, measurer, max_attempts or measurer.project.settings.pipelines.auto_fix.attempts)
     outcome, notice = run_sequence(context, run, heading_of(repair), repair.carry_out)
     kept = [attempt.checkpoint_id for attempt in repair.attempts if attempt.checkpoint_id]
@@ -48,9 +50,9 @@ def auto_fix(context: Context, run: LiveRun, measurer: Measurer, max_attempts: i
 
 
 def apply_patch(
-    context: Context, run: LiveRun, measurer: Measurer, patch: Sequence[Edit] | str
+    context: Context, run: LiveRun, measurer: CheckRunner, patch: Sequence[Edit] | str
 ) -> PatchResult:
-    attempt = apply(context, PlainStepper(context, run), measurer, patch)
+    attempt = apply(context, InlineRunner(context, run), measurer, patch)
     success = attempt.outcome == "kept" and measurer.is_green
     again = [] if attempt.outcome == "kept" else ["The patch did not stay: read `reason`, and send another."]
     return PatchResult(
@@ -63,5 +65,5 @@ def apply_patch(
     )
 
 
-def _advice(context: Context, measurer: Measurer) -> list[str]:
+def _advice(context: Context, measurer: CheckRunner) -> list[str]:
     return next_actions(context.workspace, measurer.checks, measurer.learning) if measurer.checks else []

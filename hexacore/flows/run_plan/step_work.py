@@ -3,18 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
+from hexacore.flows.run_plan.active_step import Underway, forget_underway
+from hexacore.flows.run_plan.agents import Agent
+from hexacore.flows.run_plan.review import Reviewer
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.plans import StepOutcome, StepReport
 from hexacore.parsers.plan_edits import Editor
 from hexacore.parsers.plan_tree import Step, current
 from hexacore.tasks.checks.commands import log_tail
-from hexacore.tasks.plans.agents import Agent
-from hexacore.tasks.plans.checks import due_checks, in_order
-from hexacore.tasks.plans.prompt import prompt_for
-from hexacore.tasks.plans.review import Reviewer
-from hexacore.tasks.plans.underway import Underway, forget_underway
+from hexacore.tasks.plan_step.checks import due_checks, in_order
+from hexacore.tasks.plan_step.prompt import prompt_for
 from hexacore.tasks.rollback import rollback
-from hexacore.tasks.stepping import Artifact, Outcome
+from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.tasks.verify import needs_verifying
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import keep_masking, masked, masked_log

@@ -10,9 +10,9 @@ from hexacore.memory.profile import preferences
 from hexacore.models.plans import NextStep
 from hexacore.models.text import sendable
 from hexacore.parsers.plan_tree import Step, current, progress, status_at, walk
-from hexacore.tasks.plans.checks import due_checks, projects_of
-from hexacore.tasks.plans.sections import Section, fitted
-from hexacore.tasks.plans.tags import INSTRUCTIONS_TAG, STATUS_TAG, defused, tagged
+from hexacore.tasks.plan_step.checks import due_checks, projects_of
+from hexacore.tasks.plan_step.sections import Section, fitted
+from hexacore.tasks.plan_step.tags import INSTRUCTIONS_TAG, STATUS_TAG, defused, tagged
 
 # A result has 30,000 characters. The rest is for the instructions and the other fields.
 _ROOM = 25_000

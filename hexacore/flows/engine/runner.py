@@ -13,13 +13,13 @@ from hexacore.flows.engine.hosting import CANCEL_POLL_SECONDS, submit
 from hexacore.flows.graph import Node
 from hexacore.flows.job import Job
 from hexacore.models.stacks import Limits
-from hexacore.tasks.stepping import Outcome, Perform, Tries
+from hexacore.tasks.steps import Outcome, Perform, StepAttempts
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
 
 
 @dataclass
-class TaskStepper:
+class PrefectRunner:
     """One task after another."""
 
     context: Context
@@ -31,7 +31,9 @@ class TaskStepper:
 
     def step(self, name: str, perform: Perform, limits: Limits) -> Outcome:
         self.run.add_step(self.prefix + name)
-        tries = Tries(self.context, self.run, self.prefix + name, perform, limits, name.startswith("qa:"))
+        tries = StepAttempts(
+            self.context, self.run, self.prefix + name, perform, limits, name.startswith("qa:")
+        )
         self._last = [future := submit(tries, self._last)]
         ended = threading.Event()
         future.add_done_callback(lambda _future: ended.set())
@@ -47,7 +49,7 @@ class GraphRunner:
         self._context, self._run, self._job = context, run, job
         self._nodes = {node.name: node for node in job.nodes}
         self._futures: dict[str, PrefectFuture[Any]] = {}
-        self._tries: dict[str, Tries] = {}
+        self._tries: dict[str, StepAttempts] = {}
         self._ended: queue.SimpleQueue[Node] = queue.SimpleQueue()
         self._red: set[str] = set()
 
@@ -75,7 +77,7 @@ class GraphRunner:
         elif not node.is_due(self._red) or not self._job.is_wanted(node):
             self._run.update_step(node.name, state="skipped")
         else:
-            tries = self._tries[node.name] = Tries(
+            tries = self._tries[node.name] = StepAttempts(
                 self._context,
                 self._run,
                 node.name,

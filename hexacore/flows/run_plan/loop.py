@@ -3,19 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from hexacore.flows.run_plan.active_step import Underway, forget_underway, key_of, read_underway, standing
+from hexacore.flows.run_plan.agents import Agent
+from hexacore.flows.run_plan.review import Reviewer
+from hexacore.flows.run_plan.step_work import StepWork
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.errors import CancelledError
 from hexacore.models.plans import StepReport
 from hexacore.models.stacks import Limits
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan_tree import Step
-from hexacore.tasks.plans.agents import Agent
-from hexacore.tasks.plans.prompt import step_to_do
-from hexacore.tasks.plans.review import Reviewer
-from hexacore.tasks.plans.underway import Underway, forget_underway, key_of, read_underway, standing
-from hexacore.tasks.plans.work import StepWork
+from hexacore.tasks.plan_step.prompt import step_to_do
 from hexacore.tasks.rollback.checkpoint import create_checkpoint
-from hexacore.tasks.stepping import Outcome, Stepper
+from hexacore.tasks.steps import Outcome, StepRunner
 from hexacore.workspace.checkpoints import find_checkpoint
 from hexacore.workspace.context import Context
 from hexacore.workspace.processes import end_processes_of
@@ -42,7 +42,7 @@ class Loop:
         step = step_to_do(self.plan)
         return (step is not None and not step.is_blocker) or read_underway(self.plan) is not None
 
-    def carry_out(self, context: Context, run: LiveRun, stepper: Stepper) -> Outcome:
+    def carry_out(self, context: Context, run: LiveRun, stepper: StepRunner) -> Outcome:
         """The caller holds the plan's run lock, so whoever left a step underway is gone."""
         if earlier := read_underway(self.plan):
             end_processes_of(earlier.run_id)
@@ -70,7 +70,7 @@ class Loop:
             if not (outcome := self._see_through(context, stepper, work)).green:
                 return Outcome(f"Stopped at step {state.address}. {outcome.summary}", green=False)
 
-    def _see_through(self, context: Context, stepper: Stepper, work: StepWork) -> Outcome:
+    def _see_through(self, context: Context, stepper: StepRunner, work: StepWork) -> Outcome:
         # Verifying what a dead run left is not one of the agent's attempts.
         limits = Limits(retries=self.retries + work.is_reported, timeout=_STEP_SECONDS)
         try:

@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 
+from hexacore.flows.engine.launch import run_graph
 from hexacore.flows.graph import Node, expand
 from hexacore.flows.job import Heading
-from hexacore.flows.launch import run_graph
 from hexacore.flows.orchestrate_steps import Steps
 from hexacore.flows.resuming import inherited_steps, steps_done, take_over
 from hexacore.memory.plans import OrchestratePlan, create_plan, load_plan
@@ -18,7 +18,7 @@ from hexacore.tasks.checks.advice import next_actions
 from hexacore.tasks.checks.baseline import is_accepted
 from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name
-from hexacore.tasks.stepping import Outcome
+from hexacore.tasks.steps import Outcome
 from hexacore.workspace.checkpoints import find_checkpoint, rollbacks_in_force
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import write_atomically

@@ -35,7 +35,7 @@ class Outcome:
 Perform = Callable[[Context], Outcome]
 
 
-class Stepper(Protocol):
+class StepRunner(Protocol):
     def step(self, name: str, perform: Perform, limits: Limits) -> Outcome:
         """Add a step to the run and wait for it. What its last try raised is raised here.
 
@@ -45,7 +45,7 @@ class Stepper(Protocol):
 
 
 @dataclass
-class Tries:
+class StepAttempts:
     """The tries at one step."""
 
     context: Context
@@ -66,7 +66,7 @@ class Tries:
             self.ended = error
 
     @property
-    def deserves_another(self) -> bool:
+    def should_retry(self) -> bool:
         """A refusal would only be repeated, and tests that hang are red tests."""
         if self.run.cancelled():
             return False
@@ -83,7 +83,7 @@ class Tries:
 
 
 @dataclass
-class PlainStepper:
+class InlineRunner:
     """For work that is not a flow."""
 
     context: Context
@@ -91,10 +91,12 @@ class PlainStepper:
 
     def step(self, name: str, perform: Perform, limits: Limits) -> Outcome:
         self.run.add_step(name)
-        tries = Tries(self.context, self.run, name, perform, limits, runs_checks=name.startswith("qa:"))
+        tries = StepAttempts(
+            self.context, self.run, name, perform, limits, runs_checks=name.startswith("qa:")
+        )
         tries.once()
         for _ in range(limits.retries):
-            if tries.deserves_another:
+            if tries.should_retry:
                 time.sleep(limits.retry_delay)
                 tries.once()
         return tries.outcome()

@@ -7,7 +7,7 @@ from hexacore.models.checks import Check, CheckName, Failure
 from hexacore.models.lessons import Learning
 from hexacore.tasks.checks.affected import touched_projects
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
-from hexacore.tasks.checks.observe import joined, tell
+from hexacore.tasks.checks.recorded import joined, tell
 from hexacore.tasks.checks.result_cache import recall, remember
 from hexacore.tasks.checks.run import applicable_commands, run_check
 from hexacore.workspace.context import Context
@@ -16,7 +16,7 @@ from hexacore.workspace.snapshots import current_tree
 
 
 @dataclass(frozen=True)
-class Target:
+class ProjectCheck:
     """One check of one project."""
 
     dir: str
@@ -25,18 +25,18 @@ class Target:
     project: Project = field(compare=False)
 
     @classmethod
-    def of(cls, project: Project, name: CheckName) -> "Target":
+    def of(cls, project: Project, name: CheckName) -> "ProjectCheck":
         return cls(project.dir, project.stack, name, project)
 
 
-class Measurer:
+class CheckRunner:
     def __init__(
         self, project: Project, names: Sequence[CheckName], learning: Learning | None = None
     ) -> None:
         self.project = project
-        self.asked = [Target.of(project, name) for name in dict.fromkeys(names)]
+        self.asked = [ProjectCheck.of(project, name) for name in dict.fromkeys(names)]
         self.learning = learning or Learning()
-        self._runs: dict[Target, tuple[str, Check]] = {}
+        self._runs: dict[ProjectCheck, tuple[str, Check]] = {}
 
     @property
     def checks(self) -> list[Check]:
@@ -58,10 +58,10 @@ class Measurer:
             if failure.origin != "preexisting"
         ]
 
-    def guarding(self, context: Context, paths: Sequence[str]) -> list[Target]:
+    def guarding(self, context: Context, paths: Sequence[str]) -> list[ProjectCheck]:
         """Every check that a patch to these files must not break."""
         guards = [
-            Target.of(project, name)
+            ProjectCheck.of(project, name)
             for project in (self.project, *touched_projects(context, paths))
             for name in project.settings.pipelines.auto_fix.guards
             if applicable_commands(project, name)
@@ -69,8 +69,8 @@ class Measurer:
         return list(dict.fromkeys([*self.asked, *guards]))
 
     def standing(
-        self, context: Context, targets: Sequence[Target], *, fresh: bool = False
-    ) -> dict[Target, Check]:
+        self, context: Context, targets: Sequence[ProjectCheck], *, fresh: bool = False
+    ) -> dict[ProjectCheck, Check]:
         """The checks of a tree that holds no unjudged patch."""
         workspace, tree = context.workspace, current_tree(context.workspace)
         news = {}
@@ -83,12 +83,12 @@ class Measurer:
         self.adopt(context, news, tree)
         return {target: self._runs[target][1] for target in targets}
 
-    def run(self, context: Context, target: Target, tree: str, scope: Sequence[str] = ()) -> Check:
+    def run(self, context: Context, target: ProjectCheck, tree: str, scope: Sequence[str] = ()) -> Check:
         check = run_check(context, target.project, target.name, scope)
         remember(context.workspace, target.project, check, tree)
         return check
 
-    def adopt(self, context: Context, checks: dict[Target, Check], tree: str) -> None:
+    def adopt(self, context: Context, checks: dict[ProjectCheck, Check], tree: str) -> None:
         """These runs count: they are not of a patch that may still be undone."""
         self._runs |= {target: (tree, check) for target, check in checks.items()}
         if asked := [check for target, check in checks.items() if target in self.asked]:

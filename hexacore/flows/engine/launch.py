@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hexacore.flows.engine.bootstrap import isolate_prefect
 from hexacore.flows.engine.control import connected
 from hexacore.flows.job import Heading, Job
-from hexacore.tasks.stepping import Outcome, Stepper
+from hexacore.tasks.steps import Outcome, StepRunner
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
 
@@ -26,7 +26,7 @@ def run_graph(context: Context, run: LiveRun, job: Job) -> tuple[Outcome, str | 
     """The flow's outcome, and a notice for the user if there is one."""
 
     def walk(listen: Callable[[], None]) -> Outcome:
-        from hexacore.flows.runner import GraphRunner
+        from hexacore.flows.engine.runner import GraphRunner
 
         return GraphRunner(context, run, job).walk(listen)
 
@@ -34,14 +34,14 @@ def run_graph(context: Context, run: LiveRun, job: Job) -> tuple[Outcome, str | 
 
 
 def run_sequence(
-    context: Context, run: LiveRun, heading: Heading, body: Callable[[Stepper], Outcome]
+    context: Context, run: LiveRun, heading: Heading, body: Callable[[StepRunner], Outcome]
 ) -> tuple[Outcome, str | None]:
     """The same for a flow whose steps are decided as it goes. What `body` raises is raised here."""
     return _run(context, run, heading, _stepwise(context, run, body, ""))
 
 
 def run_subflow(
-    context: Context, run: LiveRun, heading: Heading, body: Callable[[Stepper], Outcome]
+    context: Context, run: LiveRun, heading: Heading, body: Callable[[StepRunner], Outcome]
 ) -> Outcome:
     """A sequence within a step of another flow."""
     from hexacore.flows.engine.hosting import FlowHost
@@ -66,7 +66,7 @@ def within_this_flow() -> Iterator[None]:
 def load_prefect() -> None:
     isolate_prefect()
     with _importing:
-        import_module("hexacore.flows.runner")
+        import_module("hexacore.flows.engine.runner")
 
 
 def _run(context: Context, run: LiveRun, heading: Heading, body: "Body") -> tuple[Outcome, str | None]:
@@ -79,10 +79,10 @@ def _run(context: Context, run: LiveRun, heading: Heading, body: "Body") -> tupl
         return FlowHost(run, heading, body).execute(connection)
 
 
-def _stepwise(context: Context, run: LiveRun, body: Callable[[Stepper], Outcome], prefix: str) -> "Body":
+def _stepwise(context: Context, run: LiveRun, body: Callable[[StepRunner], Outcome], prefix: str) -> "Body":
     def steps(listen: Callable[[], None]) -> Outcome:
-        from hexacore.flows.runner import TaskStepper
+        from hexacore.flows.engine.runner import PrefectRunner
 
-        return body(TaskStepper(context, run, listen, prefix))
+        return body(PrefectRunner(context, run, listen, prefix))
 
     return steps

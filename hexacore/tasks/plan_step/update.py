@@ -9,8 +9,8 @@ from hexacore.models.plans import CheckedStepUpdate, StepRequest, StepStatus, St
 from hexacore.parsers.plan_edits import Editor
 from hexacore.parsers.plan_tree import Step, current, progress, status_at, walk
 from hexacore.tasks.checks.advice import advise
-from hexacore.tasks.checks.observe import checked
-from hexacore.tasks.plans.checks import due_checks, projects_of, why_not_passed
+from hexacore.tasks.checks.recorded import checked
+from hexacore.tasks.plan_step.checks import due_checks, projects_of, why_not_passed
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
 from hexacore.workspace.runs import LiveRun

@@ -1,14 +1,14 @@
 """`hexacore run`: a plan's steps as the tasks of one flow."""
 
+from hexacore.flows.engine.launch import run_sequence
 from hexacore.flows.job import Heading
-from hexacore.flows.launch import run_sequence
+from hexacore.flows.run_plan.loop import Loop
 from hexacore.memory.plans.files import local_file
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.plans import PlanRunResult
 from hexacore.parsers.plan_tree import progress, status_at
-from hexacore.tasks.plans.loop import Loop
-from hexacore.tasks.plans.prompt import doubts, step_to_do
-from hexacore.tasks.stepping import Outcome, PlainStepper
+from hexacore.tasks.plan_step.prompt import doubts, step_to_do
+from hexacore.tasks.steps import InlineRunner, Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
 from hexacore.workspace.runs import LiveRun
@@ -48,7 +48,7 @@ def run_plan(context: Context, run: LiveRun, loop: Loop) -> PlanRunResult:
 
 def _carry_out(context: Context, run: LiveRun, loop: Loop) -> tuple[Outcome, str | None]:
     if not loop.has_work():  # No engine is started to say so.
-        return loop.carry_out(context, run, PlainStepper(context, run)), None
+        return loop.carry_out(context, run, InlineRunner(context, run)), None
     file = loop.plan.file
     parameters = {
         "plan": file.id,
