@@ -18,6 +18,7 @@ from hexacore.judge.file_kind import Place, language_of, place_of
 from hexacore.judge.project_view import Surroundings
 from hexacore.models.findings import FileChange
 from hexacore.parsers.outlines.outline import Outline
+from hexacore.parsers.splicing import normalised
 from hexacore.parsers.syntax import is_binary, suffix_of
 from hexacore.workspace.abridging import original_size
 from hexacore.workspace.context import Context
@@ -41,7 +42,7 @@ class FileVersion:
 
     @cached_property
     def text(self) -> str:
-        text = (self.content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        text = normalised((self.content or b"").decode(errors="replace"))
         return text.replace("\r", "\n") if self.is_code else text
 
     @cached_property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hexacore.parsers.markdown import split_front_matter
+from hexacore.parsers.splicing import line_end_of
 
 _STATUS = r"(?:status|estado|estatus)"
 _FIELD = (
@@ -79,7 +80,7 @@ def parse_adr(text: str) -> Adr:
 
 def mark_superseded(text: str, successor_id: str, link: str) -> str:
     """Only the status changes; the file keeps its style and its line ends."""
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = line_end_of(text)
     body_start = len(text) - len(split_front_matter(text)[1])
     status = f"Superseded by {link}"
     if not (places := _statuses(text)):

@@ -11,7 +11,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
 from hexacore.models.findings import FileChange
-from hexacore.parsers.splicing import Source, plain
+from hexacore.parsers.splicing import EditableText, normalised
 
 _ABSENT = "/dev/null"
 _USE_EDITS = "send a complete unified diff, or edits."
@@ -38,7 +38,7 @@ class FileDiff:
 
 
 def read_diff(text: str) -> list[FileDiff]:
-    text = plain(text).removesuffix("\n") + "\n"
+    text = normalised(text).removesuffix("\n") + "\n"
     if text.lstrip().startswith(("```", "~~~")):
         raise DiffError("The diff is wrapped in code fences; send it bare.")
     try:
@@ -60,7 +60,7 @@ def read_diff(text: str) -> list[FileDiff]:
     return [FileDiff(_name(file.source_file), _name(file.target_file), _hunks(file)) for file in files]
 
 
-def apply_hunks(source: Source, hunks: list[Hunk], name: str) -> Source:
+def apply_hunks(source: EditableText, hunks: list[Hunk], name: str) -> EditableText:
     """A hunk applies at its line or, failing that, at the one place where its old lines are."""
     shift = 0
     for hunk in hunks:
@@ -146,6 +146,6 @@ def _hunks(file: PatchedFile) -> list[Hunk]:
             if line.is_context or line.is_added:
                 new.append(text)
         # Git shows a byte-order mark as a part of the first line. Only a new file takes the diff's.
-        before, after = plain("".join(old)), plain("".join(new)) if old else "".join(new)
+        before, after = normalised("".join(old)), normalised("".join(new)) if old else "".join(new)
         hunks.append(Hunk(hunk.source_start - bool(hunk.source_length), before, after))
     return hunks

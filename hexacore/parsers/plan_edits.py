@@ -9,6 +9,7 @@ from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan import parse_outline
 from hexacore.parsers.plan_lines import HELD_UP, KEYS, MARKS, NOTE, OPENER, STEP, indent_of
 from hexacore.parsers.plan_tree import Note, Outline, Step, walk
+from hexacore.parsers.splicing import line_end_of
 
 _CONFLICT = re.compile(r"(?m)^\s*<{7} ")
 
@@ -22,7 +23,7 @@ class Editor:
         """The addresses of parents whose own checks have passed, for `roll_up`."""
         self._lines = list(outline.lines)
         self._added: dict[int, list[str]] = defaultdict(list)
-        self._end = "\r\n" if self._lines and self._lines[0].endswith("\r\n") else "\n"
+        self._end = line_end_of("".join(self._lines[:1]))
 
     def text(self) -> str:
         lines = []

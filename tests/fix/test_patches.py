@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.fixes import Edit
-from hexacore.parsers.splicing import Source
+from hexacore.parsers.splicing import EditableText
 from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.workspace.projects import choose_project
@@ -48,7 +48,7 @@ def test_a_crlf_file_is_patched_as_its_lf_twin(head, old, new, tail):
     def saved(text):
         return BOM + f"\n{text}".replace("\n", "\r\n").encode()
 
-    assert Source(saved(head + old + tail)).replaced(len(head) + 1, old, new).content == saved(
+    assert EditableText(saved(head + old + tail)).replaced(len(head) + 1, old, new).content == saved(
         head + new + tail
     )
 

@@ -1,6 +1,5 @@
 """Changes to a registry's files that go into one checkpoint."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from hexacore.memory.registry.index import Index, read_index
 from hexacore.memory.registry.place import OutsideRegistry, journals, owner_of, require_registry
 from hexacore.memory.registry.splice import Text
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.splicing import split_bom
 from hexacore.workspace.changes import ChangeSet, changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import refuse_read_only
@@ -23,15 +23,14 @@ class Draft:
     index: Index
     _changes: ChangeSet
     texts: dict[str, Text] = field(default_factory=dict)
-    _with_bom: set[str] = field(default_factory=set)
+    _boms: dict[str, str] = field(default_factory=dict)
 
     def text(self, entity: Entity) -> Text:
         if entity.file in self.texts:
             return self.texts[entity.file]
         content = (self.index.root / entity.file).read_bytes()
-        if content.startswith(codecs.BOM_UTF8):
-            self._with_bom.add(entity.file)
-        return Text(entity.file, content.decode("utf-8-sig"))
+        self._boms[entity.file], text = split_bom(content.decode())
+        return Text(entity.file, text)
 
     def keep(self, text: Text) -> None:
         self.texts[text.name] = text
@@ -49,8 +48,7 @@ class Draft:
 
     def commit(self, label: str) -> str:
         for file, text in self.texts.items():
-            encoding = "utf-8-sig" if file in self._with_bom else "utf-8"
-            self._changes.write(self._name(file), text.text.encode(encoding))
+            self._changes.write(self._name(file), (self._boms.get(file, "") + text.text).encode())
         return commit(self._changes, label)
 
     def _name(self, file: str) -> str:

@@ -11,6 +11,7 @@ from yaml import Node, ScalarNode, SequenceNode
 from hexacore.memory.registry.document import LISTS, compose, plain_data
 from hexacore.memory.registry.entity import clean
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.splicing import line_end_of
 
 _BLOCK_HEADER = re.compile(r"[|>][-+\d]*")
 # Text in YAML 1.1, which `hxc` reads, but a number in 1.2, which editors read.
@@ -163,7 +164,7 @@ class Text:
 
     @property
     def _eol(self) -> str:
-        return next((end for end in ("\r\n", "\n", "\r") if end in self.text), "\n")
+        return line_end_of(self.text, lone_cr=True)
 
 
 def _flow(items: list[str]) -> str:

@@ -8,6 +8,7 @@ from io import StringIO
 from typing import Any
 
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.splicing import line_end_of, split_bom
 from hexacore.parsers.structured import parse_json
 from hexacore.workspace.yaml_file import YamlFile, writer_as_typed
 
@@ -21,15 +22,13 @@ class Document:
         self.name, self.before = name, content
         if b"\0" in (content or b""):
             raise HexaCoreError(f"{name} is UTF-16 or binary; save it as UTF-8.")
-        text = (content or b"").decode(errors="surrogateescape")
-        self._mark = "\ufeff" * text.startswith("\ufeff")
-        self._line_end = "\r\n" if "\r\n" in text else "\n"
-        self.text = text.removeprefix("\ufeff")
+        self._bom, self.text = split_bom((content or b"").decode(errors="surrogateescape"))
+        self._line_end = line_end_of(self.text)
         self.additions = ""
 
     @property
     def content(self) -> bytes:
-        return (self._mark + self.text).encode(errors="surrogateescape")
+        return (self._bom + self.text).encode(errors="surrogateescape")
 
     @property
     def is_changed(self) -> bool:

@@ -10,7 +10,7 @@ from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Edit
 from hexacore.parsers.diffs import DiffError, Hunk, apply_hunks, read_diff
 from hexacore.parsers.secrets import MASK
-from hexacore.parsers.splicing import Source, plain
+from hexacore.parsers.splicing import EditableText, normalised
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.workspace.env_files import declared_files
 from hexacore.workspace.listing import ignored, ignored_by, list_tree
@@ -51,7 +51,9 @@ def changes_from(workspace: Workspace, project: Project, patch: Sequence[Edit] |
 
 def _refuse_new_labels(workspace: Workspace, change: FileChange) -> None:
     """Reject a change that would write `[env:NAME]` into a file, where its author meant the value."""
-    before, after = (LABEL.findall(Source(content or b"").text) for content in (change.before, change.after))
+    before, after = (
+        LABEL.findall(EditableText(content or b"").text) for content in (change.before, change.after)
+    )
     for label in sorted(set(after) - set(before)):
         if masker(workspace).stands_for_a_value(label):
             raise RejectedError(
@@ -74,7 +76,7 @@ class _Draft:
             self._create(name, edit.replace.encode())
             return
         source = self._source(name)
-        search, replacement = self._unmasked(plain(edit.search), plain(edit.replace), source)
+        search, replacement = self._unmasked(normalised(edit.search), normalised(edit.replace), source)
         start = source.text.find(search)
         if start < 0:
             way_out = "copy it exactly, with its indentation"
@@ -93,7 +95,7 @@ class _Draft:
             # `diff -u a.py.orig a.py` renames nothing, and `diff -N` names a new file on both sides.
             if old and new and (self.after[old] is None or self.after[new] is not None):
                 old = new if self.after[new] is not None or any(hunk.old for hunk in file.hunks) else None
-            source = self._source(old) if old else Source(b"")
+            source = self._source(old) if old else EditableText(b"")
             hunks = [Hunk(hunk.line, *self._unmasked(hunk.old, hunk.new, source)) for hunk in file.hunks]
             source = apply_hunks(source, hunks, new or old or "")
             if old:
@@ -105,7 +107,7 @@ class _Draft:
                     f"The diff deletes {old} but lists only a part of it; read the file again."
                 )
 
-    def _unmasked(self, old: str, new: str, source: Source) -> tuple[str, str]:
+    def _unmasked(self, old: str, new: str, source: EditableText) -> tuple[str, str]:
         """Return both sides of an edit with the file's own text where their author saw a mask."""
         if self._mask(old) != old:  # Its author has seen the secrets, so a mask in `new` is meant.
             return old, new
@@ -116,12 +118,12 @@ class _Draft:
             raise RejectedError(f"{name} exists already; give the text to search for in it.")
         self.after[name] = content
 
-    def _source(self, name: str) -> Source:
+    def _source(self, name: str) -> EditableText:
         if (content := self.after[name]) is None:
             raise RejectedError(f"There is no file {name}; name it from the workspace's root.")
         if b"\0" in content:
             raise RejectedError(f"{name} is not UTF-8 text, so it can't be patched.")
-        return Source(content)
+        return EditableText(content)
 
     def _open(self, given: str) -> str:
         """The file's real name, which is what the judge must see. One that is off limits is never read."""

@@ -9,6 +9,7 @@ from hexacore.audit.survey import Survey, take_survey
 from hexacore.languages.base.codebase import join, parent
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.models.slices import SliceRequest
+from hexacore.parsers.splicing import line_end_of
 from hexacore.tasks.scaffold.clone.dialects import Dialect, dialect_of
 from hexacore.tasks.scaffold.clone.foreign import Foreign
 from hexacore.tasks.scaffold.clone.mentions import find_mentions
@@ -165,7 +166,7 @@ class Copier:
                 if (found := line.search(text)) and not re.search(
                     line.pattern.replace(name, twin), text, re.M
                 ):
-                    end = "\r\n" if "\r\n" in text else "\n"
+                    end = line_end_of(text)
                     added = twin.join(found[0].rsplit(name, 1))
                     pair = end.join([found[0], added] if name < twin else [added, found[0]])
                     text = text[: found.start()] + pair + text[found.end() :]
