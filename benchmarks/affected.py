@@ -20,8 +20,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.server import own_home, report
+from hexacore.audit.graph import with_import_graph
 from hexacore.audit.impact.implicit_deps import HABITS
-from hexacore.audit.survey import take_survey
 from hexacore.judge import roles
 from hexacore.models.checks import Check
 from hexacore.tasks.checks.affected import affected_tests
@@ -69,7 +69,7 @@ def timed(context: Context, project: Project, changed: str | None = None) -> Tim
 
 def breaks(context: Context, project: Project, count: int, seed: int) -> Iterator[tuple[str, int, bytes]]:
     """A file, a line and the broken content. Files are drawn evenly, and then a line in each."""
-    survey, chance = take_survey(context, lambda survey: survey), random.Random(seed)
+    survey, chance = with_import_graph(context, lambda survey: survey), random.Random(seed)
     candidates = {}
     for path, role in roles(context.workspace, survey.reports).items():
         source = survey.inventory.sources[path]

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from hexacore.audit.cycles import ARROW
-from hexacore.audit.rules import Finding
+from hexacore.audit.rules import ARROW, AuditFinding
 from hexacore.models.audit import CYCLE, NO_SLICES, KnownFailure
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -18,7 +17,7 @@ Key = tuple[str, str, str]
 """Rule, file and target. There is no line, so an entry survives when code moves within its file."""
 
 
-def keys_of(finding: Finding) -> list[Key]:
+def keys_of(finding: AuditFinding) -> list[Key]:
     """A cycle is accepted step by step, since which cycles are shown changes as a tangle is undone."""
     if finding.rule == CYCLE:
         return [(CYCLE, user, used) for user, used in pairwise(finding.target.split(ARROW))]
@@ -78,7 +77,7 @@ def read_failures(workspace: Workspace) -> set[KnownFailure]:
 
 
 def render_baseline(
-    workspace: Workspace, findings: Iterable[Finding], failures: Iterable[KnownFailure] | None = None
+    workspace: Workspace, findings: Iterable[AuditFinding], failures: Iterable[KnownFailure] | None = None
 ) -> bytes:
     """The file with these violations and failures, and its other sections as they are."""
     keys = sorted({key for one in findings if one.rule != NO_SLICES for key in keys_of(one)})

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from hexacore.audit.layout import Match, Patterns
+from hexacore.audit.layout import LayoutMatch, LayoutPatterns
 from hexacore.audit.settings import Architecture
 from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import ancestors, folders_of, parent
-from hexacore.languages.base.places import Place, Slice
-from hexacore.languages.base.resolver import OUTPUT_FOLDERS, Resolution
+from hexacore.languages.base.resolver import OUTPUT_FOLDERS, ResolverSpec, Slice, SlicePosition
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher, ignore_matcher, tidy
@@ -26,7 +25,7 @@ _VENDORED = frozenset(
 _SURELY_VENDORED = re.compile(r"(?:/(?:static|assets|public|wwwroot)/.*|(?<!/vendor))$")
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     language: str | None
     """None if there is no parser for it."""
     test: bool
@@ -53,12 +52,12 @@ class _Owner:
         return bool(gitignore_matcher(tuple(self._stack.tests))(path[self._start :]))
 
     @cached_property
-    def patterns(self) -> Patterns:
+    def patterns(self) -> LayoutPatterns:
         try:
             globs = [tidy(glob) for glob in self._stack.layout]
             if self._anywhere:
                 globs = ["**/" + glob.removeprefix("**/") for glob in globs]
-            return Patterns(globs, self._settings.layers, any_case=False)
+            return LayoutPatterns(globs, self._settings.layers, any_case=False)
         except ValueError as error:
             raise HexaCoreError(f".hexagen/stacks.yaml: layout: {error}") from None
 
@@ -79,12 +78,12 @@ class Inventory:
         # With no manifest there is no telling where the project starts.
         self._strays = [_Owner("", stack, settings, anywhere=True) for stack in stacks]
         self.custom = (
-            Patterns(settings.layout, settings.layers, self._project_of) if settings.layout else None
+            LayoutPatterns(settings.layout, settings.layers, self._project_of) if settings.layout else None
         )
         self._owners_in: dict[str, list[_Owner]] = {}
         self._foreign: dict[str, list[str]] = {"": []}
-        self._places: dict[str, Place | None] = {}
-        self.sources: dict[str, Source] = {}
+        self._places: dict[str, SlicePosition | None] = {}
+        self.sources: dict[str, SourceFile] = {}
         self.excluded: Counter[str] = Counter()
         every = [stack.sources for stack in (*stacks, *(project.settings for project in projects))]
         patterns = {"**/" + one.lstrip("/") if "/" in one[:-1] else one for some in every for one in some}
@@ -106,7 +105,7 @@ class Inventory:
     def folders(self) -> frozenset[str]:
         return folders_of(self.files)
 
-    def place(self, target: str, seen_from: str = "") -> Place | None:
+    def place(self, target: str, seen_from: str = "") -> SlicePosition | None:
         """A folder, or a file that is not code, is placed by the layout of the file that uses it."""
         is_source = target in self.sources
         suffix = suffix_of(target if is_source else seen_from)
@@ -118,7 +117,7 @@ class Inventory:
             self._places[key] = hook(path, layout) if hook else layout.locate(path)
         return self._places[key]
 
-    def match(self, path: str, suffix: str) -> Match | None:
+    def match(self, path: str, suffix: str) -> LayoutMatch | None:
         if self.custom:
             return self.custom.match(path)
         owner = self._owner(path if path.endswith(suffix) else path + suffix)
@@ -170,17 +169,17 @@ class Inventory:
         )
 
 
-def language_of(suffix: str) -> Resolution | None:
+def language_of(suffix: str) -> ResolverSpec | None:
     language = languages_by_suffix().get(suffix)
     return language.resolver if language else None
 
 
-def _source(path: str, owner: _Owner, ignored: bool) -> Source:
+def _source(path: str, owner: _Owner, ignored: bool) -> SourceFile:
     language = language_of(suffix_of(path))
-    generated = language is not None and path.endswith(language.generated)
+    generated = language is not None and path.endswith(language.generated_endings)
     left_out = "ignored" if ignored else "generated" if generated else None
     name = languages_by_suffix()[suffix_of(path)].name if language else None
-    return Source(name, owner.is_test(path), owner.project, left_out)
+    return SourceFile(name, owner.is_test(path), owner.project, left_out)
 
 
 @dataclass(frozen=True)
@@ -192,7 +191,7 @@ class _Layout:
     def is_default(self) -> bool:
         return self.inventory.custom is None
 
-    def locate(self, path: str) -> Place | None:
+    def locate(self, path: str) -> SlicePosition | None:
         match = self.inventory.match(path, self.suffix)
         return match.place if match else None
 

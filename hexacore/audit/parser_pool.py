@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hexacore.audit.parser_process import SECONDS_PER_FILE, SECONDS_PER_OUTLINE
+from hexacore.languages.base.imports import Facts
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.syntax.facts import Facts
 
 Job = tuple[str, bool | tuple[str, str, str]]
 """An absolute path, and whether to parse it or only count its lines. Or a key, and what to outline."""

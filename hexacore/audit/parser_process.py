@@ -14,8 +14,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from hexacore.languages import all_languages, languages_by_suffix
+from hexacore.languages.base.imports import Facts
 from hexacore.parsers.syntax import is_binary, suffix_of
-from hexacore.parsers.syntax.facts import Facts
 from hexacore.workspace.disk import read_text
 
 SECONDS_PER_FILE = 3

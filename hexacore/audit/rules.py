@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from hexacore.audit.inventory import Inventory
 from hexacore.audit.settings import Architecture
-from hexacore.languages.base.places import Place, Slice
-from hexacore.models.audit import COUPLING, LAYERING, LENGTH, Severity
+from hexacore.languages.base.resolver import Slice, SlicePosition
+from hexacore.models.audit import COUPLING, CYCLE, LAYERING, LENGTH, Severity
 from hexacore.parsers.globs import readings, translate
 
 
@@ -20,7 +22,7 @@ class Edge(NamedTuple):
     test: bool
 
 
-class Finding(NamedTuple):
+class AuditFinding(NamedTuple):
     rule: str
     severity: Severity
     file: str
@@ -45,7 +47,7 @@ def _folded(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
-class Judge:
+class RuleChecker:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._settings = settings = inventory.settings
@@ -59,17 +61,19 @@ class Judge:
             ]
             for rank in settings.order
         ]
-        self._breaches: dict[tuple[Place, Place], Breach | None] = {}
+        self._breaches: dict[tuple[SlicePosition, SlicePosition], Breach | None] = {}
 
-    def judge(self, path: str, lines: int, edges: Iterable[Edge]) -> tuple[list[Finding], dict[Slice, Edge]]:
+    def judge(
+        self, path: str, lines: int, edges: Iterable[Edge]
+    ) -> tuple[list[AuditFinding], dict[Slice, Edge]]:
         """A file's findings, and its first edge to each other slice."""
         place = self._inventory.place(path)
-        findings: list[Finding] = []
+        findings: list[AuditFinding] = []
         used: dict[Slice, Edge] = {}
 
         def report(breach: Breach | None, line: int, target: str) -> None:
             if breach and (severity := weigh(self._settings, breach[0], breach[1])):
-                findings.append(Finding(breach[0], severity, path, line, shown(target), breach[2]))
+                findings.append(AuditFinding(breach[0], severity, path, line, shown(target), breach[2]))
 
         if lines > (limit := self._settings.max_file_lines):
             message = f"This file has {lines} lines, and the limit is {limit}; split it by responsibility."
@@ -91,7 +95,9 @@ class Judge:
             report(breach, edge.line, edge.target)
         return findings, used
 
-    def _frame_layers(self, path: str, place: Place, target: str, other: Place) -> tuple[str, str] | None:
+    def _frame_layers(
+        self, path: str, place: SlicePosition, target: str, other: SlicePosition
+    ) -> tuple[str, str] | None:
         """With `src/{layer}/**` around `src/features/{slice}/**`, the outer layers judge what crosses."""
         patterns = self._inventory.custom
         if not patterns or (place.slice == patterns.frame) == (other.slice == patterns.frame):
@@ -111,7 +117,7 @@ class Judge:
         fix = "move what is needed down, or pass it in from above"
         return LAYERING, "error", f"{low} may not use {high}, which comes later in `order`; {fix}."
 
-    def _between(self, place: Place, other: Place) -> Breach | None:
+    def _between(self, place: SlicePosition, other: SlicePosition) -> Breach | None:
         ours, theirs = place.slice.name, other.slice.name
         if place.slice == other.slice or _folded(theirs) in self._shared:
             return self._layering(place.layer, other.layer)
@@ -138,3 +144,65 @@ class Judge:
 
 def _as_file(target: str) -> str:
     return target + "_" if target.endswith("/") else target
+
+
+ARROW = " -> "
+
+Uses = Mapping[Slice, Mapping[Slice, list[tuple[str, Edge]]]]
+"""For each slice and each one that it uses: the files that do, with an edge of each."""
+
+
+class Cycle(NamedTuple):
+    finding: AuditFinding
+    steps: list[tuple[Slice, Slice]]
+
+
+def find_cycles(uses: Uses, severity: Severity) -> Iterator[Cycle]:
+    """Enough short cycles to cover every dependency that lies on one. All of them can be countless."""
+    covered: set[tuple[Slice, Slice]] = set()
+    users: dict[Slice, list[Slice]] = {}
+    for user in sorted(uses):
+        for used in uses[user]:
+            users.setdefault(used, []).append(user)
+    rings = []
+    for start in sorted(uses):
+        toward = _ways_to(start, users)
+        for step in sorted(uses[start].keys() & toward.keys()):
+            ring = [start]
+            while step != start:
+                ring.append(step)
+                step = toward[step]
+            first = ring.index(min(ring))
+            rings.append((*ring[first:], *ring[: first + 1]))
+    for closed in sorted(set(rings), key=lambda one: (len(one), one)):
+        steps = list(pairwise(closed))
+        if not covered.issuperset(steps):
+            covered.update(steps)
+            yield Cycle(_finding(closed, steps, uses, severity), steps)
+
+
+def _ways_to(goal: Slice, users: Mapping[Slice, list[Slice]]) -> dict[Slice, Slice]:
+    """For each slice that reaches the goal, its next step on a shortest way."""
+    toward = {goal: goal}
+    queue = deque([goal])
+    while queue:
+        current = queue.popleft()
+        for user in users.get(current, ()):
+            if user not in toward:
+                toward[user] = current
+                queue.append(user)
+    return toward
+
+
+def _finding(
+    ring: tuple[Slice, ...], steps: list[tuple[Slice, Slice]], uses: Uses, severity: Severity
+) -> AuditFinding:
+    user, used = min(steps, key=lambda step: len(uses[step[0]][step[1]]))
+    file, edge = uses[user][used][0]
+    count = len(uses[user][used])
+    message = (
+        f"Slices depend on each other in a circle: {ARROW.join(one.name for one in ring)}; "
+        f"break it with a port or an event, most easily here, where {user.name!r} uses {used.name!r} "
+        f"in {count} file{'s' * (count > 1)}."
+    )
+    return AuditFinding(CYCLE, severity, file, edge.line, ARROW.join(one.id for one in ring), message)

@@ -15,9 +15,9 @@ from hexacore.audit.parser_pool import parse_all, start_parsers
 from hexacore.audit.parser_process import digest
 from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import LEAVES, parent
+from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.syntax import suffix_of
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
 from hexacore.workspace.abridging import LARGEST_TEXT
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
@@ -32,7 +32,7 @@ _LARGEST_CACHE = 200_000_000
 _JUNCTION = 0xA0000003
 
 
-class Scan(NamedTuple):
+class FileScan(NamedTuple):
     lines: int = 0
     facts: Facts = Facts()
     problem: str | None = None
@@ -45,10 +45,10 @@ class _Entry(NamedTuple):
     """If not, the file could change again without its times changing, and its digest has to be compared."""
     parsed: bool
     digest: str | None
-    scan: Scan
+    scan: FileScan
 
 
-class Scans:
+class ScanCache:
     def __init__(self, workspace: Workspace, listed: Iterable[str]) -> None:
         self._entries = _load(workspace)
         if not self._entries:
@@ -58,11 +58,11 @@ class Scans:
 
     def refresh(
         self, context: Context, wanted: Mapping[str, bool], kept: Container[str] = ()
-    ) -> dict[str, Scan]:
+    ) -> dict[str, FileScan]:
         """Scan the files that have changed; `wanted` says whether to parse each. Absent ones are left out."""
         prefix = os.path.join(context.workspace.root, "")
         started = time.time_ns()
-        found: dict[str, Scan] = {}
+        found: dict[str, FileScan] = {}
         pending: dict[str, os.stat_result] = {}
 
         @cache
@@ -75,20 +75,20 @@ class Scans:
                 context.raise_if_stopped()
             try:
                 if is_behind_link(parent(path)):
-                    found[path] = Scan(problem=_link_problem(context.workspace, path))
+                    found[path] = FileScan(problem=_link_problem(context.workspace, path))
                     continue
                 status = os.lstat(prefix + path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                found[path] = Scan(problem=f"it could not be read ({error.strerror})")
+                found[path] = FileScan(problem=f"it could not be read ({error.strerror})")
                 continue
             entry = self._entries.get(path)
             unchanged = entry and entry.signature == signature(status) and entry.parsed == parse
             if entry and unchanged and (entry.settled or self._confirm(prefix, path, entry, started)):
                 found[path] = entry.scan
             elif problem := _unfit(context.workspace, path, status):
-                found[path] = Scan(problem=problem)
+                found[path] = FileScan(problem=problem)
             else:
                 pending[path] = status
 
@@ -154,11 +154,11 @@ def _unfit(workspace: Workspace, path: str, status: os.stat_result) -> str | Non
     return None
 
 
-def _scan_from(lines: int, facts: list[Any], problem: str | None) -> Scan:
+def _scan_from(lines: int, facts: list[Any], problem: str | None) -> FileScan:
     references, declarations, generated, test_lines = facts
     used = tuple([Reference(r[0], r[1], r[2], tuple(r[3]), r[4], r[5]) for r in references])
     declared = tuple([Declaration(d[0], d[1], d[2], tuple(d[3])) for d in declarations])
-    return Scan(lines, Facts(used, declared, generated, test_lines), problem)
+    return FileScan(lines, Facts(used, declared, generated, test_lines), problem)
 
 
 def _load(workspace: Workspace) -> dict[str, _Entry]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pathspec import GitIgnoreSpec
 
+from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_subflow
 from hexacore.flows.fixing import heading_of
 from hexacore.flows.graph import Node
@@ -14,7 +15,6 @@ from hexacore.models.checks import Check
 from hexacore.models.lessons import Learning
 from hexacore.models.results import ScaffoldResult, Snippet
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
-from hexacore.tasks.audit import audit
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.tasks.checks.commands import build_invocation, log_tail
 from hexacore.tasks.checks.recorded import checked, joined

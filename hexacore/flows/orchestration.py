@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_graph
 from hexacore.flows.graph import Node, expand
 from hexacore.flows.job import Heading
@@ -13,7 +14,6 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import OrchestrateResult
 from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
-from hexacore.tasks.audit import audit
 from hexacore.tasks.checks.advice import next_actions
 from hexacore.tasks.checks.baseline import is_accepted
 from hexacore.tasks.scaffold.draft import drafter_for

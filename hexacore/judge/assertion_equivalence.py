@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from hexacore.judge.changed_file import ChangedFile
-from hexacore.languages.base.nearness import shared_start
+from hexacore.languages.base.codebase import shared_start
 from hexacore.parsers.outlines.outline import Assertion, Value, Words
 from hexacore.parsers.outlines.words import MEMBER, NAME, items, literals
 

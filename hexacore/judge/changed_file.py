@@ -68,7 +68,7 @@ class ChangedFile:
 
     def is_generated(self, version: FileVersion) -> bool:
         language = audited_language(suffix_of(self.path))
-        by_name = language is not None and self.path.endswith(language.generated)
+        by_name = language is not None and self.path.endswith(language.generated_endings)
         return version.exists and (by_name or says_generated(version.text))
 
     @property

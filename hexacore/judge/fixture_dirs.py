@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from hexacore.audit.survey import Survey, take_survey
+from hexacore.audit.graph import ImportGraph, with_import_graph
 from hexacore.languages.base.codebase import parent, reachable
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError
 from hexacore.models.findings import FileChange
@@ -48,7 +48,7 @@ class Namesakes:
             self._is_feature[folder] = self._looks_like_a_feature(folder, self._survey)
         return not self._is_feature[folder]
 
-    def _looks_like_a_feature(self, folder: str, survey: Survey) -> bool:
+    def _looks_like_a_feature(self, folder: str, survey: ImportGraph) -> bool:
         holder, _, name = folder[:-1].rpartition("/")
         files = [path for path in survey.inventory.files if path.startswith(folder)]
         places = (survey.inventory.place(path) for path in files if path in survey.inventory.sources)
@@ -71,9 +71,9 @@ class Namesakes:
         return bool(place and place.layer and _FOLDER.fullmatch(f"{place.slice.name}/"))
 
     @cached_property
-    def _survey(self) -> Survey | None:
+    def _survey(self) -> ImportGraph | None:
         try:
-            return take_survey(self._context, lambda survey: survey, whole=True)
+            return with_import_graph(self._context, lambda survey: survey, whole=True)
         except (CancelledError, DeadlineError):
             raise
         except HexaCoreError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hexacore.audit.inventory import Inventory
 from hexacore.audit.settings import Architecture
 from hexacore.judge.project_view import Surroundings
-from hexacore.languages.base.places import Slice
+from hexacore.languages.base.resolver import Slice
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.projects import detect_projects
 

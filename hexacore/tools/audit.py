@@ -16,7 +16,7 @@ class AuditArguments(Arguments):
 def check_architecture(context: Context, arguments: AuditArguments) -> Result:
     """Audit imports between slices and layers, cycles and file sizes. Use it after changing imports or
     adding files. It needs no toolchain and runs no project code."""
-    from hexacore.tasks.audit import audit
+    from hexacore.audit.report import audit
 
     return audit(context, arguments.path, strict=arguments.strict)
 
@@ -31,7 +31,7 @@ class BaselineArguments(Arguments):
 @tool("build", destructive=True)
 def write_baseline(context: Context, arguments: BaselineArguments) -> Result:
     """Accept today's violations, so that only new ones fail."""
-    from hexacore.tasks.audit import accept_violations
+    from hexacore.audit.report import accept_violations
 
     return accept_violations(context, strict=arguments.strict)
 
@@ -43,6 +43,6 @@ class GraphArguments(Arguments):
 @tool("build", read_only=True)
 def dependency_graph(context: Context, arguments: GraphArguments) -> Result:
     """Every dependency between files, and the same summed up by slice."""
-    from hexacore.tasks.audit_graph import graph
+    from hexacore.audit.report import describe_graph
 
-    return graph(context, arguments.path)
+    return describe_graph(context, arguments.path)

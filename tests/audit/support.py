@@ -2,13 +2,12 @@
 
 import json
 
-from hexacore.tasks.audit import audit
-from hexacore.tasks.audit_graph import graph
+from hexacore.audit.report import audit, describe_graph
 
 
 def edge_list(scratch, files=None):
     """Every edge as `hexacore graph` gives it: {"from", "to", "line", "typeOnly", "test"}."""
-    return graph(scratch.write(files or {}).context()).to_json()["edges"]
+    return describe_graph(scratch.write(files or {}).context()).to_json()["edges"]
 
 
 def edges(scratch, files=None):

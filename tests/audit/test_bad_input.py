@@ -8,8 +8,8 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from hexacore.audit.report import audit
 from hexacore.models.errors import CancelledError
-from hexacore.tasks.audit import audit
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from tests.audit.support import imports, run_audit

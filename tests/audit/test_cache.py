@@ -9,8 +9,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from hexacore.audit import scans
-from hexacore.tasks.audit import audit
-from hexacore.tasks.audit_graph import graph
+from hexacore.audit.report import audit, describe_graph
 from hexacore.workspace import listing
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
@@ -66,7 +65,7 @@ STEPS = st.one_of(
 
 def answers(root):
     context = Context(Workspace(root))
-    return audit(context), graph(context)
+    return audit(context), describe_graph(context)
 
 
 @settings(max_examples=8, deadline=None, database=None, suppress_health_check=list(HealthCheck))

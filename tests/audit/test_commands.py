@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from hexacore.audit.report import accept_violations
 from hexacore.models.audit import COUPLING, CYCLE
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.audit import accept_violations
 from tests.audit.support import configure, imports, run_audit
 from tests.support.workspace import REPOSITORY
 

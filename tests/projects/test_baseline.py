@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from hexacore.tasks.audit import accept_violations
+from hexacore.audit.report import accept_violations
 from hexacore.tasks.checks.baseline import only_preexisting, stale_failures, write_baseline
 from hexacore.tasks.checks.run import run_check
 from tests.projects.support import OVERRIDES, project_in

@@ -6,25 +6,25 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from hexacore.audit.graph import ImportGraph
 from hexacore.audit.impact.implicit_deps import HABITS, Habits
-from hexacore.audit.survey import Survey
 from hexacore.languages.base.codebase import ancestors, join, parent, reachable
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text
 
 
 @dataclass(frozen=True)
-class Reach:
+class Impact:
     files: set[str]
     """The changed files, and all that uses them."""
     everywhere: str | None
     """One of them that acts on code which doesn't import it, so that the graph is no guide."""
 
 
-class Graph:
+class ImpactGraph:
     """All code, generated and ignored files too, since a change passes through those as well."""
 
-    def __init__(self, context: Context, survey: Survey) -> None:
+    def __init__(self, context: Context, survey: ImportGraph) -> None:
         self._context = context
         self.sources = survey.inventory.sources
         self.reports = survey.reports | survey.unjudged
@@ -42,7 +42,7 @@ class Graph:
         """These files, and all that they are seen to use."""
         return reachable(starts, self._uses)
 
-    def reach(self, starts: Iterable[str], changed: Collection[str], documents: Collection[str]) -> Reach:
+    def reach(self, starts: Iterable[str], changed: Collection[str], documents: Collection[str]) -> Impact:
         """What `changed` reaches of `starts` and their imports. A document reaches the code that names it."""
         users, blind = self._users(starts)
         names = [re.compile(one) for one in {one for path in documents for one in _ways_to_name(path)}]
@@ -54,7 +54,7 @@ class Graph:
             seeds.update(self._former_users(path, users))
         found = reachable(seeds, lambda node: (*users.get(node, ()), *self._borrowers(node, users)))
         files = {path for path in found if path in self.sources}
-        return Reach(files, next(filter(self._acts_everywhere, sorted(files)), None))
+        return Impact(files, next(filter(self._acts_everywhere, sorted(files)), None))
 
     def _users(self, starts: Iterable[str]) -> tuple[dict[str, set[str]], set[str]]:
         """Who uses each file or folder, and the files that may use anything."""

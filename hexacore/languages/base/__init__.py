@@ -11,11 +11,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
+    from hexacore.languages.base.imports import Facts
     from hexacore.languages.base.project import ProjectSupport
-    from hexacore.languages.base.resolver import Resolution
+    from hexacore.languages.base.resolver import ResolverSpec
     from hexacore.languages.base.scaffold import HostFacts
     from hexacore.parsers.outlines.dialect import Dialect
-    from hexacore.parsers.syntax.facts import Facts
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Language:
         return cast("Callable[[bytes, str], Facts]", self._load("imports", "extract"))
 
     @cached_property
-    def resolver(self) -> "Resolution":
+    def resolver(self) -> "ResolverSpec":
         """How the audit finds the file that an import means."""
-        return cast("Resolution", self._load("resolver", "RESOLUTION"))
+        return cast("ResolverSpec", self._load("resolver", "RESOLVER"))
 
     @cached_property
     def outline(self) -> "Dialect":

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from hexacore.languages.base.imports import Declaration
 from hexacore.parsers.structured import parse_json, parse_toml, parse_yaml, table
-from hexacore.parsers.syntax.facts import Declaration
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import inside
 
@@ -126,3 +126,14 @@ class Codebase:
             return None, f"it could not be read ({error.strerror})" if path in self.files else None
         except (OSError, ValueError):
             return None, None
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many leading segments two paths or names have in common."""
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+def nearness(path: str, other: str) -> tuple[int, int]:
+    """Greater for a path that shares more folders with this one, then for one that is less deep."""
+    return shared_start(path.split("/"), other.split("/")), -other.count("/")

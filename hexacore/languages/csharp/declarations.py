@@ -7,8 +7,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from hexacore.parsers.syntax.facts import Declaration, Reference
-from hexacore.parsers.syntax.masking import line_starts
+from hexacore.languages.base.imports import Declaration, Reference
+from hexacore.parsers.syntax.trees import line_starts
 
 _WORD = rb"@?[A-Za-z_\x80-\xff][\w\x80-\xff]*"
 _DOTTED = rb"(?:%b\s*::\s*)?%b(?:\s*\.\s*%b)*" % (_WORD, _WORD, _WORD)

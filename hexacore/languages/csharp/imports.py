@@ -13,10 +13,9 @@ from dataclasses import dataclass, field
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
+from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.languages.csharp.declarations import Outline
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
-from hexacore.parsers.syntax.masking import blank, without
-from hexacore.parsers.syntax.trees import Grammar, line, text
+from hexacore.parsers.syntax.trees import Grammar, blank, line, text, without
 
 _GRAMMAR = Grammar(
     tree_sitter_c_sharp.language(),

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from hexacore.audit.settings import Architecture
 from hexacore.languages.base.codebase import Codebase, parent
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.languages.csharp.declarations import inside
 from hexacore.languages.csharp.symbols import Symbols, outwards
-from hexacore.parsers.syntax.facts import Reference
 
 _GENERATED = (".g.cs", ".g.i.cs", ".generated.cs", ".Generated.cs", ".Designer.cs", ".designer.cs")
 
@@ -44,7 +44,7 @@ class _Using(NamedTuple):
     written: Reference | None
 
 
-class Resolver:
+class CSharpResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._symbols = Symbols(codebase)
 
@@ -188,4 +188,4 @@ def _stands_for(namespace: str, file: str) -> bool:
     return f"/{folder}".endswith((f"/{last}", f".{last}")) and name not in _LAYER_FILES
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED, output=frozenset(("obj",)))
+RESOLVER = ResolverSpec(create=CSharpResolver, generated_endings=_GENERATED, output=frozenset(("obj",)))

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from hexacore.languages.base.codebase import Codebase
-from hexacore.languages.base.nearness import nearness
+from hexacore.languages.base.codebase import Codebase, nearness
 from hexacore.languages.csharp.declarations import inside
 from hexacore.languages.csharp.visibility import Projects
 

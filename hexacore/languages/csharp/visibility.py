@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, nearest, parent, reachable
-from hexacore.parsers.syntax.facts import Declaration
+from hexacore.languages.base.imports import Declaration
 
 _SHARED = ("Directory.Build.props", "Directory.Build.targets")
 # Of the SDK's implicit usings, those in which projects declare extension methods of their own.

@@ -7,7 +7,7 @@ from itertools import pairwise
 import tree_sitter_dart
 from tree_sitter import Node
 
-from hexacore.parsers.syntax.facts import Facts, Reference
+from hexacore.languages.base.imports import Facts, Reference
 from hexacore.parsers.syntax.trees import Grammar, line, text
 
 GRAMMAR = Grammar(tree_sitter_dart.language(), "(uri) @uri")

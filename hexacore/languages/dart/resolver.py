@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, parent
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.parsers.structured import table
-from hexacore.parsers.syntax.facts import Reference
 
 _GENERATED = tuple(
     f".{mark}.dart"
@@ -38,7 +38,7 @@ class Package(NamedTuple):
     """In a pub workspace or under melos, where a member stands in for the published package of its name."""
 
 
-class Resolver:
+class DartResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._packages = {parent(path): self._package(path) for path in codebase.named("pubspec.yaml")}
@@ -111,4 +111,4 @@ class Resolver:
         return Package(str(pubspec.get("name") or ""), dependencies, linked)
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED, declares=False)
+RESOLVER = ResolverSpec(create=DartResolver, generated_endings=_GENERATED, needs_declarations=False)

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 import tree_sitter_elixir
 from tree_sitter import Node
 
+from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.languages.elixir.heex import code_in
 from hexacore.languages.elixir.scope import UNKNOWN, Scope, arguments_of, key_of, option, written_name
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
 from hexacore.parsers.syntax.statements import MAX_DEPTH, Piece, head_and_body, is_broken, statements
 from hexacore.parsers.syntax.trees import Grammar, line, text
 

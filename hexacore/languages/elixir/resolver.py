@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from hexacore.languages.base.codebase import Codebase, join, located, nearest, parent, reachable
-from hexacore.languages.base.nearness import nearness
-from hexacore.languages.base.places import Layout, Place
-from hexacore.languages.base.resolver import Resolution, Resolved
-from hexacore.parsers.syntax.facts import Declaration, Reference
+from hexacore.languages.base.codebase import Codebase, join, located, nearest, nearness, parent, reachable
+from hexacore.languages.base.imports import Declaration, Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 
 NOT_CONTEXTS = re.compile(r"(?:^|/)lib/(?:mix|[^/]+_web)/")
 TEST = re.compile(r"(?:^|/)test/|_test\.exs$")
@@ -15,16 +13,16 @@ COMMENT = re.compile(r"(?:^|\s)#.*")
 LOCAL_PATH = re.compile(r'\b(apps_path|path):\s*"([^"\n]+)"')
 
 
-def place(path: str, layout: Layout) -> Place | None:
+def place(path: str, layout: SliceLayout) -> SlicePosition | None:
     """`billing.ex` beside `billing/` is its public module. The web layer and Mix tasks are no slices."""
     if layout.is_default and NOT_CONTEXTS.search(path):
         return None
     if path.endswith(".ex") and (found := layout.slice_at(path.removesuffix(".ex"))):
-        return Place(found, public=True)
+        return SlicePosition(found, public=True)
     return layout.locate(path)
 
 
-class Resolver:
+class ElixirResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._links: dict[str, set[str]] = {parent(path): set() for path in codebase.named("mix.exs")}
@@ -112,4 +110,4 @@ class Resolver:
                 yield from ((project, app) for app in self._links if parent(app) == parent(project))
 
 
-RESOLUTION = Resolution(resolver=Resolver, place=place)
+RESOLVER = ResolverSpec(create=ElixirResolver, place=place)

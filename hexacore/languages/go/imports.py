@@ -4,7 +4,7 @@ import re
 
 import tree_sitter_go
 
-from hexacore.parsers.syntax.facts import Facts, Reference
+from hexacore.languages.base.imports import Facts, Reference
 from hexacore.parsers.syntax.trees import Grammar, line, parse_head, text
 
 _GRAMMAR = Grammar(tree_sitter_go.language(), "(import_spec path: (_) @path)")

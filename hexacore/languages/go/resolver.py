@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, nearest, parent
-from hexacore.languages.base.resolver import Resolution, Resolved
-from hexacore.parsers.syntax.facts import Reference
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 
 _GENERATED = (".pb.go", ".pb.gw.go")
 
@@ -16,7 +16,7 @@ _REPLACE = re.compile(
 _REQUIRE = re.compile(r'^[ \t]*(?:require\s+)?"?([^\s"]+)"?\s+v\d\S*[ \t]*$', re.MULTILINE)
 
 
-class Resolver:
+class GoResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._packages = set(map(parent, codebase.declarations))
         self._texts = {
@@ -70,4 +70,6 @@ class Resolver:
         return next((folder for folder in folders if folder in self._packages), None)
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED, declares=False, output=frozenset())
+RESOLVER = ResolverSpec(
+    create=GoResolver, generated_endings=_GENERATED, needs_declarations=False, output=frozenset()
+)

@@ -10,7 +10,7 @@ from functools import cache
 
 from tree_sitter import Node
 
-from hexacore.parsers.syntax.facts import Facts, Reference
+from hexacore.languages.base.imports import Facts, Reference
 from hexacore.parsers.syntax.trees import Grammar, line, parse_head
 
 _COMMENT = rb"//[^\n]*|/\*[\s\S]*?\*/"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from hexacore.languages.base.codebase import Codebase, join, parent
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.languages.javascript.files import PLATFORMS, Files
 from hexacore.languages.javascript.packages import Packages, split_name, substitute, with_sources
 from hexacore.languages.javascript.tsconfig import Configs
 from hexacore.parsers.structured import table
-from hexacore.parsers.syntax.facts import Reference
 
 _GENERATED = (
     *(".min.js", ".min.mjs", ".bundle.js", ".pnp.cjs", ".pnp.loader.mjs", "_pb.js", "_pb.ts", "_pb.d.ts"),
@@ -19,7 +19,7 @@ _GENERATED = (
 _ALIASES = ("@/", "~/", "#", "$lib/", "/")
 
 
-class Resolver:
+class JavaScriptResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._packages = Packages(codebase)
@@ -119,4 +119,4 @@ class _View:
         return None
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED, declares=False)
+RESOLVER = ResolverSpec(create=JavaScriptResolver, generated_endings=_GENERATED, needs_declarations=False)

@@ -9,9 +9,8 @@ import re
 import tree_sitter_php
 from tree_sitter import Node
 
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
-from hexacore.parsers.syntax.masking import without
-from hexacore.parsers.syntax.trees import Grammar, ancestors, line, text
+from hexacore.languages.base.imports import Declaration, Facts, Reference
+from hexacore.parsers.syntax.trees import Grammar, ancestors, line, text, without
 
 _GRAMMAR = Grammar(
     tree_sitter_php.language_php(),

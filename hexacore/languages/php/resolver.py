@@ -3,11 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hexacore.languages.base.codebase import Codebase, ancestors, join, located, nearest, parent, reachable
-from hexacore.languages.base.nearness import nearness
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.codebase import (
+    Codebase,
+    ancestors,
+    join,
+    located,
+    nearest,
+    nearness,
+    parent,
+    reachable,
+)
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.parsers.structured import strings, table
-from hexacore.parsers.syntax.facts import Reference
 
 # Editors' helpers declare other people's classes again, and the project's own too.
 _GENERATED = ("_ide_helper.php", "_ide_helper_models.php", ".phpstorm.meta.php")
@@ -31,7 +39,7 @@ def _key(name: str, kind: str) -> tuple[str, str]:
     return kind, f"{namespace.lower()}\\{last if kind == 'const' else last.lower()}"
 
 
-class Resolver:
+class PhpResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         manifests = {
@@ -124,4 +132,4 @@ class Resolver:
         return found[:1] or ([None] if anchored and parent(files[0]) in self._codebase.folders else [])
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED)
+RESOLVER = ResolverSpec(create=PhpResolver, generated_endings=_GENERATED)

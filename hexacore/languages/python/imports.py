@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import tree_sitter_python
 from tree_sitter import Node
 
-from hexacore.parsers.syntax.facts import Facts, Reference
+from hexacore.languages.base.imports import Facts, Reference
 from hexacore.parsers.syntax.trees import Grammar, line, parse_head, text
 
 _GRAMMAR = Grammar(tree_sitter_python.language())

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from hexacore.languages.base.codebase import Codebase, ancestors, located, parent
-from hexacore.languages.base.resolver import Resolution, Resolved
-from hexacore.parsers.syntax.facts import Reference
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 
 _GENERATED = ("_pb2.py", "_pb2_grpc.py")
 
@@ -38,7 +38,7 @@ def _values(data: Any, keys: Sequence[str]) -> Iterator[str]:
         yield data
 
 
-class Resolver:
+class PythonResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._files = codebase.files
@@ -171,6 +171,9 @@ class Resolver:
         return found
 
 
-RESOLUTION = Resolution(
-    resolver=Resolver, generated=_GENERATED, declares=False, output=frozenset(("dist", "build", "venv"))
+RESOLVER = ResolverSpec(
+    create=PythonResolver,
+    generated_endings=_GENERATED,
+    needs_declarations=False,
+    output=frozenset(("dist", "build", "venv")),
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hexacore.parsers.syntax.facts import Declaration
+from hexacore.languages.base.imports import Declaration
 
 Name = tuple[str, ...]
 """A constant's full name, in segments. The empty one is Object."""

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import tree_sitter_ruby
 from tree_sitter import Node
 
+from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.languages.ruby.nesting import Nesting, constant_path, find_bodies
 from hexacore.languages.ruby.pieces import Pieces
 from hexacore.languages.ruby.requires import LOADERS, required_file
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
 from hexacore.parsers.syntax.trees import Grammar, line, text
 
 MIXERS = {"include", "prepend"}

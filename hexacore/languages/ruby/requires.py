@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from hexacore.parsers.syntax.facts import Reference
+from hexacore.languages.base.imports import Reference
 from hexacore.parsers.syntax.trees import line, text
 
 LOADERS = {"require", "require_relative", "require_dependency", "load", "autoload"}

@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from hexacore.languages.base.codebase import Codebase, ancestors, join, parent
-from hexacore.languages.base.nearness import nearness, shared_start
-from hexacore.languages.base.places import Layout, Place
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.codebase import Codebase, ancestors, join, nearness, parent, shared_start
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 from hexacore.languages.ruby.constants import Constants, Definition, Name
 from hexacore.languages.ruby.gems import Projects, is_test, plain, with_suffix
-from hexacore.parsers.syntax.facts import Reference
 
 _GENERATED = ("db/schema.rb", "_pb.rb")
 MAX_ALIASES = 8
 
 
-def place(path: str, layout: Layout) -> Place | None:
+def place(path: str, layout: SliceLayout) -> SlicePosition | None:
     """`billing.rb` beside `billing/` defines the slice's namespace, so it is its public module."""
     if path.endswith(".rb") and (found := layout.slice_at(path.removesuffix(".rb"))):
-        return Place(found, public=True)
+        return SlicePosition(found, public=True)
     return layout.locate(path)
 
 
@@ -49,7 +47,7 @@ class Program:
         return list(files) if len(files) == 1 and opening else []
 
 
-class Resolver:
+class RubyResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._projects = Projects(codebase)
@@ -175,4 +173,4 @@ def _is_new(name: Name, definition: Definition) -> bool:
     return len(name) > 1 or "app" in folders
 
 
-RESOLUTION = Resolution(resolver=Resolver, generated=_GENERATED, place=place)
+RESOLVER = ResolverSpec(create=RubyResolver, generated_endings=_GENERATED, place=place)

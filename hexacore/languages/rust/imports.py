@@ -9,9 +9,9 @@ and `open` (macros add items).
 import re
 from dataclasses import dataclass, field
 
+from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.languages.rust.syntax import Attributes, Import, Path, read_path, read_use, starts_path
 from hexacore.languages.rust.tokens import OPENERS, Tokens, is_name
-from hexacore.parsers.syntax.facts import Declaration, Facts, Reference
 
 _TYPES = ("struct", "enum", "union", "trait", "type")
 _ITEMS = (*_TYPES, "fn", "impl", "const", "static")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, parent
+from hexacore.languages.base.imports import Declaration
 from hexacore.languages.rust.packages import Packages
-from hexacore.parsers.syntax.facts import Declaration
 
 
 @dataclass(eq=False)

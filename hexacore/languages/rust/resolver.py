@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hexacore.languages.base.codebase import Codebase, join, parent
-from hexacore.languages.base.places import Layout, Place
-from hexacore.languages.base.resolver import Resolution, Resolved
+from hexacore.languages.base.imports import Declaration, Reference
+from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 from hexacore.languages.rust.modules import Module, Modules
 from hexacore.languages.rust.packages import Packages
-from hexacore.parsers.syntax.facts import Declaration, Reference
 
 _STANDARD = ("std", "core", "alloc", "proc_macro", "test")
 
@@ -27,13 +26,15 @@ class _End(NamedTuple):
     """The segments that are not modules."""
 
 
-def place(path: str, layout: Layout) -> Place | None:
+def place(path: str, layout: SliceLayout) -> SlicePosition | None:
     """`orders.rs` beside `orders/` is the same as `orders/mod.rs`."""
     located, owner = layout.locate(path), layout.slice_at(path.removesuffix(".rs"))
-    return Place(owner, public=True) if owner and not (located and located.slice == owner) else located
+    return (
+        SlicePosition(owner, public=True) if owner and not (located and located.slice == owner) else located
+    )
 
 
-class Resolver:
+class RustResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._files = codebase.files
         self._packages = Packages(codebase)
@@ -205,4 +206,4 @@ def _hides_module(module: Module, name: str, user: Module) -> bool:
     return has_twin and ("private", name) in module.marks and module not in user.lineage()
 
 
-RESOLUTION = Resolution(resolver=Resolver, output=frozenset(("target",)), place=place)
+RESOLVER = ResolverSpec(create=RustResolver, output=frozenset(("target",)), place=place)

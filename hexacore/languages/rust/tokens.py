@@ -11,8 +11,7 @@ from itertools import zip_longest
 
 import tree_sitter_rust
 
-from hexacore.parsers.syntax.masking import line_starts, without
-from hexacore.parsers.syntax.trees import Grammar, text
+from hexacore.parsers.syntax.trees import Grammar, line_starts, text, without
 
 _GRAMMAR = Grammar(
     tree_sitter_rust.language(),

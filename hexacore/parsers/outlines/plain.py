@@ -4,7 +4,7 @@ import re
 
 from hexacore.parsers.outlines import outline as kind
 from hexacore.parsers.outlines.doctests import line_words
-from hexacore.parsers.syntax.masking import blank
+from hexacore.parsers.syntax.trees import blank
 
 _STRING = rb'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = rb"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|(?<!\S)(?:#|--) [^\n]*"

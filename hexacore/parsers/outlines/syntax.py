@@ -12,8 +12,7 @@ from hexacore.parsers.outlines.dialect import Dialect, Span, Unit, compiled
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.outlines.tokens import Tokens
 from hexacore.parsers.syntax import suffix_of
-from hexacore.parsers.syntax.masking import line_starts
-from hexacore.parsers.syntax.trees import ancestors, text
+from hexacore.parsers.syntax.trees import ancestors, line_starts, text
 
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
 

@@ -1,6 +1,7 @@
 """The little that every language's use of tree-sitter shares."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -46,3 +47,23 @@ def ancestors(node: Node, most: int = 10_000) -> Iterator[Node]:
     while most and (parent := node.parent):
         yield (node := parent)
         most -= 1
+
+
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def blank(text: bytes) -> bytes:
+    """Spaces of the same length, on the same lines."""
+    return text.translate(_BLANKS)
+
+
+def line_starts(source: bytes) -> list[int]:
+    return [0, *(match.end() for match in re.finditer(b"\n", source))]
+
+
+def without(source: bytes, nodes: Iterable[Node]) -> bytes:
+    code = bytearray(source)
+    for node in nodes:
+        start, end = node.byte_range
+        code[start:end] = blank(source[start:end])
+    return bytes(code)

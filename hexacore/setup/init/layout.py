@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from hexacore.audit.layout import Match, Patterns
+from hexacore.audit.graph import ImportGraph
+from hexacore.audit.layout import LayoutMatch, LayoutPatterns, suggest_layout
 from hexacore.audit.settings import Architecture, Layer
-from hexacore.audit.suggestion import suggest_layout
-from hexacore.audit.survey import Survey
-from hexacore.languages.base.places import Slice
+from hexacore.languages.base.resolver import Slice
 from hexacore.tasks.scaffold.names import folded
 from hexacore.tasks.scaffold.relocate.placement import SYNONYMS
 from hexacore.workspace.projects import Project
@@ -21,7 +20,7 @@ _VAGUE = frozenset(
 )
 
 
-def propose_architecture(survey: Survey, projects: list[Project]) -> dict[str, Any]:
+def propose_architecture(survey: ImportGraph, projects: list[Project]) -> dict[str, Any]:
     """Empty where the settings, or the stacks' usual layouts, find the slices already."""
     inventory, settings = survey.inventory, survey.inventory.settings
     if settings.layout:
@@ -49,7 +48,7 @@ def propose_architecture(survey: Survey, projects: list[Project]) -> dict[str, A
         for glob in one.settings.layout
     ]
     layout = list(dict.fromkeys([*usual, *(one.glob for one in chosen)]))
-    patterns = Patterns(layout, layers)
+    patterns = LayoutPatterns(layout, layers)
     matches = {path: match for path in every if (match := patterns.match(path))}
     proposed = {
         "layout": layout,
@@ -69,13 +68,15 @@ def _with_synonyms(settings: Architecture, paths: list[str]) -> dict[str, Layer]
     return layers
 
 
-def _shared(matches: dict[str, Match]) -> list[str]:
+def _shared(matches: dict[str, LayoutMatch]) -> list[str]:
     slices = {match.place.slice.name for match in matches.values()}
     shared = sorted(name for name in slices if folded(name) in _SHARED and len(slices) > 1)
     return shared if set(map(folded, shared)) - {"shared"} else []
 
 
-def _layers(settings: Architecture, matches: dict[str, Match], layers: dict[str, Layer]) -> dict[str, Any]:
+def _layers(
+    settings: Architecture, matches: dict[str, LayoutMatch], layers: dict[str, Layer]
+) -> dict[str, Any]:
     """The usual layers with the project's names for them, if it has any of its own."""
     folders: dict[str, dict[Slice, set[str]]] = defaultdict(lambda: defaultdict(set))
     for path, (place, slice_folder) in matches.items():

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.languages.base.managers import Manager, manager_of
 from hexacore.models.stacks import Condition
 from hexacore.tasks.checks.run import applicable_commands
@@ -43,7 +43,7 @@ class Candidate:
     settings: dict[str, Any] | None = None
 
 
-def find_candidates(workspace: Workspace, survey: Survey) -> list[Candidate]:
+def find_candidates(workspace: Workspace, survey: ImportGraph) -> list[Candidate]:
     catalog, projects = load_catalog(workspace), detect_projects(workspace)
     candidates = []
     for project in projects:
@@ -61,7 +61,7 @@ def find_candidates(workspace: Workspace, survey: Survey) -> list[Candidate]:
     return [one for one in candidates if not (one.not_a_project and one.project.dir in wanted)]
 
 
-def _objection(project: Project, projects: list[Project], survey: Survey) -> str | None:
+def _objection(project: Project, projects: list[Project], survey: ImportGraph) -> str | None:
     sources = survey.inventory.sources
     own = [path for path, source in sources.items() if source.project == project.dir]
     has_tests = any(sources[path].test for path in own)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from hexacore.audit.baseline import BASELINE_FILE
+from hexacore.audit.graph import with_import_graph
 from hexacore.audit.settings import SETTINGS_FILE
-from hexacore.audit.survey import take_survey
 from hexacore.models.base import Model, Result
 from hexacore.models.results import WrittenFile
 from hexacore.setup.doctor import CheckReadiness, check_readiness
@@ -78,7 +78,7 @@ def propose(context: Context, wishes: Wishes) -> Proposal:
     hidden = filter(excludes.lists, (client.file for client in CLIENTS.values()))
     is_set_up = any((workspace.root / name).exists() for name in (OVERRIDES, BASELINE_FILE, *hidden))
     files = Files(workspace, wishes.local or (excludes.is_local and is_set_up))
-    survey = take_survey(context, lambda survey: survey)
+    survey = with_import_graph(context, lambda survey: survey)
     candidates = find_candidates(workspace, survey)
     kept = [one for one in candidates if not one.not_a_project]
 

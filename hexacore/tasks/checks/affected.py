@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hexacore.audit.impact.reach import Graph
-from hexacore.audit.survey import Survey, take_survey
+from hexacore.audit.graph import ImportGraph, with_import_graph
+from hexacore.audit.impact.reach import ImpactGraph
 from hexacore.judge import Role, roles
 from hexacore.languages import project_support
 from hexacore.languages.base.codebase import parent
@@ -57,7 +57,7 @@ def affected_tests(context: Context, project: Project, paths: Sequence[str]) -> 
         for path, role in roles(workspace, paths).items()
         if key_of(project) in dependents.concerned(path, role)
     }
-    graph = Graph(context, survey)
+    graph = ImpactGraph(context, survey)
     if doubt := _doubt(context, project, graph, changed):
         return _everything(doubt)
     prefix = project.prefix
@@ -93,15 +93,15 @@ def affected_tests(context: Context, project: Project, paths: Sequence[str]) -> 
     return Selection(tuple(scope), reason, not_run)
 
 
-def _survey(context: Context) -> Survey:
-    return take_survey(context, lambda survey: survey, whole=True)
+def _survey(context: Context) -> ImportGraph:
+    return with_import_graph(context, lambda survey: survey, whole=True)
 
 
 def _everything(why: str) -> Selection:
     return Selection(None, f"All tests run, since {why}.")
 
 
-def _doubt(context: Context, project: Project, graph: Graph, changed: Mapping[str, Role]) -> str | None:
+def _doubt(context: Context, project: Project, graph: ImpactGraph, changed: Mapping[str, Role]) -> str | None:
     commands = applicable_commands(project, "test")
     if not all(any("{scope}" in word for word in command.run or ()) for command in commands):
         return "the test command has no {scope}"

@@ -114,8 +114,8 @@ def write_baseline(
     checkpoint_id: str | None = None,
 ) -> BaselineResult:
     """Accept today's violations and failures, in a checkpoint of its own or the one that is named."""
+    from hexacore.audit.report import accept_violations
     from hexacore.audit.settings import load_settings
-    from hexacore.tasks.audit import accept_violations
 
     # A mistake in it should not come up only after the suites have run.
     load_settings(context.workspace)

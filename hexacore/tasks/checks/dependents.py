@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.judge import Role
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, parent, reachable
 from hexacore.languages.base.manifests import MALFORMED, READERS
@@ -25,7 +25,7 @@ def key_of(project: Project) -> Key:
 
 
 class Dependents:
-    def __init__(self, workspace: Workspace, projects: Sequence[Project], survey: Survey) -> None:
+    def __init__(self, workspace: Workspace, projects: Sequence[Project], survey: ImportGraph) -> None:
         self._workspace, self._survey = workspace, survey
         self._projects = {key_of(project): project for project in projects}
         self._in_folder: dict[str, list[Key]] = defaultdict(list)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from hexacore.audit.report import audit
 from hexacore.judge import roles
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check
 from hexacore.models.findings import FileChange
 from hexacore.parsers.diffs import written_lines
-from hexacore.tasks.audit import audit
 from hexacore.tasks.checks.affected import affected_tests
 from hexacore.tasks.fix.check_runner import CheckRunner, ProjectCheck
 from hexacore.tasks.fix.comparison import (

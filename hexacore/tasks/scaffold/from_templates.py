@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hexacore.audit.layout import Patterns
+from hexacore.audit.layout import LayoutPatterns
 from hexacore.audit.settings import load_settings
 from hexacore.languages.base.codebase import join
 from hexacore.languages.base.project import Host
@@ -87,7 +87,11 @@ class TemplateDrafter:
         advice = list(map(self._mover.rewrite_advice, advice)) if self._mover else advice
         draft.next_actions = [" ".join(text.split()) for text in advice] + self._notes
         layout = self._settings.layout
-        if layout and draft.own and not any(map(Patterns(layout, self._settings.layers).match, draft.own)):
+        if (
+            layout
+            and draft.own
+            and not any(map(LayoutPatterns(layout, self._settings.layers).match, draft.own))
+        ):
             draft.next_actions.append(
                 "The `layout` in hexacore.json does not cover this slice; add a pattern for it, "
                 "or it will not be audited."

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from hexacore import __version__
 from hexacore.audit.baseline import Key, keys_of
-from hexacore.audit.rules import Finding
+from hexacore.audit.report import audit
+from hexacore.audit.rules import AuditFinding
 from hexacore.audit.scans import MOST_BYTES
 from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.tasks.audit import audit
 from hexacore.tasks.verify.base import TreeDiff
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
@@ -46,7 +46,7 @@ def violations_since(context: Context, tree: Tree, comparison: TreeDiff) -> list
 
 
 def _keys(one: Violation) -> list[Key]:
-    return keys_of(Finding(one.rule, one.severity, one.file, one.line, one.target, one.message))
+    return keys_of(AuditFinding(one.rule, one.severity, one.file, one.line, one.target, one.message))
 
 
 def _with_moves(known: set[Key], changes: list[FileChange]) -> set[Key]:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from functools import cached_property, partial
 
-from hexacore.audit.survey import Survey, take_survey
+from hexacore.audit.graph import ImportGraph, with_import_graph
 from hexacore.languages.base.codebase import join, parent
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.models.slices import SliceRequest
@@ -56,8 +56,8 @@ class Copier:
         refuse_reserved_name(self.name, request.name, project.stack, self._keywords)
 
     @cached_property
-    def _survey(self) -> Survey:
-        return take_survey(Context(self._workspace), lambda survey: survey)
+    def _survey(self) -> ImportGraph:
+        return with_import_graph(Context(self._workspace), lambda survey: survey)
 
     @property
     def slice_exists(self) -> bool:

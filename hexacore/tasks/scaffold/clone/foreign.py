@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.languages.base.codebase import ancestors, join, parent
 from hexacore.tasks.scaffold.clone.dialects import Dialect, idiom_spans
 from hexacore.tasks.scaffold.clone.original import Original, leads_into
@@ -42,7 +42,7 @@ class _Imports:
 class Foreign:
     def __init__(
         self,
-        survey: Survey,
+        survey: ImportGraph,
         original: Original,
         spellings: Spellings,
         texts: Mapping[str, tuple[str, Dialect]],

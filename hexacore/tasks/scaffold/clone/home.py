@@ -1,6 +1,6 @@
 """Choosing the project for a copy: the one that has the original."""
 
-from hexacore.audit.survey import take_survey
+from hexacore.audit.graph import with_import_graph
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.scaffold.clone.copier import parse_like
 from hexacore.tasks.scaffold.clone.original import Finder
@@ -25,7 +25,7 @@ def project_for(context: Context, stack: str | None, folder: str | None, like: s
 
 def _homes(context: Context, projects: list[Project], like: str) -> list[Project]:
     spellings, folder = parse_like(like)
-    survey = take_survey(context, lambda survey: survey)
+    survey = with_import_graph(context, lambda survey: survey)
     ranks = {}
     for index, project in enumerate(projects):
         original = Finder(survey, project, spellings).find(folder)

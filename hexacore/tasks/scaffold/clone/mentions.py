@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.models.slices import Mention
 from hexacore.models.text import sendable
 from hexacore.tasks.scaffold.clone.dialects import Dialect, dialect_of, idiom_spans
@@ -20,7 +20,7 @@ _ENV_FILE = re.compile(r"(^|[/.])env(rc)?(\.[^/]*)?$")
 
 
 def find_mentions(
-    survey: Survey,
+    survey: ImportGraph,
     original: Original,
     spellings: Spellings,
     foreign: Foreign,

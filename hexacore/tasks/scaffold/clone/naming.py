@@ -5,9 +5,9 @@ from fnmatch import fnmatch
 from functools import cached_property
 from posixpath import basename
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.languages.base.codebase import ancestors, parent
-from hexacore.languages.base.places import Slice
+from hexacore.languages.base.resolver import Slice
 from hexacore.parsers.globs import gitignore_matcher
 from hexacore.tasks.scaffold.clone.spellings import Spellings, words_of
 from hexacore.tasks.scaffold.names import folded
@@ -29,7 +29,7 @@ def is_role(name: str) -> bool:
 
 
 class Naming:
-    def __init__(self, survey: Survey, project: Project, spellings: Spellings) -> None:
+    def __init__(self, survey: ImportGraph, project: Project, spellings: Spellings) -> None:
         self._survey, self._inventory, self._spellings = survey, survey.inventory, spellings
         self._project = project
         self.prefix = project.prefix

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from hexacore.audit.survey import Survey
+from hexacore.audit.graph import ImportGraph
 from hexacore.languages.base.codebase import ancestors, parent
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.scaffold.clone.naming import Naming, is_role
@@ -31,7 +31,7 @@ class Original:
 
 
 class Finder:
-    def __init__(self, survey: Survey, project: Project, spellings: Spellings) -> None:
+    def __init__(self, survey: ImportGraph, project: Project, spellings: Spellings) -> None:
         self._survey, self._spellings, self._project = survey, spellings, project
         self._names = names = Naming(survey, project, spellings)
         self._inside = sorted(path for path in survey.inventory.files if path.startswith(names.prefix))

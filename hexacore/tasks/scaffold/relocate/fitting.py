@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hexacore.audit.layout import Patterns
+from hexacore.audit.layout import LayoutPatterns
 from hexacore.audit.settings import Architecture
 from hexacore.languages.base.codebase import join
 from hexacore.languages.base.project import Host
@@ -31,7 +31,9 @@ def fit(
         return None
     old_root, kind = join(variables.get("root", "")), MOVERS.get(project.settings.language)
     if not kind or not old_root:
-        if not Patterns(settings.layout, settings.layers).match(join(project.dir, old_root, "domain", "_")):
+        if not LayoutPatterns(settings.layout, settings.layers).match(
+            join(project.dir, old_root, "domain", "_")
+        ):
             raise misfit(f"those of {project.stack} put a slice in {old_root or 'a place of their own'}")
         return None
     folder = _folder_name(old_root.rpartition("/")[2], variables["slice"], house.slice_names, sources)

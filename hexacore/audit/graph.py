@@ -8,19 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
-from hexacore.audit.inventory import Inventory, Source
-from hexacore.audit.rules import Edge, Finding, Judge
-from hexacore.audit.scans import LINK, Scan, Scans
+from hexacore.audit.inventory import Inventory, SourceFile
+from hexacore.audit.rules import AuditFinding, Edge, RuleChecker
+from hexacore.audit.scans import LINK, FileScan, ScanCache
 from hexacore.audit.settings import load_settings
 from hexacore.languages import all_languages
 from hexacore.languages.base.codebase import Codebase
-from hexacore.languages.base.places import Slice
-from hexacore.languages.base.resolver import KnowsTests, Resolver
+from hexacore.languages.base.imports import Reference
+from hexacore.languages.base.resolver import Resolver, Slice
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.syntax import suffix_of
-from hexacore.parsers.syntax.facts import Reference
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.projects import detect_projects
@@ -30,17 +29,17 @@ T = TypeVar("T")
 
 
 class FileReport(NamedTuple):
-    scan: Scan
+    scan: FileScan
     resolver: Resolver | None
     test: bool
     edges: list[Edge]
     unresolved: list[tuple[int, str]]
-    findings: list[Finding]
+    findings: list[AuditFinding]
     uses: dict[Slice, Edge]
 
 
 @dataclass
-class Survey:
+class ImportGraph:
     inventory: Inventory
     reports: dict[str, FileReport] = field(default_factory=dict)
     """Sorted by path."""
@@ -55,7 +54,7 @@ class _Stage:
 
     def __init__(self, key: object, inventory: Inventory) -> None:
         self.key, self.inventory = key, inventory
-        self.judge = Judge(inventory)
+        self.judge = RuleChecker(inventory)
         self.needed = {
             path: source.language is not None
             for path, source in inventory.sources.items()
@@ -70,18 +69,18 @@ class _Stage:
         return {path: one.language is not None for path, one in sources.items()} if whole else self.needed
 
 
-def _declares(source: Source) -> bool:
-    return source.language is not None and all_languages()[source.language].resolver.declares
+def _declares(source: SourceFile) -> bool:
+    return source.language is not None and all_languages()[source.language].resolver.needs_declarations
 
 
 class _Surveyor:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self._scans: Scans | None = None
+        self._scans: ScanCache | None = None
         self._stages: list[_Stage] = []
         self._listed: list[str] = []
 
-    def survey(self, context: Context, conclude: Callable[[Survey], T], whole: bool) -> T:
+    def survey(self, context: Context, conclude: Callable[[ImportGraph], T], whole: bool) -> T:
         # Listing takes as long as all the rest and most edits don't change the list, so both go at once.
         early: list[T] = []
         with ThreadPoolExecutor(1) as pool:
@@ -98,8 +97,8 @@ class _Surveyor:
         self._listed = listing.result()
         return conclude(self._survey(context, self._listed, whole))
 
-    def _survey(self, context: Context, listed: list[str], whole: bool) -> Survey:
-        self._scans = self._scans or Scans(context.workspace, listed)
+    def _survey(self, context: Context, listed: list[str], whole: bool) -> ImportGraph:
+        self._scans = self._scans or ScanCache(context.workspace, listed)
         stage = self._stage(context, listed)
         scans = self._scans.refresh(context, stage.wanted(whole), stage.inventory.sources)
         # Git lists a deleted file until the deletion is staged.
@@ -108,12 +107,12 @@ class _Surveyor:
             stage = self._stage(context, listed)
             if not stage.wanted(whole).keys() <= scans.keys():
                 scans = self._scans.refresh(context, stage.wanted(whole), stage.inventory.sources)
-        survey = Survey(stage.inventory, excluded=stage.inventory.excluded.copy())
+        survey = ImportGraph(stage.inventory, excluded=stage.inventory.excluded.copy())
         _prepare_resolvers(context, stage, scans)
         for count, (path, source) in enumerate(stage.inventory.sources.items()):
             if count % 256 == 0:
                 context.raise_if_stopped()
-            scan = scans.get(path) or Scan()
+            scan = scans.get(path) or FileScan()
             try:
                 _enter(survey, stage, path, source, scan, whole)
             except RecursionError:
@@ -134,7 +133,9 @@ class _Surveyor:
         return found
 
 
-def _enter(survey: Survey, stage: _Stage, path: str, source: Source, scan: Scan, whole: bool) -> None:
+def _enter(
+    survey: ImportGraph, stage: _Stage, path: str, source: SourceFile, scan: FileScan, whole: bool
+) -> None:
     if reason := source.left_out or _left_out(scan):
         survey.excluded[reason] += 1
         if whole and not scan.problem:
@@ -148,11 +149,11 @@ def _enter(survey: Survey, stage: _Stage, path: str, source: Source, scan: Scan,
             survey.skipped[path] = f"its imports were not analysed, as there is no parser for {kind} files"
 
 
-def _left_out(scan: Scan) -> str | None:
+def _left_out(scan: FileScan) -> str | None:
     return "generated" if scan.facts.generated else "links" if scan.problem == LINK else None
 
 
-def _prepare_resolvers(context: Context, stage: _Stage, scans: dict[str, Scan]) -> None:
+def _prepare_resolvers(context: Context, stage: _Stage, scans: dict[str, FileScan]) -> None:
     sources = stage.inventory.sources
     for name in sorted({source.language for source in sources.values() if source.language}):
         context.raise_if_stopped()
@@ -167,7 +168,7 @@ def _prepare_resolvers(context: Context, stage: _Stage, scans: dict[str, Scan]) 
         if language := all_languages().get(name):
             codebase = Codebase(context.workspace.root, stage.inventory.files, declarations)
             try:
-                stage.resolvers[name] = codebase, language.resolver.resolver(codebase)
+                stage.resolvers[name] = codebase, language.resolver.create(codebase)
             except RecursionError:
                 raise HexaCoreError(
                     f"An import in the {name} code leads through hundreds of modules or re-exports, "
@@ -175,12 +176,12 @@ def _prepare_resolvers(context: Context, stage: _Stage, scans: dict[str, Scan]) 
                 ) from None
 
 
-def _report(stage: _Stage, path: str, source: Source, scan: Scan) -> FileReport:
+def _report(stage: _Stage, path: str, source: SourceFile, scan: FileScan) -> FileReport:
     resolver = stage.resolvers[source.language][1] if source.language else None
     known = stage.reports.get(path)
     if known and known.scan is scan and known.resolver is resolver:
         return known
-    test = source.test or (hasattr(resolver, "is_test") and cast(KnowsTests, resolver).is_test(path))
+    test = source.test or (resolver is not None and resolver.is_test(path))
     edges, unresolved = _resolve(resolver, path, scan.facts.references, test)
     lines = scan.lines - scan.facts.test_lines
     findings, uses = ([], {}) if test else stage.judge.judge(path, lines, edges)
@@ -213,7 +214,7 @@ def _surveyor(_root: Path) -> _Surveyor:
     return _Surveyor()
 
 
-def take_survey(context: Context, conclude: Callable[[Survey], T], *, whole: bool = False) -> T:
+def with_import_graph(context: Context, conclude: Callable[[ImportGraph], T], *, whole: bool = False) -> T:
     """`conclude` must change nothing: its first answer is thrown away if files have come or gone.
 
     Audits of one workspace take turns, and the later ones find the work done.
