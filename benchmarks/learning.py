@@ -11,10 +11,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.server import report, timed
-from hexacore.memory.learning.loop import learn_from
+from hexacore.memory.learning import learn_from
 from hexacore.memory.learning.review import review
-from hexacore.memory.lessons.evidence import Evidence
-from hexacore.memory.lessons.shelf import Shelf
+from hexacore.memory.lessons.evidence import LessonEvidence
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.lessons.text import render_body, render_lesson
 from hexacore.models.checks import Check, Failure
 from hexacore.workspace.context import Context
@@ -30,7 +30,7 @@ def build(root: Path, count: int) -> None:
     """Words follow Zipf's law, and the commonest are those of the failure."""
     (root / ".hexagen/skills").mkdir(parents=True)
     (root / "go.mod").write_text("module example.test/shop\n")
-    chance, shelf = random.Random(1), Shelf(Workspace(root))
+    chance, store = random.Random(1), LessonStore(Workspace(root))
     words = COMMON.split() + ["".join(chance.choices("bcdfgklmnprtvz", k=7)) for _ in range(8_000)]
     shares = list(accumulate(1 / rank for rank in range(3, len(words) + 3)))
     texts = [
@@ -43,7 +43,7 @@ def build(root: Path, count: int) -> None:
         fields = {"id": f"lesson{number}", "stack": "go", "version": 1}
         content = render_lesson(fields, render_body(title, problem, solution, ""))
         (root / f".hexagen/skills/{number}.md").write_bytes(content)
-        shelf.keep(Evidence(kind="credit", lesson=f"lesson{number}", title=title, digest=""), "a.json")
+        store.keep(LessonEvidence(kind="credit", lesson=f"lesson{number}", title=title, digest=""), "a.json")
 
 
 def red_run(root: Path) -> tuple[float, list[str]]:

@@ -14,7 +14,7 @@ import yaml
 
 from benchmarks.server import HEXACORE, PROGRAMS, Client, report, serving
 from hexacore.memory.registry.entity import INTEGRATIONS, PREFIXES, STATUSES
-from hexacore.memory.registry.place import FOLDERS
+from hexacore.memory.registry.location import FOLDERS
 
 ENTITIES = 2000
 ROUNDS = 3

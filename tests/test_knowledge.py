@@ -1,6 +1,6 @@
 import pytest
 
-from hexacore.memory.knowledge import rules_for
+from hexacore.memory.search.query import rules_for
 from hexacore.parsers.markdown import sections, split_front_matter
 from hexacore.workspace.stacks import PACKAGE_DIR, bundled_catalog
 

@@ -6,7 +6,7 @@ import sys
 from hexacore.cli.command import Command, option
 from hexacore.cli.session import FINE, Session
 from hexacore.cli.terminal import printable
-from hexacore.memory.registry.place import holder_of
+from hexacore.memory.registry.location import checkpoint_owner
 from hexacore.models.checkpoints import ChangedFile
 
 
@@ -17,7 +17,7 @@ def _diff(session: Session, parsed: argparse.Namespace) -> int:
     context = session.context
     context.workspace.check_format()
     settle_interrupted_change(context)
-    result = diff_checkpoint(holder_of(context.workspace, parsed.checkpoint), parsed.checkpoint)
+    result = diff_checkpoint(checkpoint_owner(context.workspace, parsed.checkpoint), parsed.checkpoint)
     if session.json_flag:
         return session.show(result)
     result = session.masked(result)

@@ -18,9 +18,9 @@ def _maintain(session: Session, _parsed: argparse.Namespace) -> int:
     from contextlib import suppress
 
     from hexacore.flows.maintenance import maintain
+    from hexacore.memory.maintenance import as_text
     from hexacore.memory.workspaces import remember_workspace
     from hexacore.models.errors import NotAProjectError
-    from hexacore.tasks.maintenance import as_text
     from hexacore.workspace.paths import find_workspace
 
     # A fresh clone has lessons before any tool has run in it. Any other folder is just where the user stands.

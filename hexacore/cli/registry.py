@@ -18,8 +18,8 @@ _FOLDER = option("folder", nargs="?", metavar="DIR", help="The same as --registr
 
 
 def _init(session: Session, parsed: argparse.Namespace) -> int:
-    from hexacore.memory.registry.place import named_registry
-    from hexacore.memory.registry.upkeep import initialise
+    from hexacore.memory.registry.edits import initialise
+    from hexacore.memory.registry.location import named_registry
 
     if named := named_registry(parsed.folder or session.registry_flag):
         return _answer(session, parsed, initialise(session.anywhere, named))
@@ -43,7 +43,7 @@ def _show(session: Session, parsed: argparse.Namespace) -> int:
 
 def _validate(session: Session, parsed: argparse.Namespace) -> int:
     from hexacore.memory.registry.index import read_index
-    from hexacore.memory.registry.upkeep import validate
+    from hexacore.memory.registry.validation import validate
 
     session.registry_flag = parsed.folder or session.registry_flag
     return _answer(session, parsed, validate(read_index(session.anywhere.workspace)))

@@ -16,14 +16,13 @@ from hexacore.flows.engine.reachability import refusal
 from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.schedule import read_schedule
 from hexacore.flows.job import Heading
-from hexacore.memory.lessons.reports import last_report, report_path, save_report
-from hexacore.memory.lessons.shelf import Shelf, library
+from hexacore.memory.lessons.store import LessonStore, library
+from hexacore.memory.maintenance import as_text, last_report, maintain_store, report_path, save_report
 from hexacore.memory.workspaces import known_workspaces
 from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, explain
-from hexacore.models.maintenance import MaintenanceReport, ShelfReport
+from hexacore.models.maintenance import MaintenanceReport, StoreReport
 from hexacore.parsers.markdown import one_line
-from hexacore.tasks.maintenance import as_text, tend
 from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
@@ -72,12 +71,14 @@ def look_after_all(context: Context, ui_url: str) -> MaintenanceReport:
         earlier = {one.root: one for one in last.workspaces} if last else {}
         known, problems = known_workspaces()
         roots = sorted({*known, *roots_with_state()})
-        shelf = library()
+        store = library()
         report = MaintenanceReport(
             at=now(),
             ui_url=ui_url,
-            workspaces=[_task(context, Shelf(Workspace(root)), earlier.get(str(root))) for root in roots],
-            library=_task(context, shelf, last.library if last else None) if shelf else None,
+            workspaces=[
+                _task(context, LessonStore(Workspace(root)), earlier.get(str(root))) for root in roots
+            ],
+            library=_task(context, store, last.library if last else None) if store else None,
             problems=[*problems, *filter(None, [read_schedule()[1]])],
         )
         save_report(report)
@@ -86,7 +87,7 @@ def look_after_all(context: Context, ui_url: str) -> MaintenanceReport:
 
 def look_after_one(context: Context, name: str, ui_url: str) -> MaintenanceReport:
     """The context's workspace alone, which the report calls `name`."""
-    found = _task(context, Shelf(context.workspace), None).model_copy(update={"root": name})
+    found = _task(context, LessonStore(context.workspace), None).model_copy(update={"root": name})
     return _published(
         context, MaintenanceReport(at=now(), ui_url=ui_url, workspaces=[found], library=None, problems=[])
     )
@@ -102,12 +103,12 @@ def _summary(report: MaintenanceReport) -> str:
     return f"{len(report.workspaces)} workspaces were looked after."
 
 
-def _task(context: Context, shelf: Shelf, earlier: ShelfReport | None) -> ShelfReport:
-    name = "library" if shelf.is_library else f"workspace:{shelf.place.root.name}"
-    reports: list[ShelfReport] = []
+def _task(context: Context, store: LessonStore, earlier: StoreReport | None) -> StoreReport:
+    name = "library" if store.is_library else f"workspace:{store.workspace.root.name}"
+    reports: list[StoreReport] = []
 
     def attempt() -> State[Any]:
-        reports.append(report := masked(shelf.place, tend(context, shelf, earlier)))
+        reports.append(report := masked(store.workspace, maintain_store(context, store, earlier)))
         return (Failed if report.status == "failed" else Completed)(message=report.summary)
 
     context.raise_if_stopped()

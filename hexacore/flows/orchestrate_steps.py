@@ -9,7 +9,7 @@ from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_subflow
 from hexacore.flows.fixing import heading_of
 from hexacore.flows.graph import Node
-from hexacore.memory.knowledge import rules_for
+from hexacore.memory.search.query import rules_for
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check
 from hexacore.models.lessons import Learning

@@ -6,7 +6,7 @@ from typing import Any
 
 import inflection
 
-from hexacore.memory.stored import FORMAT
+from hexacore.memory.json_records import FORMAT
 from hexacore.memory.words import words
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import EntityField

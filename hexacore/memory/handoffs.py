@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from hexacore.memory.legacy import STATE_FILE, read_state
-from hexacore.memory.stored import Moment, read_records
+from hexacore.memory.json_records import Moment, read_records
+from hexacore.memory.legacy.state import STATE_FILE, read_state
 from hexacore.models.base import Model, now
 from hexacore.models.memory import HandoffResult
 from hexacore.parsers.secrets import refuse_credentials

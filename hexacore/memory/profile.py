@@ -1,17 +1,109 @@
 """What the user has asked to have remembered: for every project, or for this one."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from hexacore.memory.profile_file import ProfileFile, no_usage, profile_files, user_profile_is_on
+from hexacore.memory.json_records import parse_object, read_whole
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.models.memory import Category, ForgetResult, Preference, PreferenceResult, Scope
+from hexacore.models.memory import Category, ForgetResult, Habit, Preference, PreferenceResult, Scope
 from hexacore.models.text import caseless
 from hexacore.parsers.secrets import refuse_credentials
+from hexacore.workspace import origin
 from hexacore.workspace.context import new_id
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.disk import refuse_read_only, write_atomically
+from hexacore.workspace.locks import locked
+from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.records import as_json
+
+_NAME = "profile.json"
+MAX_PREFERENCES = 10_000
+_KEYS = ("version", "preferences", "usage", "id", "text", "category", "scope")
+
+
+def user_profile_is_on() -> bool:
+    return not origin.is_off("HEXACORE_PROFILE")
+
+
+def no_usage() -> dict[str, Any]:
+    scaffolds = {"written": 0, "previewed": 0}
+    return {
+        "sessions": 0,
+        "stacks": {},
+        "qaCheckSets": {},
+        "scaffolds": scaffolds,
+        "writes": 0,
+        "rollbacks": 0,
+    }
+
+
+@dataclass(frozen=True)
+class ProfileFile:
+    workspace: Workspace
+    scope: Scope
+
+    @property
+    def name(self) -> str:
+        return str(origin.home() / _NAME) if self.scope == "user" else f"{STATE_DIR}/{_NAME}"
+
+    @property
+    def path(self) -> Path:
+        # The user's may be a link into their dotfiles.
+        return Path(self.name).resolve() if self.scope == "user" else self.workspace.state(_NAME)
+
+    def read(self) -> dict[str, Any]:
+        text = read_whole(self.path, self.name)
+        data: dict[str, Any] = _respelled({} if text is None else parse_object(self.name, text, "version"))
+        data = {"version": 1, "preferences": [], "usage": no_usage()} | data
+        if not isinstance(data["preferences"], list) or not isinstance(data["usage"], dict):
+            raise HexaCoreError(f"{self.name} is damaged; mend it, or delete it.")
+        self._refuse_too_many(data)
+        return data | {"preferences": list(map(_respelled, data["preferences"]))}
+
+    @contextmanager
+    def editing(self) -> Iterator[dict[str, Any]]:
+        """One process at a time. The file is written only if the block changed something."""
+        with locked(self._lock()):
+            data = self.read()
+            before, preferences = as_json(data), deepcopy(data["preferences"])
+            yield data
+            if (after := as_json(data)) != before:
+                self._refuse_too_many(data)
+                path = self.path if self.scope == "user" else self.workspace.record(_NAME)
+                refuse_read_only(path, self.name)
+                mode = path.stat().st_mode & 0o777 if path.exists() else None
+                write_atomically(path, after, mode=mode, sync=data["preferences"] != preferences)
+
+    def _refuse_too_many(self, data: dict[str, Any]) -> None:
+        if len(data["preferences"]) > MAX_PREFERENCES:
+            raise HexaCoreError(f"{self.name} may hold at most {MAX_PREFERENCES:,} preferences; remove some.")
+
+    def _lock(self) -> Path:
+        if self.scope == "project":
+            return self.workspace.private_file("local", "locks", "profile.lock")
+        origin.home().mkdir(parents=True, exist_ok=True)
+        return origin.home() / "profile.lock"
+
+
+def _respelled(data: Any) -> Any:
+    """`"Text"` as `"text"`, unless both are there."""
+    if not isinstance(data, dict):
+        return data
+    usual = {key: folded for key in data if (folded := key.strip().lower()) in _KEYS and folded not in data}
+    return {usual.get(key, key): value for key, value in data.items()}
+
+
+def profile_files(workspace: Workspace) -> list[ProfileFile]:
+    """The project's first, since it is the more specific."""
+    scopes: list[Scope] = ["project", "user"] if user_profile_is_on() else ["project"]
+    return [ProfileFile(workspace, scope) for scope in scopes]
 
 
 def preferences(workspace: Workspace) -> list[Preference]:
@@ -120,3 +212,61 @@ def _remove(file: ProfileFile, preference_id: str | None) -> list[str]:
                 kept.append(entry)
         data["preferences"] = kept
     return removed
+
+
+CounterPath = tuple[str] | tuple[str, str]
+"""The keys of a count under `usage`."""
+
+
+def count_usage(workspace: Workspace, counters: Iterable[CounterPath]) -> None:
+    with ProfileFile(workspace, "user").editing() as data:
+        for *group, name in counters:
+            counts = data["usage"].setdefault(group[0], {}) if group else data["usage"]
+            counts[name] = counts.get(name, 0) + 1
+
+
+def observed_habits(workspace: Workspace) -> list[Habit]:
+    """None from a damaged profile, which reading the preferences reports."""
+    try:
+        return list(_habits(ProfileFile(workspace, "user").read()["usage"])) if user_profile_is_on() else []
+    except (HexaCoreError, OSError):
+        return []
+
+
+def _habits(usage: dict[str, Any]) -> Iterator[Habit]:
+    stacks = _counts(usage.get("stacks"))
+    if usual := [(name, n) for name, n in stacks.most_common() if _often(n, stacks.total(), 5, 20)]:
+        yield Habit(
+            kind="stacks",
+            text=f"Usually works in {', '.join(name for name, _ in usual)}",
+            evidence=f"{', '.join(f'{name} {n}' for name, n in usual)} of {stacks.total()} uses",
+        )
+    sets: Counter[str] = Counter()
+    for names, n in _counts(usage.get("qaCheckSets")).items():
+        sets[", ".join(sorted(names.split(",")))] += n
+    for names, n in sets.items():
+        if _often(n, sets.total(), 5, 60):
+            yield Habit(kind="checks", text=f"Usually runs {names}", evidence=f"{n} of {sets.total()} runs")
+    scaffolds = _counts(usage.get("scaffolds"))
+    if _often(scaffolds["previewed"], scaffolds["written"], 3, 80):
+        yield Habit(
+            kind="previews",
+            text="Previews before scaffolding, so start with dryRun",
+            evidence=f"{scaffolds['previewed']} previews for {scaffolds['written']} scaffolds",
+        )
+    totals = _counts(usage)
+    if _often(totals["rollbacks"], totals["writes"], 5, 25):
+        yield Habit(
+            kind="rollbacks",
+            text="Often rolls changes back, so keep them small and confirm first",
+            evidence=f"{totals['rollbacks']} rollbacks for {totals['writes']} writes",
+        )
+
+
+def _often(part: int, whole: int, enough: int, percent: int) -> bool:
+    return whole >= enough and part * 100 >= whole * percent
+
+
+def _counts(value: Any) -> Counter[str]:
+    pairs = value.items() if isinstance(value, dict) else ()
+    return Counter({name[:60]: n for name, n in pairs if isinstance(n, int) and n > 0})

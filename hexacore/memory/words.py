@@ -8,7 +8,7 @@ from typing import Literal
 
 import Stemmer  # type: ignore[import-not-found]  # A C module without type information.
 
-Language = Literal["english", "spanish"]
+NaturalLanguage = Literal["english", "spanish"]
 
 _ENGLISH_FILLER = """a about also am an and any are as at be been being but by can could did do does doing for
 from had has have he her his how i if in into is it its just me may might must my of on or our ours please s
@@ -20,7 +20,7 @@ esos esta estan estar estas este esto estos estoy fue ha hace hacemos hacen hace
 lo los mi mis muy ni nos nosotros nuestra nuestras nuestro nuestros o para pero podemos podria por porque
 puede pueden puedo que quien quienes quiero se sea sean segun ser si sino sobre son su sus tambien te tenemos
 tengo tiene tienen tu tus u un una unas uno unos y ya yo"""
-FILLER: dict[Language, frozenset[str]] = {
+FILLER: dict[NaturalLanguage, frozenset[str]] = {
     "english": frozenset(_ENGLISH_FILLER.split()),
     "spanish": frozenset(_SPANISH_FILLER.split()),
 }
@@ -55,7 +55,7 @@ def is_filler(word: str) -> bool:
 
 
 @lru_cache(maxsize=200_000)
-def stem(word: str, language: Language) -> str:
+def stem(word: str, language: NaturalLanguage) -> str:
     with _STEMMING:
         return str(_STEMMERS[language].stemWord(word))
 

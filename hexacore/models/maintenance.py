@@ -8,21 +8,21 @@ from hexacore.models.base import Model, Result, optional
 from hexacore.models.lessons import DuplicatePair
 
 
-class Listed(Model):
+class ListedLesson(Model):
     id: str
     title: str
 
 
-class ShelfReport(Model):
+class StoreReport(Model):
     """Of one workspace, or of the library."""
 
     root: str
     status: Literal["done", "missing", "failed"]
     summary: str = ""
     lessons: int = 0
-    stale: list[Listed] = Field(default_factory=list)
-    weak: list[Listed] = Field(default_factory=list)
-    newly_proven: list[Listed] = Field(default_factory=list)
+    stale: list[ListedLesson] = Field(default_factory=list)
+    weak: list[ListedLesson] = Field(default_factory=list)
+    newly_proven: list[ListedLesson] = Field(default_factory=list)
     duplicates: list[DuplicatePair] = Field(default_factory=list)
     damaged: list[str] = Field(default_factory=list)
     freed_bytes: int = 0
@@ -39,8 +39,8 @@ class MaintenanceReport(Result):
     format: int = 1
     at: str
     ui_url: str | None = None
-    workspaces: list[ShelfReport]
-    library: ShelfReport | None
+    workspaces: list[StoreReport]
+    library: StoreReport | None
     problems: list[str]
 
     @property

@@ -45,7 +45,7 @@ _NEGATED = re.compile(
 
 
 @dataclass(frozen=True)
-class Reference:
+class AdrReference:
     """To another record."""
 
     file_name: str | None
@@ -57,8 +57,8 @@ class Adr:
     title: str | None
     status: str
     date: str | None
-    superseded_by: Reference | None
-    supersedes: list[Reference]
+    superseded_by: AdrReference | None
+    supersedes: list[AdrReference]
 
 
 def parse_adr(text: str) -> Adr:
@@ -136,8 +136,8 @@ def _title(front: str, body: str) -> str | None:
     return _NUMBERING.sub("", title) or None
 
 
-def _reference(text: str) -> Reference | None:
+def _reference(text: str) -> AdrReference | None:
     link = _LINK.search(text[-400:])
     name = link[1].rpartition("/")[2] if link else None
     number = re.search(r"(?i)(?:adr[-_ #]*|^\W*(?:by|por)?\W*)(\d{1,6})\b(?!-\d)", text[:200])
-    return Reference(name, int(number[1]) if number else None) if name or number else None
+    return AdrReference(name, int(number[1]) if number else None) if name or number else None

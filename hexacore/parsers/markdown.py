@@ -19,14 +19,14 @@ _HARD_BLANK_IN_HEADING = re.compile(r"(?m)^( {0,3}#{1,6})\xa0")
 
 
 @dataclass(frozen=True)
-class Section:
+class MarkdownSection:
     title: str
     """Of the whole document."""
     heading: str
     content: str
 
 
-def as_meant(name: str, text: str) -> str:
+def normalised(name: str, text: str) -> str:
     """A rule, lesson or decision without what differs only by the editor or the keyboard that typed it."""
     if text.count("\n") > MAX_LINES:
         raise HexaCoreError(f"{name} is over the limit of {MAX_LINES:,} lines; split it.")
@@ -60,7 +60,7 @@ def _block_parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").disable("inline")
 
 
-def sections(body: str, fallback_title: str) -> list[Section]:
+def sections(body: str, fallback_title: str) -> list[MarkdownSection]:
     """The text under each heading. A heading with no text and no subheadings is a rule by itself."""
     lines, tokens = lines_of(body), blocks(body)
     headings = [
@@ -76,7 +76,7 @@ def sections(body: str, fallback_title: str) -> list[Section]:
     ):
         content = "".join(lines[span[1] : next_span[0]]).strip()
         if content or (tag != "h0" and next_tag <= tag):
-            found.append(Section(title, heading, content))
+            found.append(MarkdownSection(title, heading, content))
     return found
 
 
@@ -102,3 +102,8 @@ def contained(text: str) -> str:
     ):
         return text
     return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -4,22 +4,183 @@ Nesting goes by indentation alone. CommonMark would take `  - b` under `1. a` fo
 ten levels.
 """
 
+import hashlib
+import json
 import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
 
+from hexacore.models.checks import CheckName
+from hexacore.models.plans import PlanStatus, Progress, StepStatus
 from hexacore.parsers.markdown import lines_of
-from hexacore.parsers.plan_lines import (
-    HELD_UP,
-    ITEM,
-    NAMES_CHECKS,
-    NOTE,
-    ONLY_CHECKS,
-    OPENER,
-    STEP,
-    STEP_LIKE,
-    indent_of,
-    status_of,
+
+MARKS: dict[StepStatus, str] = {"pending": "📋", "done": "✅", "blocked": "🔴"}
+KEYS = {"checks": "Checks", "summary": "Summary", "feedback": "Feedback from last HEXRUN"}
+# Tells a parent's 🔴 that only mirrors a child's from one that a person set.
+HELD_UP = "Held up by a blocked step below."
+
+_BLANK = r"[ \t\xa0\u2000-\u200a\u202f\u3000]"
+# Emoji pickers and pasted text leave these beside a mark.
+_UNSEEN = r"[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]"
+_SIGN = rf"\ufeff?{_BLANK}*+(?:[-*+•◦\u2013]|\d{{1,9}}(?:(?:\.\d{{1,9}}){{1,9}}[.)]?|[.)]))"
+_BULLET = rf"{_SIGN}{_BLANK}++"
+_BOX = rf"\[(?:{_BLANK}{{1,2}}| ?[xX] ?)\](?![(\[])"
+_CHECK = f"(?:{'|'.join(get_args(CheckName))}|type[- ]check)"
+
+ITEM = re.compile(_BULLET)
+# Without a blank after it, `*` starts emphasis.
+STEP = re.compile(
+    rf"(?P<bullet>{_BULLET}|{_BLANK}*+(?:-|\d{{1,9}}[.)]))"
+    rf"{_UNSEEN}*+(?P<mark>[📋✅🔴]|{_BOX}){_UNSEEN}*+(?P<title>[^\r\n]*)"
 )
-from hexacore.parsers.plan_tree import Note, Outline, Step
+NOTE = re.compile(
+    rf"(?:{_BULLET}|{_BLANK}*+)[*_]{{0,2}}(?P<key>checks|summary|feedback(?:\s+from\s+last\s+hexrun)?)"
+    rf"[*_]{{0,2}}{_BLANK}*+[:\uff1a](?:[*_]{{1,2}}(?=\s))?(?P<text>[^\r\n]*)",
+    re.IGNORECASE,
+)
+OPENER = re.compile(rf"(?:{_BULLET}|[ \t]*+)(`{{3,}}+(?=[^`]*$)|~{{3,}}|<!--)")
+ONLY_CHECKS = re.compile(rf"(?:{_BULLET})?(?>(?:[\s,`]*+(?:{_CHECK}|and)\b)+)[\s,.`]*+", re.IGNORECASE)
+NAMES_CHECKS = re.compile(rf"\bchecks?\W{{0,3}}:\W{{0,4}}{_CHECK}(?=\s?[^\w\s]|\s+and\b|$)", re.IGNORECASE)
+# Other marks, ours without a bullet or in bold, and what an editor's escaping or encoding makes of them.
+STEP_LIKE = re.compile(
+    rf"(?:{_SIGN})?[\s*_]*+(?:[📋✅🔴]|\\?\[[ xX]\\?\](?![(\[]))"
+    rf"|{_BULLET}(?:[✔✓☑☐⬜❌⏳🚧]|\[[-~/]?\](?![(\[])|:(?:clipboard|white_check_mark|red_circle):|ðŸ|âœ)"
+)
+
+
+def status_of(mark: str) -> StepStatus:
+    if mark == MARKS["blocked"]:
+        return "blocked"
+    return "done" if mark == MARKS["done"] or "x" in mark.lower() else "pending"
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].replace("\u3000", "  ").expandtabs(4))
+
+
+@dataclass
+class StepNote:
+    key: str
+    lines: list[int]
+    """Its own line, and the quoted ones beneath it. Others may be a person's, and are never removed."""
+    text: list[str]
+
+
+@dataclass(eq=False)
+class PlanStep:
+    title: str
+    mark: StepStatus
+    """As written. Of a parent, `status` is what counts."""
+    bullet: str
+    line: int
+    """Counted from 0."""
+    parent: "PlanStep | None"
+    address: str
+    children: list["PlanStep"] = field(default_factory=list)
+    notes: list[StepNote] = field(default_factory=list)
+    detail_lines: list[str] = field(default_factory=list)
+    own_lines: list[int] = field(default_factory=list)
+    """The lines of its notes and details that are not blank."""
+    held_up: list[int] = field(default_factory=list)
+
+    @property
+    def lineage(self) -> list["PlanStep"]:
+        """Its ancestors, outermost first, and itself."""
+        return [*self.parent.lineage, self] if self.parent else [self]
+
+    @property
+    def details(self) -> str:
+        text = textwrap.dedent("\n".join(line.expandtabs(4) for line in self.detail_lines)).strip("\n")
+        return _unquoted(text)
+
+    def notes_of(self, key: str) -> list[StepNote]:
+        return [note for note in self.notes if note.key == key]
+
+    def texts(self, key: str) -> list[str]:
+        notes = (note.text for note in self.notes_of(key))
+        return [
+            "\n".join([first, *(re.sub("^> ?", "", one) for one in rest)]).strip() for first, *rest in notes
+        ]
+
+    @property
+    def summary(self) -> str:
+        return "\n".join(self.texts("summary"))
+
+    @property
+    def checks(self) -> list[str]:
+        return list(dict.fromkeys(name for text in self.texts("checks") for name in check_names(text)))
+
+    @property
+    def token(self) -> str:
+        """Changes with what is asked for, and not with what is reported."""
+        asked = [[one.title for one in self.lineage], self.details.split(), self.checks]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
+
+    @property
+    def is_blocker(self) -> bool:
+        return self.mark == "blocked" and not (self.children and self.held_up)
+
+    @property
+    def status(self) -> StepStatus:
+        """A parent with checks or feedback of its own is still open when all below it is done."""
+        if not self.children or self.is_blocker:
+            return self.mark
+        below = {child.status for child in self.children}
+        if below != {"done"}:
+            return "blocked" if "blocked" in below else "pending"
+        return "pending" if self.mark != "done" and (self.checks or self.texts("feedback")) else "done"
+
+
+@dataclass
+class PlanOutline:
+    lines: list[str]
+    title: str = ""
+    steps: list[PlanStep] = field(default_factory=list)
+    prose: list[str] = field(default_factory=list)
+    """All that is neither the title nor part of a step."""
+    warnings: dict[int, str] = field(default_factory=dict)
+    """The lines that may not do what their writer meant."""
+    unclosed: set[str] = field(default_factory=set)
+    """Fences and comments that never end, and so were read as text."""
+    over_limit: tuple[int, str] | None = None
+    """The line at which reading stopped, and the limit that it is past."""
+
+    @property
+    def context(self) -> str:
+        return _unquoted(re.sub(r"\n{3,}", "\n\n", "\n".join(self.prose)).strip("\n"))
+
+
+def walk(steps: Sequence[PlanStep]) -> Iterator[PlanStep]:
+    for step in steps:
+        yield step
+        yield from walk(step.children)
+
+
+def current(steps: Sequence[PlanStep]) -> PlanStep | None:
+    """The first step that is not done: the one to work on, or the blocker."""
+    step = next((one for one in steps if one.status != "done"), None)
+    return step if step is None or step.is_blocker else current(step.children) or step
+
+
+def status_at(step: PlanStep | None) -> PlanStatus:
+    return "COMPLETE" if step is None else "BLOCKED" if step.is_blocker else "READY"
+
+
+def progress(steps: Sequence[PlanStep]) -> Progress:
+    marks = [step.mark for step in walk(steps) if not step.children]
+    return Progress(done=marks.count("done"), total=len(marks))
+
+
+def check_names(text: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", re.sub(r"type[-_ ]check", "typecheck", text.lower()))
+    return [word for word in words if word not in ("and", "none")]
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"(?m)^> ?", "", text) if all(line[:1] == ">" for line in text.split("\n")) else text
+
 
 MAX_STEPS = 10_000
 MAX_DEPTH = 50
@@ -32,16 +193,16 @@ _NO_MARK = "this item has no mark, so it is not a step; add 📋 if it is one."
 _NO_NOTE = "these checks will not run; put `Checks: …` on a line of its own under the step."
 
 
-def parse_outline(body: str) -> Outline:
-    reader = _Reader(Outline(lines_of(body)))
+def parse_outline(body: str) -> PlanOutline:
+    reader = _Reader(PlanOutline(lines_of(body)))
     number = 0
-    while number < len(reader.lines) and not reader.outline.excess:
+    while number < len(reader.lines) and not reader.outline.over_limit:
         number = reader.take(number)
     return reader.outline
 
 
 class _Reader:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: PlanOutline) -> None:
         self.outline = outline
         self.lines = [line.rstrip() for line in outline.lines]
         # Where each was last seen, so that a block that never ends costs no search of the whole text.
@@ -50,7 +211,7 @@ class _Reader:
             for number, line in enumerate(self.lines)
             if "-->" in line or _FENCE.fullmatch(line)
         }
-        self._open: list[Step] = []
+        self._open: list[PlanStep] = []
         self._in_list = self._in_steps = False
         self._after_gap = True
         self._count = 0
@@ -76,7 +237,7 @@ class _Reader:
         else:
             self._add_prose(number, end or number + 1, indent)
         if not match and STEP_LIKE.match(line):
-            self.outline.doubts.setdefault(
+            self.outline.warnings.setdefault(
                 number, "this is not read as a step; start it with `- 📋` if it is one."
             )
         self._after_gap = False
@@ -94,7 +255,7 @@ class _Reader:
         end = next(end + 1 for end in range(start, len(self.lines)) if _closes(self.lines[end], opener))
         depth = indent_of(self.lines[number]) if self._open and opener != "<!--" else 0
         if any(indent_of(line) < depth and STEP.match(line) for line in self.lines[start:end]):
-            self.outline.doubts[number] = "this code block hides the steps after it; close it before them."
+            self.outline.warnings[number] = "this code block hides the steps after it; close it before them."
         return end
 
     def _add_step(self, number: int, match: re.Match[str], indent: int) -> None:
@@ -104,31 +265,31 @@ class _Reader:
         parent = self._open[-1] if self._open else None
         siblings = parent.children if parent else self.outline.steps
         address = f"{parent.address}.{len(siblings) + 1}" if parent else str(len(siblings) + 1)
-        step = Step(
+        step = PlanStep(
             match["title"].strip(), status_of(match["mark"]), match["bullet"], number, parent, address
         )
         siblings.append(step)
         self._open.append(step)
         self._in_list = self._in_steps = True
         if not self._after_gap:
-            self.outline.doubts |= dict.fromkeys(self._unmarked, _NO_MARK)
+            self.outline.warnings |= dict.fromkeys(self._unmarked, _NO_MARK)
         self._unmarked = []
         if NAMES_CHECKS.search(step.title):
-            self.outline.doubts[number] = _NO_NOTE
+            self.outline.warnings[number] = _NO_NOTE
         self._count += 1
         if self._count > MAX_STEPS:
-            self.outline.excess = number, f"a plan may have {MAX_STEPS:,} steps at most; split it."
+            self.outline.over_limit = number, f"a plan may have {MAX_STEPS:,} steps at most; split it."
         elif len(self._open) > MAX_DEPTH:
-            self.outline.excess = number, f"steps may be nested {MAX_DEPTH} deep at most; flatten them."
+            self.outline.over_limit = number, f"steps may be nested {MAX_DEPTH} deep at most; flatten them."
 
-    def _owner(self, line: str, indent: int) -> Step | None:
+    def _owner(self, line: str, indent: int) -> PlanStep | None:
         if outer := [step for step in self._open if indent_of(step.bullet) < indent]:
             self._open = outer
         elif self._after_gap or (not NOTE.match(line) and _starts_a_block(line)):
             self._open = []
         return self._open[-1] if self._open else None
 
-    def _add_notes(self, step: Step, number: int, end: int, *, is_block: bool) -> None:
+    def _add_notes(self, step: PlanStep, number: int, end: int, *, is_block: bool) -> None:
         line, last = self.lines[number], step.notes[-1] if step.notes else None
         if last and last.key == "checks" and not any(last.text) and ONLY_CHECKS.fullmatch(line):
             last.text += [""] * (number - last.lines[0] - len(last.text))  # Formatters set a list apart.
@@ -137,7 +298,7 @@ class _Reader:
         depth = indent_of(line) - indent_of(self.lines[last.lines[0]]) if last and follows else -1
         step.own_lines += [one for one in range(number, end) if self.lines[one]]
         if match := NOTE.match(line):
-            step.notes.append(Note(match["key"].split()[0].lower(), [number], [match["text"].strip()]))
+            step.notes.append(StepNote(match["key"].split()[0].lower(), [number], [match["text"].strip()]))
         elif line.strip() == HELD_UP:
             step.held_up.append(number)
         elif last and self._continues(last, line, depth):
@@ -147,10 +308,10 @@ class _Reader:
         else:
             step.detail_lines += self.lines[number:end]
             if not is_block and not line.lstrip().startswith(">") and NAMES_CHECKS.search(line):
-                self.outline.doubts[number] = _NO_NOTE
+                self.outline.warnings[number] = _NO_NOTE
 
     @staticmethod
-    def _continues(note: Note, line: str, depth: int) -> bool:
+    def _continues(note: StepNote, line: str, depth: int) -> bool:
         if note.key == "checks":
             return depth >= 0 and bool(ONLY_CHECKS.fullmatch(line) or (not note.text[0] and ITEM.match(line)))
         return depth > 0 or (depth == 0 and note.key == "feedback")
@@ -164,16 +325,20 @@ class _Reader:
         if ITEM.match(line) and not _OWN_BLOCK.match(line):
             self._in_list = True
             if self._in_steps and indent < 2:
-                outline.doubts[number] = _NO_MARK
+                outline.warnings[number] = _NO_MARK
             elif indent < 2:
                 self._unmarked = [number]
         elif indent < 2:
             self._in_list = self._in_steps = False
             self._unmarked = []
         if not outline.title and self.lines[0] == "---" and _SETTING.match(line):
-            outline.doubts[number] = "this setting has no effect; end the front matter with a line of `---`."
+            outline.warnings[number] = (
+                "this setting has no effect; end the front matter with a line of `---`."
+            )
         if outline.steps and (note := NOTE.match(line)) and note["key"].lower() != "summary":
-            outline.doubts[number] = "this note belongs to no step, so it has no effect; indent it under one."
+            outline.warnings[number] = (
+                "this note belongs to no step, so it has no effect; indent it under one."
+            )
 
 
 def _closes(line: str, opener: str) -> bool:

@@ -6,18 +6,29 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hexacore.models.plans import StepRequest, StepStatus
 from hexacore.parsers.markdown import one_line
-from hexacore.parsers.plan import parse_outline
-from hexacore.parsers.plan_lines import HELD_UP, KEYS, MARKS, NOTE, OPENER, STEP, indent_of
-from hexacore.parsers.plan_tree import Note, Outline, Step, walk
+from hexacore.parsers.plan import (
+    HELD_UP,
+    KEYS,
+    MARKS,
+    NOTE,
+    OPENER,
+    STEP,
+    PlanOutline,
+    PlanStep,
+    StepNote,
+    indent_of,
+    parse_outline,
+    walk,
+)
 from hexacore.parsers.splicing import line_end_of
 
 _CONFLICT = re.compile(r"(?m)^\s*<{7} ")
 
 
-class Editor:
+class PlanEditor:
     """Collects changes to the steps of one outline."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: PlanOutline) -> None:
         self.outline = outline
         self.finished: set[str] = set()
         """The addresses of parents whose own checks have passed, for `roll_up`."""
@@ -32,7 +43,7 @@ class Editor:
             lines += [line, self._end if added and line[-1:] not in "\r\n" else "", *added]
         return "".join(lines + self._added.get(len(self._lines), []))
 
-    def mark(self, step: Step, status: StepStatus, *, held_up: bool = False) -> None:
+    def mark(self, step: PlanStep, status: StepStatus, *, held_up: bool = False) -> None:
         line = self.outline.lines[step.line]
         if status != step.mark and (match := STEP.match(line)):
             self._lines[step.line] = match["bullet"] + MARKS[status] + line[match.start("title") :]
@@ -41,7 +52,7 @@ class Editor:
         for number in () if held_up else step.held_up:
             self._lines[number] = ""
 
-    def summarise(self, step: Step, summary: str, *, first: bool = False) -> None:
+    def summarise(self, step: PlanStep, summary: str, *, first: bool = False) -> None:
         """Replace the step's `Summary:`. An empty one removes it. A new one goes last, or `first`."""
         if step.summary == "\n".join(plain_lines(summary)):
             return
@@ -51,16 +62,16 @@ class Editor:
         after = old[0].lines[0] if old else step.line if first else None
         self._add_below(step, _note("summary", summary), after)
 
-    def add_feedback(self, step: Step, feedback: str) -> None:
+    def add_feedback(self, step: PlanStep, feedback: str) -> None:
         if "\n".join(plain_lines(feedback)) not in step.texts("feedback"):
             self._add_below(step, _note("feedback", feedback))
 
-    def remove(self, note: Note) -> None:
+    def remove(self, note: StepNote) -> None:
         for number in note.lines:
             self._lines[number] = ""
 
     def add_steps(
-        self, parent: Step | None, steps: Sequence[StepRequest], mark: StepStatus = "pending"
+        self, parent: PlanStep | None, steps: Sequence[StepRequest], mark: StepStatus = "pending"
     ) -> None:
         """After those that are there, and in their style."""
         siblings = parent.children if parent else self.outline.steps
@@ -73,7 +84,7 @@ class Editor:
             bullet = re.sub(r"\d+(?=\D*$)", lambda number: str(min(int(number[0]) + 1, 999_999_999)), bullet)
             self._add(last, list(step_lines(step, bullet, mark)))
 
-    def _add_below(self, step: Step, lines: list[str], after: int | None = None) -> None:
+    def _add_below(self, step: PlanStep, lines: list[str], after: int | None = None) -> None:
         """Among the step's own notes: after a given line, or last before its children."""
         head = [one for one in step.own_lines if not step.children or one < step.children[0].line]
         deeper = (line for one in head if indent_of(line := self.outline.lines[one]) > indent_of(step.bullet))
@@ -89,7 +100,7 @@ class Editor:
 
 def roll_up(body: str, finished: Collection[str] = ()) -> str:
     """Bring the parents' marks up to date. Those at the addresses in `finished` have earned their ✅."""
-    editor = Editor(parse_outline(body))
+    editor = PlanEditor(parse_outline(body))
     parents = [step for step in walk(editor.outline.steps) if step.children and not step.is_blocker]
     for step in reversed(parents):
         earned = step.address in finished and all(child.status == "done" for child in step.children)

@@ -9,7 +9,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, ToolsListChanged
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from hexacore.memory.registry.place import named_registry
+from hexacore.memory.registry.location import named_registry
 from hexacore.server.roots import Roots
 from hexacore.server.settings import ServerSettings
 from hexacore.workspace.paths import named_workspace

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hexacore import __version__
-from hexacore.memory.registry.place import check_is_registry, has_registry
+from hexacore.memory.registry.location import check_is_registry, has_registry
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.catalog import select_tools
 from hexacore.tools.places import Place

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from hexacore.memory.registry.place import OutsideRegistry, owner_of, require_registry
+from hexacore.memory.registry.location import OutsideRegistry, journal_owner, require_registry
 from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError, unknown_error
 from hexacore.tools import (
@@ -115,7 +115,7 @@ def _keeper_of_the_books(tool: Tool, workspace: Workspace) -> Workspace:
     if tool.toolset == "custom" and not workspace.state().is_dir():  # It may have no use for a workspace.
         return replace(workspace, read_only=True)
     if tool.toolset == "registry":  # The folder that one happens to be in is left alone.
-        return owner_of(workspace, require_registry(workspace))
+        return journal_owner(workspace, require_registry(workspace))
     return workspace
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from hexacore.memory.registry.place import holder_of, outside_registry
+from hexacore.memory.registry.location import checkpoint_owner, outside_registry
 from hexacore.models.base import Result
 from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
@@ -42,7 +42,7 @@ def rollback_changes(context: Context, arguments: RollbackArguments) -> Result:
     from hexacore.tasks.rollback import rollback
 
     return rollback(
-        replace(context, workspace=holder_of(context.workspace, arguments.checkpoint_id)),
+        replace(context, workspace=checkpoint_owner(context.workspace, arguments.checkpoint_id)),
         arguments.checkpoint_id,
         force=arguments.force,
         paths=arguments.paths,

@@ -12,7 +12,7 @@ from pydantic import Field, PydanticUserError, create_model
 from pydantic.alias_generators import to_camel, to_snake
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from hexacore.memory.registry.place import find_registry, require_registry
+from hexacore.memory.registry.location import find_registry, require_registry
 from hexacore.models.base import Result, problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.places import NoProject, project

@@ -7,7 +7,7 @@ from hexacore.models.base import Result
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:
-    from hexacore.memory.habits import CounterPath
+    from hexacore.memory.profile import CounterPath
 
 _CHOOSE_CHECKS = ("run_quality_assurance", "orchestrate_task", "auto_fix")
 _CHOOSE_A_STACK = (*_CHOOSE_CHECKS, "execute_scaffolding")
@@ -18,11 +18,10 @@ def count_use(context: Context, tool_name: str, arguments: Any, result: Result) 
     """`arguments` are the parsed ones. A count is never worth failing a call that has succeeded."""
     with suppress(Exception):
         if not context.workspace.read_only and (counters := _counters(context, tool_name, arguments, result)):
-            from hexacore.memory.habits import count
-            from hexacore.memory.profile_file import user_profile_is_on
+            from hexacore.memory.profile import count_usage, user_profile_is_on
 
             if user_profile_is_on():
-                count(context.workspace, counters)
+                count_usage(context.workspace, counters)
 
 
 def _counters(context: Context, tool_name: str, arguments: Any, result: Result) -> list["CounterPath"]:

@@ -17,8 +17,7 @@ class SearchArguments(Arguments):
 def search_knowledge_base(context: Context, arguments: SearchArguments) -> Result:
     """Search the project's rules, decisions and lessons and the bundled rules on architecture, testing, APIs,
     databases and each stack, in English or Spanish. Use it before designing or writing code."""
-    from hexacore.memory.knowledge import search
-    from hexacore.memory.stacks_in_use import stacks_in_use
+    from hexacore.memory.search.query import search, stacks_in_use
 
     if not arguments.query.strip():
         raise HexaCoreError("The query is empty; say what to look for.")

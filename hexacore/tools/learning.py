@@ -70,7 +70,7 @@ class ChosenArguments(Arguments):
 @tool("learning")
 def export_skills(context: Context, arguments: ChosenArguments) -> Result:
     """Write lessons as skills in .claude/skills. Use it when review_lessons lists exportable ones."""
-    from hexacore.memory.learning.skills import export
+    from hexacore.memory.learning.publishing import export
 
     return export(context, arguments.lesson_ids)
 
@@ -78,7 +78,7 @@ def export_skills(context: Context, arguments: ChosenArguments) -> Result:
 @tool("learning")
 def share_lessons(context: Context, arguments: ChosenArguments) -> Result:
     """Copy proven lessons to the user's library. Use it so that their other projects get them too."""
-    from hexacore.memory.learning.sharing import share
+    from hexacore.memory.learning.publishing import share
 
     return share(context, arguments.lesson_ids)
 

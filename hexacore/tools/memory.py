@@ -102,12 +102,10 @@ def resume_session(context: Context, arguments: ResumeArguments) -> Result:
 @tool("memory")
 def record_decision(context: Context, arguments: DecisionArguments) -> Result:
     """Write the next architecture decision record. Use it for a choice that later work must respect."""
-    from hexacore.memory import decision_writer
+    from hexacore.memory import decisions
 
     given = arguments.model_dump(exclude={"supersedes"}, exclude_none=True)
-    return decision_writer.record_decision(
-        context, decision_writer.NewDecision(**given), arguments.supersedes
-    )
+    return decisions.record_decision(context, decisions.NewDecision(**given), arguments.supersedes)
 
 
 @tool("memory", destructive=True)

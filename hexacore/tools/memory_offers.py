@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from hexacore.memory.documents import RULES_FOLDER, Document, bundled_rules, project_rules
+from hexacore.memory.search.documents import RULES_FOLDER, SearchDocument, bundled_rules, project_rules
 from hexacore.models.errors import HexaCoreError, unknown_error
 from hexacore.tools.offers import Listed, Offer, prompt, resource
 from hexacore.tools.shared import STACK
@@ -60,7 +60,7 @@ def briefing(context: Context) -> str:
     return brief(context).briefing
 
 
-def _rules(context: Context) -> dict[str, dict[str, Document]]:
+def _rules(context: Context) -> dict[str, dict[str, SearchDocument]]:
     own = project_rules(context.workspace).found
     return {
         "project": {name.removeprefix(f"{RULES_FOLDER}/"): document for name, document in own.items()},

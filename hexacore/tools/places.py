@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hexacore.memory.registry.place import has_registry, journals
+from hexacore.memory.registry.location import has_registry, journals
 from hexacore.models.errors import NotAProjectError
 from hexacore.workspace.paths import DeletedWorkspaceError, Workspace, find_workspace
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from hexacore.memory.legacy.plans import find_legacy_plan
 from hexacore.memory.plans import plan_summaries
 from hexacore.memory.plans.files import find_plan, no_such_plan
-from hexacore.memory.plans.legacy import find_legacy_plan
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.text import sendable
 from hexacore.tasks.plan_step.tags import defused

@@ -145,7 +145,7 @@ def list_entities(context: Context, arguments: ListArguments) -> Result:
 def get_entity(context: Context, arguments: OneArguments) -> Result:
     """Get an entity with its plans and their progress. Use it before working on one."""
     from hexacore.memory.registry.index import read_index, shown_path
-    from hexacore.memory.registry.plans import plans_of
+    from hexacore.memory.registry.queries import plans_of
     from hexacore.memory.registry.results import OneEntity
 
     index = read_index(context.workspace)

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from hexacore.memory.registry import queries
 from hexacore.memory.registry.index import read_index
-from hexacore.memory.registry.place import FOLDERS
+from hexacore.memory.registry.location import FOLDERS
 from hexacore.memory.registry.results import Data
 from hexacore.models.base import Result
 from hexacore.tools.offers import Listed, Offer, Resource, prompt, resource
@@ -99,7 +99,7 @@ def search(context: Context, /, query: str = "", type: str = "all", **filters: s
 @prompt("registry", read_only=True)
 def analyze_registry(context: Context, arguments: AnalyzeArguments) -> str:
     """Review the registry: what is late, stalled or out of place."""
-    from hexacore.memory.registry.upkeep import validate
+    from hexacore.memory.registry.validation import validate
 
     index, today = read_index(context.workspace), date.today()
     checked = validate(index)

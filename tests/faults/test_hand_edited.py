@@ -6,9 +6,9 @@ import unicodedata
 
 import pytest
 
-from hexacore.memory.knowledge import rules_for
-from hexacore.memory.lessons.shelf import Shelf
-from hexacore.memory.lessons.standing import scored
+from hexacore.memory.lessons.score import score_all
+from hexacore.memory.lessons.store import LessonStore
+from hexacore.memory.search.query import rules_for
 
 STACKS, SETTINGS = ".hexagen/stacks.yaml", "hexacore.json"
 RULE, LESSON = ".hexagen/rules/money.md", ".hexagen/skills/cents.md"
@@ -58,7 +58,7 @@ def rules(shop):
 
 
 def lessons(shop):
-    [one] = scored(Shelf(shop.context().workspace))
+    [one] = score_all(LessonStore(shop.context().workspace))
     return one.lesson.title, one.lesson.stack, one.entry.text.listed("tags"), one.entry.text.solution
 
 

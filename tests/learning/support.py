@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from hexacore.memory.learning.loop import learn_from
+from hexacore.memory.learning import learn_from
 from hexacore.models.checks import Check, Failure
 from hexacore.workspace.projects import choose_project
 from tests.support.workspace import Scratch

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from hexacore.memory.learning.loop import advice
+from hexacore.memory.learning import advice
 from hexacore.models.checks import Check
 from hexacore.workspace.pruning import prune_store
 from tests.fix import support as fixing

@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hexacore.flows.engine.schedule import Schedule, read_schedule
-from hexacore.memory.lessons.shelf import Shelf
+from hexacore.memory.lessons.store import LessonStore
+from hexacore.memory.maintenance import maintain_store
 from hexacore.memory.workspaces import known_workspaces
-from hexacore.models.maintenance import ShelfReport
-from hexacore.tasks.maintenance import tend
+from hexacore.models.maintenance import StoreReport
 from hexacore.workspace.processes import is_alive
 from hexacore.workspace.runs import LiveRun
 from tests.learning.support import FOLLOWED, OTHER_LESSON, days_ago
@@ -27,7 +27,7 @@ def write_old(scratch, days, *names):
 
 def tended(scratch, earlier=None):
     context = scratch.context()
-    return tend(context, Shelf(context.workspace), earlier)
+    return maintain_store(context, LessonStore(context.workspace), earlier)
 
 
 def artifact_of(engine, flow_run):
@@ -66,7 +66,7 @@ def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop,
     assert not gone.scratch.root.exists()
     assert f"stale: {OTHER_LESSON['title']} ({stale})" in artifact_of(engine, flow_run_id(output.json))
     assert "1 newly proven lesson, 1 weak lesson" in shop.scratch.call("resume_session")["briefing"]
-    assert tended(shop.scratch, ShelfReport.model_validate(done)).newly_proven == []
+    assert tended(shop.scratch, StoreReport.model_validate(done)).newly_proven == []
 
 
 def test_only_old_logs_and_caches_go_and_no_snapshot_in_use(shop, monkeypatch):

@@ -5,11 +5,11 @@ import string
 
 import pytest
 
-from hexacore.memory.lessons import lessons_for, rank_weights
-from hexacore.memory.lessons.evidence import Evidence
-from hexacore.memory.lessons.fit import failure_features
-from hexacore.memory.lessons.offering import best_matches
-from hexacore.memory.lessons.shelf import Shelf
+from hexacore.memory.lessons.evidence import LessonEvidence
+from hexacore.memory.lessons.matching import best_matches, lessons_for
+from hexacore.memory.lessons.relevance import failure_features
+from hexacore.memory.lessons.score import rank_weights
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.lessons.text import render_body
 from tests.learning.support import HAND_WRITTEN, LESSON, failure
 
@@ -214,8 +214,8 @@ def test_the_saved_index_follows_every_edit(shop, monkeypatch):
     index.write_bytes(b"damaged")
     assert shop.offered() == ["b/sku"]
     # As a merge would bring it from a branch on which the file has its old name.
-    retired = Evidence(kind="retire", lesson="a/sku", title=LESSON["title"], digest="")
-    Shelf(shop.scratch.context().workspace).keep(retired, "a.json")
+    retired = LessonEvidence(kind="retire", lesson="a/sku", title=LESSON["title"], digest="")
+    LessonStore(shop.scratch.context().workspace).keep(retired, "a.json")
     assert shop.offered() == []
     shop.rate("b/sku", retire=False)
     assert shop.offered() == ["b/sku"]
@@ -228,13 +228,13 @@ def test_the_index_reads_only_the_files_that_changed(shop, monkeypatch):
     write_lessons(shop.scratch, LESSONS)
     first, second = shop.record(), shop.record()
     assert set(shop.offered()) >= {first, second}
-    read, original = [], Shelf.texts_named
+    read, original = [], LessonStore.texts_named
 
     def noting(shelf, names):
         read.extend(names := list(names))
         return original(shelf, names)
 
-    monkeypatch.setattr(Shelf, "texts_named", noting)
+    monkeypatch.setattr(LessonStore, "texts_named", noting)
     shop.scratch.write({".hexagen/skills/sku.md": HAND_WRITTEN, ".hexagen/skills/.draft.md": HAND_WRITTEN})
     assert set(shop.offered()) == {first, second, "sku"}
     assert sorted(read) == [".hexagen/skills/.draft.md", ".hexagen/skills/sku.md"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hexacore.memory.lessons.resemblance import hunks_of, resembles
+from hexacore.memory.learning.credit import hunks_of, resembles
 from hexacore.memory.lessons.text import parse_lesson, render_body
 from hexacore.models.findings import FileChange
 

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from hexacore.memory.knowledge import search
+from hexacore.memory.search.query import search
 
 
 def misses(workspace, file_name, language):

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from hexacore.memory.history import note_checks
+from hexacore.memory.check_history import note_checks
 from hexacore.models.checks import Check
 from hexacore.workspace.snapshots import current_tree
 

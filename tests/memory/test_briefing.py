@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from hexacore.memory.lessons.reports import save_report
-from hexacore.models.maintenance import MaintenanceReport, ShelfReport
+from hexacore.memory.maintenance import save_report
+from hexacore.models.maintenance import MaintenanceReport, StoreReport
 from hexacore.setup.briefing.budget import tokens
 from tests.memory.support import PYTHON, SECRET, as_windows_saves, decide, everything, ran
 from tests.support.mcp import call, connect
@@ -84,7 +84,7 @@ def test_the_briefing_opens_with_the_user_and_changes_no_file(scratch, own_home)
     scratch.write({".hexagen/registry/projects/proj-abc12345.yml": entity})
     scratch.write({".hexagen/acknowledgements/a.json": json.dumps(acknowledged)})
     shelves = [
-        ShelfReport(root=root, status="done", summary=summary)
+        StoreReport(root=root, status="done", summary=summary)
         for root, summary in [("/elsewhere", "9 weak"), (str(scratch.root), "2 lessons, 1 stale")]
     ]
     save_report(MaintenanceReport(at=THEN, workspaces=shelves, library=None, problems=[]))

@@ -107,8 +107,8 @@ def test_habits_come_from_real_calls(scratch, own_home):
 
 def test_no_count_is_lost_between_processes(scratch, own_home):
     script = (
-        "from pathlib import Path; from hexacore.memory.habits import count, Workspace\n"
-        "for _ in range(40): count(Workspace(Path.cwd()), [('writes',)])"
+        "from pathlib import Path; from hexacore.memory.profile import count_usage, Workspace\n"
+        "for _ in range(40): count_usage(Workspace(Path.cwd()), [('writes',)])"
     )
     processes = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.plan_lines import HELD_UP
-from hexacore.parsers.plan_tree import walk
+from hexacore.parsers.plan import HELD_UP, walk
 from tests.plans.support import NAME, ask, marks, plan, update
 
 MANY = settings(deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck))

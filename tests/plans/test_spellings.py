@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from hexacore.memory.plans.files import PlanFile
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import StepRequest
-from hexacore.parsers.plan import parse_outline
-from hexacore.parsers.plan_edits import Editor, roll_up
-from hexacore.parsers.plan_tree import walk
+from hexacore.parsers.plan import parse_outline, walk
+from hexacore.parsers.plan_edits import PlanEditor, roll_up
 from tests.plans.support import NAME, ask, plan, update
 
 
@@ -61,7 +60,7 @@ def test_what_is_passed_over_is_named(scratch, text, line, cause):
 
 def test_ordinary_text_is_no_cause_for_a_warning():
     text = "# T\n\n- a point\n- [a](link)\n\n- 📋 a\n  Check: test data is loaded\n  - [x](link)\n"
-    assert parse_outline(text).doubts == {}
+    assert parse_outline(text).warnings == {}
 
 
 @pytest.mark.parametrize("padding", ["", f"note: {'x' * 5000}\n"], ids=["short", "long"])
@@ -114,7 +113,7 @@ soups = st.lists(st.sampled_from(PIECES + BLANKS), max_size=25).map("".join)
 def test_any_text_reads_the_same_however_it_is_saved_and_rolls_up_once(body):
     for end in ("\r\n", "\r", " \t\n"):
         assert shape(body.replace("\n", end)) == shape(body)
-    assert Editor(parse_outline(body)).text() == body
+    assert PlanEditor(parse_outline(body)).text() == body
     rolled = roll_up(body)
     assert [one[:2] for one in shape(rolled)] == [one[:2] for one in shape(body)]
     assert roll_up(rolled) == rolled
@@ -123,7 +122,7 @@ def test_any_text_reads_the_same_however_it_is_saved_and_rolls_up_once(body):
 @settings(deadline=None, database=None, max_examples=300)
 @given(soups)
 def test_a_step_added_to_any_plan_loses_no_other(body):
-    editor = Editor(parse_outline(f"- 📋 First\n{body}"))
+    editor = PlanEditor(parse_outline(f"- 📋 First\n{body}"))
     before = shape(editor.text())
     editor.add_steps(editor.outline.steps[-1], [StepRequest(title="New")])
     after = shape(editor.text())

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hexacore.memory.registry.splice import Text
+from hexacore.memory.registry.yaml_edits import YamlText
 from tests.registry.support import REFUNDS, refused
 
 TYPED = """\
@@ -90,7 +90,7 @@ def test_comments_order_unknown_keys_and_line_ends_stay(shop, end, encoding, arg
     ],
 )
 def test_other_layouts_can_be_edited(text):
-    edited = Text("x.yml", text).set("title", "New").set("status", "active").add("tags", "c")
+    edited = YamlText("x.yml", text).set("title", "New").set("status", "active").add("tags", "c")
     edited = edited.remove("tags", "a").remove("tags", "c")
     data = yaml.safe_load(edited.text)
     assert (data["title"], data["status"], data["tags"]) == ("New", "active", ["b"])
@@ -106,7 +106,7 @@ def test_a_value_that_an_alias_shares_is_refused(shop):
 @settings(max_examples=300, deadline=None, database=None, derandomize=True)
 @given(st.text(min_size=1) | st.text("ab 01:#-'\"\\\n\t,[]{}&*!|>%@~?.", min_size=1))
 def test_any_text_stays_text_for_the_reader_that_hxc_uses(value):
-    text = Text("x.yml", TYPED).set("description", value).set("status", value)
+    text = YamlText("x.yml", TYPED).set("description", value).set("status", value)
     expected = yaml.safe_load(TYPED) | {"description": value, "status": value}
     if tag := value.strip():
         text = text.add("tags", tag).add("related", tag)

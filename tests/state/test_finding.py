@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from hexacore.memory.lessons.shelf import Shelf
+from hexacore.memory.lessons.store import LessonStore
+from hexacore.memory.maintenance import maintain_store
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.maintenance import tend
 from hexacore.workspace.private_state import roots_with_state
 from tests.learning.support import days_ago
 from tests.support.workspace import HEXACORE, Scratch
@@ -31,9 +31,9 @@ def labels(scratch):
 
 def maintain(scratch, missing_for_days):
     context = scratch.context()
-    report = tend(context, Shelf(context.workspace), None)
+    report = maintain_store(context, LessonStore(context.workspace), None)
     earlier = report.model_copy(update={"missing_since": days_ago(missing_for_days)})
-    return tend(context, Shelf(context.workspace), earlier)
+    return maintain_store(context, LessonStore(context.workspace), earlier)
 
 
 def test_only_logs_caches_and_telemetry_stay_in_the_tree(project):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from hexacore.memory.verifications import acknowledgements
+from hexacore.memory.acknowledgements import acknowledgements
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks import verify as verifying
 from hexacore.workspace.paths import Workspace

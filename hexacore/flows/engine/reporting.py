@@ -22,7 +22,7 @@ from prefect.states import Pending
 from hexacore.flows.engine.circuit_breaker import guarded
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.job import Heading
-from hexacore.parsers.fences import fenced
+from hexacore.parsers.markdown import fenced
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.masking import masked, masker
 from hexacore.workspace.paths import Workspace

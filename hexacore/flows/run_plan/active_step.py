@@ -10,7 +10,7 @@ from hexacore.memory.plans.files import local_file
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.plan_tree import Step, walk
+from hexacore.parsers.plan import PlanStep, walk
 from hexacore.workspace.disk import write_atomically
 
 
@@ -32,7 +32,7 @@ class Underway(Model):
     stopped: bool = False
     """The run ended in good order, and took back what was not verified."""
 
-    def find(self, plan: StepPlan) -> Step | None:
+    def find(self, plan: StepPlan) -> PlanStep | None:
         """Wherever it has been moved to or, if it was renamed, in its old place."""
         steps = keyed(plan)
         renamed = (
@@ -40,7 +40,7 @@ class Underway(Model):
         )
         return steps.get(self.key) or next(renamed, None)
 
-    def catch_up(self, plan: StepPlan, step: Step) -> None:
+    def catch_up(self, plan: StepPlan, step: PlanStep) -> None:
         """Before an agent starts. A check that the one before struck from the plan still counts."""
         key = key_of(plan, step)
         old = self.before | {key: self.before.get(self.key)}
@@ -50,11 +50,11 @@ class Underway(Model):
         }
         self.key, self.address, self.left = key, step.address, None
 
-    def is_settled(self, step: Step) -> bool:
+    def is_settled(self, step: PlanStep) -> bool:
         """Whether the agent has reported it done, or has expanded it."""
         return step.status == "done" or (step.status == "pending" and len(step.children) > self.children)
 
-    def ticked(self, plan: StepPlan) -> dict[Step, list[str]]:
+    def ticked(self, plan: StepPlan) -> dict[PlanStep, list[str]]:
         """The steps that have become done, each with the checks that it had and has."""
         steps, own = keyed(plan), self.find(plan)
         had = {one: self.before.get(self.key if one is own else key) for key, one in steps.items()}
@@ -64,7 +64,7 @@ class Underway(Model):
         write_atomically(local_file(plan.workspace, plan.file.id, "step.json"), self.to_bytes(), sync=True)
 
 
-def keyed(plan: StepPlan) -> dict[str, Step]:
+def keyed(plan: StepPlan) -> dict[str, PlanStep]:
     """By keys that survive an edit of the plan, as addresses don't."""
     seen: Counter[str] = Counter()
     steps = {}
@@ -75,7 +75,7 @@ def keyed(plan: StepPlan) -> dict[str, Step]:
     return steps
 
 
-def key_of(plan: StepPlan, step: Step) -> str:
+def key_of(plan: StepPlan, step: PlanStep) -> str:
     return next(key for key, one in keyed(plan).items() if one is step)
 
 

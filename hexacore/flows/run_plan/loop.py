@@ -12,7 +12,7 @@ from hexacore.models.errors import CancelledError
 from hexacore.models.plans import StepReport
 from hexacore.models.stacks import Limits
 from hexacore.parsers.markdown import one_line
-from hexacore.parsers.plan_tree import Step
+from hexacore.parsers.plan import PlanStep
 from hexacore.tasks.plan_step.prompt import step_to_do
 from hexacore.tasks.rollback.checkpoint import create_checkpoint
 from hexacore.tasks.steps import Outcome, StepRunner
@@ -86,11 +86,11 @@ class Loop:
         self.advice += work.advice
         return outcome
 
-    def _unverified(self, earlier: Underway | None) -> Step | None:
+    def _unverified(self, earlier: Underway | None) -> PlanStep | None:
         step = earlier.find(self.plan) if earlier and not earlier.stopped else None
         return step if earlier and step and earlier.is_settled(step) else None
 
-    def _begin(self, context: Context, step: Step, earlier: Underway | None) -> Underway:
+    def _begin(self, context: Context, step: PlanStep, earlier: Underway | None) -> Underway:
         workspace, label = context.workspace, f"Before step {step.address} of {self.plan.file.title}"
         if earlier and earlier.find(self.plan) is step:
             state = earlier.model_copy(update={"run_id": context.run_id, "stopped": False})

@@ -6,7 +6,7 @@ from hexacore.flows.run_plan.loop import Loop
 from hexacore.memory.plans.files import local_file
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.plans import PlanRunResult
-from hexacore.parsers.plan_tree import progress, status_at
+from hexacore.parsers.plan import progress, status_at
 from hexacore.tasks.plan_step.prompt import doubts, step_to_do
 from hexacore.tasks.steps import InlineRunner, Outcome
 from hexacore.workspace.context import Context
@@ -33,7 +33,7 @@ def run_plan(context: Context, run: LiveRun, loop: Loop) -> PlanRunResult:
         cause = f" ({step.summary})" if step.summary else ""
         advice.append(
             f"Settle what blocks step {step.address}{cause}, "
-            f"set it back to 📋 at {plan.file.place(step.line)}, and run the same command."
+            f"set it back to 📋 at {plan.file.location(step.line)}, and run the same command."
         )
     return PlanRunResult(
         **run.summary(green=outcome.green),

@@ -8,8 +8,8 @@ from hexacore.flows.run_plan.agents import Agent
 from hexacore.flows.run_plan.review import Reviewer
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.plans import StepOutcome, StepReport
-from hexacore.parsers.plan_edits import Editor
-from hexacore.parsers.plan_tree import Step, current
+from hexacore.parsers.plan import PlanStep, current
+from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.commands import log_tail
 from hexacore.tasks.plan_step.checks import due_checks, in_order
 from hexacore.tasks.plan_step.prompt import prompt_for
@@ -109,7 +109,7 @@ class StepWork:
             checkpoint_id=state.since,
         )
 
-    def _call_agent(self, context: Context, step: Step) -> list[str]:
+    def _call_agent(self, context: Context, step: PlanStep) -> list[str]:
         """What to say of it if it turns out not to have reported."""
         workspace, agent, state = context.workspace, self.agent, self.state
         log = workspace.local("logs", context.run_id, f"agent-{new_id()[:6]}.log")
@@ -146,7 +146,7 @@ class StepWork:
             return [f"The agent exited with {ended.exit_code}; see {workspace.relative(log)}.", *last_words]
         return []
 
-    def _review(self, context: Context, step: Step | None, trouble: list[str]) -> list[str]:
+    def _review(self, context: Context, step: PlanStep | None, trouble: list[str]) -> list[str]:
         since, ticked = self.state.since, self.state.ticked(self.plan)
         names = {name for checks in ticked.values() for name in checks}
         lines = []
@@ -168,14 +168,14 @@ class StepWork:
         self.outcome = "removed" if step is None else "expanded" if current(step.children) else "done"
         return Outcome(f"The step is {self.outcome}.")
 
-    def _take_back(self, editor: Editor) -> Step | None:
+    def _take_back(self, editor: PlanEditor) -> PlanStep | None:
         """Reopen whatever became done on the strength of this work."""
         for one in self.state.ticked(self.plan):
             editor.mark(one, "pending")
         return self.state.find(self.plan)
 
 
-def _drop_own_feedback(editor: Editor, step: Step, but: str = "") -> None:
+def _drop_own_feedback(editor: PlanEditor, step: PlanStep, but: str = "") -> None:
     for note, text in zip(step.notes_of("feedback"), step.texts("feedback"), strict=True):
         if _OWN_FEEDBACK.match(text) and text != but:
             editor.remove(note)

@@ -22,7 +22,7 @@ from hexacore.flows.team.following import results_of
 from hexacore.flows.team.watch import Watch
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.submissions import Submission
-from hexacore.parsers.fences import fenced
+from hexacore.parsers.markdown import fenced
 from hexacore.workspace.context import new_id
 from hexacore.workspace.masking import environment_masker, masked
 

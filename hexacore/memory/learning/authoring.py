@@ -5,13 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from hexacore.memory.learning.lookup import find_lesson, find_lessons, find_unmerged, stack_named
+from hexacore.memory.lessons.catalog import (
+    available,
+    find_lesson,
+    find_lessons,
+    find_unmerged,
+    stack_named,
+    stacks_of,
+)
 from hexacore.memory.lessons.duplicates import DUPLICATE, similar_to
 from hexacore.memory.lessons.episodes import find_episode
-from hexacore.memory.lessons.fit import features, symptom
 from hexacore.memory.lessons.identity import Entry, key_of
-from hexacore.memory.lessons.shelf import Shelf
-from hexacore.memory.lessons.stock import available, stacks_of
+from hexacore.memory.lessons.relevance import features, symptom
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.lessons.text import SOLUTION, parse_lesson, render_body, render_lesson
 from hexacore.memory.words import slug
 from hexacore.models.base import now
@@ -47,7 +53,7 @@ class Wording:
 @dataclass
 class _Draft:
     label: str = ""
-    shelf: Shelf | None = None
+    store: LessonStore | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     checkpoint_id: str | None = None
 
@@ -60,14 +66,14 @@ def record(
     with _drafting(context) as draft:
         if update_id:
             old = find_unmerged(workspace, update_id)
-            shelf, name = old.shelf, old.entry.card.file
-            fields, body = _rewritten(draft, shelf, old.entry, wording)
+            store, name = old.store, old.entry.card.file
+            fields, body = _rewritten(draft, store, old.entry, wording)
         else:
             stacks = {episode.stack} if episode else set() if stack else stacks_of(workspace)
             fields = {"id": new_id(), "stack": stacks.pop() if len(stacks) == 1 else ANY_STACK}
             fields |= {"tags": _tags(wording.tags or []), "version": 1, "updatedAt": now()}
-            old, shelf, title = None, Shelf(workspace), wording.title or ""
-            name = f"{shelf.folder}/{slug(title, 50) or 'lesson'}-{fields['id']}.md"
+            old, store, title = None, LessonStore(workspace), wording.title or ""
+            name = f"{store.folder}/{slug(title, 50) or 'lesson'}-{fields['id']}.md"
             body = render_body(title, wording.problem or "", wording.solution or "", wording.example or "")
         if stack:
             fields["stack"] = stack_named(workspace, stack)
@@ -75,14 +81,14 @@ def record(
             fields["episodes"] = _joined(fields.get("episodes", []), [episode.id])
             symptoms = _joined([one_line(symptom(one)) for one in masked(workspace, episode).failures])[:3]
             fields["seen"] = _joined(symptoms, fields.get("seen", []))[:_SEEN]
-        draft.shelf, draft.label = shelf, f"{'Rewrite' if old else 'Record'} lesson {fields['id']}"
+        draft.store, draft.label = store, f"{'Rewrite' if old else 'Record'} lesson {fields['id']}"
         draft.files[name] = render_lesson(fields, body, old.entry.text.front if old else "")
-    saved = find_lesson(workspace, shelf.prefix + fields["id"])
+    saved = find_lesson(workspace, store.prefix + fields["id"])
     similar = similar_to(saved, available(workspace).lessons)
     actions = [
         f"Lesson {one.id} says nearly the same; fold the two with merge_lessons."
         for one in similar
-        if one.similarity >= DUPLICATE and one.id.startswith("library:") == shelf.is_library
+        if one.similarity >= DUPLICATE and one.id.startswith("library:") == store.is_library
     ]
     if saved.lesson.status == "retired":
         actions.append("It is retired; rate_lesson with retire false has it offered again.")
@@ -98,11 +104,11 @@ def merge(context: Context, keep_id: str, merge_ids: list[str], wording: Wording
             raise HexaCoreError(
                 f"Lesson {keeper.lesson.id} is retired; keep another, or bring it back first."
             )
-        fields, body = _rewritten(draft, keeper.shelf, keeper.entry, wording)
+        fields, body = _rewritten(draft, keeper.store, keeper.entry, wording)
         for other in others:
             if other.lesson.id == keeper.lesson.id:
                 raise HexaCoreError(f"Lesson {other.lesson.id} is the one to keep; leave it out of mergeIds.")
-            if other.shelf != keeper.shelf:
+            if other.store != keeper.store:
                 raise HexaCoreError(
                     "A project's lesson and the library's can't be merged; retire one instead."
                 )
@@ -115,7 +121,7 @@ def merge(context: Context, keep_id: str, merge_ids: list[str], wording: Wording
             fields["stack"] = fields["stack"] if fields["stack"] == theirs["stack"] else ANY_STACK
             theirs |= {"status": "retired", "mergedInto": fields["id"]}
             draft.files[text.name] = render_lesson(theirs, text.body, text.front)
-        draft.shelf, draft.label = keeper.shelf, f"Merge lessons into {fields['id']}"
+        draft.store, draft.label = keeper.store, f"Merge lessons into {fields['id']}"
         draft.files[keeper.entry.card.file] = render_lesson(fields, body, keeper.entry.text.front)
     merged = find_lesson(context.workspace, keeper.lesson.id)
     return MergeResult(lesson=merged.lesson, checkpoint_id=draft.checkpoint_id)
@@ -126,9 +132,9 @@ def rate(context: Context, lesson_id: str, helpful: bool | None, retire: bool | 
         raise HexaCoreError("rate_lesson needs helpful or retire; give one of them.")
     found = find_unmerged(context.workspace, lesson_id)
     if helpful is not None:
-        found.shelf.note(found.entry.card, "helpful" if helpful else "unhelpful")
+        found.store.note(found.entry.card, "helpful" if helpful else "unhelpful")
     if retire is not None and retire != (found.lesson.status == "retired"):
-        found.shelf.note(found.entry.card, "retire" if retire else "restore")
+        found.store.note(found.entry.card, "retire" if retire else "restore")
     return LessonResult(lesson=find_lesson(context.workspace, found.lesson.id).lesson)
 
 
@@ -147,7 +153,9 @@ def fields_of(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _rewritten(draft: _Draft, shelf: Shelf, entry: Entry, wording: Wording) -> tuple[dict[str, Any], str]:
+def _rewritten(
+    draft: _Draft, store: LessonStore, entry: Entry, wording: Wording
+) -> tuple[dict[str, Any], str]:
     """The new front matter and body. The old text goes into the lesson's history."""
     text, fields = entry.text, fields_of(entry)
     if wording.tags is not None:
@@ -161,9 +169,9 @@ def _rewritten(draft: _Draft, shelf: Shelf, entry: Entry, wording: Wording) -> t
     if problem.split() != text.problem.split():
         described = features(f"{title}\n{problem}").keys()
         fields["seen"] = [one for one in fields["seen"] if described & features(one).keys()]
-    earlier = shelf.name("learning", "versions", key_of(fields["id"]), f"{fields['version']}-{new_id()}.md")
+    earlier = store.name("learning", "versions", key_of(fields["id"]), f"{fields['version']}-{new_id()}.md")
     # A lesson is often rewritten to take a secret out, which its history must not keep.
-    draft.files[earlier] = render_lesson(fields_of(entry), masked(shelf.place, text.body), text.front)
+    draft.files[earlier] = render_lesson(fields_of(entry), masked(store.workspace, text.body), text.front)
     return fields | {"version": fields["version"] + 1, "updatedAt": now()}, body
 
 
@@ -174,8 +182,8 @@ def _drafting(context: Context) -> Iterator[_Draft]:
         yield (draft := _Draft())
         for name, content in draft.files.items():
             parse_lesson(name, content.decode())  # One past a limit could be written, and never read.
-        if draft.shelf and draft.shelf.is_library:
-            paths = {name: draft.shelf.writable(name, committed=True) for name in draft.files}
+        if draft.store and draft.store.is_library:
+            paths = {name: draft.store.writable(name, committed=True) for name in draft.files}
             for path in paths.values():
                 refuse_read_only(path, str(path))
             for name, content in draft.files.items():

@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from hexacore.memory.learning.loop import open_file
+from hexacore.memory.json_records import FORMAT, parse_record
+from hexacore.memory.learning import open_file
 from hexacore.memory.lessons.text import short_hash
-from hexacore.memory.stored import FORMAT, parse_record
 from hexacore.models.base import Model
 from hexacore.models.checks import Check, Failure, unnumbered
 from hexacore.workspace.context import Context

@@ -3,15 +3,13 @@
 import math
 from collections import Counter
 
-from hexacore.memory.learning.lookup import stack_named
-from hexacore.memory.learning.sharing import plan_sharing
-from hexacore.memory.learning.skills import skills_for
+from hexacore.memory.learning.publishing import plan_sharing, skills_for
+from hexacore.memory.lessons.catalog import available, stack_named
 from hexacore.memory.lessons.duplicates import duplicates
 from hexacore.memory.lessons.episodes import unlearned_episodes
-from hexacore.memory.lessons.offering import with_content
-from hexacore.memory.lessons.shelf import library
-from hexacore.memory.lessons.standing import Scored, is_stale, weight
-from hexacore.memory.lessons.stock import available
+from hexacore.memory.lessons.matching import with_content
+from hexacore.memory.lessons.score import ScoredLesson, is_stale, weight
+from hexacore.memory.lessons.store import library
 from hexacore.memory.words import terms
 from hexacore.models.lessons import ANY_STACK, Lesson, ReviewResult
 from hexacore.workspace.paths import Workspace
@@ -22,9 +20,9 @@ _MATCHES = 5
 def review(workspace: Workspace, query: str | None, stack: str | None) -> ReviewResult:
     stack = stack_named(workspace, stack) if stack else None
     found, damaged = available(workspace, None if stack == ANY_STACK else stack)
-    own = [one for one in found if not one.shelf.is_library]
+    own = [one for one in found if not one.store.is_library]
     proven = [one for one in own if one.lesson.proven]
-    skills, shelf = skills_for(workspace, proven), library()
+    skills, store = skills_for(workspace, proven), library()
     return ReviewResult(
         matches=_matches(found, query) if query and query.strip() else None,
         lessons=[one.lesson for one in found],
@@ -33,8 +31,8 @@ def review(workspace: Workspace, query: str | None, stack: str | None) -> Review
         ],
         needs_review=[one.lesson for one in found if one.lesson.status == "needs_review"],
         exportable=[one.lesson for one, skill in zip(proven, skills, strict=True) if not skill.obstacle],
-        shareable=[one.own.lesson for one in plan_sharing(shelf, proven) if not one.obstacle]
-        if shelf
+        shareable=[one.own.lesson for one in plan_sharing(store, proven) if not one.obstacle]
+        if store
         else [],
         stale=sorted((one.lesson for one in found if is_stale(one.lesson)), key=lambda one: -one.idle_days),
         duplicates=[*duplicates(own), *duplicates(found[len(own) :])],
@@ -42,7 +40,7 @@ def review(workspace: Workspace, query: str | None, stack: str | None) -> Review
     )
 
 
-def _matches(lessons: list[Scored], query: str) -> list[Lesson]:
+def _matches(lessons: list[ScoredLesson], query: str) -> list[Lesson]:
     """Someone who asks wants the nearest, so any word of a lesson counts, and rare words most."""
     wanted = set(terms(query))
     hits = [
@@ -57,7 +55,7 @@ def _matches(lessons: list[Scored], query: str) -> list[Lesson]:
     ]
     holders = Counter(term for _, _, found in hits for term in found)
 
-    def rank(one: Scored, prominent: set[str], found: set[str]) -> float:
+    def rank(one: ScoredLesson, prominent: set[str], found: set[str]) -> float:
         rarity = (
             math.log(1 + len(lessons) / holders[term]) * (2 if term in prominent else 1) for term in found
         )
@@ -67,6 +65,6 @@ def _matches(lessons: list[Scored], query: str) -> list[Lesson]:
     return [with_content(one.lesson, one.entry.card) for one, _, _ in best]
 
 
-def _searched(one: Scored) -> str:
+def _searched(one: ScoredLesson) -> str:
     text = one.entry.text
     return " ".join([text.title, *one.lesson.tags, *one.entry.seen, text.rest, *text.sections.values()])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from hexacore.memory.learning.loop import new_failures
+from hexacore.memory.learning import new_failures
 from hexacore.memory.learning.open_failures import (
     Offer,
     OpenCheck,
@@ -13,8 +13,8 @@ from hexacore.memory.learning.open_failures import (
     key_of,
     opened,
 )
-from hexacore.memory.lessons.fit import failure_features
-from hexacore.memory.lessons.offering import Match, best_matches
+from hexacore.memory.lessons.matching import Match, best_matches
+from hexacore.memory.lessons.relevance import failure_features
 from hexacore.models.checks import Check, Failure
 from hexacore.models.lessons import Learning, Lesson
 from hexacore.workspace.context import Context
@@ -36,7 +36,7 @@ def track(context: Context, project: Project, checks: Sequence[Check]) -> Learni
     with opened(context, project) as state:
         for check in checks:
             if not new_failures(check) and check.check in state.checks:
-                from hexacore.memory.learning.closing import close
+                from hexacore.memory.learning.credit import close
 
                 learning.resolved += filter(None, [close(context, project, state, check)])
         snapshot: list[str] = []
@@ -90,7 +90,7 @@ def _offer(project: Project, state: OpenProject, red: list[Red], matches: list[M
         lesson.stats.retrieved += 1
         if runs >= RUNS_BEFORE_DEBIT and lesson.id not in state.debited:
             state.debited.append(lesson.id)
-            match.shelf.note(match.card, "debit", project.stack)
-    for shelf in {match.shelf for match in matches}:
-        shelf.count_offers(match.card.id for match in matches if match.shelf == shelf)
+            match.store.note(match.card, "debit", project.stack)
+    for store in {match.store for match in matches}:
+        store.count_offers(match.card.id for match in matches if match.store == store)
     return [match.lesson for match in matches]

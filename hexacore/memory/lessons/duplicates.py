@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 
-from hexacore.memory.lessons.standing import Scored
+from hexacore.memory.lessons.score import ScoredLesson
 from hexacore.memory.words import terms
 from hexacore.models.lessons import ANY_STACK, DuplicatePair, Similar
 
@@ -16,7 +16,7 @@ _EXAMINED_EACH, _LISTED_EACH = 50, 3
 _terms_of_word = lru_cache(maxsize=50_000)(terms)
 
 
-def duplicates(lessons: Sequence[Scored]) -> list[DuplicatePair]:
+def duplicates(lessons: Sequence[ScoredLesson]) -> list[DuplicatePair]:
     """Most similar first. A set of lessons is one integer, so each is compared with all others at once."""
     live = [one for one in lessons if one.lesson.status != "retired"]
     bags = [_bag(one) for one in live]
@@ -45,7 +45,7 @@ def duplicates(lessons: Sequence[Scored]) -> list[DuplicatePair]:
     ]
 
 
-def similar_to(new: Scored, lessons: Sequence[Scored]) -> list[Similar]:
+def similar_to(new: ScoredLesson, lessons: Sequence[ScoredLesson]) -> list[Similar]:
     bag, stack = _bag(new), new.lesson.stack
     alike = [
         Similar(id=one.lesson.id, title=one.lesson.title, similarity=round(score, 2))
@@ -57,7 +57,7 @@ def similar_to(new: Scored, lessons: Sequence[Scored]) -> list[Similar]:
     return sorted(alike, key=lambda one: -one.similarity)[:_LISTED_EACH]
 
 
-def _bag(lesson: Scored) -> frozenset[str]:
+def _bag(lesson: ScoredLesson) -> frozenset[str]:
     text = lesson.entry.text
     words = f"{text.title} {text.problem[:4000]} {text.solution[:4000]}".split()
     return frozenset(chain.from_iterable(map(_terms_of_word, words)))

@@ -1,9 +1,9 @@
 """Episodes, one committed file each in `.hexagen/learning/episodes/`."""
 
+from hexacore.memory.json_records import FORMAT, read_records
 from hexacore.memory.lessons.evidence import seconds_of
-from hexacore.memory.lessons.fit import symptom
-from hexacore.memory.lessons.shelf import Shelf
-from hexacore.memory.stored import FORMAT, read_records
+from hexacore.memory.lessons.relevance import symptom
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import Episode
 from hexacore.workspace.paths import Workspace
@@ -32,7 +32,7 @@ def unlearned_episodes(workspace: Workspace) -> list[Episode]:
     """Those that no lesson came from or was credited for, newest first. A failure that recurs is one."""
     if not (episodes := sorted(_all(workspace), key=lambda one: seconds_of(one.resolved_at), reverse=True)):
         return []
-    texts = Shelf(workspace).texts().found.values()
+    texts = LessonStore(workspace).texts().found.values()
     learned = {one for text in texts for one in text.listed("episodes")}
     newest: dict[tuple[str, ...], Episode] = {}
     for episode in episodes:
@@ -50,4 +50,7 @@ def _gist(episode: Episode) -> tuple[str, ...]:
 
 
 def _all(workspace: Workspace) -> list[Episode]:
-    return [*read_records(workspace, _FOLDER, _Stored).found.values(), *Shelf(workspace).legacy().unlearned]
+    return [
+        *read_records(workspace, _FOLDER, _Stored).found.values(),
+        *LessonStore(workspace).legacy().unlearned,
+    ]

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from hexacore.memory.stored import FORMAT
+from hexacore.memory.json_records import FORMAT
 from hexacore.models.base import Model, now, optional
 
-Kind = Literal["credit", "debit", "helpful", "unhelpful", "retire", "restore", "carried"]
+EvidenceKind = Literal["credit", "debit", "helpful", "unhelpful", "retire", "restore", "carried"]
 
 
 class Counts(Model):
@@ -18,9 +18,9 @@ class Counts(Model):
     fixes: int = Field(default=0, ge=0)
 
 
-class Evidence(Model):
+class LessonEvidence(Model):
     format: int = FORMAT
-    kind: Kind
+    kind: EvidenceKind
     lesson: str
     title: str
     digest: str

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
-from hexacore.memory.lessons.evidence import Evidence
-from hexacore.memory.lessons.legacy import LegacyLesson
+from hexacore.memory.front_matter import stack_key, stacks_named
+from hexacore.memory.legacy.lessons import LegacyLesson
+from hexacore.memory.lessons.evidence import LessonEvidence
 from hexacore.memory.lessons.text import LessonText, short_hash
 from hexacore.models.base import Model
 from hexacore.models.lessons import ANY_STACK
-from hexacore.parsers.front_matter import stack_key, stacks_named
 
 
 class Card(Model):
@@ -31,7 +31,7 @@ class Card(Model):
     former_ids: list[str]
     """Its earlier ids, and those of the lessons that were merged into it."""
     folded_digests: list[str]
-    carried: list[Evidence]
+    carried: list[LessonEvidence]
 
     @property
     def ids(self) -> list[str]:
@@ -68,7 +68,7 @@ def claims(folder: str, text: LessonText) -> set[str]:
 
 
 def identify(
-    folder: str, texts: Iterable[LessonText], legacy: list[LegacyLesson], evidence: Iterable[Evidence]
+    folder: str, texts: Iterable[LessonText], legacy: list[LegacyLesson], evidence: Iterable[LessonEvidence]
 ) -> dict[str, Entry]:
     entries = _named(folder, list(texts), legacy)
     _adopt(entries, evidence)
@@ -129,13 +129,15 @@ def _card(lesson_id: str, text: LessonText, old: LegacyLesson | None) -> Card:
     )
 
 
-def _carried(old: LegacyLesson, card: Card) -> Evidence:
+def _carried(old: LegacyLesson, card: Card) -> LessonEvidence:
     at = old.stats.last_used_at or old.updated_at or old.created_at
     digest = card.digest if card.version == old.version else ""
-    return Evidence(kind="carried", lesson=old.id, title=old.title, digest=digest, at=at, counts=old.stats)
+    return LessonEvidence(
+        kind="carried", lesson=old.id, title=old.title, digest=digest, at=at, counts=old.stats
+    )
 
 
-def _adopt(entries: dict[str, Entry], evidence: Iterable[Evidence]) -> None:
+def _adopt(entries: dict[str, Entry], evidence: Iterable[LessonEvidence]) -> None:
     """A file without an id of its own takes the ownerless evidence that bears its text or its title."""
     owners = {one: entry.card for entry in entries.values() for one in entry.card.ids}
     nameless = [entry.card for entry in entries.values() if not entry.has_own_id]

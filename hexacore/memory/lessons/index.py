@@ -1,4 +1,4 @@
-"""A shelf's lessons by the features of their cues, cached on disk: a new process need read none of them."""
+"""A store's lessons by the features of their cues, cached on disk: a new process need read none of them."""
 
 import hashlib
 import marshal
@@ -14,14 +14,14 @@ from functools import cached_property
 from pathlib import Path
 
 from hexacore import __version__
-from hexacore.memory.lessons.fit import Features, fit, size_asked
+from hexacore.memory.front_matter import stack_key
 from hexacore.memory.lessons.identity import Card
 from hexacore.memory.lessons.marks import Mark, evidence_mark, marks_of
-from hexacore.memory.lessons.shelf import Shelf
+from hexacore.memory.lessons.relevance import Features, fit, size_asked
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import ANY_STACK
 from hexacore.models.text import sendable
-from hexacore.parsers.front_matter import stack_key
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.listing import is_settled
 
@@ -37,12 +37,12 @@ class DamagedIndexError(HexaCoreError):
 
 
 class State:
-    """A shelf as it is now."""
+    """A store as it is now."""
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, store: LessonStore) -> None:
         started = time.time_ns()
         self.made_by = f"{__version__} {_LAYOUT}"
-        self.marks, evidence = marks_of(shelf), evidence_mark(shelf)
+        self.marks, evidence = marks_of(store), evidence_mark(store)
         self.files, self.evidence = hashlib.sha256(marshal.dumps(self.marks, 2)).hexdigest(), repr(evidence)
         self._started, self._evidence = started, evidence
 
@@ -60,7 +60,7 @@ class State:
 
 @dataclass(frozen=True)
 class Index:
-    shelf: Shelf
+    store: LessonStore
     database: sqlite3.Connection
 
     def card(self, lesson_id: str) -> Card | None:
@@ -101,29 +101,29 @@ class Index:
 
 
 @contextmanager
-def open_index(shelf: Shelf) -> Iterator[Index | None]:
-    """None for a shelf without lessons."""
-    if not (state := State(shelf)).marks:
+def open_index(store: LessonStore) -> Iterator[Index | None]:
+    """None for a store without lessons."""
+    if not (state := State(store)).marks:
         yield None
         return
-    with closing(_saved(shelf, state) or _rebuilt(shelf, state)) as database:
+    with closing(_saved(store, state) or _rebuilt(store, state)) as database:
         try:
-            yield Index(shelf, database)
+            yield Index(store, database)
             return
         except sqlite3.DatabaseError:
             pass
-    if shelf.place.read_only:
-        raise HexaCoreError(f"{shelf.shown(shelf.name(*_FILE))} is damaged; delete it.")
-    shelf.writable(*_FILE, committed=False).unlink(missing_ok=True)
+    if store.workspace.read_only:
+        raise HexaCoreError(f"{store.shown(store.name(*_FILE))} is damaged; delete it.")
+    store.writable(*_FILE, committed=False).unlink(missing_ok=True)
     raise DamagedIndexError("The index of lessons was damaged, and will be built anew; try again.")
 
 
-def _saved(shelf: Shelf, state: State) -> sqlite3.Connection | None:
+def _saved(store: LessonStore, state: State) -> sqlite3.Connection | None:
     """Up to date, in a transaction that keeps it as it is. None if it is absent, damaged, foreign or busy."""
     database = None
     with suppress(OSError, HexaCoreError, sqlite3.Error, TypeError, ValueError):
-        path, _ = shelf.place.readable(_local(shelf, _FILE), sys.maxsize), _local(shelf, _JOURNAL)
-        address = f"{path.as_uri()}?mode={'ro' if shelf.place.read_only else 'rw'}"
+        path, _ = store.workspace.readable(_local(store, _FILE), sys.maxsize), _local(store, _JOURNAL)
+        address = f"{path.as_uri()}?mode={'ro' if store.workspace.read_only else 'rw'}"
         database = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
         database.executescript("PRAGMA synchronous = OFF; BEGIN")
         made_by, *marks = database.execute("SELECT made_by, files, evidence FROM about").fetchone()
@@ -133,11 +133,11 @@ def _saved(shelf: Shelf, state: State) -> sqlite3.Connection | None:
 
         if made_by == state.made_by and shares_a_file(database, state):
             database.rollback()
-            if shelf.place.read_only:
+            if store.workspace.read_only:
                 with closing(database) as saved:
                     saved.backup(database := sqlite3.connect(":memory:", isolation_level=None))
             database.execute("BEGIN IMMEDIATE")
-            update(database, shelf, state)
+            update(database, store, state)
             database.commit()
             database.execute("BEGIN")
             return database
@@ -146,17 +146,17 @@ def _saved(shelf: Shelf, state: State) -> sqlite3.Connection | None:
     return None
 
 
-def _rebuilt(shelf: Shelf, state: State) -> sqlite3.Connection:
+def _rebuilt(store: LessonStore, state: State) -> sqlite3.Connection:
     from hexacore.memory.lessons.indexing import built
 
-    database = built(shelf, state)
-    if not shelf.place.read_only:
+    database = built(store, state)
+    if not store.workspace.read_only:
         with suppress(OSError, HexaCoreError):
             # SQLite would apply an old file's journal to the new one.
-            _local(shelf, _JOURNAL).unlink(missing_ok=True)
-            write_atomically(shelf.writable(*_FILE, committed=False), database.serialize())
+            _local(store, _JOURNAL).unlink(missing_ok=True)
+            write_atomically(store.writable(*_FILE, committed=False), database.serialize())
     return database
 
 
-def _local(shelf: Shelf, parts: tuple[str, ...]) -> Path:
-    return shelf.place.resolve(shelf.name(*parts)) if shelf.is_library else shelf.place.state(*parts)
+def _local(store: LessonStore, parts: tuple[str, ...]) -> Path:
+    return store.workspace.resolve(store.name(*parts)) if store.is_library else store.workspace.state(*parts)

@@ -6,12 +6,12 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from hexacore.memory.lessons.fit import cues, size_of
 from hexacore.memory.lessons.identity import Entry, claims, identify, key_of
 from hexacore.memory.lessons.index import State
 from hexacore.memory.lessons.marks import Mark, evidence_keys
-from hexacore.memory.lessons.shelf import Shelf
-from hexacore.memory.lessons.standing import copies_of
+from hexacore.memory.lessons.relevance import cues, size_of
+from hexacore.memory.lessons.score import copies_of
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.lessons.text import LessonText
 from hexacore.models.text import sendable
 
@@ -34,11 +34,11 @@ CREATE TABLE postings (term TEXT, stack TEXT, cues BLOB, PRIMARY KEY (term, stac
 """
 
 
-def built(shelf: Shelf, state: State) -> sqlite3.Connection:
+def built(store: LessonStore, state: State) -> sqlite3.Connection:
     """A new one, in memory."""
     database = sqlite3.connect(":memory:", isolation_level=None)
     database.executescript(f"{_TABLES} BEGIN; INSERT INTO about VALUES ('', '', '', 0, '');")
-    update(database, shelf, state)
+    update(database, store, state)
     database.commit()
     return database
 
@@ -49,29 +49,29 @@ def shares_a_file(database: sqlite3.Connection, state: State) -> bool:
     return any(database.execute(asked, (_spelled(mark),)).fetchone() for mark in state.marks)
 
 
-def update(database: sqlite3.Connection, shelf: Shelf, state: State) -> None:
+def update(database: sqlite3.Connection, store: LessonStore, state: State) -> None:
     """Within the caller's transaction."""
     files, was_entangled, known = database.execute("SELECT files, is_entangled, strays FROM about").fetchone()
-    changed, legacy_changed = ({}, False) if files == state.files else _read_changes(database, shelf, state)
-    legacy = shelf.legacy().lessons
+    changed, legacy_changed = ({}, False) if files == state.files else _read_changes(database, store, state)
+    legacy = store.legacy().lessons
     # The Node.js HexaCore's ids and ownerless evidence go to whichever of all the files fits them best.
     is_entangled = bool(legacy or was_entangled)
     if not is_entangled:
         related = _related(database, changed)
-        entries = identify(shelf.folder, _texts(database, related, changed), [], ())
+        entries = identify(store.folder, _texts(database, related, changed), [], ())
         _replace_lessons(database, related, entries, changed)
-    strays = _strays(database, shelf)
+    strays = _strays(database, store)
     may_adopt = strays and database.execute("SELECT 1 FROM keys WHERE is_nameless").fetchone()
     if (is_entangled or may_adopt) and (changed or legacy_changed or strays != known):
         everything = {file for (file,) in database.execute("SELECT file FROM texts")} | changed.keys()
         texts = _texts(database, everything, changed)
-        entries = identify(shelf.folder, texts, legacy, ())
+        entries = identify(store.folder, texts, legacy, ())
         owned = {key_of(one) for entry in entries.values() for one in entry.card.ids}
         is_entangled = bool(legacy)
-        if evidence_keys(shelf) - owned and not all(one.has_own_id for one in entries.values()):
-            entries, is_entangled = identify(shelf.folder, texts, legacy, shelf.all_evidence()), True
+        if evidence_keys(store) - owned and not all(one.has_own_id for one in entries.values()):
+            entries, is_entangled = identify(store.folder, texts, legacy, store.all_evidence()), True
         _replace_lessons(database, everything, entries, changed)
-        strays = _strays(database, shelf)
+        strays = _strays(database, store)
     about = state.made_by, *state.trusted, is_entangled, strays
     database.execute(
         "UPDATE about SET made_by = ?, files = ?, evidence = ?, is_entangled = ?, strays = ?", about
@@ -83,17 +83,17 @@ def _spelled(mark: Mark) -> str:
 
 
 def _read_changes(
-    database: sqlite3.Connection, shelf: Shelf, state: State
+    database: sqlite3.Connection, store: LessonStore, state: State
 ) -> tuple[dict[str, LessonText | None], bool]:
     """The files that say something else now, and whether `learning.json` may. None for one that is gone."""
     before = dict(database.execute("SELECT * FROM marks"))
     unknown = [mark for mark in state.marks if before.pop(_spelled(mark), None) is None]
-    names = {mark: f"{shelf.folder}/{mark[3]}" if mark[3] else "" for mark in unknown}
+    names = {mark: f"{store.folder}/{mark[3]}" if mark[3] else "" for mark in unknown}
     database.executemany("DELETE FROM marks WHERE mark = ?", zip(before))
     # One that could still change without getting another mark is stored so that it is read again.
     rows = [(_spelled(mark) + "?" * (mark in state.young), ascii(name)) for mark, name in names.items()]
     database.executemany("INSERT INTO marks VALUES (?, ?)", rows)
-    read = {ascii(name): text for name, text in shelf.texts_named(filter(None, names.values())).items()}
+    read = {ascii(name): text for name, text in store.texts_named(filter(None, names.values())).items()}
     files, changed = {*before.values(), *(file for _, file in rows)}, dict[str, LessonText | None]()
     for file in files:
         x = read.get(file)
@@ -105,7 +105,7 @@ def _read_changes(
         if x and row:
             database.execute("INSERT INTO texts VALUES (?, ?)", (file, *row))
             # Earlier claims stay, since giving one up affects the same files as making it.
-            claimed = [(sendable(one), file) for one in claims(shelf.folder, x)]
+            claimed = [(sendable(one), file) for one in claims(store.folder, x)]
             database.executemany("REPLACE INTO claims VALUES (?, ?)", claimed)
     return changed, ascii("") in files
 
@@ -133,10 +133,10 @@ def _texts(
     return sorted(texts, key=lambda text: text.name)
 
 
-def _strays(database: sqlite3.Connection, shelf: Shelf) -> str:
+def _strays(database: sqlite3.Connection, store: LessonStore) -> str:
     """Evidence under an unknown id, as a merge brings it for a lesson that was renamed meanwhile."""
     known = (key for (key,) in database.execute("SELECT key FROM keys"))
-    return ascii(sorted(strays)) if (strays := evidence_keys(shelf).difference(known)) else ""
+    return ascii(sorted(strays)) if (strays := evidence_keys(store).difference(known)) else ""
 
 
 def _replace_lessons(

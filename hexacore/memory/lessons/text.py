@@ -10,17 +10,17 @@ from pathlib import PurePosixPath
 from typing import Any
 from unicodedata import normalize
 
-from hexacore.memory.stored import FORMAT
-from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.front_matter import (
-    Fields,
+from hexacore.memory.front_matter import (
+    FrontMatterFields,
     field_blocks,
     field_key,
     items_of,
     read_fields,
     refuse_newer,
 )
-from hexacore.parsers.markdown import as_meant, one_line, split_front_matter
+from hexacore.memory.json_records import FORMAT
+from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.markdown import normalised, one_line, split_front_matter
 
 PROBLEM, SOLUTION, EXAMPLE = "When it applies", "What to do", "Example"
 _SPELLINGS = {
@@ -44,7 +44,7 @@ class LessonText:
     """The file's path."""
     front: str
     body: str
-    fields: Fields
+    fields: FrontMatterFields
     title: str
     sections: dict[str, str]
     rest: str
@@ -80,7 +80,7 @@ def short_hash(text: str) -> str:
 
 
 def parse_lesson(name: str, text: str) -> LessonText:
-    front, body = split_front_matter(as_meant(name, text))
+    front, body = split_front_matter(normalised(name, text))
     fields, title, current = read_fields(name, front), "", ""
     refuse_newer(name, fields, FORMAT)
     for key in fields.keys() & _LISTS:

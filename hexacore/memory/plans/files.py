@@ -22,8 +22,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import PlanKind
 from hexacore.models.text import caseless
 from hexacore.parsers.markdown import split_front_matter
-from hexacore.parsers.plan import parse_outline
-from hexacore.parsers.plan_tree import Outline
+from hexacore.parsers.plan import PlanOutline, parse_outline
 from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -106,17 +105,17 @@ class PlanFile:
             raise file.error(*first_problem(error)) from None
 
     @cached_property
-    def outline(self) -> Outline:
+    def outline(self) -> PlanOutline:
         outline = parse_outline(self.body)
-        if outline.excess:
-            raise HexaCoreError(f"{self.place(outline.excess[0])}: {outline.excess[1]}")
+        if outline.over_limit:
+            raise HexaCoreError(f"{self.location(outline.over_limit[0])}: {outline.over_limit[1]}")
         return outline
 
     @property
     def title(self) -> str:
         return self.outline.title or self.id
 
-    def place(self, line: int) -> str:
+    def location(self, line: int) -> str:
         number = self.head.count("\n") + line + 1
         return f"{self.name}:{number}"
 

@@ -3,14 +3,28 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from hexacore.memory.plans.files import FOLDER, PlanFile, editing, front_matter, read_plan, save
+from pydantic import Field
+
+from hexacore.memory.legacy.plans import converted, find_legacy_plan
+from hexacore.memory.plans.files import (
+    FOLDER,
+    PlanFile,
+    editing,
+    find_plan,
+    front_matter,
+    no_such_plan,
+    read_plan,
+    save,
+)
+from hexacore.models.base import Model
+from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import StepRequest, StepStatus
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.parsers.markdown import one_line
-from hexacore.parsers.plan import parse_outline
-from hexacore.parsers.plan_edits import Editor, plain_lines, quoted
-from hexacore.parsers.plan_tree import walk
+from hexacore.parsers.plan import parse_outline, walk
+from hexacore.parsers.plan_edits import PlanEditor, plain_lines, quoted
 from hexacore.workspace.context import new_id
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
@@ -91,7 +105,7 @@ def create_plan(
 def _set_step(body: str, title: str, status: StepStatus, summary: str) -> str:
     """Set a step's mark and its summary, adding the step if it is absent."""
     for _ in range(2):
-        editor = Editor(parse_outline(body))
+        editor = PlanEditor(parse_outline(body))
         if step := next((one for one in walk(editor.outline.steps) if one.title == title), None):
             editor.mark(step, status)
             editor.summarise(step, summary, first=True)
@@ -104,3 +118,30 @@ def _set_step(body: str, title: str, status: StepStatus, summary: str) -> str:
 def _title(request: OrchestrateRequest) -> str:
     first_line = next(iter(plain_lines(request.description)), "")
     return one_line(first_line)[:120] or f"Add {', '.join(one.name for one in request.slices)}"[:120]
+
+
+class _ResumeFields(Model):
+    format: Literal[1]
+    checkpoint: str = Field(pattern=r"^[0-9a-z]{1,64}$", coerce_numbers_to_str=True)
+    inherited: list[str] = Field(default_factory=list)
+    request: OrchestrateRequest
+
+
+def load_plan(workspace: Workspace, plan_id: str) -> OrchestratePlan:
+    file = find_plan(workspace, plan_id)
+    if file is None:
+        if (old := find_legacy_plan(workspace, plan_id)) is None:
+            raise no_such_plan(plan_id)
+        if (file := find_plan(workspace, old.file_id)) is None:
+            request, written = converted(workspace, old)
+            plan = create_plan(workspace, request, new_id(), inherited=written)
+            plan.id = old.file_id
+            return plan
+    if file.front.kind == "steps":
+        raise HexaCoreError(
+            f"Plan {file.id} is a step-by-step plan, not an orchestrate_task run; "
+            f"call hexecute with planId {file.id}."
+        )
+    front = file.front_as(_ResumeFields)
+    text = file.head + file.body
+    return OrchestratePlan(workspace, file.id, front.request, front.checkpoint, text, front.inherited)

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self, get_args
 
+from hexacore.memory.legacy.plans import find_legacy_plan
 from hexacore.memory.plans.files import FOLDER, PlanFile, editing, find_plan, front_matter, no_such_plan, save
-from hexacore.memory.plans.legacy import find_legacy_plan
 from hexacore.models.checks import CheckName
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.models.plans import StepRequest
 from hexacore.parsers.markdown import one_line
-from hexacore.parsers.plan_edits import Editor, context_lines, roll_up, step_lines
-from hexacore.parsers.plan_tree import Step, check_names, walk
+from hexacore.parsers.plan import PlanStep, check_names, walk
+from hexacore.parsers.plan_edits import PlanEditor, context_lines, roll_up, step_lines
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
 from hexacore.workspace.paths import Workspace
@@ -56,19 +56,19 @@ class StepPlan:
         return cls(workspace, file)
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[PlanStep]:
         return self.file.outline.steps
 
     @property
-    def scope(self) -> list[Step]:
+    def scope(self) -> list[PlanStep]:
         return [self.step_at(self.subtree)] if self.subtree else self.steps
 
-    def step_at(self, address: str) -> Step:
+    def step_at(self, address: str) -> PlanStep:
         if not re.fullmatch(rf"\s*{_ADDRESS}\.?\s*", address):
             raise HexaCoreError(
                 f'{address[:80]!r} is not a step\'s address; give its position, such as "2.1".'
             )
-        step: Step | None = None
+        step: PlanStep | None = None
         for position in map(int, re.findall(r"\d+", address)):
             below = step.children if step else self.steps
             if not 1 <= position <= len(below):
@@ -101,11 +101,11 @@ class StepPlan:
         self.file = _read(self.workspace, self.file.id)
 
     @contextmanager
-    def revising(self) -> Iterator[Editor]:
+    def revising(self) -> Iterator[PlanEditor]:
         """Read the file again, and save the block's changes with the parents brought up to date."""
         with editing(self.workspace, self.file.id):
             self.reread()
-            yield (editor := Editor(self.file.outline))
+            yield (editor := PlanEditor(self.file.outline))
             if (body := editor.text()) != self.file.body or editor.finished:
                 revised = PlanFile.parse(self.file.name, self.file.head + body)
                 revised.require_steps()
@@ -136,5 +136,5 @@ def _read(workspace: Workspace, plan_id: str) -> PlanFile:
             for name in check_names(" ".join(note.text)):
                 if name not in get_args(CheckName):
                     problem = unknown("check", name[:80], get_args(CheckName))
-                    raise HexaCoreError(f"{file.place(note.lines[0])}: {problem}")
+                    raise HexaCoreError(f"{file.location(note.lines[0])}: {problem}")
     return file

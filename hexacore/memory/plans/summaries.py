@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
-from hexacore.memory.legacy import read_state
+from hexacore.memory.legacy.plans import legacy_plans
+from hexacore.memory.legacy.state import read_state
 from hexacore.memory.plans.files import FOLDER, PlanFile
-from hexacore.memory.plans.legacy import legacy_plans
 from hexacore.models.plans import PlanSummary
-from hexacore.parsers.plan_tree import current, progress, status_at
+from hexacore.parsers.plan import current, progress, status_at
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.records import RecordFolder
 

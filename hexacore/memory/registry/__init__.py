@@ -6,12 +6,12 @@ This module is what the briefing and the plans use. A server imports it as it st
 from datetime import date
 from typing import TYPE_CHECKING
 
-from hexacore.memory.registry.place import find_registry
+from hexacore.memory.registry.location import find_registry
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.workspace.paths import Workspace
 
 if TYPE_CHECKING:
-    from hexacore.memory.registry.index import Index
+    from hexacore.memory.registry.index import EntityIndex
     from hexacore.memory.registry.results import Overdue
 
 
@@ -40,7 +40,7 @@ def require_entity(workspace: Workspace, identifier: str) -> None:
         index.find(identifier)
 
 
-def _index(workspace: Workspace) -> "Index | None":
+def _index(workspace: Workspace) -> "EntityIndex | None":
     if find_registry(workspace) is None:
         return None
     from hexacore.memory.registry.index import read_index

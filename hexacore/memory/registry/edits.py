@@ -2,25 +2,103 @@
 
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
-from hexacore.memory.registry.drafts import Draft, drafting
 from hexacore.memory.registry.entity import INTEGRATIONS, PREFIXES, Entity, fold, parse_entity
-from hexacore.memory.registry.index import Index, shown_path
-from hexacore.memory.registry.place import FOLDERS
-from hexacore.memory.registry.plans import plans_of
-from hexacore.memory.registry.results import Created, Deleted, Edited
-from hexacore.memory.registry.splice import Text
+from hexacore.memory.registry.index import EntityIndex, read_index, shown_path
+from hexacore.memory.registry.location import (
+    CONFIG_FILE,
+    FOLDERS,
+    OutsideRegistry,
+    is_something_else,
+    journal_owner,
+    journals,
+    require_registry,
+)
+from hexacore.memory.registry.queries import plans_of
+from hexacore.memory.registry.results import Created, Deleted, Edited, Initialised
+from hexacore.memory.registry.yaml_edits import YamlText
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.splicing import split_bom
+from hexacore.workspace.changes import ChangeSet, changing
 from hexacore.workspace.context import Context
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.disk import refuse_read_only
+from hexacore.workspace.locks import locked
+from hexacore.workspace.paths import Workspace, inside
 
 _ORDER = ("id", "title", "description", "status", "start_date", "due_date", "category", "parent")
 _LONGEST_SLUG = 60
 
 Lists = Mapping[str, Sequence[str]]
+
+
+@dataclass
+class RegistryDraft:
+    index: EntityIndex
+    _changes: ChangeSet
+    texts: dict[str, YamlText] = field(default_factory=dict)
+    _boms: dict[str, str] = field(default_factory=dict)
+
+    def text(self, entity: Entity) -> YamlText:
+        if entity.file in self.texts:
+            return self.texts[entity.file]
+        content = (self.index.root / entity.file).read_bytes()
+        self._boms[entity.file], text = split_bom(content.decode())
+        return YamlText(entity.file, text)
+
+    def keep(self, text: YamlText) -> None:
+        self.texts[text.name] = text
+
+    def result(self, entity: Entity) -> Entity:
+        return parse_entity(entity.file, self.text(entity).text)
+
+    def unlink(self, entity: Entity, key: str, name: str) -> None:
+        text = self.text(entity)
+        self.keep(text.unset(key) if key == "parent" else text.remove(key, name))
+
+    def delete(self, entity: Entity) -> None:
+        refuse_read_only(self.index.root / entity.file, entity.file)
+        self._changes.put(self._name(entity.file), None)
+
+    def commit(self, label: str) -> str:
+        for file, text in self.texts.items():
+            self._changes.write(self._name(file), (self._boms.get(file, "") + text.text).encode())
+        return commit(self._changes, label)
+
+    def _name(self, file: str) -> str:
+        path = self.index.root / file
+        if not inside(self.index.root, path):
+            raise HexaCoreError(f"{file} leads outside the registry; replace the link with what it names.")
+        return self._changes.workspace.relative(path.parent.resolve() / path.name)
+
+
+@contextmanager
+def changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
+    owner = journal_owner(context.workspace, root)
+    with changing(replace(context, workspace=owner)) as changes:
+        if isinstance(owner, OutsideRegistry):
+            owner.announce()
+        # One process may have the registry in its workspace and another outside, and their locks differ.
+        journals().mkdir(parents=True, exist_ok=True)
+        with locked(journals() / "write.lock", context.raise_if_stopped):
+            yield changes
+
+
+@contextmanager
+def drafting(context: Context) -> Iterator[RegistryDraft]:
+    """The index is read under the lock, so what is checked against it still holds at the commit."""
+    with changing_registry(context, require_registry(context.workspace)) as changes:
+        yield RegistryDraft(read_index(context.workspace), changes)
+
+
+def commit(changes: ChangeSet, label: str) -> str:
+    outside = isinstance(changes.workspace, OutsideRegistry)
+    return changes.commit(f"{label} in {changes.workspace.root}" if outside else label)
 
 
 def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[str]) -> Created:
@@ -39,13 +117,13 @@ def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[s
             fields["parent"] = _uid_of(index.find(fields["parent"]))
         fields["start_date"] = fields.get("start_date") or date.today().isoformat()
 
-        text = Text(file, f"type: {kind}\n").set("uid", uid)
+        text = YamlText(file, f"type: {kind}\n").set("uid", uid)
         for key in _ORDER:
             text = text.set(key, fields[key]) if fields.get(key) else text
         for tag in {fold(tag): tag for tag in tags if tag}.values():
             text = text.add("tags", tag)
         empty = "".join(f"{key}: []\n" for key in ("children", "related", *INTEGRATIONS))
-        draft.keep(text := Text(file, text.text + empty))
+        draft.keep(text := YamlText(file, text.text + empty))
         entity = parse_entity(file, text.text)
         return Created(
             uid=uid,
@@ -94,7 +172,7 @@ def edit(
         )
 
 
-def preview_deletion(workspace: Workspace, index: Index, entity: Entity) -> Deleted:
+def preview_deletion(workspace: Workspace, index: EntityIndex, entity: Entity) -> Deleted:
     plans = [f"{plan['file']} names this entity." for plan in plans_of(workspace, index, entity)[0]]
     return Deleted(
         success=False,
@@ -121,7 +199,7 @@ def delete(context: Context, identifier: str, kind: str | None) -> Deleted:
         return result
 
 
-def _set(draft: Draft, entity: Entity, key: str, value: str) -> list[str]:
+def _set(draft: RegistryDraft, entity: Entity, key: str, value: str) -> list[str]:
     index, others = draft.index, []
     if key == "title":
         _require_title(value)
@@ -147,7 +225,7 @@ def _set(draft: Draft, entity: Entity, key: str, value: str) -> list[str]:
     return [f"Set {key} to {value!r:.80}{was}" if value else f"Removed {key}{was}", *others]
 
 
-def _add(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
+def _add(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
     if key != "tags":
         other = draft.index.find(name)
         name = _uid_of(other)
@@ -161,7 +239,7 @@ def _add(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
     return [f"Added {name!r} to {key}"]
 
 
-def _remove(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
+def _remove(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
     changes = []
     for item in _present(draft, entity, key, name):
         draft.unlink(entity, key, item)
@@ -173,7 +251,7 @@ def _remove(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
     return changes
 
 
-def _present(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
+def _present(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
     """The list's items that mean `name`, as they are written."""
     index = draft.index
     target = None if key == "tags" else index.get(name)
@@ -181,7 +259,7 @@ def _present(draft: Draft, entity: Entity, key: str, name: str) -> list[str]:
     return [item for item in items if (index.get(item) is target if target else fold(item) == fold(name))]
 
 
-def _relink_by_uid(draft: Draft, entity: Entity) -> list[str]:
+def _relink_by_uid(draft: RegistryDraft, entity: Entity) -> list[str]:
     """People write links by id, and those would break with it."""
     changes = []
     for other, key, name in draft.index.links_to(entity):
@@ -192,13 +270,13 @@ def _relink_by_uid(draft: Draft, entity: Entity) -> list[str]:
     return changes
 
 
-def _refuse_cycle(index: Index, parent: Entity, child: Entity) -> None:
+def _refuse_cycle(index: EntityIndex, parent: Entity, child: Entity) -> None:
     if parent is child or parent in index.descendants(child):
         where = "itself" if parent is child else f"the {parent.label}, which is below it"
         raise HexaCoreError(f"That would form a cycle: the {child.label} can't be a child of {where}.")
 
 
-def _require_free(index: Index, new_id: str, owner: Entity | None = None) -> None:
+def _require_free(index: EntityIndex, new_id: str, owner: Entity | None = None) -> None:
     if taken := [entity for entity in index.named(new_id) if entity is not owner]:
         raise HexaCoreError(f"The id {new_id!r} already names {taken[0].file}; choose another.")
 
@@ -218,7 +296,7 @@ def _random_uid() -> str:
     return secrets.token_hex(4)
 
 
-def _new_uid(index: Index, kind: str) -> tuple[str, str]:
+def _new_uid(index: EntityIndex, kind: str) -> tuple[str, str]:
     while True:
         uid = _random_uid()
         file = f"{FOLDERS[kind]}/{PREFIXES[kind]}-{uid}.yml"
@@ -226,5 +304,24 @@ def _new_uid(index: Index, kind: str) -> tuple[str, str]:
             return uid, file
 
 
-def _damaged_besides(index: Index, entity: Entity) -> list[str] | None:
+def _damaged_besides(index: EntityIndex, entity: Entity) -> list[str] | None:
     return [sentence for sentence in index.damaged if sentence not in entity.flaws.values()] or None
+
+
+_CONFIG = b"# Programs, projects, missions and actions. This file marks the folder as a registry.\n"
+
+
+def initialise(context: Context, root: Path) -> Initialised:
+    """Add what `hxc` needs to know a registry. What is there stays."""
+    if root.exists() and (not root.is_dir() or is_something_else(root)):
+        raise HexaCoreError(f"{root} is in use for something else; name a new or empty folder.")
+    # Git keeps no empty folder, and `hxc` needs all four.
+    wanted = {CONFIG_FILE: _CONFIG} | {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
+    if not root.is_relative_to(context.workspace.root):
+        root.mkdir(parents=True, exist_ok=True)
+    with changing_registry(context, root) as changes:
+        absent = [name for name in wanted if not (root / name.partition("/")[0]).exists()]
+        for name in absent:
+            changes.write(changes.workspace.relative(root / name), wanted[name])
+        checkpoint_id = commit(changes, "Make a registry") if absent else None
+    return Initialised(registry_path=str(root), created=absent, checkpoint_id=checkpoint_id)

@@ -8,13 +8,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from hexacore.memory.registry.entity import PREFIXES, Entity, name_key, parse_entity
-from hexacore.memory.registry.place import FOLDERS, require_registry
+from hexacore.memory.registry.location import FOLDERS, require_registry
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.records import RecordFolder, Records
 
 
-class Index:
+class EntityIndex:
     def __init__(self, root: Path, records: list[Records[Entity]]) -> None:
         self.root, self.records = root, records
         self.all = [entity for one in records for entity in one.found.values()]
@@ -116,24 +116,24 @@ class _Reader:
     def __init__(self, root: Path) -> None:
         self._folders = [RecordFolder(root, one, (".yml", ".yaml"), parse_entity) for one in FOLDERS.values()]
         self._lock = threading.Lock()
-        self._index = Index(root, [])
+        self._index = EntityIndex(root, [])
 
-    def read(self) -> Index:
+    def read(self) -> EntityIndex:
         with self._lock:
             records = [folder.read() for folder in self._folders]
             if list(map(id, records)) != list(map(id, self._index.records)):
-                self._index = Index(self._index.root, records)
+                self._index = EntityIndex(self._index.root, records)
             return self._index
 
 
 _reader = lru_cache(maxsize=4)(_Reader)
 
 
-def read_index(workspace: Workspace) -> Index:
+def read_index(workspace: Workspace) -> EntityIndex:
     return _reader(require_registry(workspace)).read()
 
 
-def shown_path(workspace: Workspace, index: Index, file: str) -> str:
+def shown_path(workspace: Workspace, index: EntityIndex, file: str) -> str:
     """Relative to the workspace as every path is, unless the registry is outside it."""
     path = index.root / file
     return workspace.relative(path) if path.is_relative_to(workspace.root) else str(path)

@@ -5,18 +5,20 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
-from hexacore.memory.registry.document import LISTS, TEXTS
-from hexacore.memory.registry.entity import INTEGRATIONS, Entity, fold, name_key
-from hexacore.memory.registry.index import Index
-from hexacore.memory.registry.place import FOLDERS
+from pydantic.alias_generators import to_snake
+
+from hexacore.memory.registry.entity import INTEGRATIONS, LISTS, TEXTS, Entity, fold, name_key
+from hexacore.memory.registry.index import EntityIndex
+from hexacore.memory.registry.location import FOLDERS
 from hexacore.memory.registry.results import Data, EntityList, Overdue
 from hexacore.models.errors import HexaCoreError, unknown_error
+from hexacore.workspace.paths import Workspace
 
 _ENDED = ("completed", "cancelled")
 
 
 def select(
-    index: Index,
+    index: EntityIndex,
     *,
     entity_type: str = "all",
     status: str | None = None,
@@ -53,7 +55,7 @@ def search(entities: list[Entity], query: str) -> list[Entity]:
     return found or [one for one in entities if all(word in one.searched for word in words)]
 
 
-def ordered(index: Index, entities: list[Entity], by: str, descending: bool = False) -> list[Entity]:
+def ordered(index: EntityIndex, entities: list[Entity], by: str, descending: bool = False) -> list[Entity]:
     """What lacks the value comes last, in either direction."""
     of_the_file: dict[str, Callable[[Entity], Any]] = {
         "created": lambda one: (index.root / one.file).stat().st_ctime,
@@ -64,7 +66,7 @@ def ordered(index: Index, entities: list[Entity], by: str, descending: bool = Fa
     return having + [one for one in entities if not values[one]]
 
 
-def listing(index: Index, entities: list[Entity], offset: int = 0, max_items: int = 0) -> EntityList:
+def listing(index: EntityIndex, entities: list[Entity], offset: int = 0, max_items: int = 0) -> EntityList:
     page = entities[offset:][: max_items or None]
     return EntityList.model_construct(
         count=len(page),
@@ -103,7 +105,7 @@ def property_of(entity: Entity, name: str, position: int | None, key: str | None
     return value[position]
 
 
-def hierarchy(index: Index, identifier: str) -> Data:
+def hierarchy(index: EntityIndex, identifier: str) -> Data:
     root = index.find_sound(identifier)
     parent = index.get(root.text("parent")) or next(
         (one for one in index.all if root in index.children(one)), None
@@ -117,7 +119,7 @@ def hierarchy(index: Index, identifier: str) -> Data:
     } | _damaged(index)
 
 
-def stats(index: Index) -> Data:
+def stats(index: EntityIndex) -> Data:
     entities = index.sound
     return {
         "total_entities": len(entities),
@@ -128,7 +130,7 @@ def stats(index: Index) -> Data:
     } | _damaged(index)
 
 
-def integrations(index: Index) -> list[Data]:
+def integrations(index: EntityIndex) -> list[Data]:
     return [
         {"entity": one.label} | used
         for one in index.sound
@@ -136,7 +138,7 @@ def integrations(index: Index) -> list[Data]:
     ]
 
 
-def overdue_in(index: Index, today: date) -> list[Overdue]:
+def overdue_in(index: EntityIndex, today: date) -> list[Overdue]:
     late = [
         one
         for one in index.sound
@@ -152,5 +154,14 @@ def overdue_in(index: Index, today: date) -> list[Overdue]:
     ]
 
 
-def _damaged(index: Index) -> Data:
+def _damaged(index: EntityIndex) -> Data:
     return {"damaged": list(index.damaged)} if index.damaged else {}
+
+
+def plans_of(workspace: Workspace, index: EntityIndex, entity: Entity) -> tuple[list[Data], list[str]]:
+    """The workspace's plans for it, and the plan files that could not be read."""
+    from hexacore.memory.plans import plan_summaries
+
+    plans = plan_summaries(workspace)
+    own = [plan for plan in plans.found if plan.entity and entity in index.matching(plan.entity)]
+    return [{to_snake(key): value for key, value in plan.to_json().items()} for plan in own], plans.damaged

@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from hexacore.memory.acknowledgements import acknowledgement_records
+from hexacore.memory.check_history import last_checks
 from hexacore.memory.decisions import all_decisions
-from hexacore.memory.habits import habits
 from hexacore.memory.handoffs import last_handoff
-from hexacore.memory.history import last_checks
-from hexacore.memory.lessons import overview
+from hexacore.memory.lessons.catalog import overview
 from hexacore.memory.plans import plan_summaries
-from hexacore.memory.profile import read_preferences
+from hexacore.memory.profile import observed_habits, read_preferences
 from hexacore.memory.registry import overdue, registry_problems
-from hexacore.memory.verifications import acknowledgement_records
 from hexacore.models.base import Model
 from hexacore.models.checkpoints import CheckpointSummary
 from hexacore.models.errors import HexaCoreError, explain
@@ -54,7 +53,7 @@ def brief(context: Context) -> SessionResult:
     result = SessionResult(
         profile=Profile(
             preferences=reader.first("preferences", preferences, 100, _MAX_PREFERENCE),
-            habits=habits(workspace),
+            observed_habits=observed_habits(workspace),
         ),
         workspace=WorkspaceFacts(root=str(workspace.root), stacks=reader.first("stacks", stacks, 30)),
         plans=reader.first("plans", reader.attempt(reader.plans, []), 10),

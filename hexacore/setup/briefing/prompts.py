@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from hexacore.memory.contracts import find_contract
-from hexacore.memory.knowledge import rules_for_all, search
-from hexacore.memory.lessons import lessons_for
+from hexacore.memory.lessons.matching import lessons_for
+from hexacore.memory.search.query import rules_for_all, search
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import Snippet
 from hexacore.models.session import SessionResult

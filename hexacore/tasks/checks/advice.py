@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hexacore.memory.learning.loop import advice as learning_advice
+from hexacore.memory.learning import advice as learning_advice
 from hexacore.models.checks import Check, place_of
 from hexacore.models.lessons import Learning
 from hexacore.tasks.checks.baseline import only_preexisting, stale_failures

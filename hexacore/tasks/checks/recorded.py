@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hexacore.memory.history import note_checks
-from hexacore.memory.learning.loop import learn_from
+from hexacore.memory.check_history import note_checks
+from hexacore.memory.learning import learn_from
 from hexacore.models.checks import Check, CheckName
 from hexacore.models.lessons import Learning
 from hexacore.tasks.checks.result_cache import remember

@@ -5,13 +5,13 @@ from typing import get_args
 
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.checks import Check, CheckName
-from hexacore.parsers.plan_tree import Step
+from hexacore.parsers.plan import PlanStep
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.workspace.projects import Project, choose_project, detect_projects
 from hexacore.workspace.stacks import load_catalog
 
 
-def due_checks(step: Step) -> list[CheckName]:
+def due_checks(step: PlanStep) -> list[CheckName]:
     """Its own, and those of each ancestor that it would complete."""
     names = set(step.checks)
     while (parent := step.parent) and all(one is step or one.status == "done" for one in parent.children):

@@ -3,13 +3,13 @@
 import json
 import textwrap
 
-from hexacore.memory.knowledge import rules_for_all
-from hexacore.memory.lessons import lessons_for
+from hexacore.memory.lessons.matching import lessons_for
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.memory.profile import preferences
+from hexacore.memory.search.query import rules_for_all
 from hexacore.models.plans import NextStep
 from hexacore.models.text import sendable
-from hexacore.parsers.plan_tree import Step, current, progress, status_at, walk
+from hexacore.parsers.plan import PlanStep, current, progress, status_at, walk
 from hexacore.tasks.plan_step.checks import due_checks, projects_of
 from hexacore.tasks.plan_step.sections import Section, fitted
 from hexacore.tasks.plan_step.tags import INSTRUCTIONS_TAG, STATUS_TAG, defused, tagged
@@ -44,7 +44,7 @@ def next_step(plan: StepPlan, instruction: str | None, *, fresh: bool = False) -
     )
 
 
-def step_to_do(plan: StepPlan) -> Step | None:
+def step_to_do(plan: StepPlan) -> PlanStep | None:
     """A subtree is blocked by an ancestor that a person has blocked, too."""
     step = current(plan.scope)
     return step and next((one for one in step.lineage if one.is_blocker), step)
@@ -52,11 +52,12 @@ def step_to_do(plan: StepPlan) -> Step | None:
 
 def doubts(plan: StepPlan) -> list[str]:
     return [
-        f"{plan.file.place(line)}: {doubt}" for line, doubt in sorted(plan.file.outline.doubts.items())[:4]
+        f"{plan.file.location(line)}: {warning}"
+        for line, warning in sorted(plan.file.outline.warnings.items())[:4]
     ]
 
 
-def prompt_for(plan: StepPlan, step: Step, instruction: str | None) -> str:
+def prompt_for(plan: StepPlan, step: PlanStep, instruction: str | None) -> str:
     file, order = plan.file, list(walk(plan.steps))
     ancestors, position = step.lineage[:-1], order.index(step)
     feedback = [
@@ -82,7 +83,7 @@ def prompt_for(plan: StepPlan, step: Step, instruction: str | None) -> str:
     return f"{defused(fitted(sections, _ROOM))}\n\n{tagged(INSTRUCTIONS_TAG, _instructions(plan, step))}\n"
 
 
-def _guidance(plan: StepPlan, step: Step) -> list[Section]:
+def _guidance(plan: StepPlan, step: PlanStep) -> list[Section]:
     stacks = list(dict.fromkeys(project.stack for project in projects_of(plan)))
     asked = [step.title, step.details, *step.texts("feedback"), *(one.title for one in step.lineage[:-1])]
     topic = " ".join([*asked, plan.file.title])[:2000]
@@ -102,7 +103,7 @@ def _guidance(plan: StepPlan, step: Step) -> list[Section]:
     ]
 
 
-def _instructions(plan: StepPlan, step: Step) -> str:
+def _instructions(plan: StepPlan, step: PlanStep) -> str:
     call = {"planId": plan.file.id, "step": step.address, "stepToken": step.token}
     checks = ", ".join(due_checks(step))
     gate = (
@@ -120,7 +121,7 @@ Without that tool, give the same JSON to the command `hexacore call update_step`
 """
 
 
-def _blocker(plan: StepPlan, step: Step) -> str:
+def _blocker(plan: StepPlan, step: PlanStep) -> str:
     cause = [text for text in (step.summary, *step.texts("feedback"), step.details) if text]
     way_out = (
         f"Once that is settled, set the step back to 📋 in {plan.file.name}, "
@@ -130,15 +131,15 @@ def _blocker(plan: StepPlan, step: Step) -> str:
     return f"{tagged(STATUS_TAG, 'BLOCKED')}\n\n" + defused(f"{fitted([blocker], _ROOM)}\n\n{way_out}")
 
 
-def _name(step: Step) -> str:
+def _name(step: PlanStep) -> str:
     return f"{step.address} {step.title}"
 
 
-def _described(step: Step) -> str:
+def _described(step: PlanStep) -> str:
     return "\n".join(filter(None, (_name(step), step.details, step.summary)))
 
 
-def _own(step: Step) -> str:
+def _own(step: PlanStep) -> str:
     lines = [_name(step), step.details]
     if step.children and not current(step.children):
         lines.append("The steps below it are done. What is left is its own feedback and checks.")
@@ -147,5 +148,5 @@ def _own(step: Step) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _reported(step: Step) -> str:
+def _reported(step: PlanStep) -> str:
     return f"{_name(step)}\n{textwrap.indent(step.summary, '  ')}".rstrip()

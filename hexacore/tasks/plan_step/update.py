@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from hexacore.memory.plans.stepwise import StepPlan, check_new_steps
 from hexacore.models.checks import Check, CheckName
 from hexacore.models.plans import CheckedStepUpdate, StepRequest, StepStatus, StepUpdate
-from hexacore.parsers.plan_edits import Editor
-from hexacore.parsers.plan_tree import Step, current, progress, status_at, walk
+from hexacore.parsers.plan import PlanStep, current, progress, status_at, walk
+from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.advice import advise
 from hexacore.tasks.checks.recorded import checked
 from hexacore.tasks.plan_step.checks import due_checks, projects_of, why_not_passed
@@ -83,7 +83,7 @@ class Report:
             return f"Step {step.address} has changed and has checks now; call update_step again."
         return None
 
-    def _write(self, editor: Editor, step: Step, passed: Collection[str]) -> None:
+    def _write(self, editor: PlanEditor, step: PlanStep, passed: Collection[str]) -> None:
         status = self.status or ("pending" if self.feedback else None)
         if self.new_steps:
             editor.mark(step, "blocked" if status == "blocked" else "pending")

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from hexacore.memory.contracts import MARK, SUFFIX
-from hexacore.memory.stored import FORMAT
+from hexacore.memory.json_records import FORMAT
 from hexacore.memory.words import words
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.memory import ContractResult, Operation

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hexacore.judge import roles
-from hexacore.memory import verifications
+from hexacore.memory import acknowledgements
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import CheckName
 from hexacore.models.verification import VerifyResult
@@ -34,7 +34,7 @@ def verify(
     folder = workspace.relative(workspace.resolve(cwd)) if cwd else None
     question = Question(found, base, tuple(checks), folder, affected)
     if not fresh and (evidence := kept_answer(workspace, question)):
-        verifications.acknowledge(workspace, acknowledge, evidence.findings)
+        acknowledgements.acknowledge(workspace, acknowledge, evidence.findings)
         return conclude(context, run, question, evidence, cached=True)
     inquiry = Inquiry(context, run, question)
     inquiry.hold(acknowledge)

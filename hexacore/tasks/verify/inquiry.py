@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from hexacore.judge import judge_work, roles
-from hexacore.memory import verifications
+from hexacore.memory import acknowledgements
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import Check, CheckName
 from hexacore.models.errors import DeadlineError
@@ -81,7 +81,7 @@ class Inquiry:
             with self._step("judge"):
                 self._judge()
             # Before the checks, so that a wrong id costs no run of the suite.
-            verifications.acknowledge(self._workspace, acknowledge, evidence.findings)
+            acknowledgements.acknowledge(self._workspace, acknowledge, evidence.findings)
             with self._step("audit"):
                 self._audit()
             for step, (project, name) in list(due.items()):

@@ -1,7 +1,7 @@
 """From the evidence and the acknowledgements to a verdict."""
 
-from hexacore.memory.learning.loop import advice
-from hexacore.memory.verifications import acknowledgement_records, acknowledgements
+from hexacore.memory.acknowledgements import acknowledgement_records, acknowledgements
+from hexacore.memory.learning import advice
 from hexacore.models.lessons import Learning
 from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
 from hexacore.tasks.verify.inquiry import Question

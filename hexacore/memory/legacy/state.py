@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from hexacore.memory.stored import parse_object, read_whole
+from hexacore.memory.json_records import parse_object, read_whole
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.workspace.paths import STATE_DIR, Workspace

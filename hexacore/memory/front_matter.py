@@ -18,11 +18,11 @@ _STACKS = {
     "golang": "go",
 }
 
-Fields = dict[str, str | list[str]]
+FrontMatterFields = dict[str, str | list[str]]
 """By `field_key`. Every scalar stays text, so an id such as 12e345 is no number."""
 
 
-def read_fields(name: str, front: str, only: Collection[str] = ()) -> Fields:
+def read_fields(name: str, front: str, only: Collection[str] = ()) -> FrontMatterFields:
     """With `only`, other keys need not be YAML, as Cursor's `globs: *.py` is not."""
     if len(front) > MAX_CHARS:
         raise _over(name, f"{MAX_CHARS:,} characters")
@@ -34,7 +34,7 @@ def read_fields(name: str, front: str, only: Collection[str] = ()) -> Fields:
         # The others stay as empty lines, so that an error names the right one.
         front = "\n".join(one if key in only else "\n" * one.count("\n") for key, one in field_blocks(front))
     data = _loaded(name, front) if front.strip() else None
-    fields: Fields = {}
+    fields: FrontMatterFields = {}
     for key, value in data.items() if isinstance(data, dict) else ():
         if isinstance(value, list):
             fields[field_key(key)] = [one for one in value if isinstance(one, str)]
@@ -52,7 +52,7 @@ def field_key(key: str) -> str:
     return key.strip("\"' \t\xa0").lower()
 
 
-def items_of(name: str, fields: Fields, key: str) -> list[str]:
+def items_of(name: str, fields: FrontMatterFields, key: str) -> list[str]:
     """From a list, or from a text with commas."""
     if not (value := fields.get(key)):
         return []
@@ -62,7 +62,7 @@ def items_of(name: str, fields: Fields, key: str) -> list[str]:
     return list(filter(None, map(str.strip, items)))
 
 
-def stacks_named(name: str, fields: Fields) -> list[str]:
+def stacks_named(name: str, fields: FrontMatterFields) -> list[str]:
     return list(map(stack_key, items_of(name, fields, "stack") or items_of(name, fields, "stacks")))
 
 
@@ -72,7 +72,7 @@ def stack_key(stack: str) -> str:
     return _STACKS.get(folded, folded)
 
 
-def refuse_newer(name: str, fields: Fields, known: int) -> None:
+def refuse_newer(name: str, fields: FrontMatterFields, known: int) -> None:
     if re.fullmatch(r"[0-9]{1,9}", version := str(fields.get("format", ""))) and int(version) > known:
         raise HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
 

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import count
 
-from hexacore.memory.documents import Document
-from hexacore.memory.glossary import Key, Meaning, keys_in, languages_of, lookalike, meaningful
-from hexacore.memory.words import Language, is_filler, words
-from hexacore.parsers.markdown import Section
+from hexacore.memory.search.documents import SearchDocument
+from hexacore.memory.search.glossary import Key, Meaning, keys_in, languages_of, lookalike, meaningful
+from hexacore.memory.words import NaturalLanguage, is_filler, words
+from hexacore.parsers.markdown import MarkdownSection
 
 _TITLE_WEIGHT, _HEADING_WEIGHT = 1.5, 3
 _SIMILAR_WEIGHT, _LOOKALIKE_WEIGHT = 0.6, 0.8
@@ -21,15 +21,15 @@ _SIMILAR_WEIGHT, _LOOKALIKE_WEIGHT = 0.6, 0.8
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.5, 50
 
 
-class Index:
+class SearchIndex:
     def __init__(self) -> None:
-        self.sections: dict[int, tuple[Document, Section]] = {}
+        self.sections: dict[int, tuple[SearchDocument, MarkdownSection]] = {}
         self._numbers = count()
-        self._documents: dict[Document, dict[int, list[Key]]] = {}
+        self._documents: dict[SearchDocument, dict[int, list[Key]]] = {}
         self._postings: dict[Key, dict[int, float]] = {}
         self._lookalikes: dict[Key, set[Key]] = defaultdict(set)
 
-    def update(self, documents: Collection[Document]) -> None:
+    def update(self, documents: Collection[SearchDocument]) -> None:
         """Hold exactly these. One that is unchanged is not read again."""
         for document in self._documents.keys() - set(documents):
             for number, keys in self._documents.pop(document).items():
@@ -77,9 +77,9 @@ class Index:
                     strongest[number] = strength
         return strongest
 
-    def _add(self, document: Document, section: Section) -> tuple[int, list[Key]]:
+    def _add(self, document: SearchDocument, section: MarkdownSection) -> tuple[int, list[Key]]:
         heading, content = words(section.heading), words(section.content)
-        languages: set[Language] = {"english", *languages_of(heading + content)}
+        languages: set[NaturalLanguage] = {"english", *languages_of(heading + content)}
         content = [word for word in content if not is_filler(word)]
         about = meaningful(" ".join([section.title, *document.stacks, document.tags]))
         frequencies: dict[Key, float] = {}

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 
-from hexacore.memory.words import FILLER, Language, is_filler, stem, words
+from hexacore.memory.words import FILLER, NaturalLanguage, is_filler, stem, words
 from hexacore.workspace.disk import read_text
 
-Key = tuple[Language, str]
+Key = tuple[NaturalLanguage, str]
 """A stem, or the stems of a phrase with spaces between them."""
 
-OTHER: dict[Language, Language] = {"english": "spanish", "spanish": "english"}
+OTHER: dict[NaturalLanguage, NaturalLanguage] = {"english": "spanish", "spanish": "english"}
 _MAX_WORDS = 200
 _LONGEST_PHRASE = 3
 _IN_A_PHRASE = 0.5
@@ -51,7 +51,7 @@ class Meaning:
 
 class _Glossary:
     def __init__(self) -> None:
-        self.lines: list[dict[Language, set[Key]]] = []
+        self.lines: list[dict[NaturalLanguage, set[Key]]] = []
         self.by_spelling: dict[Key, list[int]] = defaultdict(list)
         self.by_stem: dict[Key, list[int]] = defaultdict(list)
         for path in sorted(Path(__file__).with_name("glossaries").glob("*.txt")):
@@ -61,7 +61,7 @@ class _Glossary:
         self.phrase_starts = {(language, key.split()[0]) for language, key in self.by_stem if " " in key}
 
     def _add(self, line: str) -> None:
-        sides: dict[Language, set[Key]] = {}
+        sides: dict[NaturalLanguage, set[Key]] = {}
         for language, side in zip(OTHER, line.split("="), strict=True):
             sides[language] = set()
             for entry in filter(None, map(meaningful, side.split(","))):
@@ -71,7 +71,7 @@ class _Glossary:
                 self.by_spelling[language, " ".join(entry)].append(len(self.lines))
         self.lines.append(sides)
 
-    def spelled(self, word: str, language: Language) -> list[int]:
+    def spelled(self, word: str, language: NaturalLanguage) -> list[int]:
         """Stems confuse words, such as `importe` and `importar`, that their spelling tells apart."""
         forms = (word, word.removesuffix("s"), word.removesuffix("es"))
         return next(filter(None, (self.by_spelling.get((language, form)) for form in forms)), [])
@@ -84,14 +84,14 @@ def meaningful(text: str) -> list[str]:
     return [word for word in words(text) if not is_filler(word)]
 
 
-def languages_of(all_words: Sequence[str]) -> list[Language]:
+def languages_of(all_words: Sequence[str]) -> list[NaturalLanguage]:
     """Told by the filler words. Both, for a text that mixes them or has none."""
     telling = [word for word in all_words if word not in _IN_BOTH]
     counts = {language: sum(map(filler.__contains__, telling)) for language, filler in FILLER.items()}
     return [language for language in OTHER if 2 * counts[language] >= counts[OTHER[language]]]
 
 
-def keys_in(found: Sequence[str], language: Language) -> list[Key]:
+def keys_in(found: Sequence[str], language: NaturalLanguage) -> list[Key]:
     """The stems of a text's words, and the glossary's phrases among them."""
     keys = [(language, stem(word, language)) for word in found]
     return keys + [key for key, _ in _phrases(keys)]
@@ -120,7 +120,7 @@ def meanings(query: str) -> list[Meaning]:
     return [*phrases.values(), *(_meaning(word, weight, languages) for word, weight in weights.items())]
 
 
-def _meaning(word: str, weight: float, query_languages: list[Language]) -> Meaning:
+def _meaning(word: str, weight: float, query_languages: list[NaturalLanguage]) -> Meaning:
     glossary = _glossary()
     # Every text is indexed by its English stems, since identifiers and borrowed words are English.
     meaning = Meaning(weight, {("english", stem(word, "english"))})
@@ -140,7 +140,7 @@ def _meaning(word: str, weight: float, query_languages: list[Language]) -> Meani
     return meaning
 
 
-def _translated(meaning: Meaning, language: Language, lines: list[int]) -> Meaning:
+def _translated(meaning: Meaning, language: NaturalLanguage, lines: list[int]) -> Meaning:
     for line in lines:
         sides = _glossary().lines[line]
         meaning.same |= sides[OTHER[language]]

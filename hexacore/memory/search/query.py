@@ -1,22 +1,27 @@
 """Finding the sections that answer a question, and the rules that apply to a task."""
 
 import heapq
+import os
 import re
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from hexacore.memory import documents
 from hexacore.memory.decisions import read_decisions
-from hexacore.memory.documents import MAX_SNIPPET_CHARS, Document
-from hexacore.memory.glossary import OTHER, Key, Meaning, meaningful, meanings
-from hexacore.memory.index import Index
+from hexacore.memory.front_matter import stack_key
+from hexacore.memory.search import documents
+from hexacore.memory.search.documents import MAX_SNIPPET_CHARS, SearchDocument
+from hexacore.memory.search.glossary import OTHER, Key, Meaning, meaningful, meanings
+from hexacore.memory.search.index import SearchIndex
 from hexacore.memory.words import stem, words
 from hexacore.models.results import SearchResult, Snippet
-from hexacore.parsers.front_matter import stack_key
-from hexacore.parsers.markdown import Section
-from hexacore.workspace.paths import Workspace
+from hexacore.parsers.markdown import MarkdownSection
+from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.projects import detect_projects
 
 _SOURCE_WEIGHTS = {"bundled": 1, "project": 1.5, "decision": 1.3, "lesson": 1.2}
 _ON_TOPIC_WEIGHT, _NEAR_TOPIC_WEIGHT = 3, 1.6
@@ -31,7 +36,7 @@ _THE_VERB_GO = re.compile(
     r"(?i:\b(?:where|do|does|should|must|can)\b)[^.?]{0,80}(?<! in)(?<! for)(?<! with) (go)\b"
 )
 
-Hit = tuple[Document, Section, float]
+Hit = tuple[SearchDocument, MarkdownSection, float]
 
 
 class _Library:
@@ -41,7 +46,7 @@ class _Library:
         self._workspace = Workspace(root, read_only=True)
         self._sources: tuple[object, ...] = ()
         self.lock = threading.Lock()
-        self.index = Index()
+        self.index = SearchIndex()
 
     def refresh(self) -> list[str]:
         """What could not be read."""
@@ -55,7 +60,9 @@ class _Library:
             self._sources = sources
         return [*rules.damaged, *decisions.damaged, *lessons.damaged][:_MAX_SKIPPED]
 
-    def ranked(self, asked: list[Meaning], weigh: Callable[[Document, Section], float]) -> Iterator[Hit]:
+    def ranked(
+        self, asked: list[Meaning], weigh: Callable[[SearchDocument, MarkdownSection], float]
+    ) -> Iterator[Hit]:
         """Best first. A section is weighed only once it could be the next."""
         scores, sections = self.index.scores(asked), self.index.sections
         waiting: list[tuple[float, int]] = []
@@ -129,16 +136,16 @@ def rules_for_all(workspace: Workspace, stacks: Sequence[str], task: str) -> lis
 
 def _weigher(
     workspace: Workspace, asked: list[Meaning], stacks: set[str]
-) -> Callable[[Document, Section], float]:
+) -> Callable[[SearchDocument, MarkdownSection], float]:
     keys = {key for meaning in asked for key in meaning.same}
 
     @cache
     def lesson_weights() -> dict[str, float]:
-        from hexacore.memory.lessons import rank_weights
+        from hexacore.memory.lessons.score import rank_weights
 
         return rank_weights(workspace)
 
-    def weigh(document: Document, section: Section) -> float:
+    def weigh(document: SearchDocument, section: MarkdownSection) -> float:
         weight = _SOURCE_WEIGHTS[document.source]
         if document.source == "project" and (heading := _stems(section.heading)):
             share = 1 - sum(map(keys.isdisjoint, heading)) / len(heading)
@@ -168,7 +175,7 @@ def _stacks_named(query: str) -> set[str]:
     return named
 
 
-def _snippet(document: Document, section: Section, score: float) -> Snippet:
+def _snippet(document: SearchDocument, section: MarkdownSection, score: float) -> Snippet:
     heading, content = section.heading, section.content
     if document.void:
         heading, content = f"{heading} ({document.void})", f"Not in force: {document.void}.\n\n{content}"
@@ -183,3 +190,38 @@ def _snippet(document: Document, section: Section, score: float) -> Snippet:
 
 def _best(hits: Iterable[Hit], count: int) -> list[Snippet]:
     return [_snippet(*hit) for hit in heapq.nlargest(count, hits, key=lambda hit: hit[2])]
+
+
+_KEPT_NS = 60 * 10**9
+
+
+class _Detected(NamedTuple):
+    at: int
+    marks: dict[str, Signature]
+    stacks: frozenset[str]
+
+
+_last: dict[Path, _Detected] = {}
+
+
+def stacks_in_use(workspace: Workspace) -> frozenset[str]:
+    """Detected again when anything at the top of the workspace changes, and after a minute in any case."""
+    started, marks = time.time_ns(), _marks(workspace.root)
+    last = _last.get(workspace.root)
+    if last and last.marks == marks and 0 <= started - last.at < _KEPT_NS:
+        return last.stacks
+    stacks = frozenset(project.stack for project in detect_projects(workspace, strict=False))
+    if all(is_settled(mark, started) for mark in marks.values()):
+        _last[workspace.root] = _Detected(started, marks, stacks)
+    return stacks
+
+
+def _marks(root: Path) -> dict[str, Signature]:
+    paths = [name for name in os.listdir(root) if name not in (".git", STATE_DIR)]
+    marks = {}
+    for path in (*paths, f"{STATE_DIR}/stacks.yaml"):
+        try:
+            marks[path] = signature(os.stat(f"{root}/{path}"))
+        except OSError:
+            continue
+    return marks

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from hexacore.memory.lessons.evidence import Evidence, seconds_of
+from hexacore.memory.lessons.evidence import LessonEvidence, seconds_of
 from hexacore.memory.lessons.identity import Card, Entry
-from hexacore.memory.lessons.shelf import Contents, Offers, Shelf
+from hexacore.memory.lessons.store import LessonStore, Offers, StoreContents
 from hexacore.memory.lessons.text import short_hash
 from hexacore.models.lessons import Lesson, LessonStats, LessonStatus
+from hexacore.workspace.paths import Workspace
 
 PROVEN_FIXES, PROVEN_SHARE = 3, 0.7
 WEAK_DEBITS, WEAK_EFFECTIVENESS = 3, 0.35
@@ -19,31 +20,33 @@ FRESH_DAYS, STALE_DAYS, OLD_DAYS, OLD_WEIGHT = 60, 180, 365, 0.6
 
 
 @dataclass(frozen=True)
-class Scored:
-    shelf: Shelf
+class ScoredLesson:
+    store: LessonStore
     entry: Entry
     lesson: Lesson
 
 
-def scored(shelf: Shelf, contents: Contents | None = None) -> list[Scored]:
-    """All of a shelf's lessons, best first."""
-    contents, offers = contents or shelf.read(), shelf.offers()
+def score_all(store: LessonStore, contents: StoreContents | None = None) -> list[ScoredLesson]:
+    """All of a store's lessons, best first."""
+    contents, offers = contents or store.read(), store.offers()
     found = [
-        Scored(shelf, entry, standing(shelf, entry.card, contents.evidence_of(entry.card).values(), offers))
+        ScoredLesson(
+            store, entry, standing(store, entry.card, contents.evidence_of(entry.card).values(), offers)
+        )
         for entry in contents.entries.values()
     ]
     return sorted(found, key=lambda one: (-weight(one.lesson), -one.lesson.fixes, one.lesson.title))
 
 
-def lately_scored(shelf: Shelf, contents: Contents) -> list[Scored]:
+def score_all_cached(store: LessonStore, contents: StoreContents) -> list[ScoredLesson]:
     """As `scored`, but kept until a file changes or a minute ends. The caller changes none of them."""
-    moment, kept = (time.time() // 60, shelf, shelf.offers()), contents.derived.get("scored")
+    moment, kept = (time.time() // 60, store, store.offers()), contents.derived.get("scored")
     if kept is None or kept[0] != moment:
-        kept = contents.derived["scored"] = moment, scored(shelf, contents)
+        kept = contents.derived["scored"] = moment, score_all(store, contents)
     return list(kept[1])
 
 
-def standing(shelf: Shelf, card: Card, recorded: Iterable[Evidence], offers: Offers) -> Lesson:
+def standing(store: LessonStore, card: Card, recorded: Iterable[LessonEvidence], offers: Offers) -> Lesson:
     evidence = [*card.carried, *recorded]
     kinds = Counter(one.kind for one in evidence)
     carried = [one.counts for one in evidence if one.counts]
@@ -63,13 +66,13 @@ def standing(shelf: Shelf, card: Card, recorded: Iterable[Evidence], offers: Off
     elif stats.not_helped >= WEAK_DEBITS and effectiveness < WEAK_EFFECTIVENESS:
         status = "needs_review" if any(_blames_this_text(card, one) for one in evidence) else status
     uses = [*(one.at for one in evidence), *(at for _, at in offered)]
-    last_used = max([_written(shelf, card, dated=bool(uses)), *map(seconds_of, uses)])
+    last_used = max([_written(store, card, dated=bool(uses)), *map(seconds_of, uses)])
     is_helpful = stats.helped >= PROVEN_SHARE * (stats.helped + stats.not_helped) - 1e-9
     return Lesson(
-        id=shelf.prefix + card.id,
+        id=store.prefix + card.id,
         title=card.title,
         stack=card.stack,
-        file=shelf.shown(card.file),
+        file=store.shown(card.file),
         status=status,
         version=card.version,
         stats=stats,
@@ -78,7 +81,7 @@ def standing(shelf: Shelf, card: Card, recorded: Iterable[Evidence], offers: Off
         proven=status != "retired" and fixes >= PROVEN_FIXES and is_helpful,
         idle_days=max(0, int((time.time() - last_used) // 86_400)),
         tags=card.tags,
-        merged_into=card.merged_into and shelf.prefix + card.merged_into,
+        merged_into=card.merged_into and store.prefix + card.merged_into,
     )
 
 
@@ -104,7 +107,7 @@ def copies_of(entry: Entry) -> list[str]:
     return [shared_by_node, *own] if shared_by_node else own
 
 
-def _is_retired(card: Card, evidence: list[Evidence]) -> bool:
+def _is_retired(card: Card, evidence: list[LessonEvidence]) -> bool:
     # Retiring one of two duplicates, before they were merged, says nothing against the keeper.
     merged = set(card.folded_digests) - {card.digest}
     verdicts = [
@@ -116,7 +119,7 @@ def _is_retired(card: Card, evidence: list[Evidence]) -> bool:
     return bool(card.merged_into) or (max(verdicts)[1] == "retire" if verdicts else card.retired)
 
 
-def _blames_this_text(card: Card, record: Evidence) -> bool:
+def _blames_this_text(card: Card, record: LessonEvidence) -> bool:
     """A rewrite answers the flag, until the new text is debited too."""
     is_blame = record.kind in ("debit", "unhelpful") or bool(record.counts and record.counts.not_helped)
     if record.digest == card.digest:
@@ -124,10 +127,16 @@ def _blames_this_text(card: Card, record: Evidence) -> bool:
     return is_blame and record.digest in card.folded_digests and record.at >= card.written_at
 
 
-def _written(shelf: Shelf, card: Card, *, dated: bool) -> float:
+def _written(store: LessonStore, card: Card, *, dated: bool) -> float:
     """A checkout resets a file's time, so that counts only where there is no other date."""
     if (written := seconds_of(card.written_at)) or dated:
         return written
     with suppress(OSError):
-        return (shelf.place.root / card.file).stat().st_mtime
+        return (store.workspace.root / card.file).stat().st_mtime
     return time.time()
+
+
+def rank_weights(workspace: Workspace) -> dict[str, float]:
+    """For the project's own, by file: 1 for a new lesson, up to 2 with evidence, 0 for a retired one."""
+    store = LessonStore(workspace)
+    return {one.lesson.file: weight(one.lesson) for one in score_all_cached(store, store.read())}

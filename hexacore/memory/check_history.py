@@ -12,8 +12,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from hexacore.memory.legacy import read_state
-from hexacore.memory.stored import Moment, read_private_records, read_records
+from hexacore.memory.json_records import Moment, read_private_records, read_records
+from hexacore.memory.legacy.state import read_state
 from hexacore.models.base import Model, now, optional
 from hexacore.models.checks import Check
 from hexacore.workspace.context import new_id

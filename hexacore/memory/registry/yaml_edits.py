@@ -8,8 +8,7 @@ from typing import Any, Self
 import yaml
 from yaml import Node, ScalarNode, SequenceNode
 
-from hexacore.memory.registry.document import LISTS, compose, plain_data
-from hexacore.memory.registry.entity import clean
+from hexacore.memory.registry.entity import LISTS, clean, compose, plain_data
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.splicing import line_end_of
 
@@ -31,7 +30,7 @@ def scalar(value: str) -> str:
 
 
 @dataclass(frozen=True)
-class Text:
+class YamlText:
     """Each change is read back, and refused unless it is the only one."""
 
     name: str

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from hexacore.memory.decisions import DecisionFile
-from hexacore.memory.stored import FORMAT, MARKDOWN
+from hexacore.memory.front_matter import items_of, read_fields, refuse_newer, stacks_named
+from hexacore.memory.json_records import FORMAT, MARKDOWN
 from hexacore.models.lessons import ANY_STACK
-from hexacore.parsers.front_matter import items_of, read_fields, refuse_newer, stacks_named
-from hexacore.parsers.markdown import Section, as_meant, sections, split_front_matter
+from hexacore.parsers.markdown import MarkdownSection, normalised, sections, split_front_matter
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.records import RecordFolder, Records
@@ -18,13 +18,13 @@ from hexacore.workspace.stacks import PACKAGE_DIR
 
 RULES_FOLDER = f"{STATE_DIR}/rules"
 MAX_SNIPPET_CHARS = 2_000
-Source = Literal["bundled", "project", "decision", "lesson"]
+DocumentSource = Literal["bundled", "project", "decision", "lesson"]
 
 
 @dataclass(frozen=True)
-class Document:
+class SearchDocument:
     name: str
-    source: Source
+    source: DocumentSource
     text: str
     stacks: frozenset[str] = frozenset()
     """Those that it is about. Empty: all."""
@@ -35,7 +35,7 @@ class Document:
     """Why a decision is not in force, such as `superseded by ADR-0004`."""
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[MarkdownSection]:
         """A decision or a lesson is one section if it is short: its problem is no use without its answer."""
         body = split_front_matter(self.text)[1]
         found = sections(body, PurePosixPath(self.name).stem)
@@ -43,31 +43,33 @@ class Document:
             return found
         title = self.title or found[0].title
         if len(body) <= MAX_SNIPPET_CHARS:
-            return [Section(title, title, re.sub(r"\A\s*# .*", "", body).strip())]
+            return [MarkdownSection(title, title, re.sub(r"\A\s*# .*", "", body).strip())]
         return [
-            Section(title, title if one.heading == one.title else f"{title}: {one.heading}", one.content)
+            MarkdownSection(
+                title, title if one.heading == one.title else f"{title}: {one.heading}", one.content
+            )
             for one in found
         ]
 
 
 @cache
-def bundled_rules() -> list[Document]:
+def bundled_rules() -> list[SearchDocument]:
     paths = sorted((PACKAGE_DIR / "rules").glob("*.md"))
     return [_parse("bundled", path.name, read_text(path)) for path in paths]
 
 
-def project_rules(workspace: Workspace) -> Records[Document]:
+def project_rules(workspace: Workspace) -> Records[SearchDocument]:
     return _folder(workspace.root, RULES_FOLDER, "project").read()
 
 
-def lessons(workspace: Workspace) -> Records[Document]:
+def lessons(workspace: Workspace) -> Records[SearchDocument]:
     return _folder(workspace.root, f"{STATE_DIR}/skills", "lesson").read()
 
 
-def decision_document(file: DecisionFile) -> Document:
+def decision_document(file: DecisionFile) -> SearchDocument:
     decision = file.decision
     void = decision.status if decision.status in ("superseded", "deprecated", "rejected") else None
-    return Document(
+    return SearchDocument(
         decision.file,
         "decision",
         file.text,
@@ -77,14 +79,14 @@ def decision_document(file: DecisionFile) -> Document:
 
 
 @lru_cache(maxsize=16)
-def _folder(root: Path, folder: str, source: Source) -> RecordFolder[Document]:
+def _folder(root: Path, folder: str, source: DocumentSource) -> RecordFolder[SearchDocument]:
     return RecordFolder(root, folder, MARKDOWN, partial(_parse, source))
 
 
-def _parse(source: Source, name: str, text: str) -> Document:
-    text = as_meant(name, text)
+def _parse(source: DocumentSource, name: str, text: str) -> SearchDocument:
+    text = normalised(name, text)
     fields = read_fields(name, split_front_matter(text)[0], only=("format", "stack", "stacks", "tags"))
     if source == "lesson":
         refuse_newer(name, fields, FORMAT)
     stacks = frozenset(stacks_named(name, fields)) - {ANY_STACK}
-    return Document(name, source, text, stacks, " ".join(items_of(name, fields, "tags")))
+    return SearchDocument(name, source, text, stacks, " ".join(items_of(name, fields, "tags")))

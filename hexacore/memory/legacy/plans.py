@@ -6,15 +6,13 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from hexacore.memory.legacy import STATE_FILE, read_state
-from hexacore.memory.plans.orchestrated import OrchestratePlan, create_plan
+from hexacore.memory.legacy.state import STATE_FILE, read_state
 from hexacore.models.base import Model, dotted, first_problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import PlanSummary, Progress
 from hexacore.models.slices import EntityField, OrchestrateRequest, SliceRequest
 from hexacore.parsers.markdown import one_line
-from hexacore.parsers.plan_lines import MARKS
-from hexacore.workspace.context import new_id
+from hexacore.parsers.plan import MARKS
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import detect_projects
 
@@ -74,8 +72,7 @@ def find_legacy_plan(workspace: Workspace, plan_id: str) -> LegacyPlan | None:
     return next((plan for plan in legacy_plans(workspace)[0] if plan.id == plan_id.strip()), None)
 
 
-def adopt(workspace: Workspace, old: LegacyPlan) -> OrchestratePlan:
-    """Nothing is written before the plan's first `restart`."""
+def converted(workspace: Workspace, old: LegacyPlan) -> tuple[OrchestrateRequest, list[str]]:
     scaffolds = [step for step in old.steps if step.kind == "scaffold" and step.slice_name]
     folders = [
         project.dir for project in detect_projects(workspace, strict=False) if project.stack == old.stack
@@ -94,9 +91,7 @@ def adopt(workspace: Workspace, old: LegacyPlan) -> OrchestratePlan:
         path, message = first_problem(error)
         raise HexaCoreError(f"{STATE_FILE}: plan {old.id}: {dotted(path)}: {message}") from None
     written = [step.slice_name or "" for step in scaffolds if step.status == "completed"]
-    plan = create_plan(workspace, request, new_id(), inherited=written)
-    plan.id = old.file_id
-    return plan
+    return request, written
 
 
 def _slice(entry: str | dict[str, Any]) -> str | dict[str, Any]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from hexacore.memory.lessons.fit import Features
 from hexacore.memory.lessons.identity import Card
 from hexacore.memory.lessons.index import DamagedIndexError, Index, open_index
-from hexacore.memory.lessons.shelf import Shelf, shelves
-from hexacore.memory.lessons.standing import standing, weight
+from hexacore.memory.lessons.relevance import Features, features
+from hexacore.memory.lessons.score import standing, weight
+from hexacore.memory.lessons.store import LessonStore, stores
 from hexacore.models.lessons import Lesson
 from hexacore.workspace.paths import Workspace
 
@@ -19,7 +19,7 @@ _RIVALS = 9
 
 @dataclass(frozen=True)
 class Match:
-    shelf: Shelf
+    store: LessonStore
     card: Card
     lesson: Lesson
     queries: set[int]
@@ -46,8 +46,8 @@ def _from_shelves(
     found: list[Match] = []
     with ExitStack() as indexes:
         own: Index | None = None
-        for shelf in shelves(workspace):
-            if len(found) < limit and (index := indexes.enter_context(open_index(shelf))):
+        for store in stores(workspace):
+            if len(found) < limit and (index := indexes.enter_context(open_index(store))):
                 found += _ranked(index, own, stack, queries)
                 own = index
     return found[:limit]
@@ -69,15 +69,23 @@ def _ranked(
         for lesson_id, score in index.fitting(query, stack, 1 / len(queries)).items():
             fits[lesson_id] = max(score, fits.get(lesson_id, 0))
             fitted.setdefault(lesson_id, set()).update(numbers)
-    shelf, offers = index.shelf, index.shelf.offers() if fits else {}
+    store, offers = index.store, index.store.offers() if fits else {}
     ranked: list[tuple[float, Match]] = []
     for lesson_id in sorted(fits, key=lambda one: (-fits[one], one)):
         if len(ranked) == _RIVALS:
             break
         if (card := index.card(lesson_id)) and not (own and own.has_twin(card)):
-            lesson = standing(shelf, card, shelf.evidence_of(card), offers)
+            lesson = standing(store, card, store.evidence_of(card), offers)
             if lesson.status != "retired":
-                match = Match(shelf, card, with_content(lesson, card), fitted[lesson_id])
+                match = Match(store, card, with_content(lesson, card), fitted[lesson_id])
                 # Beyond a full fit, more shared words say nothing more, and the evidence decides.
                 ranked.append((min(1, fits[lesson_id]) * weight(lesson), match))
     return [match for _, match in sorted(ranked, key=lambda one: -one[0])]
+
+
+_FOR_A_TEXT = 3
+
+
+def lessons_for(workspace: Workspace, stack: str | None, text: str) -> list[Lesson]:
+    """Those that fit a text, with their content. Nothing is counted."""
+    return [match.lesson for match in best_matches(workspace, stack, [features(text[:4000])], _FOR_A_TEXT)]

@@ -99,7 +99,7 @@ def is_something_else(folder: Path) -> bool:
     return bool(names) and names.isdisjoint({CONFIG_FILE, *FOLDERS.values()})
 
 
-def owner_of(workspace: Workspace, registry: Path) -> Workspace:
+def journal_owner(workspace: Workspace, registry: Path) -> Workspace:
     """The root whose lock and journal cover a registry's files."""
     if registry.is_relative_to(workspace.root):
         return workspace
@@ -108,11 +108,11 @@ def owner_of(workspace: Workspace, registry: Path) -> Workspace:
 
 def outside_registry(workspace: Workspace) -> Workspace | None:
     root = find_registry(workspace) if has_registry(workspace) else None
-    owner = owner_of(workspace, root) if root else workspace
+    owner = journal_owner(workspace, root) if root else workspace
     return None if owner is workspace else owner
 
 
-def holder_of(workspace: Workspace, checkpoint_id: str) -> Workspace:
+def checkpoint_owner(workspace: Workspace, checkpoint_id: str) -> Workspace:
     """The outside registry that has this checkpoint, or else the workspace."""
     from hexacore.workspace.checkpoints import find_checkpoint
 

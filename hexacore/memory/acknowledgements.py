@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from hexacore.memory.stored import parse_record
+from hexacore.memory.json_records import parse_record
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.base import now
 from hexacore.models.errors import HexaCoreError

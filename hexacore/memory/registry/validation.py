@@ -4,40 +4,18 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from yaml import ScalarNode, SequenceNode
 
-from hexacore.memory.registry.document import DATES, LISTS, NULL, STRING, TEXTS, compose
-from hexacore.memory.registry.drafts import changing_registry, commit
-from hexacore.memory.registry.entity import PREFIXES, Entity
-from hexacore.memory.registry.index import Index
-from hexacore.memory.registry.place import CONFIG_FILE, FOLDERS, is_something_else
-from hexacore.memory.registry.results import Initialised, Validation
-from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.context import Context
+from hexacore.memory.registry.entity import DATES, LISTS, NULL, PREFIXES, STRING, TEXTS, Entity, compose
+from hexacore.memory.registry.index import EntityIndex
+from hexacore.memory.registry.location import FOLDERS
+from hexacore.memory.registry.results import Validation
 from hexacore.workspace.disk import read_text
 
-_CONFIG = b"# Programs, projects, missions and actions. This file marks the folder as a registry.\n"
 
-
-def initialise(context: Context, root: Path) -> Initialised:
-    """Add what `hxc` needs to know a registry. What is there stays."""
-    if root.exists() and (not root.is_dir() or is_something_else(root)):
-        raise HexaCoreError(f"{root} is in use for something else; name a new or empty folder.")
-    # Git keeps no empty folder, and `hxc` needs all four.
-    wanted = {CONFIG_FILE: _CONFIG} | {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
-    if not root.is_relative_to(context.workspace.root):
-        root.mkdir(parents=True, exist_ok=True)
-    with changing_registry(context, root) as changes:
-        absent = [name for name in wanted if not (root / name.partition("/")[0]).exists()]
-        for name in absent:
-            changes.write(changes.workspace.relative(root / name), wanted[name])
-        checkpoint_id = commit(changes, "Make a registry") if absent else None
-    return Initialised(registry_path=str(root), created=absent, checkpoint_id=checkpoint_id)
-
-
-def validate(index: Index) -> Validation:
+def validate(index: EntityIndex) -> Validation:
     """An error is a broken rule. A warning is a loose end, or something that only `hxc` can't read."""
     errors = [*index.damaged]
     warnings: list[str] = []
@@ -66,7 +44,7 @@ def validate(index: Index) -> Validation:
     return Validation(valid=not errors, entities_checked=checked, errors=errors, warnings=warnings)
 
 
-def _cycles(index: Index) -> Iterator[str]:
+def _cycles(index: EntityIndex) -> Iterator[str]:
     below = {entity: list(index.children(entity)) for entity in index.all}
     while True:
         try:
@@ -78,7 +56,7 @@ def _cycles(index: Index) -> Iterator[str]:
             below[cycle[1]].remove(cycle[0])
 
 
-def _unreadable_to_hxc(index: Index, entity: Entity) -> Iterator[str]:
+def _unreadable_to_hxc(index: EntityIndex, entity: Entity) -> Iterator[str]:
     folder, prefix = FOLDERS[entity.type], PREFIXES[entity.type]
     if entity.file.count("/") > 1 or not PurePosixPath(entity.file).match(f"{prefix}-*.yml"):
         yield f"{entity.file}: hxc does not list it; rename it to {folder}/{prefix}-{entity.uid}.yml."

@@ -8,16 +8,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from hexacore.memory.json_records import parse_record
 from hexacore.memory.lessons.duplicates import duplicates
 from hexacore.memory.lessons.evidence import seconds_of
-from hexacore.memory.lessons.shelf import Shelf
-from hexacore.memory.lessons.standing import is_stale, scored
+from hexacore.memory.lessons.score import is_stale, score_all
+from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.workspaces import forget_workspace
 from hexacore.models.base import now
-from hexacore.models.errors import CancelledError, explain
+from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.lessons import Lesson
-from hexacore.models.maintenance import Listed, MaintenanceReport, ShelfReport
+from hexacore.models.maintenance import ListedLesson, MaintenanceReport, StoreReport
+from hexacore.workspace import origin
 from hexacore.workspace.context import Context
+from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.private_state import MARKER, remove_state
@@ -28,22 +31,22 @@ LOG_DAYS, CACHE_DAYS, MISSING_DAYS = 14, 30, 30
 _DAY, _SECONDS_EACH, _LISTED = 86_400, 900, 50
 
 
-def tend(context: Context, shelf: Shelf, earlier: ShelfReport | None) -> ShelfReport:
+def maintain_store(context: Context, store: LessonStore, earlier: StoreReport | None) -> StoreReport:
     """Whatever is wrong with this one is in its report, so that the others get their turn."""
-    report = ShelfReport(
-        root=str(shelf.place.root), status="done", proven_ids=earlier.proven_ids if earlier else []
+    report = StoreReport(
+        root=str(store.workspace.root), status="done", proven_ids=earlier.proven_ids if earlier else []
     )
     try:
-        if not shelf.place.root.is_dir():
+        if not store.workspace.root.is_dir():
             return _missing(report, earlier)
         # The path may have become a link since it was remembered.
-        shelf = replace(shelf, place=Workspace(shelf.place.root.resolve()))
-        if not shelf.is_library:
-            shelf.place.check_format()
-            migrate_private_state(shelf.place)
-        findings = _survey(shelf, report)
-        if not shelf.is_library:
-            report.freed_bytes = _prune(replace(context, workspace=shelf.place).within(_SECONDS_EACH))
+        store = replace(store, workspace=Workspace(store.workspace.root.resolve()))
+        if not store.is_library:
+            store.workspace.check_format()
+            migrate_private_state(store.workspace)
+        findings = _survey(store, report)
+        if not store.is_library:
+            report.freed_bytes = _prune(replace(context, workspace=store.workspace).within(_SECONDS_EACH))
         freed = (
             [f"{report.freed_bytes / 1e6:.1f} MB of old logs and caches pruned"] if report.freed_bytes else []
         )
@@ -69,7 +72,7 @@ def as_text(report: MaintenanceReport) -> str:
     return "\n".join("".join(one if one.isprintable() else " " for one in line) for line in lines)
 
 
-def _missing(report: ShelfReport, earlier: ShelfReport | None) -> ShelfReport:
+def _missing(report: StoreReport, earlier: StoreReport | None) -> StoreReport:
     """It may be on a disk that is not mounted, so it is not forgotten at once."""
     report.status, report.summary = "missing", "it was moved or deleted"
     report.missing_since = (earlier and earlier.missing_since) or now()
@@ -80,9 +83,9 @@ def _missing(report: ShelfReport, earlier: ShelfReport | None) -> ShelfReport:
     return report
 
 
-def _survey(shelf: Shelf, report: ShelfReport) -> list[str]:
+def _survey(store: LessonStore, report: StoreReport) -> list[str]:
     """Fill in the report's lists, and say how long each was before it was cut."""
-    found = scored(shelf, contents := shelf.read())
+    found = score_all(store, contents := store.read())
     lessons = [one.lesson for one in found]
     known = set(report.proven_ids)
     proven = [one for one in lessons if one.proven and one.id not in known]
@@ -101,8 +104,8 @@ def _survey(shelf: Shelf, report: ShelfReport) -> list[str]:
     return [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
 
 
-def _listed(lessons: list[Lesson]) -> list[Listed]:
-    return [Listed(id=one.id, title=one.title) for one in lessons[:_LISTED]]
+def _listed(lessons: list[Lesson]) -> list[ListedLesson]:
+    return [ListedLesson(id=one.id, title=one.title) for one in lessons[:_LISTED]]
 
 
 def _prune(context: Context) -> int:
@@ -137,3 +140,33 @@ def _remove_old(paths: Iterable[Path], days: int) -> int:
                 shutil.rmtree(path) if is_folder else path.unlink()
                 freed += sum(one.st_size for one in statuses)
     return freed
+
+
+def report_path() -> Path:
+    return origin.home() / "maintenance" / "report.json"
+
+
+def save_report(report: MaintenanceReport) -> None:
+    report_path().parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(report_path(), report.to_bytes())
+
+
+def last_report() -> MaintenanceReport | None:
+    try:
+        return parse_record(MaintenanceReport, str(report_path()), report_path().read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def maintenance_summary(workspace: Workspace) -> str | None:
+    try:
+        report = last_report()
+    except HexaCoreError as error:
+        return str(error)
+    own = [one for one in report.workspaces if one.root == str(workspace.root)] if report else []
+    if not report or not own:
+        return None
+    sentence = f"Maintenance ran on {report.at[:10]}: {own[0].summary}"
+    if report.library and report.library.needs_attention:
+        sentence += f"; in the library, {report.library.summary}"
+    return f"{sentence}."

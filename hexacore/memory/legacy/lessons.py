@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import Field
 
+from hexacore.memory.json_records import parse_object, read_whole
 from hexacore.memory.lessons.evidence import Counts
-from hexacore.memory.stored import parse_object, read_whole
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.lessons import Episode
