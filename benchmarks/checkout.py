@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.verify import FILES, compare, write_project
 from hexacore.copies import scratch_copy
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.snapshots import take_snapshot
 
 EDITED = "shop/part0/area0/module0.py"
 PACKAGES, FILES_IN_A_PACKAGE = 500, 20

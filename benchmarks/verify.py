@@ -10,9 +10,9 @@ from statistics import median
 from typing import Any
 
 from benchmarks.server import HEXACORE, PROGRAMS, report, serving, timed
+from hexacore.workspace.checkpoints.snapshots import current_tree, take_snapshot
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.snapshots import current_tree, take_snapshot
 
 FILES, ROUNDS, TIMES_GIT_STATUS = 10_000, 15, 5
 

@@ -21,7 +21,7 @@ from hexacore.tools.custom import CustomResult, Function
 from hexacore.tools.offers import Content, Prompt, Resource, built_in_offers
 from hexacore.tools.places import Place, fit_for
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool, summary_of
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, new_id
 
 Location = str | os.PathLike[str] | None
@@ -145,7 +145,7 @@ def create_server(
 ) -> EmbeddedServer:
     """What is left out is found as `hexacore mcp` finds it."""
     root, registry = (
-        str(origin.absolute(os.fspath(one))) if one else None for one in (workspace, registry_path)
+        str(user_env.absolute(os.fspath(one))) if one else None for one in (workspace, registry_path)
     )
     place = Place(root, registry, read_only)
     if root:

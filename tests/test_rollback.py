@@ -6,9 +6,8 @@ import signal
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import changes
-from hexacore.workspace.changes import changing
-from hexacore.workspace.watching import watching
+from hexacore.workspace.checkpoints import changes
+from hexacore.workspace.checkpoints.changes import changing, watching
 
 ENTITY = "app/slices/orders/domain/entity.py"
 

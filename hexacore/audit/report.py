@@ -51,7 +51,7 @@ def accept_violations(
     checkpoint_id: str | None = None,
 ) -> AuditResult:
     """Accept every present violation, and drop those that no longer occur. Without `failures`, they stay."""
-    from hexacore.workspace.changes import changing
+    from hexacore.workspace.checkpoints.changes import changing
 
     survey, verdict = with_import_graph(context, lambda survey: (survey, reach_verdict(survey)))
     with changing(context) as changes:

@@ -18,10 +18,9 @@ from hexacore.languages.base.codebase import LEAVES, parent
 from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.syntax import suffix_of
-from hexacore.workspace.abridging import LARGEST_TEXT
+from hexacore.workspace.checkpoints.trees import LARGEST_TEXT
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import read_text, write_atomically
-from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.disk import Signature, is_settled, read_text, signature, write_atomically
 from hexacore.workspace.paths import Workspace
 
 MOST_BYTES = LARGEST_TEXT

@@ -13,7 +13,7 @@ from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.setup.hooks import DEFAULT_BUDGET_SECONDS
 from hexacore.tools.catalog import settle_interrupted_change
-from hexacore.workspace.recovery import take_recovery_notes
+from hexacore.workspace.context import take_recovery_notes
 
 if TYPE_CHECKING:
     from hexacore.setup.init.proposal import Proposal

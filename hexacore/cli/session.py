@@ -14,8 +14,7 @@ from hexacore.models.base import Result
 from hexacore.tools.catalog import call_tool
 from hexacore.tools.places import Place, fit_for, project
 from hexacore.tools.spec import Tool
-from hexacore.workspace.context import Context
-from hexacore.workspace.recovery import take_recovery_notes
+from hexacore.workspace.context import Context, take_recovery_notes
 
 T = TypeVar("T")
 

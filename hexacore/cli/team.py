@@ -10,7 +10,7 @@ from typing import Any
 from hexacore.cli.command import Command, option
 from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 
 _FLOWS = {"orchestrate": "orchestrate_task", "fix": "auto_fix", "maintain": "maintenance"}
 _LISTS = ("slices", "qaChecks", "checks")
@@ -51,7 +51,7 @@ def _parameters(parsed: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name, value in vars(parsed).items() if name in names and value is not None}
     given |= {name: _as_list(name, given[name]) for name in _LISTS if name in given}
     # A worker stands in another folder.
-    if given["repository"] and os.path.isdir(folder := origin.directory() / given["repository"]):
+    if given["repository"] and os.path.isdir(folder := user_env.directory() / given["repository"]):
         given["repository"] = os.path.abspath(folder)
     return given
 

@@ -22,11 +22,11 @@ from hexacore.copies.plan import Borrowed, Kind, Plan, Source, is_real_folder, n
 from hexacore.copies.relocation import Relocation
 from hexacore.copies.repository import add_repository
 from hexacore.models.stacks import Stack
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
+from hexacore.workspace.checkpoints.trees import UNSTORED, Tree
 from hexacore.workspace.disk import TEMPORARY_PREFIX
-from hexacore.workspace.ignored import is_regenerable
 from hexacore.workspace.paths import STATE_DIR
-from hexacore.workspace.trees import UNSTORED, Tree
+from hexacore.workspace.tool_folders import is_regenerable
 
 MAX_IGNORED_BYTES = 500_000_000
 """For all ignored files together, less installed packages. The largest are left out."""
@@ -91,7 +91,7 @@ class Borrower:
     ) -> None:
         """`list_files` returns the real tree's files that are not ignored, sorted."""
         self._plan, self._relocation, self._rules, self._list_files = plan, relocation, rules, list_files
-        self._prefix, self._home = os.path.join(relocation.real, ""), str(origin.home())
+        self._prefix, self._home = os.path.join(relocation.real, ""), str(user_env.home())
         self._packages, self._found = Packages(plan, relocation, may_link=may_link), Borrowings()
         self._ignored: dict[str, Source] = {}
 

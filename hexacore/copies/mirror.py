@@ -15,10 +15,9 @@ from typing import Any
 
 from hexacore.copies.plan import Borrowed, Link, Plan, Source, list_folder
 from hexacore.copies.relocation import Relocation
+from hexacore.workspace.checkpoints.trees import Item
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.listing import Signature
-from hexacore.workspace.trees import Item
+from hexacore.workspace.disk import Signature, write_atomically
 
 _FORMAT = 2
 _FASTEST_MARSHAL = 2  # Later versions look for objects that occur twice.

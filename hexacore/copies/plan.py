@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hexacore.copies.relocation import Relocation
-from hexacore.workspace.listing import Signature, is_settled, signature
-from hexacore.workspace.trees import Item
+from hexacore.workspace.checkpoints.trees import Item
+from hexacore.workspace.disk import Signature, is_settled, signature
 
 Kind = Literal["source", "installed", "built", "ignored"]
 """What a borrowed file is. This decides how old it looks to a build tool in the copy."""

@@ -12,12 +12,12 @@ from hexacore.copies.mirror import disk_usage, remove
 from hexacore.copies.scratch import Edits, ScratchCopy
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.workspace.checkout import CopyError
+from hexacore.workspace.checkpoints.pruning import COPIES_FOLDER, COPY_SIZE_FILE, prune_copies
+from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import make_private_folder
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import end_processes_of
-from hexacore.workspace.pruning import COPIES_FOLDER, COPY_SIZE_FILE, prune_copies
-from hexacore.workspace.store import Store
 
 MAX_COPIES = 4
 _SIZE_LASTS_SECONDS = 60

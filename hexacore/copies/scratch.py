@@ -15,15 +15,14 @@ from hexacore.copies.relocation import Relocation
 from hexacore.models.errors import explain
 from hexacore.models.findings import FileChange
 from hexacore.workspace.checkout import Checkout, CopyError
+from hexacore.workspace.checkpoints.snapshots import stored_tree, stream_stored, take_snapshot
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files, list_tree
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import Workspace, repository_root
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import stored_tree, stream_stored, take_snapshot
 from hexacore.workspace.stacks import load_catalog
-from hexacore.workspace.store import Store
-from hexacore.workspace.surroundings import reach
-from hexacore.workspace.trees import Item, Tree, blob_id, is_astray
 
 Edits = Mapping[str, bytes | None]
 """New contents by path. None deletes a file."""
@@ -170,7 +169,7 @@ def _content_if_unchanged(file: str, item: Item) -> bytes | None:
 
 def _top_of(root: Path) -> Path:
     """Return the repository that the workspace is a part of, or else the workspace."""
-    top = reach(root)
+    top = repository_root(root)
     return top if top == root or list_tree(root).in_git else root
 
 
@@ -179,7 +178,7 @@ def _edited(tree: Tree, edits: Edits) -> Tree:
         return tree
     items: dict[str, Item | None] = {}
     for path, content in edits.items():
-        if is_astray(path):
+        if is_unsafe_path(path):
             raise CopyError(f"{path!r} is no path of a file in the workspace; correct it.")
         earlier = tree.files.get(path)
         mode = earlier.mode if earlier and stat.S_ISREG(earlier.mode) else stat.S_IFREG | 0o644

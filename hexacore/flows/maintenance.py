@@ -9,13 +9,13 @@ from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import connected
 from hexacore.flows.engine.launch import load_prefect
 from hexacore.models.maintenance import MaintenanceReport
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 
 
 def maintain(progress: Callable[[str], None]) -> MaintenanceReport:
-    context = Context(Workspace(origin.home()), progress=progress)
+    context = Context(Workspace(user_env.home()), progress=progress)
     with connected(context) as connection:
         return _run(context, connection, None)
 
@@ -28,4 +28,4 @@ def _run(context: Context, connection: Connection, scheduled: UUID | None) -> Ma
 
 
 if __name__ == "__main__" and (engine := state.read_record()):
-    _run(Context(Workspace(origin.home())), Connection(engine.url, state.credentials()), UUID(sys.argv[1]))
+    _run(Context(Workspace(user_env.home())), Connection(engine.url, state.credentials()), UUID(sys.argv[1]))

@@ -23,13 +23,13 @@ from hexacore.tasks.fix.repair import Repair
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.write import scaffold
 from hexacore.tasks.steps import Artifact, Outcome
-from hexacore.workspace.checkpoints import find_checkpoint
+from hexacore.workspace.checkpoints.changes import watching
+from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.watching import watching
 
 
 @dataclass

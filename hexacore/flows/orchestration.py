@@ -19,7 +19,7 @@ from hexacore.tasks.checks.baseline import is_accepted
 from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.steps import Outcome
-from hexacore.workspace.checkpoints import find_checkpoint, rollbacks_in_force
+from hexacore.workspace.checkpoints.history import find_checkpoint, rollbacks_in_force
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked

@@ -6,7 +6,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import SliceRequest
 from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name, folded
-from hexacore.workspace.checkpoints import find_checkpoint
+from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.processes import end_processes_of
 from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import recent_runs

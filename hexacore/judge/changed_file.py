@@ -20,7 +20,7 @@ from hexacore.models.findings import FileChange
 from hexacore.parsers.outlines.outline import Outline
 from hexacore.parsers.splicing import normalised
 from hexacore.parsers.syntax import is_binary, suffix_of
-from hexacore.workspace.abridging import original_size
+from hexacore.workspace.checkpoints.trees import original_size
 from hexacore.workspace.context import Context
 
 LARGEST_FILE = MOST_BYTES

@@ -19,7 +19,7 @@ from hexacore.models.text import caseless
 from hexacore.parsers.adr import Adr, AdrReference, mark_superseded, parse_adr
 from hexacore.parsers.markdown import contained, escaped, normalised, one_line
 from hexacore.parsers.secrets import refuse_credentials
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace, inside
 from hexacore.workspace.records import RecordFolder, Records

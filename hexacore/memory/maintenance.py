@@ -18,13 +18,13 @@ from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.lessons import Lesson
 from hexacore.models.maintenance import ListedLesson, MaintenanceReport, StoreReport
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
+from hexacore.workspace.checkpoints.pruning import prune_store
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.private_state import MARKER, remove_state
-from hexacore.workspace.pruning import prune_store
+from hexacore.workspace.private_state.migration import migrate_private_state
 from hexacore.workspace.runs import running_runs
 
 LOG_DAYS, CACHE_DAYS, MISSING_DAYS = 14, 30, 30
@@ -143,7 +143,7 @@ def _remove_old(paths: Iterable[Path], days: int) -> int:
 
 
 def report_path() -> Path:
-    return origin.home() / "maintenance" / "report.json"
+    return user_env.home() / "maintenance" / "report.json"
 
 
 def save_report(report: MaintenanceReport) -> None:

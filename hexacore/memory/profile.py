@@ -16,7 +16,7 @@ from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.memory import Category, ForgetResult, Habit, Preference, PreferenceResult, Scope
 from hexacore.models.text import caseless
 from hexacore.parsers.secrets import refuse_credentials
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.locks import locked
@@ -29,7 +29,7 @@ _KEYS = ("version", "preferences", "usage", "id", "text", "category", "scope")
 
 
 def user_profile_is_on() -> bool:
-    return not origin.is_off("HEXACORE_PROFILE")
+    return not user_env.is_off("HEXACORE_PROFILE")
 
 
 def no_usage() -> dict[str, Any]:
@@ -51,7 +51,7 @@ class ProfileFile:
 
     @property
     def name(self) -> str:
-        return str(origin.home() / _NAME) if self.scope == "user" else f"{STATE_DIR}/{_NAME}"
+        return str(user_env.home() / _NAME) if self.scope == "user" else f"{STATE_DIR}/{_NAME}"
 
     @property
     def path(self) -> Path:
@@ -88,8 +88,8 @@ class ProfileFile:
     def _lock(self) -> Path:
         if self.scope == "project":
             return self.workspace.private_file("local", "locks", "profile.lock")
-        origin.home().mkdir(parents=True, exist_ok=True)
-        return origin.home() / "profile.lock"
+        user_env.home().mkdir(parents=True, exist_ok=True)
+        return user_env.home() / "profile.lock"
 
 
 def _respelled(data: Any) -> Any:

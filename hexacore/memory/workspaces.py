@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hexacore.models.base import Model
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
 
@@ -32,7 +32,7 @@ def forget_workspace(root: Path) -> None:
 def known_workspaces() -> tuple[list[Path], list[str]]:
     """Their roots, and a sentence for each record that could not be read."""
     roots, damaged = set(), []
-    for path in (origin.home() / "workspaces").glob("*.json"):
+    for path in (user_env.home() / "workspaces").glob("*.json"):
         try:
             roots.add(Path(_Known.from_bytes(path.read_bytes()).root))
         except (OSError, ValueError):
@@ -41,4 +41,4 @@ def known_workspaces() -> tuple[list[Path], list[str]]:
 
 
 def _record_of(root: Path) -> Path:
-    return origin.home() / "workspaces" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.json"
+    return user_env.home() / "workspaces" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.json"

@@ -25,8 +25,7 @@ from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.tools.places import fit_for
 from hexacore.tools.schema import describe
 from hexacore.tools.spec import Tool
-from hexacore.workspace.context import Context
-from hexacore.workspace.threads import in_background
+from hexacore.workspace.context import Context, in_background
 
 _SHUTDOWN_SECONDS = 10
 _LONGEST_NAME = 200

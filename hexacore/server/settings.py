@@ -11,7 +11,7 @@ from hexacore.tools.catalog import select_tools
 from hexacore.tools.places import Place
 from hexacore.tools.schema import describe
 from hexacore.tools.spec import TOOLSETS, Tool
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 
 if TYPE_CHECKING:
     from hexacore.tools.offers import Offer
@@ -48,7 +48,7 @@ class ServerSettings:
     def __post_init__(self) -> None:
         self.tools = select_tools(read_only=self.place.read_only, toolsets=self.toolsets)
         if self.place.registry:
-            check_is_registry(origin.absolute(self.place.registry))
+            check_is_registry(user_env.absolute(self.place.registry))
 
     def has_registry(self, client_root: Path | None = None) -> bool:
         try:

@@ -19,10 +19,10 @@ from hexacore.tasks.checks.commands import build_invocation
 from hexacore.tasks.checks.run import applicable_commands
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masker
+from hexacore.workspace.paths import repository_root
 from hexacore.workspace.processes import MissingProgramError, child_environment, find_program, run_process
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.stacks import bundled_catalog, load_catalog
-from hexacore.workspace.surroundings import reach
 
 _PROBE_SECONDS = 60
 _NO_DOWNLOADS = {"RUSTUP_AUTO_INSTALL": "0"}
@@ -158,7 +158,10 @@ def _ask_elsewhere(call: Invocation, argv: list[str]) -> bool | None:
     program = find_program(argv[0], project.path, call.env)
     if not program or program != find_program(argv[0], project.path, env):
         return None
-    if any(Path(one).is_relative_to(reach(project.root)) for one in (program, os.path.realpath(program))):
+    if any(
+        Path(one).is_relative_to(repository_root(project.root))
+        for one in (program, os.path.realpath(program))
+    ):
         return None
     return _succeeds(call.context, [program, *argv[1:]], env, None)
 

@@ -12,8 +12,7 @@ from dataclasses import replace
 from hexacore.models.errors import CancelledError, explain
 from hexacore.models.runs import Run
 from hexacore.workspace.context import Context
-from hexacore.workspace.questions import relay_question
-from hexacore.workspace.runs import LiveRun, prune_runs, status_of
+from hexacore.workspace.runs import LiveRun, prune_runs, relay_question, status_of
 
 _FLOWS = ("orchestrate_task", "resume_plan", "auto_fix")
 _active: dict[LiveRun, threading.Thread] = {}

@@ -24,11 +24,10 @@ from hexacore.tools import (
 )
 from hexacore.tools.places import NoProject
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool
-from hexacore.workspace import origin
-from hexacore.workspace.context import Context
+from hexacore.workspace import user_env
+from hexacore.workspace.context import Context, note_recovery, take_recovery_notes
 from hexacore.workspace.paths import INTENT_FILE, TRIAL_FILE, Workspace
-from hexacore.workspace.recovery import note_recovery, take_recovery_notes
-from hexacore.workspace.sandbox import UnwritableHomeError
+from hexacore.workspace.private_state import UnwritableHomeError
 from hexacore.workspace.telemetry import span
 
 TOOLS: dict[str, Tool] = {
@@ -136,12 +135,12 @@ def settle_interrupted_change(context: Context) -> None:
         _settle(context)
     except UnwritableHomeError:
         waiting = "An interrupted change is still in the files. The next command that can write"
-        note_recovery(workspace, f"{waiting} {origin.home()} undoes it.")
+        note_recovery(workspace, f"{waiting} {user_env.home()} undoes it.")
 
 
 def _settle(context: Context) -> None:
     if context.workspace.private(*INTENT_FILE).exists():
-        from hexacore.workspace.changes import changing
+        from hexacore.workspace.checkpoints.changes import changing
 
         with changing(context):
             pass

@@ -36,11 +36,11 @@ from hexacore.models.sampling import Question, Reply
 from hexacore.tools import background
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.tools.spec import Arguments, Tool
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import is_alive, start_time
-from hexacore.workspace.questions import relay_question
+from hexacore.workspace.runs import relay_question
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from hexacore.tools.child import serve; serve()"
 _POLL_SECONDS = 0.05
@@ -77,7 +77,7 @@ class _Inheritance:
             (probe := Path(folder, "probe")).mkdir()
             status = probe.stat()
         access = status.st_mode, status.st_uid, status.st_gid
-        return cls(os.getpid(), origin.directory(), origin.environment(), module_path, access)
+        return cls(os.getpid(), user_env.directory(), user_env.environment(), module_path, access)
 
 
 class _Child:

@@ -27,10 +27,10 @@ def count_use(context: Context, tool_name: str, arguments: Any, result: Result) 
 def _counters(context: Context, tool_name: str, arguments: Any, result: Result) -> list["CounterPath"]:
     counters: list[CounterPath] = []
     if tool_name == "resume_session":
-        from hexacore.workspace import origin
+        from hexacore.workspace import user_env
 
         # It changes no file in the workspace, even where that holds the user's home.
-        return [] if origin.home().is_relative_to(context.workspace.root) else [("sessions",)]
+        return [] if user_env.home().is_relative_to(context.workspace.root) else [("sessions",)]
     if tool_name == "execute_scaffolding":
         if arguments.dry_run:
             return [("scaffolds", "previewed")]

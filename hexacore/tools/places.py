@@ -33,7 +33,7 @@ class Place:
         except NotAProjectError as error:
             return NoProject(journals(), self.read_only, self.registry, reason=str(error))
         if found.has_unmigrated_state():
-            from hexacore.workspace.migration import migrate_private_state
+            from hexacore.workspace.private_state.migration import migrate_private_state
 
             migrate_private_state(found)
         return replace(found, registry=self.registry)

@@ -91,8 +91,7 @@ def _follower(context: Context, run_id: UUID) -> Iterator["Follower"]:
 
 
 def _await(context: Context, run_id: str, seconds: float) -> "RunStatus":
-    from hexacore.workspace.questions import relay_question
-    from hexacore.workspace.runs import read_run, status_of
+    from hexacore.workspace.runs import read_run, relay_question, status_of
 
     deadline = time.monotonic() + seconds
     told: dict[str, str] = {}

@@ -1,10 +1,12 @@
 """What a call hands down to the layers below: workspace, progress, cancellation, deadline and sampling."""
 
 import secrets
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from hexacore.models.errors import CancelledError, DeadlineError
 from hexacore.models.sampling import Question, Reply
@@ -59,3 +61,45 @@ class Context:
             raise DeadlineError(
                 f"Timed out after {self.timeout:g} s; raise `timeout` in .hexagen/stacks.yaml."
             )
+
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+T = TypeVar("T")
+
+
+def in_background(call: Callable[[], T]) -> "Future[T]":
+    """Not in a ThreadPoolExecutor, whose threads the process waits for before it exits."""
+    from concurrent.futures import Future  # Kept out of start-up.
+
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result
+
+
+_LISTED = 20
+_untold: dict[Path, list[str]] = {}
+
+
+def note_recovery(workspace: Workspace, sentence: str) -> None:
+    _untold.setdefault(workspace.root, []).append(sentence)
+
+
+def take_recovery_notes(workspace: Workspace | None = None) -> list[str]:
+    """Return the sentences about a workspace, or about all, that nobody has been told, and forget them."""
+    roots = [workspace.root] if workspace else list(_untold)
+    return [sentence for root in roots for sentence in _untold.pop(root, [])]
+
+
+def name_paths(paths: Collection[str]) -> str:
+    """Return the first few paths for use in a sentence."""
+    more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
+    return ", ".join(sorted(paths)[:_LISTED]) + more

@@ -14,6 +14,9 @@ from hexacore.models.errors import HexaCoreError
 
 TEMPORARY_PREFIX = ".hexacore-tmp-"
 LOG_CHUNK_BYTES = 1 << 20
+# The coarsest clock among common file systems (FAT) ticks every two seconds.
+_TICK_NS = 2_100_000_000
+Signature = tuple[int, ...]
 _PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
@@ -128,3 +131,12 @@ def _replace(temporary: Path, path: Path) -> None:
             return os.replace(temporary, path)
         time.sleep(pause)
     return os.replace(temporary, path)
+
+
+def signature(status: os.stat_result) -> Signature:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def is_settled(mark: Signature, read_at: int) -> bool:
+    """Whether any change after `read_at` is sure to give the file another signature."""
+    return max(mark[:2]) < read_at - _TICK_NS

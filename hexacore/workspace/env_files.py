@@ -13,13 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.disk import read_text
-from hexacore.workspace.git import GitError
-from hexacore.workspace.ignored import is_regenerable
-from hexacore.workspace.listing import Signature, ignored, is_settled, signature
-from hexacore.workspace.paths import STATE_DIR, Workspace, inside
-from hexacore.workspace.repository import below_git
-from hexacore.workspace.surroundings import as_on_disk, text_within
+from hexacore.workspace.disk import Signature, is_settled, read_text, signature
+from hexacore.workspace.git import GitError, is_in_repository
+from hexacore.workspace.listing import ignored
+from hexacore.workspace.paths import STATE_DIR, Workspace, as_on_disk, inside, text_within
+from hexacore.workspace.tool_folders import is_regenerable
 
 # Projects and stacks are imported where they are needed, since every hook loads this module.
 if TYPE_CHECKING:
@@ -217,7 +215,9 @@ class _Finder:
         if inside(root, path):
             return True
         with suppress(GitError):
-            return below_git(root) and bool(ignored(root, [self._workspace.relative(path)], in_git=True))
+            return is_in_repository(root) and bool(
+                ignored(root, [self._workspace.relative(path)], in_git=True)
+            )
         return False
 
 

@@ -1,6 +1,5 @@
 """The files of a workspace, as git sees them, whether or not it is a repository."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX, read_text
-from hexacore.workspace.git import GitError, git, join_paths, split_paths
-from hexacore.workspace.repository import below_git
+from hexacore.workspace.git import GitError, git, is_in_repository, join_paths, split_paths
 
 # Never the user's work, even where no .gitignore says so.
 _NEVER = (
@@ -28,11 +26,6 @@ _LIST = ("ls-files", "-zco", "--exclude-standard", *(f"--exclude={name}" for nam
 
 EMPTY_HEAD = b"ref: refs/heads/main\n"
 
-# The coarsest clock among common file systems (FAT) ticks every two seconds.
-_TICK_NS = 2_100_000_000
-
-Signature = tuple[int, ...]
-
 
 class Listing(NamedTuple):
     files: list[str]
@@ -40,15 +33,6 @@ class Listing(NamedTuple):
     """The outermost folders that are repositories of their own."""
     in_git: bool
     """The folder is in a repository, and that one does not ignore it."""
-
-
-def signature(status: os.stat_result) -> Signature:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-
-
-def is_settled(mark: Signature, read_at: int) -> bool:
-    """Whether any change after `read_at` is sure to give the file another signature."""
-    return max(mark[:2]) < read_at - _TICK_NS
 
 
 def list_files(root: Path) -> list[str]:
@@ -112,7 +96,7 @@ def ignored_by(rules: dict[str, bytes], excludes: str, paths: Sequence[str]) -> 
 
 def _entries(root: Path) -> tuple[dict[str, None], bool]:
     """In git's order, which is nearly sorted, and without the repeats of a merge conflict."""
-    if below_git(root):
+    if is_in_repository(root):
         # Git refuses another user's repository, and lists nothing in a folder that a parent ignores.
         with suppress(GitError):
             entries = split_paths(git(*_LIST, cwd=root))

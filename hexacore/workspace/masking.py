@@ -17,7 +17,7 @@ from pydantic import BaseModel
 
 from hexacore.parsers.secret_tokens import randomness
 from hexacore.parsers.secrets import MASK, mask_secrets
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.disk import LOG_CHUNK_BYTES, rewrite_log
 from hexacore.workspace.env_files import EnvSearch, find_env_files
 from hexacore.workspace.env_secrets import SHORTEST, hidden_texts, read_variables
@@ -267,7 +267,7 @@ def _map_texts(data: Any, field: str, change: Callable[[str, str], str]) -> Any:
 
 
 def _environment() -> tuple[tuple[str, str], ...]:
-    return (*sorted(origin.environment().items()), *_other_variables)
+    return (*sorted(user_env.environment().items()), *_other_variables)
 
 
 @lru_cache(maxsize=8)

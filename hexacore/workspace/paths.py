@@ -3,12 +3,15 @@
 import json
 import os
 import stat
+import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 
 from hexacore.models.errors import HexaCoreError, NotAProjectError
-from hexacore.workspace import origin, sandbox
+from hexacore.workspace import private_state, user_env
 from hexacore.workspace.disk import (
     TEMPORARY_PREFIX,
     make_folders,
@@ -23,6 +26,7 @@ FORMAT_VERSION = 1
 INTENT_FILE = ("checkpoints", "intent.json")
 TRIAL_FILE = ("checkpoints", "trial.json")
 MAX_FILE_BYTES = 20_000_000
+MAX_YAML_BYTES = 1_000_000
 
 LOCAL_FILES = ("cache/", "logs/", "telemetry.log*")
 """What stays under `.hexagen/` and is never committed."""
@@ -133,18 +137,18 @@ class Workspace:
     def private(self, *parts: str) -> Path:
         """Return a path in the workspace's private state, which is under `$HEXACORE_HOME`."""
         folder, is_writable = self._private_folder()
-        if folder and (is_writable or self.read_only or sandbox.is_lasting(parts)):
+        if folder and (is_writable or self.read_only or private_state.is_lasting(parts)):
             return folder.joinpath(*parts)
-        return sandbox.temporary_state(self.root, create=False).joinpath(*parts)
+        return private_state.temporary_state(self.root, create=False).joinpath(*parts)
 
     def private_file(self, *parts: str) -> Path:
         """Return a path in the private state, ready to be written."""
         self._refuse_if_read_only()
         folder, is_writable = self._private_folder()
         if not (folder and is_writable):
-            if sandbox.is_lasting(parts):
-                raise sandbox.UnwritableHomeError
-            folder = sandbox.temporary_state(self.root, create=True)
+            if private_state.is_lasting(parts):
+                raise private_state.UnwritableHomeError
+            folder = private_state.temporary_state(self.root, create=True)
         elif self.is_in_home:
             make_private_folder(folder)
         else:
@@ -156,7 +160,7 @@ class Workspace:
     @property
     def is_in_home(self) -> bool:
         """Whether this is one of HexaCore's own folders, whose `.hexagen/` is private already."""
-        home = origin.home()
+        home = user_env.home()
         return self.root == home or self.root.is_relative_to(home / "registries")
 
     def has_unmigrated_state(self) -> bool:
@@ -174,9 +178,9 @@ class Workspace:
         marker = self.root.joinpath(STATE_DIR, *MARKER)
         try:
             if not self.read_only and (state := claim_state(self.root, marker)):
-                return state.folder, sandbox.can_write(state.folder)
+                return state.folder, private_state.can_write(state.folder)
         except OSError as error:
-            if not sandbox.is_refusal(error):
+            if not private_state.is_refusal(error):
                 raise
         state = find_state(self.root, marker)
         return (state.folder if state else None), False
@@ -226,7 +230,7 @@ def named_workspace(flag: str | None) -> str | None:
 
 def find_workspace(flag: str | None, client_root: Path | None = None, read_only: bool = False) -> Workspace:
     named = named_workspace(flag)
-    root = origin.absolute(named or client_root or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    root = user_env.absolute(named or client_root or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     is_deleted = not os.path.lexists(root) and Workspace(root, read_only=True).private("checkpoints").is_dir()
     if not (root.is_dir() or is_deleted):
         raise HexaCoreError(f"The workspace {root} is not a folder; create it or name another.")
@@ -236,3 +240,51 @@ def find_workspace(flag: str | None, client_root: Path | None = None, read_only:
             "name the project with --workspace or HEXACORE_WORKSPACE."
         )
     return Workspace(root, read_only)
+
+
+def repository_root(root: Path) -> Path:
+    """The workspace, or the repository that it is a folder of. A home under git is no project's."""
+    above = takewhile(lambda one: one != Path.home(), (root, *root.parents))
+    return next((one for one in above if (one / ".git").exists()), root)
+
+
+def folders_up(root: Path, folder: Path) -> list[Path]:
+    """A project's folder and those above it, up to the repository's."""
+    folders = [folder, *folder.parents]
+    return folders[: folders.index(repository_root(root)) + 1]
+
+
+def text_within(root: Path, path: Path) -> str:
+    """Empty for a file that is absent, too large, or in neither the workspace nor its repository."""
+    with suppress(OSError, HexaCoreError):
+        return Workspace(root if inside(root, path) else repository_root(root)).read_text(path)
+    return ""
+
+
+def glob_within(root: Path, folder: Path, pattern: str) -> Iterator[Path]:
+    """A glob may start with `..`, but it descends into no folder beyond the repository."""
+    parts = PurePosixPath(pattern).parts
+    up = len(list(takewhile("..".__eq__, parts)))
+    base, rest = Path(os.path.normpath(folder.joinpath(*parts[:up]))), "/".join(parts[up:])
+    is_one_name = "/" not in rest and "**" not in rest
+    if rest and (not up or is_one_name or base.is_relative_to(repository_root(root))):
+        yield from base.glob(rest)
+
+
+def as_on_disk(folder: Path, name: str) -> str:
+    """A typed path in the letter case and the form of accents that its files have. `/` separates."""
+    if os.path.lexists(folder / name):
+        return name
+    spelled = []
+    for part in PurePosixPath(name).parts:
+        if not os.path.lexists(folder / part):
+            with suppress(OSError, ValueError):
+                alike = [one for one in os.listdir(folder) if _folded(one) == _folded(part)]
+                part = alike[0] if len(alike) == 1 else part
+        spelled.append(part)
+        folder /= part
+    return str(PurePosixPath(*spelled))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())

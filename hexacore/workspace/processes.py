@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, new_id
 
 _OWN_SECRETS = ("HEXACORE_ENGINE_AUTH", "HEXACORE_MODEL_KEY")
@@ -71,7 +71,7 @@ _warden = _Warden()
 
 
 def child_environment() -> dict[str, str]:
-    environment = origin.environment()
+    environment = user_env.environment()
     if "@" in environment.get("HEXACORE_ENGINE_URL", ""):  # It holds a password.
         del environment["HEXACORE_ENGINE_URL"]
     return {name: value for name, value in environment.items() if name not in _OWN_SECRETS}

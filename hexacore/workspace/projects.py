@@ -10,9 +10,8 @@ from pathlib import Path, PurePosixPath
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command, Condition, FixerCommand, Stack
 from hexacore.workspace.listing import list_files
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import Workspace, as_on_disk, glob_within, text_within
 from hexacore.workspace.stacks import CUSTOM, Catalog, load_catalog
-from hexacore.workspace.surroundings import as_on_disk, matching, text_within
 
 # Below another project, a manifest in one of these supports that project and is not one itself.
 _SUPPORTING = frozenset(
@@ -40,7 +39,7 @@ class Project:
 
     @property
     def exists(self) -> bool:
-        return any(any(matching(self.root, self.path, name)) for name in self.settings.detect.files)
+        return any(any(glob_within(self.root, self.path, name)) for name in self.settings.detect.files)
 
     def holds(self, conditions: Iterable[Condition]) -> bool:
         return holds(conditions, self.path, self.root)
@@ -55,7 +54,7 @@ def holds(conditions: Iterable[Condition], folder: Path, root: Path) -> bool:
         condition.contains is None
         or (path.is_file() and re.search(condition.contains, text_within(root, path), re.MULTILINE))
         for condition in conditions
-        for path in matching(root, folder, condition.file)
+        for path in glob_within(root, folder, condition.file)
     )
 
 

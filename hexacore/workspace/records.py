@@ -15,8 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.disk import read_text, write_atomically
-from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.disk import Signature, is_settled, read_text, signature, write_atomically
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace, inside
 

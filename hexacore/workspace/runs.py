@@ -13,7 +13,8 @@ from typing import Any
 from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.runs import Run, RunRecord, RunStatus, StepRun, StepState
-from hexacore.workspace.context import Context
+from hexacore.models.sampling import Question, Reply
+from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
@@ -157,3 +158,42 @@ def _read(path: Path) -> RunRecord:
         if record.run_id == path.stem:  # Callers make paths of it.
             return record
     raise HexaCoreError(f"The record of run {path.stem} is damaged; run the tool again.")
+
+
+_POLL_SECONDS = 0.02
+
+
+def ask_client(context: Context, question: Question) -> Reply:
+    """The run's side: post the question and wait."""
+    posted = context.workspace.local("logs", context.run_id, f"{new_id()}.question")
+    taken, answer = posted.with_suffix(".taken"), posted.with_suffix(".answer")
+    write_atomically(posted, question.to_bytes())
+    deadline = time.monotonic() + question.seconds
+    try:
+        while not answer.exists():
+            context.raise_if_stopped()
+            if time.monotonic() > deadline:
+                return Reply(refusal=f"The client gave no answer within {question.seconds:g} s.")
+            time.sleep(_POLL_SECONDS)
+        return Reply.from_bytes(answer.read_bytes())
+    finally:
+        for path in (posted, taken, answer):
+            path.unlink(missing_ok=True)
+
+
+def relay_question(context: Context, run_id: str) -> None:
+    """A waiting call's side: pass the run's open question, if it has one, to this call's client."""
+    if context.sampler is None or not context.sampler.has_room or context.workspace.read_only:
+        return
+    posted = next(context.workspace.state("logs", run_id).glob("*.question"), None)
+    if posted is None:
+        return
+
+    def deliver(reply: Reply) -> None:
+        if posted.with_suffix(".taken").exists():
+            write_atomically(posted.with_suffix(".answer"), reply.to_bytes())
+
+    # Of several waiting calls, the one whose rename succeeds has it.
+    with suppress(FileNotFoundError):
+        taken = context.workspace.readable(posted.rename(posted.with_suffix(".taken")))
+        context.sampler.ask(Question.from_bytes(taken.read_bytes()), deliver)

@@ -13,9 +13,7 @@ from pydantic.alias_generators import to_snake
 from hexacore.models.base import KeyPath, dotted, first_problem
 from hexacore.models.errors import HexaCoreError, unknown, unknown_error
 from hexacore.models.stacks import Stack, StacksFile
-from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.surroundings import as_on_disk
-from hexacore.workspace.yaml_limits import MAX_BYTES
+from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace, as_on_disk
 
 if TYPE_CHECKING:
     from hexacore.workspace.yaml_file import YamlFile
@@ -191,7 +189,7 @@ def _catalog_from(content: bytes) -> Catalog:
 def load_catalog(workspace: Workspace) -> Catalog:
     path = workspace.state("stacks.yaml")
     if path.exists():
-        return _catalog_from(workspace.readable(path, MAX_BYTES).read_bytes()).on_disk(workspace.root)
+        return _catalog_from(workspace.readable(path, MAX_YAML_BYTES).read_bytes()).on_disk(workspace.root)
     if workspace.state("stacks.yml").exists():
         raise HexaCoreError(f"{STATE_DIR}/stacks.yml is not read; rename it to stacks.yaml.")
     return bundled_catalog()

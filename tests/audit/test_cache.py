@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from hexacore.audit import scans
 from hexacore.audit.report import audit, describe_graph
-from hexacore.workspace import listing
+from hexacore.workspace import disk
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from tests.audit.support import imports, run_audit
@@ -112,7 +112,7 @@ def test_an_edit_of_the_same_size_within_one_tick_is_seen(scratch, monkeypatch):
 
 
 def test_an_edit_that_restores_the_modification_time_is_seen(scratch, monkeypatch):
-    monkeypatch.setattr(listing, "_TICK_NS", 0)
+    monkeypatch.setattr(disk, "_TICK_NS", 0)
     path = scratch.write(BAD | {"src/features/a/domain/y.ts": ""}).root / "src/features/a/domain/x.ts"
     before = path.stat()
     assert not run_audit(scratch).passed

@@ -14,9 +14,9 @@ import pytest
 from hexacore.copies import borrowing, evict_copies, plan, scratch_copy
 from hexacore.copies.pool import MAX_COPIES
 from hexacore.models.errors import CancelledError
-from hexacore.workspace import scanning
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.snapshots import take_snapshot
+from hexacore.workspace.checkpoints import scanning
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from tests.checkout.support import check, configure, fingerprint, make_environment, python_project, run
 from tests.support.workspace import Scratch
 

@@ -3,7 +3,7 @@
 import pytest
 
 from hexacore.copies import scratch_copy
-from hexacore.workspace.snapshots import take_snapshot
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from tests.checkout.layouts import LAYOUTS, Site
 from tests.checkout.support import check, fingerprint
 

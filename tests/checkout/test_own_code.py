@@ -7,7 +7,7 @@ import pytest
 
 from hexacore.copies import borrowing, scratch_copy
 from hexacore.workspace.checkout import UntrustedCopyError
-from hexacore.workspace.snapshots import take_snapshot
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from tests.checkout import layouts
 from tests.checkout.support import (
     check,

@@ -6,9 +6,9 @@ import shutil
 from collections import Counter
 from contextlib import contextmanager
 
+from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.disk import TEMPORARY_PREFIX
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.store import Store
 from tests.faults.victims import Child, home_at, kill_at, moments
 from tests.support.workspace import Scratch
 

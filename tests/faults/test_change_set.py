@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.rollback import rollback
-from hexacore.workspace import changes
-from hexacore.workspace.files import File, put_file
+from hexacore.workspace.checkpoints import changes
+from hexacore.workspace.checkpoints.files import File, put_file
 from tests.support.workspace import Scratch
 
 # Few names, so that files, folders and links often take each other's places.

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from hexacore.models.errors import CancelledError
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.locks import locked
 from tests.faults.crowd import crowd
 from tests.faults.scenarios import SCENARIOS, new_shop

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hexacore.workspace import changes
+from hexacore.workspace.checkpoints import changes
 from tests.faults.scenarios import LIMITS, PRICING, SCENARIOS, Scenario, new_shop, state
 from tests.faults.victims import Child, die
 from tests.verify.support import checkpoint, commit, roll_back

@@ -8,11 +8,11 @@ import zlib
 import pytest
 
 from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkpoints.pruning import prune_store
+from hexacore.workspace.checkpoints.snapshots import stored_tree
+from hexacore.workspace.checkpoints.store import TREE, Store
+from hexacore.workspace.checkpoints.trees import Item, blob_id, encode_folder, object_id
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.pruning import prune_store
-from hexacore.workspace.snapshots import stored_tree
-from hexacore.workspace.store import TREE, Store
-from hexacore.workspace.trees import Item, blob_id, encode_folder, object_id
 from tests.support.workspace import Scratch
 
 INTENT, TRIAL = "checkpoints/intent.json", "checkpoints/trial.json"

@@ -11,7 +11,7 @@ from hexacore.models.sampling import Reply
 from hexacore.tasks.fix.endpoint import Endpoint
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.replies import read_reply
-from hexacore.workspace.config import user_setting
+from hexacore.workspace.user_env import user_setting
 from tests.fix.model_server import completion, serving
 from tests.fix.support import BREAK_LABEL, FIX, PRICING, repaired, reply
 

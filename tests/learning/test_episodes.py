@@ -5,7 +5,7 @@ import pytest
 
 from hexacore.memory.learning import advice
 from hexacore.models.checks import Check
-from hexacore.workspace.pruning import prune_store
+from hexacore.workspace.checkpoints.pruning import prune_store
 from tests.fix import support as fixing
 from tests.learning.support import FOLLOWED, TEST, Shop, failure
 
@@ -124,7 +124,7 @@ def test_what_is_stored_has_no_secret_and_no_folder_of_this_machine(shop):
 
 
 def test_the_red_snapshot_is_kept_from_pruning_until_green(shop, monkeypatch):
-    monkeypatch.setattr("hexacore.workspace.pruning._IN_USE_SECONDS", -10)
+    monkeypatch.setattr("hexacore.workspace.checkpoints.pruning._IN_USE_SECONDS", -10)
     shop.red()
     prune_store(shop.scratch.context())
     pins = shop.scratch.private.root / "checkpoints/store.git/refs/pins"

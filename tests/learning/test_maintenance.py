@@ -70,7 +70,7 @@ def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop,
 
 
 def test_only_old_logs_and_caches_go_and_no_snapshot_in_use(shop, monkeypatch):
-    monkeypatch.setattr("hexacore.workspace.pruning._IN_USE_SECONDS", -10)
+    monkeypatch.setattr("hexacore.workspace.checkpoints.pruning._IN_USE_SECONDS", -10)
     scratch, lesson_id = shop.scratch, shop.record()
     shop.red()
     run = LiveRun(context := scratch.context(), "run_quality_assurance")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from hexacore.memory.check_history import note_checks
 from hexacore.models.checks import Check
-from hexacore.workspace.snapshots import current_tree
+from hexacore.workspace.checkpoints.snapshots import current_tree
 
 SECRET = "gh" + "p_" + "a1B2c3D4" * 4 + "q7R8"
 AWKWARD = 'Use "A/B": #1 [x] <b> *y* \\ ../z\nstatus: rejected'

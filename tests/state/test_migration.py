@@ -9,8 +9,8 @@ from filelock import FileLock
 
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.tools.places import Place
+from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
-from hexacore.workspace.store import Store
 from tests.faults.scenarios import LIMITS, PRICING, PROJECT
 from tests.faults.victims import Child, home_at, kill_at, moments
 from tests.state import format_1

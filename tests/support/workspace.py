@@ -12,8 +12,8 @@ from pathlib import Path
 
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.workspace.context import Context
-from hexacore.workspace.migration import migrate_private_state
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.private_state.migration import migrate_private_state
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 HEXACORE = str(Path(sys.executable).with_name("hexacore"))

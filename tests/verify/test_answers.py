@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from hexacore.tasks.checks.result_cache import recall
+from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import detect_projects
-from hexacore.workspace.snapshots import current_tree
 from tests.support.toolchains import require_program
 from tests.verify.support import TAX_TEST, checkpoint, commit, runs, shop, verify
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import scanning
+from hexacore.workspace.checkpoints import scanning
 from tests.support.workspace import Scratch
 from tests.verify.support import TAX_TEST, checkpoint, commit, kinds, shop, verify
 

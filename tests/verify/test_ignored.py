@@ -11,8 +11,8 @@ from contextlib import closing
 import pytest
 
 from hexacore.tasks.rollback.checkpoint import create_checkpoint
-from hexacore.workspace import kept_files
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints import ignored
+from hexacore.workspace.checkpoints.changes import changing
 from tests.verify.support import checkpoint, commit, roll_back
 
 PRIVATE = {".env": "MODE=dev\n", "db/dev.sqlite3": "rows", "api/.env.local": "PORT=1\n"}
@@ -93,7 +93,7 @@ def test_restoring_one_file_does_not_expose_it_when_its_rule_is_gone(project):
 
 
 def test_what_is_over_a_limit_is_named_by_the_checkpoint_and_by_its_rollback(project, monkeypatch):
-    monkeypatch.setattr(kept_files, "MAX_KEPT_BYTES", 10_000_100)
+    monkeypatch.setattr(ignored, "MAX_KEPT_BYTES", 10_000_100)
     project.write({"db/exact": bytes(10_000_000), "db/large": bytes(10_000_001), "db/more/late": bytes(200)})
     made = project.call("create_checkpoint", label="Before")
     assert made["notCovered"] == ["db/large", "db/more/late"]
@@ -197,7 +197,7 @@ def labels(scratch):
 
 
 def test_automatic_checkpoints_do_not_crowd_out_a_named_one(scratch, monkeypatch):
-    monkeypatch.setattr("hexacore.workspace.pruning.KEPT_TREE_CHECKPOINTS", 2)
+    monkeypatch.setattr("hexacore.workspace.checkpoints.pruning.KEPT_TREE_CHECKPOINTS", 2)
     checkpoint(scratch, "Named")
     for number in range(6):
         create_checkpoint(scratch.context(), str(number), automatic=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.snapshots import take_snapshot
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from tests.support.workspace import Scratch
 from tests.verify.support import TAX_TEST, checkpoint, commit, files_of, kinds, origins, shop, verify
 

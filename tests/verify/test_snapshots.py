@@ -8,12 +8,11 @@ import pytest
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.workspace import listing, scanning, snapshots
-from hexacore.workspace.changes import changing
-from hexacore.workspace.paths import Workspace
-from hexacore.workspace.pruning import prune_store
-from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.snapshots import (
+from hexacore.workspace import disk
+from hexacore.workspace.checkpoints import scanning, snapshots
+from hexacore.workspace.checkpoints.changes import changing
+from hexacore.workspace.checkpoints.pruning import prune_store
+from hexacore.workspace.checkpoints.snapshots import (
     changes_between,
     current_tree,
     has_snapshot,
@@ -21,7 +20,9 @@ from hexacore.workspace.snapshots import (
     take_snapshot,
     unpin,
 )
-from hexacore.workspace.store import Store
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.paths import Workspace
+from hexacore.workspace.runs import LiveRun
 from tests.verify.support import checkpoint, commit, roll_back
 
 
@@ -58,7 +59,7 @@ def test_every_kind_of_change_gives_another_hash(scratch, monkeypatch, settled):
 
     monkeypatch.setattr(scanning, "MAX_SNAPSHOT_FILE_BYTES", 100)
     if settled:
-        monkeypatch.setattr(listing, "_TICK_NS", 0)
+        monkeypatch.setattr(disk, "_TICK_NS", 0)
     commit(scratch.write({"a": "1", "big": "x" * 200, ".gitignore": ".hexagen\nhexacore.json\n"}))
     scratch.git("init", "-q", "inner")
     seen = [tree_of(scratch)]
@@ -112,7 +113,7 @@ def test_nothing_is_read_through_a_link_that_replaced_a_tracked_folder(scratch, 
 
 
 def test_another_process_trusts_the_saved_scan_and_still_sees_an_edit(scratch, monkeypatch):
-    monkeypatch.setattr(listing, "_TICK_NS", 0)
+    monkeypatch.setattr(disk, "_TICK_NS", 0)
     scratch.write({f"f{number}": str(number) for number in range(120)})
     time.sleep(0.02)
     before = take_snapshot(scratch.context())
@@ -192,7 +193,7 @@ def test_the_cap_prunes_the_oldest_checkpoints_and_never_one_that_is_pinned_or_i
 
 
 def test_only_so_many_whole_tree_checkpoints_are_kept(scratch, monkeypatch):
-    monkeypatch.setattr("hexacore.workspace.pruning.KEPT_TREE_CHECKPOINTS", 3)
+    monkeypatch.setattr("hexacore.workspace.checkpoints.pruning.KEPT_TREE_CHECKPOINTS", 3)
     ids = [checkpoint(scratch) for _ in range(6)]
     assert listed(scratch) == ids[:-4:-1]
 

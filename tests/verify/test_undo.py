@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import scanning
+from hexacore.workspace.checkpoints import scanning
 from tests.support.workspace import Scratch
 from tests.verify.support import checkpoint, commit, files_of, roll_back
 

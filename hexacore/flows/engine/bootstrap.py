@@ -2,7 +2,7 @@
 
 On import and whenever it builds its settings, Prefect reads `.env`, `prefect.toml` and `pyproject.toml` from
 the working directory, and crashes on a malformed one. There is no switch for that, so the process moves to an
-empty directory for good. `workspace.origin` remembers where it came from.
+empty directory for good. `workspace.user_env` remembers where it came from.
 
 This is for HexaCore's own processes only. A program that embeds HexaCore runs flows in `tools/child.py`.
 """
@@ -11,7 +11,7 @@ import os
 import threading
 
 from hexacore.flows.engine.state import engine_home
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 
 _SETTINGS = {
     "DO_NOT_TRACK": "1",
@@ -36,7 +36,7 @@ def isolate_prefect(settings: dict[str, str] = _CLIENT_SETTINGS) -> None:
     """Call this before Prefect is imported."""
     global _isolated
     with _lock:
-        origin.freeze()
+        user_env.freeze()
         # Each time, since the user may delete the engine's folder under a running server.
         home = engine_home()
         (home / "empty").mkdir(exist_ok=True)

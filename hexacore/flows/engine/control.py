@@ -20,7 +20,7 @@ from hexacore.flows.engine.connection import Connection, external_connection
 from hexacore.flows.engine.state import EngineRecord, Lease
 from hexacore.models.base import Result, optional
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
 from hexacore.workspace.processes import start_time
@@ -171,7 +171,7 @@ def _start(raise_if_stopped: Callable[[], None]) -> EngineRecord | None:
 
 
 def _log() -> Path:
-    return origin.home() / "engine" / "engine.log"
+    return user_env.home() / "engine" / "engine.log"
 
 
 def _spawn() -> subprocess.Popen[bytes]:
@@ -182,7 +182,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "hexacore.flows.engine.serve"],
             cwd=home,
-            env=origin.environment() | {"HEXACORE_HOME": str(origin.home())},
+            env=user_env.environment() | {"HEXACORE_HOME": str(user_env.home())},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

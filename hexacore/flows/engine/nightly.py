@@ -29,7 +29,7 @@ from hexacore.flows.engine import state
 from hexacore.flows.engine.gate import CHORE_HEADER
 from hexacore.flows.engine.schedule import Schedule, read_schedule
 from hexacore.models.base import now
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import new_id
 from hexacore.workspace.processes import start_time
 
@@ -61,7 +61,7 @@ def keep_schedule(is_serving: Callable[[], bool], caught_up: threading.Event) ->
 
 def _config_time() -> int | None:
     with suppress(OSError):
-        return (origin.home() / "config.yaml").stat().st_mtime_ns
+        return (user_env.home() / "config.yaml").stat().st_mtime_ns
     return None
 
 
@@ -131,7 +131,7 @@ def _spawn(flow_run_id: UUID) -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "hexacore.flows.maintenance", str(flow_run_id)],
         cwd=state.engine_home(),
-        env=origin.environment(),
+        env=user_env.environment(),
         stdin=subprocess.DEVNULL,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

@@ -8,7 +8,7 @@ import httpx
 
 from hexacore.flows.engine.connection import Connection
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.threads import in_background
+from hexacore.workspace.context import in_background
 
 PATIENCE_SECONDS = 5
 _MAX_ANSWER_BYTES = 1_000

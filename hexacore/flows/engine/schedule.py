@@ -13,7 +13,7 @@ from tzlocal import get_localzone_name
 
 from hexacore.models.base import Strict, problem
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.config import user_setting
+from hexacore.workspace.user_env import user_setting
 
 _DEFAULT_CRON = "0 3 * * *"
 _TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)")

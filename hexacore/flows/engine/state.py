@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hexacore import __version__
 from hexacore.models.base import Model
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.processes import is_alive
 
@@ -64,7 +64,7 @@ class Lease(Model):
 
 
 def engine_home() -> Path:
-    home = origin.home() / "engine"
+    home = user_env.home() / "engine"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
 
@@ -86,7 +86,7 @@ def own_versions() -> tuple[str, str]:
 
 def read_record() -> EngineRecord | None:
     try:
-        return EngineRecord.from_bytes((origin.home() / "engine" / "engine.json").read_bytes())
+        return EngineRecord.from_bytes((user_env.home() / "engine" / "engine.json").read_bytes())
     except (OSError, ValueError):
         return None
 
@@ -97,7 +97,7 @@ def save_record(record: EngineRecord) -> None:
 
 def leases() -> list[Lease]:
     found = []
-    for path in (origin.home() / "engine" / "leases").glob("*.json"):
+    for path in (user_env.home() / "engine" / "leases").glob("*.json"):
         with suppress(OSError, ValueError):
             found.append(Lease.from_bytes(path.read_bytes()))
     return found

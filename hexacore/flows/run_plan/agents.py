@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from hexacore.models.base import Strict, problem
 from hexacore.models.errors import HexaCoreError, unknown
-from hexacore.workspace import origin
-from hexacore.workspace.config import user_setting
+from hexacore.workspace import user_env
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import child_environment, find_program
+from hexacore.workspace.user_env import user_setting
 
 # What an agent may call without being asked. None of these undoes work or changes the user's profile.
 _ALLOWED_TOOLS = (
@@ -69,7 +69,7 @@ class Agent:
 
 
 def find_agent(workspace: Workspace, name: str, model: str | None = None) -> Agent:
-    config = origin.home() / "config.yaml"
+    config = user_env.home() / "config.yaml"
     known = {preset: AgentSettings() for preset in _PRESETS}
     known |= user_setting("agents", dict[str, AgentSettings]) or {}
     if name not in known:
@@ -92,13 +92,13 @@ def find_agent(workspace: Workspace, name: str, model: str | None = None) -> Age
         return [word.replace("{model}", model or "") for word in words]
 
     env = child_environment() | dict(zip(settings.env, filled(list(settings.env.values())), strict=True))
-    env |= {"HEXACORE_WORKSPACE": str(workspace.root), "HEXACORE_HOME": str(origin.home())}
+    env |= {"HEXACORE_WORKSPACE": str(workspace.root), "HEXACORE_HOME": str(user_env.home())}
     program, *arguments = filled(settings.command or [str(preset)])
     extra = filled(settings.args)
     if preset:
         extra = _PRESETS[preset](_server(workspace, env), [*(["--model", model] if model else []), *extra])
     # From the settings' folder and not the workspace, so that a cloned repository can't supply the program.
-    wanted = str(origin.absolute(program)) if program.startswith("~") else program
+    wanted = str(user_env.absolute(program)) if program.startswith("~") else program
     if (found := find_program(wanted, config.parent, env)) is None:
         raise HexaCoreError(f"{program} was not found; install it, or mend the agent {name!r} in {config}.")
     return Agent(name, [str(found), *arguments, *extra], env, settings.timeout)

@@ -16,11 +16,11 @@ from hexacore.parsers.plan import PlanStep
 from hexacore.tasks.plan_step.prompt import step_to_do
 from hexacore.tasks.rollback.checkpoint import create_checkpoint
 from hexacore.tasks.steps import Outcome, StepRunner
-from hexacore.workspace.checkpoints import find_checkpoint
+from hexacore.workspace.checkpoints.history import find_checkpoint
+from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context
 from hexacore.workspace.processes import end_processes_of
 from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.snapshots import current_tree
 
 # The agent and each check keep their own time.
 _STEP_SECONDS = 86_400

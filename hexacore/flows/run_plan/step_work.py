@@ -16,11 +16,11 @@ from hexacore.tasks.plan_step.prompt import prompt_for
 from hexacore.tasks.rollback import rollback
 from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.tasks.verify import needs_verifying
+from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import keep_masking, masked, masked_log
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.snapshots import current_tree
 
 _OWN_FEEDBACK = re.compile(r"Attempt \d+ was not accepted\.")
 

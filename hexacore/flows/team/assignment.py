@@ -23,7 +23,7 @@ from hexacore.models.stacks import Limits
 from hexacore.models.submissions import Change, FixSubmission, OrchestrateSubmission, Submission
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.steps import Outcome
-from hexacore.workspace.checkpoints import find_checkpoint
+from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace

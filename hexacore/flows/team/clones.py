@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.markdown import one_line
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import remove_folder
 from hexacore.workspace.git import GitError, join_paths, split_paths
@@ -34,7 +34,7 @@ _IDENTITY = {"user.name": "HexaCore", "user.email": "hexacore@localhost"}
 @contextmanager
 def scratch_folder(run_id: str) -> Iterator[Path]:
     """A run's folder. What killed runs left on this machine goes first, their processes included."""
-    parent = origin.home() / "clones"
+    parent = user_env.home() / "clones"
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for other in [one for one in parent.iterdir() if one.is_dir()]:
         with suppress(Timeout), _owning(other):

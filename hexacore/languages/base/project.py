@@ -17,9 +17,8 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files
-from hexacore.workspace.paths import Workspace, inside
+from hexacore.workspace.paths import Workspace, inside, text_within
 from hexacore.workspace.projects import Project
-from hexacore.workspace.surroundings import text_within
 
 
 class Host:

@@ -14,7 +14,7 @@ from hexacore.languages.javascript.scripts import Call, Grammar, calls
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import table
 from hexacore.workspace.disk import read_text
-from hexacore.workspace.surroundings import matching
+from hexacore.workspace.paths import glob_within
 
 RUNNER_OF = {
     "vitest": "vitest",
@@ -112,7 +112,10 @@ class Package:
     def config(self, *globs: str) -> str:
         """The text, less comments, of the project's first file that matches."""
         found = (
-            path for glob in globs for path in sorted(matching(self._root, self.path, glob)) if path.is_file()
+            path
+            for glob in globs
+            for path in sorted(glob_within(self._root, self.path, glob))
+            if path.is_file()
         )
         return next((without_comments(self.text(path)) for path in found), "")
 

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from hexacore.languages.base.project import Host, Invocation
 from hexacore.languages.python.bytecode import drop_stale_bytecode
+from hexacore.workspace.paths import folders_up
 from hexacore.workspace.processes import MissingProgramError, find_program, run_process
-from hexacore.workspace.surroundings import folders_up
 
 _PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 

@@ -25,7 +25,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import ANY_STACK, LessonResult, MergeResult, RecordLessonResult
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.secrets import refuse_credentials
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.masking import masked

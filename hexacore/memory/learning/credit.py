@@ -19,11 +19,11 @@ from hexacore.models.checks import Check
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.models.lessons import Episode
-from hexacore.workspace.abridging import abridge_if_unreadable
+from hexacore.workspace.checkpoints.snapshots import changes_between, take_snapshot
+from hexacore.workspace.checkpoints.trees import abridge_if_unreadable
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import changes_between, take_snapshot
 
 Terms = frozenset[str]
 

@@ -12,11 +12,11 @@ from hexacore.memory.learning import open_file
 from hexacore.memory.lessons.text import short_hash
 from hexacore.models.base import Model
 from hexacore.models.checks import Check, Failure, unnumbered
+from hexacore.workspace.checkpoints.snapshots import pin, unpin
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import pin, unpin
 
 Fate = Literal["fixed", "gone", "open"]
 

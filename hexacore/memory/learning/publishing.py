@@ -19,7 +19,7 @@ from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.lessons import ANY_STACK, ExportedSkill, ExportResult, SharedLesson, ShareResult, Skipped
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.secrets import find_credential
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked

@@ -17,10 +17,10 @@ from hexacore.memory.lessons.matching import Match, best_matches
 from hexacore.memory.lessons.relevance import failure_features
 from hexacore.models.checks import Check, Failure
 from hexacore.models.lessons import Learning, Lesson
+from hexacore.workspace.checkpoints.snapshots import take_snapshot
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import take_snapshot
 
 MAX_SUGGESTIONS = 3
 RUNS_BEFORE_DEBIT = 5

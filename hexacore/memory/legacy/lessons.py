@@ -15,7 +15,7 @@ from hexacore.memory.lessons.evidence import Counts
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.lessons import Episode
-from hexacore.workspace.listing import Signature, signature
+from hexacore.workspace.disk import Signature, signature
 from hexacore.workspace.paths import Workspace
 
 

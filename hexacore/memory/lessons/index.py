@@ -22,8 +22,7 @@ from hexacore.memory.lessons.store import LessonStore
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import ANY_STACK
 from hexacore.models.text import sendable
-from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.listing import is_settled
+from hexacore.workspace.disk import is_settled, write_atomically
 
 _FILE, _JOURNAL = ("cache", "lessons.db"), ("cache", "lessons.db-journal")
 _LAYOUT = 2

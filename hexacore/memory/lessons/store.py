@@ -15,7 +15,7 @@ from hexacore.memory.lessons.identity import Card, Entry, identify, key_of
 from hexacore.memory.lessons.text import LessonText, parse_lesson
 from hexacore.models.base import now
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
@@ -141,9 +141,9 @@ class LessonStore:
 
 
 def library(*, read_only: bool = False) -> LessonStore | None:
-    if origin.is_off("HEXACORE_LIBRARY"):
+    if user_env.is_off("HEXACORE_LIBRARY"):
         return None
-    return LessonStore(Workspace(origin.home(), read_only), is_library=True)
+    return LessonStore(Workspace(user_env.home(), read_only), is_library=True)
 
 
 def stores(workspace: Workspace) -> list[LessonStore]:

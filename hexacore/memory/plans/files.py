@@ -25,9 +25,8 @@ from hexacore.parsers.markdown import split_front_matter
 from hexacore.parsers.plan import PlanOutline, parse_outline
 from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.locks import locked
-from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace
 from hexacore.workspace.yaml_file import YamlFile
-from hexacore.workspace.yaml_limits import MAX_BYTES
 
 PLAN_FORMAT = 1
 FOLDER = f"{STATE_DIR}/plans"
@@ -149,7 +148,7 @@ def _spellings(workspace: Workspace, given: str) -> Iterator[str]:
 
 
 def read_plan(workspace: Workspace, name: str) -> PlanFile:
-    content = workspace.readable(name, MAX_BYTES).read_bytes()
+    content = workspace.readable(name, MAX_YAML_BYTES).read_bytes()
     return PlanFile.parse(name, content.decode(errors="surrogateescape"))
 
 
@@ -159,8 +158,8 @@ def no_such_plan(plan_id: str) -> HexaCoreError:
 
 def save(workspace: Workspace, name: str, text: str) -> None:
     content = text.encode(errors="surrogateescape")
-    if len(content) > MAX_BYTES:
-        raise HexaCoreError(f"The plan would be over the limit of {MAX_BYTES:,} bytes; split it in two.")
+    if len(content) > MAX_YAML_BYTES:
+        raise HexaCoreError(f"The plan would be over the limit of {MAX_YAML_BYTES:,} bytes; split it in two.")
     path = workspace.record(name.removeprefix(f"{STATE_DIR}/"))
     refuse_read_only(path, name)
     write_atomically(
@@ -183,7 +182,7 @@ def editing(workspace: Workspace, plan_id: str) -> Iterator[None]:
 
 def front_matter(values: dict[str, Any]) -> str:
     writer, text = YAML(), StringIO()
-    writer.width = MAX_BYTES
+    writer.width = MAX_YAML_BYTES
     present = {key: value for key, value in values.items() if value is not None}
     writer.dump(_escaped({"format": PLAN_FORMAT} | present), text)
     return f"---\n{text.getvalue()}---\n"

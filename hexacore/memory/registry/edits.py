@@ -25,7 +25,7 @@ from hexacore.memory.registry.results import Created, Deleted, Edited, Initialis
 from hexacore.memory.registry.yaml_edits import YamlText
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.splicing import split_bom
-from hexacore.workspace.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import refuse_read_only
 from hexacore.workspace.locks import locked

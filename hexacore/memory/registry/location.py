@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.disk import read_text, write_atomically
 from hexacore.workspace.paths import Workspace
 
@@ -52,12 +52,12 @@ class OutsideRegistry(Workspace):
 
 
 def journals() -> Path:
-    return origin.home() / "registries"
+    return user_env.home() / "registries"
 
 
 def named_registry(flag: str | None) -> Path | None:
-    named = flag or origin.environment().get("HEXACORE_REGISTRY")
-    return origin.absolute(named) if named else None
+    named = flag or user_env.environment().get("HEXACORE_REGISTRY")
+    return user_env.absolute(named) if named else None
 
 
 def find_registry(workspace: Workspace) -> Path | None:
@@ -114,7 +114,7 @@ def outside_registry(workspace: Workspace) -> Workspace | None:
 
 def checkpoint_owner(workspace: Workspace, checkpoint_id: str) -> Workspace:
     """The outside registry that has this checkpoint, or else the workspace."""
-    from hexacore.workspace.checkpoints import find_checkpoint
+    from hexacore.workspace.checkpoints.history import find_checkpoint
 
     for path in journals().glob(f"*/{_ROOT_FILE}"):
         if find_checkpoint(Workspace(path.parent), checkpoint_id):
@@ -137,10 +137,10 @@ def _announced(path: Path) -> Path:
 
 def _default_of_hxc() -> Path | None:
     """Like `hxc`, it takes a setting that is unreadable or stale for none."""
-    settings = origin.absolute(origin.environment().get("HEXACORE_HXC_CONFIG") or "~/.hxc/config.json")
+    settings = user_env.absolute(user_env.environment().get("HEXACORE_HXC_CONFIG") or "~/.hxc/config.json")
     try:
         named = json.loads(read_text(settings))["registry_path"]
-        root = origin.absolute(named) if named else None
+        root = user_env.absolute(named) if named else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
     return root if root and root.is_dir() else None

@@ -19,7 +19,7 @@ from hexacore.memory.search.index import SearchIndex
 from hexacore.memory.words import stem, words
 from hexacore.models.results import SearchResult, Snippet
 from hexacore.parsers.markdown import MarkdownSection
-from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.disk import Signature, is_settled, signature
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import detect_projects
 

@@ -29,12 +29,12 @@ from hexacore.models.session import (
 from hexacore.models.verification import Acknowledgement
 from hexacore.setup.briefing.text import render
 from hexacore.tasks.rollback import list_checkpoints
-from hexacore.workspace.config import user_setting
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
-from hexacore.workspace.scanning import scan
+from hexacore.workspace.user_env import user_setting
 
 T = TypeVar("T")
 

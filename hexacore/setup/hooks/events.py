@@ -10,7 +10,7 @@ from hexacore.models.checks import place_of
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.text import sendable
 from hexacore.setup.hooks.turns import Turn, forget_turn, load_turn, save_turn
-from hexacore.workspace import origin
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
@@ -82,7 +82,7 @@ def stop(context: Context, event: Mapping[str, Any]) -> Reply:
 
 def project_around(event: Mapping[str, Any]) -> str | None:
     """The event's `cwd` follows the agent into sub-folders."""
-    start = origin.absolute(str(event.get("cwd") or "."))
+    start = user_env.absolute(str(event.get("cwd") or "."))
     folders = takewhile(lambda folder: folder != Path.home().resolve(), (start, *start.parents))
     return next((str(one) for one in folders if (one / STATE_DIR).is_dir() or (one / ".git").exists()), None)
 
@@ -90,8 +90,8 @@ def project_around(event: Mapping[str, Any]) -> str | None:
 def _users_edits(workspace: Workspace, checkpoint_id: str) -> list[str]:
     """What was uncommitted at the prompt and is untouched since. No test ran then, so it may be the cause."""
     from hexacore.tasks.verify.base import compare, find_base
-    from hexacore.workspace.checkpoints import find_checkpoint
-    from hexacore.workspace.scanning import scan
+    from hexacore.workspace.checkpoints.history import find_checkpoint
+    from hexacore.workspace.checkpoints.scanning import scan
 
     checkpoint, found = find_checkpoint(workspace, checkpoint_id), scan(workspace)
     if not (checkpoint and checkpoint.head and checkpoint.head.commit):

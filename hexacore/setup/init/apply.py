@@ -5,9 +5,9 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import WrittenFile
 from hexacore.setup.init.proposal import CANNOT_RUN, InitResult, Proposal
 from hexacore.tasks.checks.baseline import write_baseline
-from hexacore.workspace.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints.files import read_file
 from hexacore.workspace.context import Context
-from hexacore.workspace.files import read_file
 from hexacore.workspace.paths import FORMAT_VERSION, STATE_DIR
 
 _FORMAT_FILE = f"{STATE_DIR}/format.json"

@@ -14,11 +14,10 @@ from hexacore.parsers.reports._shared import without_colours
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
 from hexacore.workspace.env_files import read_env_files
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import Workspace, folders_up
 from hexacore.workspace.processes import child_environment
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import PACKAGE_DIR
-from hexacore.workspace.surroundings import folders_up
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MAX_LINE_BYTES = 1 << 20

@@ -8,9 +8,9 @@ from hexacore.models.checks import Check, CheckName
 from hexacore.models.lessons import Learning
 from hexacore.tasks.checks.result_cache import remember
 from hexacore.tasks.checks.run import run_check
+from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import current_tree
 
 
 def checked(

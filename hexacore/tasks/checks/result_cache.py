@@ -8,14 +8,13 @@ from pydantic import Field
 from hexacore.models.base import Model
 from hexacore.models.checks import Check, CheckName, TestStatus
 from hexacore.tasks.checks.toolchain import Toolchain, toolchain
+from hexacore.workspace.checkpoints.scanning import save_scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.private_state.cache_files import keep_newest, salted_name
 from hexacore.workspace.projects import Project
-from hexacore.workspace.provenance import own_name
-from hexacore.workspace.recent import keep_newest
-from hexacore.workspace.scanning import save_scan
 
 _KEPT = 300
 
@@ -82,4 +81,4 @@ def read_cached_run(workspace: Workspace, project: Project, name: CheckName, tre
 
 
 def _place(workspace: Workspace, project: Project, name: CheckName, tree: str) -> tuple[str, ...]:
-    return "local", "ledger", f"{own_name(workspace, project.dir, project.stack, name, tree)}.json"
+    return "local", "ledger", f"{salted_name(workspace, project.dir, project.stack, name, tree)}.json"

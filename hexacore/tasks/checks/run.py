@@ -17,23 +17,22 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command
 from hexacore.tasks.checks.baseline import mark_preexisting
 from hexacore.tasks.checks.commands import build_invocation, log_tail
-from hexacore.tasks.checks.copy_results import (
+from hexacore.tasks.checks.own_code import (
+    OwnCode,
     refuse_if_it_ran_other_code,
     refuse_if_the_copy_failed_it,
     retry_without_links,
 )
-from hexacore.tasks.checks.own_code import OwnCode
 from hexacore.tasks.checks.reading import as_in_workspace, masked, read_outcome
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import rewrite_log
 from hexacore.workspace.locks import waiting_lock
 from hexacore.workspace.masking import masked_log, masker
-from hexacore.workspace.paths import Workspace, inside
+from hexacore.workspace.paths import Workspace, glob_within, inside
 from hexacore.workspace.processes import MissingProgramError, end_processes_of, run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import load_catalog
-from hexacore.workspace.surroundings import matching
 
 _REQUIREMENT_TIMEOUT_SECONDS = 60
 
@@ -266,7 +265,7 @@ def _reports_in_project(
 ) -> dict[Path, tuple[int, int]]:
     if not (pattern := command.report_path):
         return {}
-    paths = sorted(matching(project.root, project.path, pattern))
+    paths = sorted(glob_within(project.root, project.path, pattern))
     if not all(inside(project.root, path) for path in (project.path / pattern, *paths)):
         message = (
             f"the reportPath {pattern} leads outside the workspace; have the runner write to {{reportDir}}."

@@ -13,12 +13,11 @@ from hexacore import __version__
 from hexacore.models.checks import CheckName
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.checks.commands import tool_folders
+from hexacore.workspace.disk import signature
 from hexacore.workspace.env_files import declared_files
-from hexacore.workspace.listing import signature
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import Workspace, folders_up
 from hexacore.workspace.processes import child_environment, find_program
 from hexacore.workspace.projects import Project
-from hexacore.workspace.surroundings import folders_up
 
 # For each program, where its packages are, and where a version manager notes what its shim starts.
 # `{prefix}` is the folder above the program's own; a relative place is in the project or above it.

@@ -13,8 +13,8 @@ from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors
 from hexacore.tasks.steps import Artifact, Outcome, StepRunner
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
-from hexacore.workspace.scanning import scan
 
 Propose = Callable[[Context], Sequence[FileChange]]
 """Returns no change if it has nothing to offer, and raises RejectedError for an unusable patch."""

@@ -10,9 +10,9 @@ from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.tasks.checks.recorded import joined, tell
 from hexacore.tasks.checks.result_cache import recall, remember
 from hexacore.tasks.checks.run import applicable_commands, run_check
+from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project
-from hexacore.workspace.snapshots import current_tree
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,8 @@ from hexacore.models.base import Strict, problem
 from hexacore.models.sampling import Reply
 from hexacore.models.values import Seconds, Text
 from hexacore.tasks.fix.replies import INSTRUCTIONS, SCHEMA
-from hexacore.workspace import origin
-from hexacore.workspace.context import Context
-from hexacore.workspace.threads import in_background
+from hexacore.workspace import user_env
+from hexacore.workspace.context import Context, in_background
 
 _MAKERS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _TRANSIENT = (408, 409, 429)
@@ -46,7 +45,7 @@ class Endpoint(Strict):
         return self
 
     def ask(self, context: Context, prompt: str) -> Reply:
-        key = origin.environment().get(self.key_env, "").strip()
+        key = user_env.environment().get(self.key_env, "").strip()
         if not key and self.url is None:
             return Reply(refusal=f"The model's key is not set; put it in the variable {self.key_env}.")
         request = self._request(prompt, key)

@@ -22,12 +22,12 @@ from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
 from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.config import user_setting
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import MissingProgramError, run_process
-from hexacore.workspace.questions import ask_client
-from hexacore.workspace.scanning import scan
+from hexacore.workspace.runs import ask_client
+from hexacore.workspace.user_env import user_setting
 
 _SAMPLED_TOKENS = 8192
 _FILES_IN_A_COMMAND = 100

@@ -18,19 +18,17 @@ from hexacore.tasks.fix.trial_record import (
     release_room,
     reserve_room,
 )
-from hexacore.workspace.changes import ChangeSet, changing
-from hexacore.workspace.checkpoints import find_checkpoint, record
-from hexacore.workspace.context import Context
+from hexacore.workspace.checkpoints.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints.files import File, locate, read_file, state_of
+from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
+from hexacore.workspace.checkpoints.snapshots import changes_between, take_snapshot, unpin
+from hexacore.workspace.context import Context, name_paths, note_recovery
 from hexacore.workspace.disk import refuse_read_only
-from hexacore.workspace.files import File, locate, read_file, state_of
-from hexacore.workspace.git import GitError, git
+from hexacore.workspace.git import GitError, committed_since, git
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.private_state import UnwritableHomeError
 from hexacore.workspace.processes import end_processes_of, is_alive
-from hexacore.workspace.recovery import listed, note_recovery
-from hexacore.workspace.repository import committed_since
-from hexacore.workspace.sandbox import UnwritableHomeError
-from hexacore.workspace.snapshots import changes_between, take_snapshot, unpin
 
 
 @contextmanager
@@ -39,7 +37,7 @@ def one_at_a_time(context: Context) -> Iterator[None]:
 
     def clear() -> None:
         if stuck := withdraw(context.workspace):
-            context.progress(f"An unjudged patch may be left in {listed(stuck)}; look at it")
+            context.progress(f"An unjudged patch may be left in {name_paths(stuck)}; look at it")
 
     with workspace_lock(context, "patch", "another patch to be judged"):
         clear()
@@ -91,7 +89,7 @@ def fold(workspace: Workspace, parts: Sequence[str], whole: str, label: str) -> 
                 entries=part.entries,
                 created_folders=part.created_folders,
             )
-            record(workspace, intent, label)
+            add_to_checkpoint(workspace, intent, label)
 
 
 def withdraw(workspace: Workspace) -> list[str]:
@@ -124,7 +122,7 @@ def _take_back(change_set: ChangeSet, trial: TrialRecord) -> _Withdrawal:
     patch = f'The patch "{checkpoint.label}" was interrupted before it was judged.'
     if committed := committed_since(workspace.root, checkpoint.head, checkpoint.entries):
         # The commit may rely on the patch's other files, so they stay too.
-        reason = f"It was left as it is, since {listed(committed)} has been committed; verify it."
+        reason = f"It was left as it is, since {name_paths(committed)} has been committed; verify it."
         return _Withdrawal(sorted(checkpoint.entries), f"{patch} {reason}")
     stuck = [
         name for name, entry in checkpoint.entries.items() if not _reverse(change_set, trial, name, entry)
@@ -137,9 +135,11 @@ def _take_back(change_set: ChangeSet, trial: TrialRecord) -> _Withdrawal:
     )
     account = [patch]
     if undone := checkpoint.entries.keys() - stuck:
-        account.append(f"It was taken out of {listed(undone)}; rolling back {trial.undo_id} brings it back.")
+        account.append(
+            f"It was taken out of {name_paths(undone)}; rolling back {trial.undo_id} brings it back."
+        )
     if stuck:
-        account.append(f"It may be left in {listed(stuck)}, edited since; look at it.")
+        account.append(f"It may be left in {name_paths(stuck)}, edited since; look at it.")
     return _Withdrawal(stuck, " ".join(account))
 
 
@@ -177,7 +177,7 @@ def _leave_fixers_work(workspace: Workspace, before: str) -> _Withdrawal:
     now = take_snapshot(Context(workspace))
     changed = [change.path for change in changes_between(workspace, before, now)]
     unpin(workspace, "trial")
-    account = f"A stack fixer was interrupted, and may have rewritten {listed(changed)}; look at it."
+    account = f"A stack fixer was interrupted, and may have rewritten {name_paths(changed)}; look at it."
     return _Withdrawal(changed, account if changed else "")
 
 

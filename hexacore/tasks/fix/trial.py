@@ -20,9 +20,9 @@ from hexacore.tasks.fix.comparison import (
     loads_again,
     newly_failing,
 )
+from hexacore.workspace.checkpoints.scanning import scan
+from hexacore.workspace.checkpoints.trees import Tree
 from hexacore.workspace.context import Context
-from hexacore.workspace.scanning import scan
-from hexacore.workspace.trees import Tree
 
 _SLOW_SUITE_MS = 5_000
 # A toolchain rewrites its own when a patch changes a dependency.

@@ -10,18 +10,18 @@ from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, CheckpointList, CheckpointSummary, Entry, RollbackResult
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.changes import changing
-from hexacore.workspace.checkpoints import (
+from hexacore.workspace.checkpoints.changes import changing
+from hexacore.workspace.checkpoints.files import File, file_state, is_folder, locate
+from hexacore.workspace.checkpoints.history import (
     all_checkpoints,
     applied_checkpoints,
     require_checkpoint,
     rollbacks_in_force,
     save_checkpoint,
 )
+from hexacore.workspace.checkpoints.journal import remove_empty_folders
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import make_folders
-from hexacore.workspace.files import File, file_state, is_folder, locate
-from hexacore.workspace.journal import remove_empty_folders
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.runs import running_runs
 from hexacore.workspace.stacks import bundled_catalog
@@ -117,8 +117,8 @@ def _without_exposure(
     if not any(PurePosixPath(name).name == ".gitignore" for name in due):
         return due, {}, []
     from hexacore.tasks.rollback.ignored import prevent_exposure
-    from hexacore.workspace.ignored import ignored_files
-    from hexacore.workspace.scanning import scan
+    from hexacore.workspace.checkpoints.ignored import ignored_files
+    from hexacore.workspace.checkpoints.scanning import scan
 
     now = scan(workspace)
     since = datetime.fromisoformat(checkpoint.created_at).timestamp() - _FILE_CLOCK_LAG_SECONDS

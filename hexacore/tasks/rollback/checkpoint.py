@@ -4,17 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 from hexacore.models.base import now
 from hexacore.models.checkpoints import Checkpoint, CreatedCheckpoint, WholeTree
-from hexacore.workspace import origin
-from hexacore.workspace.changes import changing
-from hexacore.workspace.checkpoints import save_checkpoint
+from hexacore.workspace import user_env
+from hexacore.workspace.checkpoints.changes import changing
+from hexacore.workspace.checkpoints.history import save_checkpoint
+from hexacore.workspace.checkpoints.ignored import keep_ignored_files
+from hexacore.workspace.checkpoints.pruning import prune_if_due
+from hexacore.workspace.checkpoints.snapshot_limits import NOT_COVERED, closed_folders, left_out, unstored
+from hexacore.workspace.checkpoints.snapshots import store_tree
+from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.kept_files import keep_ignored_files
+from hexacore.workspace.git import read_excludes, read_head
 from hexacore.workspace.masking import masked
-from hexacore.workspace.pruning import prune_if_due
-from hexacore.workspace.repository import read_excludes, read_head
-from hexacore.workspace.snapshot_limits import NOT_COVERED, closed_folders, left_out, unstored
-from hexacore.workspace.snapshots import store_tree
-from hexacore.workspace.store import Store
 
 _LABEL_CHARS = 200
 # Enough to hold the whole of a secret that the cut would split.
@@ -57,7 +57,7 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
             prune_if_due(store)
     not_covered = sorted([*(f"{folder}/" for folder in found.nested), *unstored(found.tree), *kept.not_kept])
     advice = [NOT_COVERED] if not_covered else []
-    if origin.home().is_relative_to(workspace.root):
+    if user_env.home().is_relative_to(workspace.root):
         advice.append("HEXACORE_HOME is inside the workspace, so `git clean -fdx` would delete it; move it.")
     return CreatedCheckpoint(
         checkpoint_id=checkpoint_id,

@@ -9,14 +9,14 @@ from hexacore.models.findings import FileChange
 from hexacore.parsers.diffs import write_patch
 from hexacore.tasks.rollback.ignored import is_record
 from hexacore.tasks.rollback.tree import difference_from
-from hexacore.workspace.abridging import abridge_if_unreadable
-from hexacore.workspace.checkpoints import require_checkpoint
+from hexacore.workspace.checkpoints.files import read_file
+from hexacore.workspace.checkpoints.history import require_checkpoint
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import abridge_if_unreadable
 from hexacore.workspace.env_files import is_env_file_name
-from hexacore.workspace.files import read_file
+from hexacore.workspace.git import is_in_repository
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.repository import below_git
-from hexacore.workspace.store import Store
 
 _IGNORED = "ignored by git, so its contents are not shown"
 
@@ -50,7 +50,7 @@ def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[
     store, root = Store(workspace), workspace.root
     # Git refuses a question about a path behind a link.
     reachable = [name for name in entries if (root / name).parent == (root / name).parent.resolve()]
-    private = ignored(root, reachable, in_git=below_git(root))
+    private = ignored(root, reachable, in_git=is_in_repository(root))
     blobs = [state.blob for entry in entries.values() for state in (entry.before, entry.after) if state]
     lacking = store.lacking(blobs)
     stored = store.stream(blob for blob in blobs if blob not in lacking)

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry, WholeTree
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.files import File, file_state, read_file
-from hexacore.workspace.ignored import is_regenerable
-from hexacore.workspace.kept_files import MAX_KEPT_FILE_BYTES, outermost_ignored
+from hexacore.workspace.checkpoints.files import File, file_state, read_file
+from hexacore.workspace.checkpoints.ignored import MAX_KEPT_FILE_BYTES, outermost_ignored
+from hexacore.workspace.checkpoints.scanning import TreeScan
+from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, is_rule_file
+from hexacore.workspace.checkpoints.snapshots import stored_tree
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import Tree, item_of
+from hexacore.workspace.context import name_paths
+from hexacore.workspace.git import read_excludes
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.recovery import listed
-from hexacore.workspace.repository import read_excludes
-from hexacore.workspace.scanning import Scan
-from hexacore.workspace.snapshot_limits import ignored_with_rules, is_rule_file
-from hexacore.workspace.snapshots import stored_tree
-from hexacore.workspace.store import Store
-from hexacore.workspace.trees import Tree, item_of
+from hexacore.workspace.tool_folders import is_regenerable
 
 _HEADING = b"# A HexaCore rollback added these lines, so that ignored files stay ignored."
 
@@ -94,7 +94,7 @@ def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) 
 
 
 def prevent_exposure(
-    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], private: Iterable[str]
+    workspace: Workspace, then: Tree, now: TreeScan, due: dict[str, Entry], private: Iterable[str]
 ) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
     """Amend the changes to take back, so that they expose none of the `private` files to `git add`.
 
@@ -106,12 +106,14 @@ def prevent_exposure(
         entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
         if entries[name].before == entries[name].after:
             del entries[name]
-    advice = f"Going back would expose {listed(added)} to `git add`, so a .gitignore gets a line for each."
+    advice = (
+        f"Going back would expose {name_paths(added)} to `git add`, so a .gitignore gets a line for each."
+    )
     return dict(sorted(entries.items())), rules, [advice] if added else []
 
 
 def _rules_against_exposure(
-    workspace: Workspace, then: Tree, now: Scan, due: dict[str, Entry], names: Iterable[str]
+    workspace: Workspace, then: Tree, now: TreeScan, due: dict[str, Entry], names: Iterable[str]
 ) -> tuple[dict[str, File], list[str]]:
     """Return the `.gitignore` files that keep these files ignored once `due` is restored.
 

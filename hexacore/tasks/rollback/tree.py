@@ -18,17 +18,17 @@ from hexacore.tasks.rollback.ignored import (
     restoring_entries,
     side_files,
 )
-from hexacore.workspace.changes import ChangeSet
-from hexacore.workspace.files import is_folder
-from hexacore.workspace.ignored import ignored_files
+from hexacore.workspace.checkpoints.changes import ChangeSet
+from hexacore.workspace.checkpoints.files import is_folder
+from hexacore.workspace.checkpoints.ignored import ignored_files
+from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting, scan
+from hexacore.workspace.checkpoints.snapshot_limits import NOT_COVERED, entries_between, unstored, was_ignored
+from hexacore.workspace.checkpoints.snapshots import stored_tree
+from hexacore.workspace.checkpoints.trees import Tree
+from hexacore.workspace.context import name_paths
+from hexacore.workspace.git import read_head, tracked_below
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.recovery import listed
-from hexacore.workspace.repository import read_head, tracked_below
-from hexacore.workspace.scanning import Scan, is_setting, scan
-from hexacore.workspace.snapshot_limits import NOT_COVERED, entries_between, unstored, was_ignored
-from hexacore.workspace.snapshots import stored_tree
-from hexacore.workspace.trees import Tree
 
 
 @dataclass
@@ -36,7 +36,7 @@ class TreeDifference:
     """How the disk differs from a whole-tree checkpoint."""
 
     then: Tree
-    now: Scan
+    now: TreeScan
     kept: Tree
     """The ignored files that the checkpoint kept."""
     entries: dict[str, Entry]
@@ -148,16 +148,16 @@ def _advice_on_ignored(
         if due.keys().isdisjoint([name, *side_files([name])]) and (wanted is None or _is_within(wanted, name))
     ]
     advice = []
-    if files := listed([*filterfalse(is_record, left)]):
+    if files := name_paths([*filterfalse(is_record, left)]):
         advice.append(
             f"These ignored files have changed and are left as they are: {files}. "
             "To restore one, name it in `paths`."
         )
-    if records := listed([*filter(is_record, left)]):
+    if records := name_paths([*filter(is_record, left)]):
         advice.append(f"These records were deleted since: {records}. To bring one back, name it in `paths`.")
     # An ignored file is in the tree once git tracks it, or once its rule is gone.
     in_view = found.now.tree.files.keys() & found.kept.files.keys() - found.then.files.keys()
-    if tracked := listed(in_view.intersection(tracked_below(workspace.root, ".")) if in_view else ()):
+    if tracked := name_paths(in_view.intersection(tracked_below(workspace.root, ".")) if in_view else ()):
         advice.append(f"Git ignored {tracked}, and tracks it now; untrack it with `git rm --cached`.")
     return advice
 
@@ -167,7 +167,7 @@ def _outside(entries: dict[str, Entry], folders: tuple[str, ...]) -> dict[str, E
 
 
 def _ignored(
-    workspace: Workspace, whole: WholeTree, then: Tree, now: Scan, due: dict[str, Entry]
+    workspace: Workspace, whole: WholeTree, then: Tree, now: TreeScan, due: dict[str, Entry]
 ) -> set[str]:
     """The paths that look changed and that git ignores, or did at the checkpoint."""
     added = [name for name, entry in due.items() if not entry.before]
@@ -243,6 +243,6 @@ def _advice(result: RollbackResult, blocked: list[str], *, has_uncovered: bool) 
     if blocked:
         advice.append(
             "Left as they are, because git ignores them now or what is in their way: "
-            f"{listed(blocked)}. Roll back again once it doesn't."
+            f"{name_paths(blocked)}. Roll back again once it doesn't."
         )
     return [*advice, NOT_COVERED] if has_uncovered else advice

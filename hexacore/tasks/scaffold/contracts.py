@@ -14,7 +14,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.memory import ContractResult, Operation
 from hexacore.models.slices import EntityField
 from hexacore.tasks.scaffold.names import Name, folded
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Layer, Mention
-from hexacore.workspace.files import File
+from hexacore.workspace.checkpoints.files import File
 
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 BUILDS_ON = {

@@ -21,8 +21,8 @@ from hexacore.tasks.scaffold.relocate.fitting import fit
 from hexacore.tasks.scaffold.relocate.mover import Mover
 from hexacore.tasks.scaffold.templates import Templates
 from hexacore.tasks.scaffold.variables import template_variables
-from hexacore.workspace.checkpoints import applied_checkpoints
-from hexacore.workspace.files import locate, read_file
+from hexacore.workspace.checkpoints.files import locate, read_file
+from hexacore.workspace.checkpoints.history import applied_checkpoints
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 

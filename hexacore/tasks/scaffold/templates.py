@@ -24,10 +24,9 @@ from hexacore.models.base import first_problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.scaffold.manifest import Manifest
 from hexacore.tasks.scaffold.sandbox import OwnLoader, Sandbox, rendered
-from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace
 from hexacore.workspace.stacks import PACKAGE_DIR
 from hexacore.workspace.yaml_file import YamlFile
-from hexacore.workspace.yaml_limits import MAX_BYTES
 
 _BUNDLED = PACKAGE_DIR / "templates"
 
@@ -40,7 +39,7 @@ class Templates:
         self._label = f"{STATE_DIR}/templates/{stack}" if own.is_dir() else f"templates/{stack}"
         manifest = _BUNDLED / stack / "manifest.yaml"
         if (own / "manifest.yaml").exists():
-            manifest = workspace.readable(own / "manifest.yaml", MAX_BYTES)
+            manifest = workspace.readable(own / "manifest.yaml", MAX_YAML_BYTES)
         elif not manifest.exists():
             raise HexaCoreError(f"{stack} has no templates; add {STATE_DIR}/templates/{stack}/manifest.yaml.")
         self.manifest = _manifest(manifest.read_bytes(), f"{self._label}/manifest.yaml")

@@ -6,7 +6,7 @@ from hexacore.models.results import ScaffoldResult, WrittenFile
 from hexacore.models.slices import Mention, SliceRequest
 from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.drafts import Draft
-from hexacore.workspace.changes import changing
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import refuse_read_only
 from hexacore.workspace.projects import Project

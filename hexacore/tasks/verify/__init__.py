@@ -11,9 +11,9 @@ from hexacore.tasks.verify.base import compare, find_base
 from hexacore.tasks.verify.cache import keep_answer, kept_answer
 from hexacore.tasks.verify.inquiry import Inquiry, Question
 from hexacore.tasks.verify.verdict import conclude
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.scanning import scan
 
 
 def verify(

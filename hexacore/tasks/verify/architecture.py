@@ -17,14 +17,13 @@ from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.verify.base import TreeDiff
+from hexacore.workspace.checkpoints.scanning import is_setting
+from hexacore.workspace.checkpoints.snapshot_limits import is_rule_file
+from hexacore.workspace.checkpoints.trees import Tree
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.provenance import own_name
-from hexacore.workspace.recent import keep_newest
-from hexacore.workspace.scanning import is_setting
-from hexacore.workspace.snapshot_limits import is_rule_file
-from hexacore.workspace.trees import Tree
+from hexacore.workspace.private_state.cache_files import keep_newest, salted_name
 
 _KEPT = 20
 
@@ -60,7 +59,7 @@ def _earlier_errors(context: Context, tree: Tree, earlier_tree: str, changes: li
     """Those of the earlier code by today's settings, so that a new rule does not make old code new."""
     workspace = context.workspace
     settings = sorted((path, item) for path, item in tree.files.items() if is_setting(path))
-    place = ("cache", "earlier-audits", f"{own_name(workspace, __version__, earlier_tree, settings)}.json")
+    place = ("cache", "earlier-audits", f"{salted_name(workspace, __version__, earlier_tree, settings)}.json")
     with suppress(OSError, ValueError, TypeError):
         return {
             (rule, file, target) for rule, file, target in json.loads(workspace.state(*place).read_bytes())

@@ -7,14 +7,21 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.verify.commits import Earlier, Shorten, differences_from, is_compared
 from hexacore.tasks.verify.local_settings import with_local_settings
-from hexacore.workspace.abridging import LARGEST_TEXT, abridge, abridge_if_unreadable, is_bulky_binary
-from hexacore.workspace.checkpoints import all_checkpoints, find_checkpoint
+from hexacore.workspace.checkpoints.history import all_checkpoints, find_checkpoint
+from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting
+from hexacore.workspace.checkpoints.snapshots import has_snapshot, stored_tree, stream_on_disk, stream_stored
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import (
+    LARGEST_TEXT,
+    UNSTORED,
+    Item,
+    abridge,
+    abridge_if_unreadable,
+    is_bulky_binary,
+    item_of,
+)
+from hexacore.workspace.git import ask_git, find_commit, is_in_repository, is_unborn
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.repository import ask, below_git, find_commit, is_unborn
-from hexacore.workspace.scanning import Scan, is_setting
-from hexacore.workspace.snapshots import has_snapshot, stored_tree, stream_on_disk, stream_stored
-from hexacore.workspace.store import Store
-from hexacore.workspace.trees import UNSTORED, Item, item_of
 
 _SMALL_FILE_BYTES = 20_000
 _TEXTUAL_MEDIA = (
@@ -67,14 +74,14 @@ class TreeDiff:
         return list(self.earlier)
 
 
-def find_base(workspace: Workspace, found: Scan, since: str | None) -> Base:
+def find_base(workspace: Workspace, found: TreeScan, since: str | None) -> Base:
     if since is not None and (checkpoint := find_checkpoint(workspace, since)):
         return _of_checkpoint(workspace, found, checkpoint)
     if since is not None and has_snapshot(workspace, since):
         return Base(f"snapshot {since[:12]}", tree=since)
-    if not found.in_git and below_git(workspace.root):
+    if not found.in_git and is_in_repository(workspace.root):
         # If git refuses the repository or can't read its index, its own words say why.
-        ask(workspace.root, "ls-files", "--", ".gitignore")
+        ask_git(workspace.root, "ls-files", "--", ".gitignore")
     if found.in_git and (commit := find_commit(workspace.root, since or "HEAD")):
         return _of_commit(workspace, since or "HEAD", commit)
     if since is None or (since == "HEAD" and found.in_git):
@@ -91,7 +98,7 @@ def find_base(workspace: Workspace, found: Scan, since: str | None) -> Base:
     )
 
 
-def compare(workspace: Workspace, found: Scan, base: Base) -> TreeDiff:
+def compare(workspace: Workspace, found: TreeScan, base: Base) -> TreeDiff:
     if base.label is None:
         return TreeDiff({}, [], None)
     now = found.tree
@@ -153,7 +160,7 @@ def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:
     """What others have added to the ref since this branch left it is not this branch's work."""
     if ref == "HEAD" or not find_commit(workspace.root, "HEAD"):
         return Base(f"{ref} ({commit[:10]})", commit)
-    fork = ask(workspace.root, "merge-base", commit, "HEAD")
+    fork = ask_git(workspace.root, "merge-base", commit, "HEAD")
     if fork is None:
         note = (
             f"{ref} shares no history with HEAD here, so it was compared as it is now. In a shallow clone, "
@@ -163,7 +170,7 @@ def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:
     return Base(f"{ref} ({'' if fork == commit else 'branch point '}{fork[:10]})", fork)
 
 
-def _of_checkpoint(workspace: Workspace, found: Scan, checkpoint: Checkpoint) -> Base:
+def _of_checkpoint(workspace: Workspace, found: TreeScan, checkpoint: Checkpoint) -> Base:
     label = f"checkpoint {checkpoint.id} ({checkpoint.label})"
     if checkpoint.whole:
         return Base(label, tree=checkpoint.whole.tree, whole=checkpoint.whole)

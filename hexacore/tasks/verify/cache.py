@@ -11,9 +11,8 @@ from hexacore.tasks.checks.result_cache import read_cached_run
 from hexacore.tasks.checks.toolchain import Toolchain, toolchain
 from hexacore.tasks.verify.inquiry import Inquiry, Question
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.private_state.cache_files import keep_newest, salted_name
 from hexacore.workspace.projects import Project
-from hexacore.workspace.provenance import own_name
-from hexacore.workspace.recent import keep_newest
 from hexacore.workspace.records import write_record
 
 _KEPT = 100
@@ -87,4 +86,4 @@ def _place(workspace: Workspace, question: Question) -> tuple[str, ...]:
         question.cwd,
         question.affected,
     )
-    return "local", "verifications", f"{own_name(workspace, __version__, asked)}.json"
+    return "local", "verifications", f"{salted_name(workspace, __version__, asked)}.json"

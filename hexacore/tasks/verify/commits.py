@@ -11,12 +11,26 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hexacore.workspace.git import LOW_MEMORY, GitError, git, git_output, join_paths, read_object, split_paths
+from hexacore.workspace.checkpoints.scanning import (
+    MAX_SNAPSHOT_FILE_BYTES,
+    TreeScan,
+    is_setting,
+    read_content,
+)
+from hexacore.workspace.checkpoints.trees import UNSTORED, Item, blob_id
+from hexacore.workspace.git import (
+    LOW_MEMORY,
+    GitError,
+    ask_git,
+    find_commit,
+    git,
+    git_output,
+    join_paths,
+    read_object,
+    split_paths,
+)
 from hexacore.workspace.listing import is_repository
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.repository import ask, find_commit
-from hexacore.workspace.scanning import MAX_SNAPSHOT_FILE_BYTES, Scan, is_setting, read_content
-from hexacore.workspace.trees import UNSTORED, Item, blob_id
 
 _SUBMODULE = 0o160000
 _PATHS_A_CALL = 100
@@ -39,7 +53,9 @@ class Earlier(NamedTuple):
         return self.item is None or self.content is not None
 
 
-def differences_from(workspace: Workspace, found: Scan, commit: str, shorten: Shorten) -> dict[str, Earlier]:
+def differences_from(
+    workspace: Workspace, found: TreeScan, commit: str, shorten: Shorten
+) -> dict[str, Earlier]:
     """Return each path that differs, as a checkout of the commit would have it here."""
     return _differences(workspace.root, found.tree.files, commit, found.nested, shorten)
 
@@ -129,7 +145,7 @@ def _checked_out(
     filtered = {
         path for path, value in zip(answer[::3], answer[2::3], strict=True) if value not in _AS_STORED
     }
-    prefix = (ask(root, "rev-parse", "--show-prefix") or "") if filtered else ""
+    prefix = (ask_git(root, "rev-parse", "--show-prefix") or "") if filtered else ""
     names = "".join(f"{item.id}\n" for item in wanted.values()).encode()
     with git_output(*LOW_MEMORY, "cat-file", "--batch", "--buffer", cwd=root, stdin=names) as output:
         for path, item in wanted.items():
@@ -167,4 +183,4 @@ def _is_program(item: Item) -> bool:
 
 
 def _setting(root: Path, name: str) -> str | None:
-    return ask(root, "config", "--bool", name)
+    return ask_git(root, "config", "--bool", name)

@@ -11,14 +11,14 @@ from hexacore.judge.changed_file import LARGEST_FILE
 from hexacore.languages.base.manifests import MALFORMED, READERS
 from hexacore.models.findings import FileChange, Finding
 from hexacore.tasks.verify.commits import Earlier
+from hexacore.workspace.checkpoints.scanning import TreeScan
+from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, is_rule_file, left_out
+from hexacore.workspace.checkpoints.trees import Tree, blob_id
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.scanning import Scan
-from hexacore.workspace.snapshot_limits import ignored_with_rules, is_rule_file, left_out
-from hexacore.workspace.trees import Tree, blob_id
 
 
 def ignored_earlier(
-    workspace: Workspace, found: Scan, earlier: Mapping[str, Earlier], excludes: str, paths: Sequence[str]
+    workspace: Workspace, found: TreeScan, earlier: Mapping[str, Earlier], excludes: str, paths: Sequence[str]
 ) -> set[str]:
     """Those of the paths that the base's ignore files leave out. `earlier` is what differs from the base."""
     rules = {path: old.content if old.item else None for path, old in earlier.items() if is_rule_file(path)}
@@ -26,7 +26,7 @@ def ignored_earlier(
 
 
 def newly_ignored(
-    workspace: Workspace, found: Scan, earlier: Mapping[str, Earlier], excludes: str, known: Sequence[str]
+    workspace: Workspace, found: TreeScan, earlier: Mapping[str, Earlier], excludes: str, known: Sequence[str]
 ) -> list[FileChange]:
     """Tests and settings beside the tree's files that only a new rule hides. A runner still loads them."""
     names = {name for name in left_out(workspace, found.tree).ignored if not name.endswith("/")}

@@ -22,11 +22,11 @@ from hexacore.tasks.verify.architecture import violations_since
 from hexacore.tasks.verify.base import Base, compare
 from hexacore.tasks.verify.ignored_changes import has_lost_a_package, newly_ignored, uncompared
 from hexacore.tasks.verify.origins import with_origins
+from hexacore.workspace.checkpoints.scanning import TreeScan, scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, choose_project, detect_projects
 from hexacore.workspace.runs import LiveRun
-from hexacore.workspace.scanning import Scan, scan
 
 _NO_CHECK = "No check ran, so nothing is verified; ask for one that the project has."
 _NO_PROJECT = "No project was found, so nothing is verified; `hexacore doctor` shows what is detected."
@@ -34,7 +34,7 @@ _NO_PROJECT = "No project was found, so nothing is verified; `hexacore doctor` s
 
 @dataclass(frozen=True)
 class Question:
-    found: Scan
+    found: TreeScan
     base: Base
     checks: tuple[CheckName, ...]
     cwd: str | None

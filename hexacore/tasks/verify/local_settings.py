@@ -12,17 +12,15 @@ from typing import Literal
 from hexacore.models.base import Model
 from hexacore.tasks.verify.commits import Earlier
 from hexacore.tasks.verify.ignored_changes import ignored_earlier
+from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting
+from hexacore.workspace.checkpoints.snapshots import read_on_disk
+from hexacore.workspace.checkpoints.trees import Item
 from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.git import git
+from hexacore.workspace.git import git, read_excludes
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.provenance import own_name
-from hexacore.workspace.recent import keep_newest
-from hexacore.workspace.repository import read_excludes
-from hexacore.workspace.sandbox import UnwritableHomeError
-from hexacore.workspace.scanning import Scan, is_setting
-from hexacore.workspace.snapshots import read_on_disk
-from hexacore.workspace.trees import Item
+from hexacore.workspace.private_state import UnwritableHomeError
+from hexacore.workspace.private_state.cache_files import keep_newest, salted_name
 
 _FOLDER = ("local", "settings-seen")
 _KEPT = 50
@@ -35,10 +33,10 @@ class _Seen(Model):
 
 
 def with_local_settings(
-    workspace: Workspace, found: Scan, commit: str, earlier: dict[str, Earlier]
+    workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, Earlier]
 ) -> dict[str, Earlier]:
     """`earlier` is what differs from the commit, to which an ignored file is always a new one."""
-    record = workspace.private(*_FOLDER, f"{own_name(workspace)}-{commit}.json")
+    record = workspace.private(*_FOLDER, f"{salted_name(workspace)}-{commit}.json")
     if (seen := _read(record)) is None:
         seen = _first_seen(workspace, found, commit, earlier)
         with suppress(UnwritableHomeError):
@@ -51,7 +49,7 @@ def with_local_settings(
     }
 
 
-def _first_seen(workspace: Workspace, found: Scan, commit: str, earlier: dict[str, Earlier]) -> _Seen:
+def _first_seen(workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, Earlier]) -> _Seen:
     root, tree = workspace.root, found.tree
     added = [path for path, one in earlier.items() if is_setting(path) and one.item is None]
     if not (ignored_now := sorted(ignored(root, added, in_git=True))):
@@ -60,7 +58,7 @@ def _first_seen(workspace: Workspace, found: Scan, commit: str, earlier: dict[st
     local = ignored_earlier(workspace, found, earlier, read_excludes(root), ignored_now)
     contents = read_on_disk(workspace, tree, filter(tree.is_stored, local))
     files = {path: (tree.files[path], content.decode("latin-1")) for path, content in contents.items()}
-    records = workspace.private(*_FOLDER).glob(f"{own_name(workspace)}-*.json")
+    records = workspace.private(*_FOLDER).glob(f"{salted_name(workspace)}-*.json")
     newest = max(records, key=os.path.getmtime, default=None)
     if newest and (last := _read(newest)):
         made = int(git("rev-list", "-1", "--timestamp", commit, "--", cwd=root).split()[0])

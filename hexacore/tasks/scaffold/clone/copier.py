@@ -20,8 +20,8 @@ from hexacore.tasks.scaffold.drafts import BUILDS_ON, Draft, refuse_conflicts
 from hexacore.tasks.scaffold.guards import refuse_ignored_files, refuse_reserved_name
 from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.scaffold.templates import Templates
+from hexacore.workspace.checkpoints.files import File, locate, read_file
 from hexacore.workspace.context import Context
-from hexacore.workspace.files import File, locate, read_file
 from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project

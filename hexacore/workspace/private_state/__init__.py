@@ -5,23 +5,29 @@ passes to whatever takes its path, so that a rollback can rebuild the workspace.
 layout.
 """
 
+import atexit
+import errno
 import hashlib
 import os
 import secrets
 import shutil
+import struct
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
-from hexacore.workspace.disk import make_private_folder, remove_folder, write_atomically
-from hexacore.workspace.identity import folder_identity
+from hexacore.workspace import user_env
+from hexacore.workspace.disk import make_private_folder, remove_folder, temporary_beside, write_atomically
 
 MARKER = ("cache", "state-id")
 """A file under `.hexagen/` that names the state. A move to another disk keeps it, but not the identity."""
@@ -131,7 +137,7 @@ def remove_state(root: Path) -> None:
 
 
 def _states_folder() -> Path:
-    return origin.home() / "state"
+    return user_env.home() / "state"
 
 
 def _index_file(key: str) -> Path:
@@ -212,3 +218,100 @@ def _split_off(state: State, identity: str) -> State:
 def _records_before(state: State, moment: float) -> Iterator[Path]:
     for pattern in ("checkpoints/journal/*.json", "runs/*.json", "local/**/*.json"):
         yield from (path for path in state.folder.glob(pattern) if path.stat().st_mtime < moment)
+
+
+# From statx(2).
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE = 256
+_BTIME_OFFSET = 80
+
+
+def folder_identity(folder: Path) -> str | None:
+    """Return a name that a folder keeps when it moves, and that no copy has. None if there is no folder.
+
+    Inode numbers are reused, so the birth time is part of it. Where the file system records none, the
+    path takes its place, and the identity does not survive a move.
+    """
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    birth = getattr(status, "st_birthtime", None) or _linux_birth_time(folder)
+    return f"{status.st_ino}:{birth or folder}"
+
+
+def _linux_birth_time(path: Path) -> int | None:
+    """Return the birth time in nanoseconds. Python's `os.stat` does not report it on Linux."""
+    if not (statx := _statx()):
+        return None
+    import ctypes
+
+    answer = ctypes.create_string_buffer(_STATX_SIZE)
+    failed = statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
+    if failed or not struct.unpack_from("I", answer)[0] & _STATX_BTIME:
+        return None
+    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
+    return int(seconds * 10**9 + nanoseconds)
+
+
+@cache
+def _statx() -> Any:
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+
+
+_LASTING = (
+    "checkpoints/",
+    "local/plans/",
+    "local/salt.json/",
+    "local/settings-seen/",
+    "local/turns/",
+)
+_writable: set[Path] = set()
+
+
+class UnwritableHomeError(HexaCoreError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"HexaCore keeps checkpoints in {user_env.home()}, which can't be written here, so nothing was "
+            "changed; allow writing there, or set HEXACORE_HOME to a folder outside the workspace."
+        )
+
+
+def is_lasting(parts: tuple[str, ...]) -> bool:
+    """Return whether a private record would be useless if it ended with the process."""
+    return f"{'/'.join(parts)}/".startswith(_LASTING)
+
+
+def is_refusal(error: OSError) -> bool:
+    """Return whether a write failed for any reason other than a full disk."""
+    return error.errno not in (errno.ENOSPC, errno.EDQUOT)
+
+
+def can_write(folder: Path) -> bool:
+    """Try a write, since `os.access` does not know a sandbox's rules."""
+    if folder not in _writable:
+        probe = temporary_beside(folder / "probe")
+        try:
+            probe.touch()
+            probe.unlink()
+        except OSError as error:
+            return not is_refusal(error)
+        _writable.add(folder)
+    return True
+
+
+def temporary_state(root: Path, *, create: bool) -> Path:
+    """Return the folder that stands in for a workspace's private state in this process."""
+    if create:
+        make_private_folder(_process_folder())
+    return _process_folder() / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+
+
+@cache
+def _process_folder() -> Path:
+    folder = Path(tempfile.gettempdir(), f"hexacore-{secrets.token_hex(8)}").resolve()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

@@ -7,18 +7,15 @@ with changing(context) as changes:
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from hexacore.models.checkpoints import Entry, FileState, Scaffolded
+from hexacore.models.checkpoints import Entry, FileState, Intent, Scaffolded
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.checkpoints import record
-from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.disk import refuse_read_only, temporary_beside
-from hexacore.workspace.files import (
+from hexacore.workspace.checkpoints.files import (
     EditedError,
     File,
     file_state,
@@ -29,7 +26,8 @@ from hexacore.workspace.files import (
     refuse_if_edited,
     state_of,
 )
-from hexacore.workspace.journal import (
+from hexacore.workspace.checkpoints.history import add_to_checkpoint
+from hexacore.workspace.checkpoints.journal import (
     Journal,
     close_abandoned,
     close_journal,
@@ -37,11 +35,21 @@ from hexacore.workspace.journal import (
     keep_spares,
     open_journal,
 )
+from hexacore.workspace.checkpoints.scanning import scan
+from hexacore.workspace.checkpoints.snapshot_limits import (
+    entries_between,
+    is_rule_file,
+    left_out,
+    was_ignored,
+)
+from hexacore.workspace.checkpoints.snapshots import store_tree
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import blob_id, is_unsafe_path
+from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.disk import refuse_read_only, temporary_beside
+from hexacore.workspace.git import read_head
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import INTENT_FILE, Workspace
-from hexacore.workspace.repository import read_head
-from hexacore.workspace.store import Store
-from hexacore.workspace.trees import blob_id, is_astray
 
 
 @dataclass
@@ -107,7 +115,7 @@ class ChangeSet:
         try:
             keep_spares(self.workspace, intent, paths)
             self._apply(entries, paths)
-            record(
+            add_to_checkpoint(
                 self.workspace,
                 intent,
                 label,
@@ -188,10 +196,49 @@ def changing(context: Context) -> Iterator[ChangeSet]:
 def _refuse_odd_names(wanted: dict[str, File | FileState | None]) -> None:
     """What the journal could not be read back with, and a file that another would need for a folder."""
     for name, file in wanted.items():
-        if is_astray(name):
+        if is_unsafe_path(name):
             raise HexaCoreError(
                 f"HexaCore does not change {name!r}; use a plain path from the workspace's root."
             )
         for folder in map(str, PurePosixPath(name).parents if file else ()):
             if wanted.get(folder):
                 raise HexaCoreError(f"{folder} can't be both a file and the folder of {name}; rename one.")
+
+
+@contextmanager
+def watching(context: Context, checkpoint_id: str, label: str) -> Iterator[None]:
+    """Add to a checkpoint whatever changes during the block, even if it fails or is cancelled."""
+    change_id, workspace = new_id(), context.workspace
+    with changing(context):
+        before = store_tree(context, f"changes/{change_id}").tree
+        folders = {
+            name.rstrip("/") or "." for name in (*before.folders, *left_out(workspace, before).folders)
+        }
+    try:
+        yield
+    finally:
+        with changing(Context(workspace)):
+            entries = entries_between(before, scan(workspace).tree)
+            if any(map(is_rule_file, entries)):
+                # They were there all along, and only the change to the rules has brought them into view.
+                for name in was_ignored(workspace, before, "", [n for n in entries if not entries[n].before]):
+                    del entries[name]
+            for entry in entries.values():
+                entry.observed = True
+            parents = {str(parent) for name in entries for parent in PurePosixPath(name).parents}
+            intent = Intent(
+                id=change_id,
+                checkpoint_id=checkpoint_id,
+                entries=entries,
+                created_folders=sorted(parents - folders),
+            )
+            if entries:
+                add_to_checkpoint(workspace, intent, label)
+                _keep_results(workspace, intent)
+
+
+def _keep_results(workspace: Workspace, intent: Intent) -> None:
+    """Store what the program wrote, for `hexacore diff`. A rollback does not need it."""
+    files = (read_file(workspace.root / name) for name in intent.entries)
+    with suppress(OSError, HexaCoreError):
+        Store(workspace).keep((file.content for file in files if file), f"results/{intent.id}")

@@ -1,22 +1,95 @@
-"""The ignored files that a whole-tree checkpoint keeps beside its tree, such as `.env` and a database."""
+"""Telling the ignored files that only the user has (`.env`, a database) from those that tools make."""
 
 import json
 import os
 import stat
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from hexacore.workspace import user_env
+from hexacore.workspace.checkpoints.scanning import TreeScan, read_content
+from hexacore.workspace.checkpoints.snapshots import store_files
+from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.ignored import IgnoredFile, ignored_files, record_files
-from hexacore.workspace.listing import is_settled, signature
-from hexacore.workspace.paths import Workspace
-from hexacore.workspace.scanning import Scan, read_content
-from hexacore.workspace.snapshots import store_files
-from hexacore.workspace.trees import Item, Tree, blob_id, is_astray
+from hexacore.workspace.disk import TEMPORARY_PREFIX, is_settled, signature, write_atomically
+from hexacore.workspace.paths import STATE_DIR, Workspace
+from hexacore.workspace.tool_folders import is_regenerable
+
+MAX_WALKED = 20_000
+"""How many ignored files and folders one walk looks at."""
+
+_RECORDS = (
+    "acknowledgements",
+    "handoffs",
+    "history",
+    "learning",
+    "plans",
+    "profile.json",
+    "registry",
+    "skills",
+)
+
+
+class IgnoredFile(NamedTuple):
+    path: str
+    """Relative to the workspace. It ends with `/` for a folder that the walk did not enter."""
+    status: os.stat_result
+
+
+def ignored_files(root: Path, tree: Tree) -> Iterator[IgnoredFile]:
+    """Yield what is on disk and not in `tree`, less all that is regenerable.
+
+    Files that stand beside the tree's own come first, then those in ignored folders, level by level.
+    Repositories, unreadable folders and the folders past `MAX_WALKED` are yielded and not entered.
+    """
+    waiting = deque(folder for folder in tree.folders if STATE_DIR not in folder.split("/"))
+    home, walked = user_env.home(), 0
+    while waiting:
+        folder = waiting.popleft()
+        tracked = tree.folders.get(folder)
+        names = _names_in(root / folder)
+        if tracked is None and (names is None or ".git" in names or walked + len(names) > MAX_WALKED):
+            with suppress(OSError):
+                yield IgnoredFile(folder, os.lstat(root / folder))
+            continue
+        for name in sorted(set(names or ()).difference(tracked or (), (".git", STATE_DIR))):
+            if f"{folder}{name}/" in tree.folders or name.startswith(TEMPORARY_PREFIX):
+                continue
+            walked += 1
+            path = root / folder / name
+            if path == home or is_regenerable(
+                path, is_folder=os.path.isdir(path), is_among_data=tracked is None
+            ):
+                continue
+            if os.path.isdir(path) and not os.path.islink(path):
+                waiting.append(f"{folder}{name}/")
+            else:
+                with suppress(OSError):
+                    yield IgnoredFile(folder + name, os.lstat(path))
+
+
+def record_files(root: Path, tree: Tree) -> Iterator[IgnoredFile]:
+    """Yield the plans, lessons and other records in `.hexagen/`, which no tree holds."""
+    waiting = [] if (root / STATE_DIR).is_symlink() else [f"{STATE_DIR}/{name}" for name in _RECORDS]
+    for path in waiting:
+        with suppress(OSError):
+            status = os.lstat(place := os.path.join(root, path))
+            if stat.S_ISDIR(status.st_mode):
+                waiting += [f"{path}/{name}" for name in os.listdir(place) if not name.startswith(".")]
+            elif path not in tree.files:
+                yield IgnoredFile(path, status)
+
+
+def _names_in(folder: Path) -> list[str] | None:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return None
+
 
 MAX_KEPT_FILE_BYTES = 10_000_000
 MAX_KEPT_BYTES = 100_000_000
@@ -34,7 +107,7 @@ class KeptFiles(NamedTuple):
     """The folders of the files that were kept."""
 
 
-def keep_ignored_files(context: Context, found: Scan, ref: str) -> KeptFiles:
+def keep_ignored_files(context: Context, found: TreeScan, ref: str) -> KeptFiles:
     """Store the records, and the ignored files that no tool makes again, as far as the limits allow."""
     workspace, nested = context.workspace, tuple(f"{folder}/" for folder in found.nested)
     files = [
@@ -71,7 +144,7 @@ def _within_limits(files: list[IgnoredFile], tree: Tree) -> list[IgnoredFile]:
     chosen, room = [], MAX_KEPT_BYTES
     for file in sorted(files, key=priority):
         # A folder's path, which ends with `/`, counts as astray too.
-        if file.status.st_size <= min(room, MAX_KEPT_FILE_BYTES) and not is_astray(file.path):
+        if file.status.st_size <= min(room, MAX_KEPT_FILE_BYTES) and not is_unsafe_path(file.path):
             chosen.append(file)
             room -= file.status.st_size
     return chosen

@@ -11,9 +11,7 @@ from pydantic import Field
 
 from hexacore.models.checkpoints import Entry, FileState, Intent
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.workspace.checkpoints import ID_PATTERN, find_checkpoint, record
-from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, write_atomically
-from hexacore.workspace.files import (
+from hexacore.workspace.checkpoints.files import (
     EditedError,
     file_state,
     is_folder,
@@ -23,11 +21,13 @@ from hexacore.workspace.files import (
     read_file,
     refuse_if_edited,
 )
+from hexacore.workspace.checkpoints.history import ID_PATTERN, add_to_checkpoint, find_checkpoint
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import is_unsafe_path
+from hexacore.workspace.context import name_paths, note_recovery
+from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, write_atomically
+from hexacore.workspace.git import committed_since, matching_head
 from hexacore.workspace.paths import INTENT_FILE, Workspace
-from hexacore.workspace.recovery import listed, note_recovery
-from hexacore.workspace.repository import committed_since, matching_head
-from hexacore.workspace.store import Store
-from hexacore.workspace.trees import is_astray
 
 
 class Journal(Intent):
@@ -90,7 +90,9 @@ def close_abandoned(store: Store) -> None:
     states = _states_on_disk(workspace, journal)
     applied = {name: entry for name, entry in journal.entries.items() if states[name] == entry.after}
     if reason := _reason_to_leave(workspace, journal, states):
-        record(workspace, journal.model_copy(update={"entries": applied}), f"{journal.label} (interrupted)")
+        add_to_checkpoint(
+            workspace, journal.model_copy(update={"entries": applied}), f"{journal.label} (interrupted)"
+        )
         close_journal(store, journal)
         note_recovery(
             workspace,
@@ -102,8 +104,8 @@ def close_abandoned(store: Store) -> None:
     edited = [
         name for name, entry in journal.entries.items() if states[name] not in (entry.before, entry.after)
     ]
-    outcome = f"It was undone in {listed(undone)}." if undone else "No file had to be put back."
-    left = f" Left as edited since: {listed(edited)}." if edited else ""
+    outcome = f"It was undone in {name_paths(undone)}." if undone else "No file had to be put back."
+    left = f" Left as edited since: {name_paths(edited)}." if edited else ""
     note_recovery(workspace, f"{interrupted}. {outcome}{left}")
 
 
@@ -114,7 +116,7 @@ def _reason_to_leave(
     entries = journal.entries
     if committed := committed_since(workspace.root, journal.head, entries):
         # The commit may rely on the other files, so they stay too.
-        return f"{listed(committed)} has been committed"
+        return f"{name_paths(committed)} has been committed"
     unedited = [
         name
         for name in in_order_of_change(entries)
@@ -140,7 +142,9 @@ def _read_journal(workspace: Workspace) -> Journal | None:
         return None
     with suppress(ValueError, RecursionError):
         journal = Journal.from_bytes(path.read_bytes())
-        if not any(map(is_astray, [*journal.entries, *journal.created_folders, *journal.vacated_folders])):
+        if not any(
+            map(is_unsafe_path, [*journal.entries, *journal.created_folders, *journal.vacated_folders])
+        ):
             return journal
     raise HexaCoreError(f"{path} is damaged; check the workspace's files, then delete it.")
 

@@ -8,13 +8,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry
-from hexacore.workspace.kept_files import MAX_KEPT_BYTES, MAX_KEPT_FILE_BYTES
+from hexacore.workspace.checkpoints.ignored import MAX_KEPT_BYTES, MAX_KEPT_FILE_BYTES
+from hexacore.workspace.checkpoints.scanning import MAX_SNAPSHOT_FILE_BYTES, TreeScan
+from hexacore.workspace.checkpoints.snapshots import read_on_disk
+from hexacore.workspace.checkpoints.store import Store
+from hexacore.workspace.checkpoints.trees import UNSTORED, Tree
 from hexacore.workspace.listing import ignored_by
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.scanning import MAX_SNAPSHOT_FILE_BYTES, Scan
-from hexacore.workspace.snapshots import read_on_disk
-from hexacore.workspace.store import Store
-from hexacore.workspace.trees import UNSTORED, Tree
 
 NOT_COVERED = (
     f"Nested repositories, unreadable files, files over {MAX_SNAPSHOT_FILE_BYTES // 10**6} MB, and ignored "
@@ -93,7 +93,7 @@ def was_ignored(workspace: Workspace, tree: Tree, excludes: str, paths: Sequence
 
 def ignored_with_rules(
     workspace: Workspace,
-    found: Scan,
+    found: TreeScan,
     changed: Mapping[str, bytes | None],
     excludes: str,
     paths: Sequence[str],

@@ -13,15 +13,15 @@ from pathlib import Path
 
 from hexacore.models.checkpoints import FileState
 from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkpoints.files import File
+from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, decode_folder, encode_folder, object_id
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
-from hexacore.workspace.files import File
 from hexacore.workspace.git import LOW_MEMORY, GitError, git, git_output, read_object
 from hexacore.workspace.listing import EMPTY_HEAD
 from hexacore.workspace.locks import workspace_lock
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.private_state import STORE
-from hexacore.workspace.trees import Item, Tree, blob_id, decode_folder, encode_folder, object_id
 
 TREE, BLOB = 2, 3
 """The kinds of object, as a pack numbers them."""

@@ -13,12 +13,12 @@ from itertools import filterfalse
 
 from hexacore.models.checkpoints import Checkpoint
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace import origin
-from hexacore.workspace.checkpoints import all_checkpoints, remove_checkpoint
+from hexacore.workspace import user_env
+from hexacore.workspace.checkpoints.history import all_checkpoints, remove_checkpoint
+from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import INTENT_FILE
-from hexacore.workspace.store import Store
 
 CAP_VARIABLE = "HEXACORE_STORE_MB"
 KEPT_TREE_CHECKPOINTS = 500
@@ -173,7 +173,7 @@ def _in_use(store: Store) -> tuple[set[str], float]:
 
 
 def _cap() -> float:
-    text = origin.environment().get(CAP_VARIABLE) or _DEFAULT_CAP_MB
+    text = user_env.environment().get(CAP_VARIABLE) or _DEFAULT_CAP_MB
     with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text) * 1e6

@@ -13,10 +13,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.listing import Listing, Signature, is_repository, is_settled, list_tree
+from hexacore.workspace.checkpoints.trees import UNSTORED, Item, Tree, blob_id
+from hexacore.workspace.disk import Signature, is_settled, write_atomically
+from hexacore.workspace.listing import Listing, is_repository, list_tree
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.trees import UNSTORED, Item, Tree, blob_id
 
 MAX_SNAPSHOT_FILE_BYTES = 50_000_000
 
@@ -32,7 +32,7 @@ _KERNEL_TICK_NS = 20_000_000
 
 
 @dataclass(frozen=True)
-class Scan:
+class TreeScan:
     tree: Tree
     nested: list[str]
     """The folders that are repositories of their own. Their files are in the tree too."""
@@ -43,7 +43,7 @@ def is_setting(path: str) -> bool:
     return path in _SETTINGS_FILES or path.startswith(_SETTINGS_FOLDERS)
 
 
-def scan(workspace: Workspace) -> Scan:
+def scan(workspace: Workspace) -> TreeScan:
     """Every file that git would not ignore, and HexaCore's settings. Nothing is written."""
     scanner = _scanner(workspace.root)
     with scanner.lock:
@@ -79,7 +79,7 @@ class _Scanner:
         self._folders: set[str] = set()
         self._load()
 
-    def scan(self) -> Scan:
+    def scan(self) -> TreeScan:
         started = time.time_ns()
         listing, marks = self._look()
         nested, stale = list(listing.nested), self._stale(marks)
@@ -98,7 +98,7 @@ class _Scanner:
                 self.unsaved += _COST_OF_OPENING + marks[path][2]
             else:
                 self.trusted.pop(path, None)
-        return Scan(self.tree, sorted(nested), listing.in_git)
+        return TreeScan(self.tree, sorted(nested), listing.in_git)
 
     def _look(self) -> tuple[Listing, dict[str, Signature]]:
         marks = None

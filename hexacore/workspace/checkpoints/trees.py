@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import FileState
+from hexacore.parsers.syntax import is_binary
 
 # Git follows no entry of a submodule's kind, so it can stand for a file whose content is not stored.
 UNSTORED = 0o160000
@@ -54,12 +56,12 @@ def encode_folder(entries: Mapping[str, Item]) -> bytes:
 
 def decode_folder(content: bytes) -> Iterator[tuple[str, Item]]:
     for mode, name, digest in _ENTRY.findall(content):
-        if not is_astray(text := os.fsdecode(name)):
+        if not is_unsafe_path(text := os.fsdecode(name)):
             item = Item(int(mode, 8), digest.hex())
             yield text + ("/" if stat.S_ISDIR(item.mode) else ""), item
 
 
-def is_astray(path: str) -> bool:
+def is_unsafe_path(path: str) -> bool:
     """Whether no tree can have this path: joined to a folder, it might lead out of it or into `.git`."""
     return bool(_ASTRAY.search(path))
 
@@ -122,3 +124,41 @@ class Tree:
     def is_stored(self, path: str) -> bool:
         """Whether a snapshot of this tree can bring the path back. It can an absent one."""
         return path not in self.files or self.files[path].mode != UNSTORED
+
+
+LARGEST_TEXT = 2_000_000
+"""No parser reads a longer file."""
+_SHORTEST_ABRIDGED = 256
+_HEADER_BYTES = 4096
+"""As far as the judge looks for the mark of a generated file."""
+
+
+class Abridged(bytes):
+    """A content's header and its hash. Two are equal if their originals are, and each is binary."""
+
+    size: int
+    """The original's length."""
+
+
+def abridge(content: bytes, *, keep_header: bool = False) -> Abridged:
+    header = content[:_HEADER_BYTES] if keep_header else b""
+    short = Abridged(header + b"\n\0\0\xff" + blob_id(content).encode())
+    short.size = len(content)
+    return short
+
+
+def is_bulky_binary(content: bytes) -> bool:
+    """Return whether a content is binary, not UTF-16 text, and long enough to be worth abridging."""
+    is_utf16 = content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return len(content) >= _SHORTEST_ABRIDGED and not is_utf16 and is_binary(content)
+
+
+def abridge_if_unreadable(content: bytes) -> bytes:
+    """Return a stand-in for a binary or overlong content, and any other as it is."""
+    if is_bulky_binary(content):
+        return abridge(content)
+    return abridge(content, keep_header=True) if len(content) > LARGEST_TEXT else content
+
+
+def original_size(content: bytes) -> int:
+    return content.size if isinstance(content, Abridged) else len(content)

@@ -11,11 +11,10 @@ from pathlib import Path
 from hexacore.models.base import now
 from hexacore.models.checkpoints import Checkpoint, Intent, Scaffolded
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.disk import write_atomically
-from hexacore.workspace.listing import Signature, is_settled, signature
+from hexacore.workspace.checkpoints.trees import is_unsafe_path
+from hexacore.workspace.disk import Signature, is_settled, signature, write_atomically
+from hexacore.workspace.git import read_head
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.repository import read_head
-from hexacore.workspace.trees import is_astray
 
 ID_PATTERN = r"^[0-9a-z]{1,64}$"
 _FOLDER = ("checkpoints", "journal")
@@ -43,7 +42,7 @@ def save_checkpoint(workspace: Workspace, checkpoint: Checkpoint) -> None:
     write_atomically(path, checkpoint.to_bytes(), sync=True)
 
 
-def record(
+def add_to_checkpoint(
     workspace: Workspace,
     intent: Intent,
     label: str,
@@ -126,6 +125,6 @@ def _read(path: Path) -> Checkpoint:
         names = [*checkpoint.entries, *checkpoint.created_folders]
         datetime.fromisoformat(checkpoint.created_at)
         # It is saved again under its id.
-        if checkpoint.id == path.stem and not any(map(is_astray, names)):
+        if checkpoint.id == path.stem and not any(map(is_unsafe_path, names)):
             return checkpoint
     raise HexaCoreError(f"{path} is damaged or from a newer HexaCore, so it can't be used.")

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
+from hexacore.workspace.checkpoints.pruning import prune_if_due
+from hexacore.workspace.checkpoints.scanning import TreeScan, read_content, save_scan, scan
+from hexacore.workspace.checkpoints.store import BLOB, TREE, Store, is_object_id
+from hexacore.workspace.checkpoints.trees import UNSTORED, Item, Tree, blob_id, encode_folder
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.pruning import prune_if_due
-from hexacore.workspace.scanning import Scan, read_content, save_scan, scan
-from hexacore.workspace.store import BLOB, TREE, Store, is_object_id
-from hexacore.workspace.trees import UNSTORED, Item, Tree, blob_id, encode_folder
 
 _last_stored: dict[Path, tuple[str, Tree]] = {}
 """For each workspace, a tree with its ref. While the ref is there, the store lacks nothing of that tree."""
@@ -30,7 +30,7 @@ def take_snapshot(context: Context) -> str:
     return store_tree(context).tree.hash
 
 
-def store_tree(context: Context, ref: str | None = None) -> Scan:
+def store_tree(context: Context, ref: str | None = None) -> TreeScan:
     """Store the tree that is on disk, and keep it under `ref`."""
     workspace, store = context.workspace, Store(context.workspace)
     found = scan(workspace)

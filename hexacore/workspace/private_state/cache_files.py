@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from hexacore.workspace.paths import Workspace
 SALT_FILE = ("local", "salt.json")
 
 
-def own_name(workspace: Workspace, *subject: object) -> str:
+def salted_name(workspace: Workspace, *subject: object) -> str:
     """Return a name for a record that nobody can know without this workspace's private salt."""
     return hashlib.sha256(ascii((*_salt(workspace), subject)).encode()).hexdigest()[:32]
 
@@ -35,3 +36,12 @@ def _salt(workspace: Workspace) -> list[int]:
             save_salt(workspace.private_file(*SALT_FILE), fresh)
         return list(json.loads(path.read_bytes()))
     return list(fresh)
+
+
+def keep_newest(folder: Path, count: int) -> None:
+    """A tenth more may gather first, so that most calls only count."""
+    if len(names := os.listdir(folder)) > count * 1.1:
+        # Another process may be at it too.
+        with suppress(OSError):
+            for path in sorted((folder / name for name in names), key=os.path.getmtime)[:-count]:
+                path.unlink()

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from hexacore.models.checkpoints import FileState
 from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkpoints.trees import blob_id, object_hash
 from hexacore.workspace.disk import make_folders, take_owner, temporary_beside, write_atomically
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.trees import blob_id, object_hash
 
 
 class EditedError(HexaCoreError):

@@ -15,14 +15,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from hexacore.workspace.checkpoints.store import create_git_directory
 from hexacore.workspace.disk import TEMPORARY_PREFIX, temporary_beside
+from hexacore.workspace.git import tracked_below
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.private_state import STORE
-from hexacore.workspace.provenance import SALT_FILE, save_salt
-from hexacore.workspace.repository import tracked_below
-from hexacore.workspace.sandbox import UnwritableHomeError, temporary_state
-from hexacore.workspace.store import create_git_directory
+from hexacore.workspace.private_state import STORE, UnwritableHomeError, temporary_state
+from hexacore.workspace.private_state.cache_files import SALT_FILE, save_salt
 
 # In this order, nothing arrives before what it refers to.
 _COPIED = tuple(

@@ -6,6 +6,11 @@ Users' paths and programs get the originals.
 
 import os
 from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from hexacore.models.base import Strict, first_problem
 
 _frozen: tuple[Path, dict[str, str]] | None = None
 
@@ -38,3 +43,33 @@ def absolute(path: str | Path) -> Path:
 def home() -> Path:
     """Where HexaCore keeps what belongs to the user and not to a project."""
     return absolute((_frozen[1] if _frozen else os.environ).get("HEXACORE_HOME") or "~/.hexacore")
+
+
+T = TypeVar("T")
+
+
+class _Sections(Strict):
+    """Each is checked by the code that uses it, so that a mistake in one leaves the others working."""
+
+    model: Any = None
+    agents: Any = None
+    maintenance: Any = None
+
+
+def user_setting(section: str, kind: type[T]) -> T | None:
+    """A section of `$HEXACORE_HOME/config.yaml`, or None if it is not there."""
+    path = home() / "config.yaml"
+    if not path.exists():
+        return None
+    from hexacore.workspace.yaml_file import YamlFile  # Kept out of start-up.
+
+    file = YamlFile.read(path, str(path))
+    try:
+        data = getattr(_Sections.model_validate(file.data or {}), section)
+    except ValidationError as error:
+        raise file.error(*first_problem(error)) from None
+    try:
+        return None if data is None else TypeAdapter(kind).validate_python(data)
+    except ValidationError as error:
+        keys, message = first_problem(error)
+        raise file.error((section, *keys), message) from None
