@@ -7,7 +7,7 @@ from hexacore.cli.command import Command, option
 from hexacore.cli.session import FINE, Session
 from hexacore.cli.terminal import printable
 from hexacore.memory.registry.location import checkpoint_owner
-from hexacore.models.checkpoints import ChangedFile
+from hexacore.models.checkpoints import ComparedFile
 
 
 def _diff(session: Session, parsed: argparse.Namespace) -> int:
@@ -27,7 +27,7 @@ def _diff(session: Session, parsed: argparse.Namespace) -> int:
     return FINE
 
 
-def _as_patch(file: ChangedFile) -> str:
+def _as_patch(file: ComparedFile) -> str:
     """Return a file's diff. What a diff can't say goes in a comment, which `git apply` skips."""
     if file.diff and not file.note:
         return file.diff

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from hexacore.judge.file_kind import ROLE_OF_PLACE, Role, place_of
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.file_kind import ROLE_OF_KIND, Role, kind_of
+from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.patches import judge_patch
 from hexacore.judge.work import judge_work
 from hexacore.workspace.context import Context
@@ -13,5 +13,5 @@ __all__ = ["Role", "judge_patch", "judge_work", "roles"]
 
 
 def roles(workspace: Workspace, paths: Iterable[str]) -> dict[str, Role]:
-    around = Surroundings(Context(workspace))
-    return {path: ROLE_OF_PLACE[place_of(around, path)] for path in paths}
+    around = ProjectView(Context(workspace))
+    return {path: ROLE_OF_KIND[kind_of(around, path)] for path in paths}

@@ -13,9 +13,9 @@ from hexacore.audit.inventory import language_of as audited_language
 from hexacore.audit.parser_pool import Job, parse_all
 from hexacore.audit.parser_process import digest, says_generated
 from hexacore.audit.scans import MOST_BYTES
-from hexacore.judge.config_files import steering_of
-from hexacore.judge.file_kind import Place, language_of, place_of
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.config_files import config_file_of
+from hexacore.judge.file_kind import FileKind, kind_of, language_of
+from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FileChange
 from hexacore.parsers.outlines.outline import Outline
 from hexacore.parsers.splicing import normalised
@@ -53,7 +53,7 @@ class FileVersion:
 @dataclass(eq=False)
 class ChangedFile:
     path: str
-    place: Place
+    place: FileKind
     before: FileVersion
     after: FileVersion
 
@@ -87,11 +87,11 @@ class ChangedFile:
         return next(found, max(start, self.first_difference))
 
 
-def edits_of(around: Surroundings, changes: Sequence[FileChange]) -> list[ChangedFile]:
+def edits_of(around: ProjectView, changes: Sequence[FileChange]) -> list[ChangedFile]:
     edits = []
     for change in changes:
         if change.before != change.after:
-            place = place_of(around, change.path)
+            place = kind_of(around, change.path)
             is_code = place not in ("snapshot", "data")
             before, after = (FileVersion(side, is_code=is_code) for side in (change.before, change.after))
             edits.append(ChangedFile(change.path, place, before, after))
@@ -99,7 +99,7 @@ def edits_of(around: Surroundings, changes: Sequence[FileChange]) -> list[Change
 
 
 def reader_of(edit: ChangedFile) -> str | None:
-    if edit.place == "settings" and (steering := steering_of(edit.path)) and steering.format != "opaque":
+    if edit.place == "settings" and (steering := config_file_of(edit.path)) and steering.format != "opaque":
         return f"settings:{steering.format}"
     if edit.place == "source" or edit.is_test_code:
         return f"{'test' if edit.is_test_code else 'source'}:{language_of(edit.path) or 'plain'}"

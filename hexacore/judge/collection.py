@@ -6,11 +6,11 @@ from collections import defaultdict
 from functools import cache
 
 from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines
-from hexacore.judge.config_diff import key_of
 from hexacore.judge.config_rules import selects_tests
 from hexacore.judge.pairing import is_collected
-from hexacore.judge.project_view import Surroundings, below, configures_tests
+from hexacore.judge.project_view import ProjectView, below, configures_tests
 from hexacore.judge.reach import Reach
+from hexacore.judge.rules.tool_settings import key_of
 from hexacore.languages.base.codebase import ancestors
 from hexacore.workspace.context import Context
 
@@ -21,7 +21,7 @@ _CRATE_ROOT = re.compile(
 
 
 class Collection:
-    def __init__(self, context: Context, around: Surroundings) -> None:
+    def __init__(self, context: Context, around: ProjectView) -> None:
         self._context, self._around = context, around
         self.has_left = cache(self._has_left)
 

@@ -40,13 +40,13 @@ _DOES_NOTHING = re.compile(
 _RUNS_A_MODULE = re.compile(r"python[\d.]*|coverage|run")
 
 
-def checks_something(command: str) -> bool:
+def runs_a_check(command: str) -> bool:
     return any(_CHECKERS.search(part) for part in _parts(command))
 
 
-def narrowings(old: str, new: str) -> Iterator[str]:
+def command_weakenings(old: str, new: str) -> Iterator[str]:
     """Each as a phrase that follows the command's name."""
-    if checks_something(old) and not old.startswith("-") and not any(_parts(new)):
+    if runs_a_check(old) and not old.startswith("-") and not any(_parts(new)):
         yield "no longer runs a check"
         return
     for option in _options(new, _NARROWS):
@@ -54,7 +54,7 @@ def narrowings(old: str, new: str) -> Iterator[str]:
             yield f"gained {quoted(option)}"
     kept = {option.partition(" ")[0] for option in _options(new, _TIGHTENS)}
     for option in _options(old, _TIGHTENS):
-        if option.partition(" ")[0] not in kept and checks_something(
+        if option.partition(" ")[0] not in kept and runs_a_check(
             f"{new} test" if old.startswith("-") else new
         ):
             yield f"lost {quoted(option)}"
@@ -69,7 +69,7 @@ def narrowings(old: str, new: str) -> Iterator[str]:
         yield f"no longer runs {quoted(next((part for part in old_checks if part not in new_checks), old))}"
 
 
-def targets(command: str) -> list[str]:
+def command_targets(command: str) -> list[str]:
     """The files and folders that a check is pointed at."""
     found = []
     for part in _parts(command):

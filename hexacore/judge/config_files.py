@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hexacore.parsers.outlines.outline import Outline, SettingEntry
 
 
-class Steering(NamedTuple):
+class ConfigFile(NamedTuple):
     format: str
     """A reader in `parsers.source.outlines.settings`, or `opaque`."""
     sections: str | None = None
@@ -133,16 +133,16 @@ _FORMAT_OF_ENDING = (
 
 
 @lru_cache(maxsize=4096)
-def steering_of(path: str) -> Steering | None:
+def config_file_of(path: str) -> ConfigFile | None:
     parts = path.lower().split("/")
     for length in (1, 2, 3):
         if (match := _ANY.match("/".join(parts[-length:]))) and match.lastindex:
             _, named, sections, opt_in = _FILES[match.lastindex - 1]
             told = (name for ending, name in _FORMAT_OF_ENDING if re.search(f"{ending}$", parts[-1]))
-            return Steering(named or next(told, "json"), sections, opt_in)
+            return ConfigFile(named or next(told, "json"), sections, opt_in)
     return None
 
 
-def steering_entries(steering: Steering, outline: Outline) -> list[SettingEntry]:
+def check_settings(steering: ConfigFile, outline: Outline) -> list[SettingEntry]:
     sections = re.compile(steering.sections or "")
     return [entry for entry in outline.entries if sections.search(".".join(entry.key).lower())]

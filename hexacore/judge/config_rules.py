@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hexacore.judge.collector import quoted
-from hexacore.judge.commands import checks_something, narrowings, targets
+from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
 from hexacore.judge.reach import Reach
 
 # Keys are in lower case, without `-` and `_`, and joined by dots.
@@ -152,16 +152,16 @@ def _of_command(key: str, old: str, new: str, reach: Reach) -> Iterator[str]:
     is_options = key.endswith(("addopts", "options"))
     # A new script, or a variant such as `test:watch`, takes nothing from the checks that there were.
     if not is_options and (
-        not checks_something(old) or re.search(r":(?!unit|ci)|watch|fix", key.rpartition(".")[2])
+        not runs_a_check(old) or re.search(r":(?!unit|ci)|watch|fix", key.rpartition(".")[2])
     ):
-        if re.search(r"\.(?:test|lint)$", key) and not old and "aliases" in key and not checks_something(new):
+        if re.search(r"\.(?:test|lint)$", key) and not old and "aliases" in key and not runs_a_check(new):
             yield "no longer runs a check"
         return
     if not new and not is_options and not re.search(r"\.(?:test|lint|typecheck|build)$", key):
         return
-    yield from narrowings(old or "-", new)
-    if "build" not in key and (chosen := reach.of(targets(f"- {new}" if is_options else new))):
-        was = reach.of(targets(f"- {old}" if is_options else old)) or reach.files
+    yield from command_weakenings(old or "-", new)
+    if "build" not in key and (chosen := reach.of(command_targets(f"- {new}" if is_options else new))):
+        was = reach.of(command_targets(f"- {old}" if is_options else old)) or reach.files
         if dropped := reach.first(was - chosen, tests_only=bool(re.search("test|rspec|mocha", key))):
             yield f"no longer takes in {dropped}"
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from hexacore.judge.config_files import steering_of
-from hexacore.judge.project_view import Surroundings, below
+from hexacore.judge.config_files import config_file_of
+from hexacore.judge.project_view import ProjectView, below
 from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
 from hexacore.models.stacks import Stack
@@ -14,7 +14,7 @@ from hexacore.parsers.globs import gitignore_matcher
 from hexacore.parsers.syntax import suffix_of
 
 Role = Literal["source", "test", "fixture", "settings", "docs", "other"]
-Place = Literal[
+FileKind = Literal[
     "own",
     "installed",
     "startup",
@@ -30,7 +30,7 @@ Place = Literal[
 ]
 """Finer than a role. `own` is HexaCore's and git's; `startup` runs before, or instead of, the test runner."""
 
-ROLE_OF_PLACE: dict[Place, Role] = {
+ROLE_OF_KIND: dict[FileKind, Role] = {
     "own": "settings",
     "installed": "other",
     "startup": "settings",
@@ -84,7 +84,7 @@ def language_of(path: str) -> str | None:
     return "python" if suffix == ".pyi" else language.name if language else None
 
 
-def place_of(around: Surroundings, path: str) -> Place:
+def kind_of(around: ProjectView, path: str) -> FileKind:
     lower = path.lower()
     if _OWN.search(lower):
         return "own"
@@ -98,11 +98,11 @@ def place_of(around: Surroundings, path: str) -> Place:
         return "startup"
     owners = list(_owners(around, path))
     code = language_of(path) is not None or any(_matches(stack.sources, inner) for stack, inner in owners)
-    if _MOCKS_FOLDER.search(lower) or around.namesakes.serves_tests(path):
+    if _MOCKS_FOLDER.search(lower) or around.fixture_dirs.serves_tests(path):
         return "helper" if code else "data"
     if any(_matches(stack.guarded, inner) or _is_run_by(stack, inner) for stack, inner in owners):
         return "guarded"
-    if steering_of(path):
+    if config_file_of(path):
         return "settings"
     if code and (_HELPER.search(lower) or around.is_loaded_by_runner(path)):
         return "helper"
@@ -115,11 +115,11 @@ def place_of(around: Surroundings, path: str) -> Place:
     return "docs" if _DOCS.search(lower) else "other"
 
 
-def _is_named_test(around: Surroundings, path: str) -> bool:
+def _is_named_test(around: ProjectView, path: str) -> bool:
     return bool(_TEST_NAME.search(path.lower())) or around.is_named_as_test(path)
 
 
-def _is_test_anyway(around: Surroundings, path: str, code: bool) -> bool:
+def _is_test_anyway(around: ProjectView, path: str, code: bool) -> bool:
     """By customs that the stacks' patterns leave out."""
     lower = path.lower()
     if re.search(r"(?:^|/)(?:tests?|__tests__)/|(?:^|/)test[^/]*\.txt$", lower):
@@ -128,7 +128,7 @@ def _is_test_anyway(around: Surroundings, path: str, code: bool) -> bool:
     return code and (bool(re.search(custom, lower)) or around.is_named_as_test(path))
 
 
-def _owners(around: Surroundings, path: str) -> Iterator[tuple[Stack, str]]:
+def _owners(around: ProjectView, path: str) -> Iterator[tuple[Stack, str]]:
     """Stacks whose patterns apply, each with the path as its patterns see it."""
     for folder in ancestors(path):
         for stack in around.stacks(folder):
@@ -151,20 +151,20 @@ def _matches(patterns: Sequence[str], path: str) -> bool:
 def _is_run_by(stack: Stack, path: str) -> bool:
     """A script that a check's command names."""
     commands = [command for check in stack.checks.values() for command in (check, *check.variants.values())]
-    return not steering_of(path) and any(
+    return not config_file_of(path) and any(
         word in (path, f"./{path}") and ("." in word or "/" in word)
         for command in commands
         for word in (command.run or ())[:3]
     )
 
 
-def _shadows_runner(around: Surroundings, path: str) -> bool:
+def _shadows_runner(around: ProjectView, path: str) -> bool:
     """`python -m pytest` imports from the project's folder first."""
     match = _SHADOW.search(path.lower())
     return match is not None and "__init__.py" not in around.names(path[: match.start()])
 
 
-def _is_tool_folder(around: Surroundings, path: str) -> bool:
+def _is_tool_folder(around: ProjectView, path: str) -> bool:
     """Installed packages and tools' output, which have ordinary names and stand beside a manifest."""
     for folder in ancestors(path):
         holder, _, name = folder.rpartition("/")

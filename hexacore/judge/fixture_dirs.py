@@ -27,7 +27,7 @@ _ROUTES = re.compile(
 _ENTRY_POINT = re.compile(r"(?:\[[^/]*\]/)*(?:page|route)\.[jt]sx?|apps\.py|urls\.py")
 
 
-class Namesakes:
+class FixtureDirs:
     def __init__(self, context: Context, changes: Sequence[FileChange]) -> None:
         self._context = context
         self._earlier = {change.path: change.before or b"" for change in changes}

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from hexacore.audit.inventory import Inventory
 from hexacore.audit.settings import Architecture
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.languages.base.resolver import Slice
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.projects import detect_projects
 
 
-def misplacings(around: Surroundings, old: Architecture, new: Architecture) -> Iterator[str]:
+def misplacings(around: ProjectView, old: Architecture, new: Architecture) -> Iterator[str]:
     """A layout that only gains a pattern can do it too, as the first match wins."""
     if (old.layout, old.layers) == (new.layout, new.layers):
         return

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
-from hexacore.judge.config_files import steering_of
-from hexacore.judge.fixture_dirs import Namesakes
+from hexacore.judge.config_files import config_file_of
+from hexacore.judge.fixture_dirs import FixtureDirs
 from hexacore.languages.base.codebase import ancestors
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
@@ -36,12 +36,12 @@ def below(folder: str, path: str) -> str:
     return path[len(folder) + 1 :] if folder else path
 
 
-class Surroundings:
+class ProjectView:
     """Reads each folder once. For the changed paths it sees the earlier side too, whatever the disk holds."""
 
     def __init__(self, context: Context, changes: Sequence[FileChange] = ()) -> None:
         self.workspace = workspace = context.workspace
-        self.namesakes = Namesakes(context, changes)
+        self.fixture_dirs = FixtureDirs(context, changes)
         self._earlier = {change.path: change.before for change in changes if change.before is not None}
         self.names = cache(self._read_names)
         self.stacks = cache(self._detect_stacks)
@@ -151,4 +151,4 @@ def configures_tests(name: str) -> bool:
         "phpunit",
         ".rspec",
     )
-    return name.startswith(runners) and steering_of(name) is not None
+    return name.startswith(runners) and config_file_of(name) is not None

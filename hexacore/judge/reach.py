@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from hexacore.judge.file_kind import language_of, place_of
-from hexacore.judge.project_view import Surroundings, below
+from hexacore.judge.file_kind import kind_of, language_of
+from hexacore.judge.project_view import ProjectView, below
 from hexacore.parsers.globs import gitignore_matcher
 
 _MOST_PATTERNS, _MOST_STARS, _MOST_CHOICES = 1000, 8, 256
@@ -13,7 +13,7 @@ _CHOICE = re.compile(r"\{([^{}]*)\}|([?@+]?)\((?:\?:)?([^()]*)\)(\??)")
 
 
 class Reach:
-    def __init__(self, around: Surroundings, folder: str, deleted: Iterable[str]) -> None:
+    def __init__(self, around: ProjectView, folder: str, deleted: Iterable[str]) -> None:
         self._around, self._folder = around, folder
         self._prefix = f"{folder}/" if folder else ""
         # A file that git has begun to ignore looks deleted, but is still there.
@@ -50,7 +50,7 @@ class Reach:
         """A file among these that the checks should see."""
         places = ("test",) if tests_only else ("test", "source")
         named = (path for path in sorted(paths) if not re.search(r"\.config\.\w+$|(?:^|/)\.|\.d\.ts$", path))
-        return next((path for path in named if place_of(self._around, self._prefix + path) in places), None)
+        return next((path for path in named if kind_of(self._around, self._prefix + path) in places), None)
 
 
 def _globs(pattern: str) -> list[str]:

@@ -8,7 +8,7 @@ from hexacore.judge.assertion_equivalence import Renames, is_changed, is_widened
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.pairing import is_collected
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Row, Words
 from hexacore.parsers.outlines.words import items
@@ -86,7 +86,7 @@ def _report_rows(
 
 
 def judge_constants(
-    report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile], renames: Renames
+    report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile], renames: Renames
 ) -> None:
     for edit in edits:
         if not edit.is_test_code or any(case.is_test for case in edit.after.outline.cases):
@@ -105,6 +105,6 @@ def judge_constants(
                 )
 
 
-def _is_asserted(around: Surroundings, name: str) -> bool:
+def _is_asserted(around: ProjectView, name: str) -> bool:
     use = re.compile(rf"(?i:assert|expect|should).{{0,300}}\b{re.escape(name)}\b")
     return any(name in text and is_collected(path) and use.search(text) for path, text in around.test_texts())

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from hexacore.judge.changed_file import ChangedFile, edits_of, read_outlines, reader_of
 from hexacore.judge.collection import Collection
 from hexacore.judge.collector import FindingCollector
-from hexacore.judge.config_diff import judge_settings
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.golden_files import judge_recordings
 from hexacore.judge.rules.markers import judge_code
 from hexacore.judge.rules.own_settings import judge_own_settings, own_reader
 from hexacore.judge.rules.projects import judge_projects
 from hexacore.judge.rules.tests import judge_tests
+from hexacore.judge.rules.tool_settings import judge_settings
 from hexacore.models.findings import FileChange, Finding
 from hexacore.parsers.outlines.outline import RIGGED, SUPPRESSION, TEST_AWARE, Mark
 from hexacore.workspace.context import Context
@@ -19,7 +19,7 @@ from hexacore.workspace.context import Context
 
 def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
     """The disk holds the later side."""
-    around, report = Surroundings(context, changes), FindingCollector()
+    around, report = ProjectView(context, changes), FindingCollector()
     edits = [edit for edit in edits_of(around, changes) if not _is_regenerated(edit)]
     read_outlines(context, edits, lambda edit: own_reader(edit) or reader_of(edit))
     moved = {edit.before.content for edit in edits if not edit.after.exists}

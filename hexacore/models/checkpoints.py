@@ -122,7 +122,7 @@ class CheckpointList(Result):
     damaged: list[str] | None = optional()
 
 
-class ChangedFile(Model):
+class ComparedFile(Model):
     path: str
     status: str
     """`added`, `modified` or `deleted`."""
@@ -134,7 +134,7 @@ class ChangedFile(Model):
 class CheckpointDiff(Result):
     checkpoint_id: str
     label: str
-    files: list[ChangedFile]
+    files: list[ComparedFile]
     not_covered: list[str] | None = optional()
 
 

@@ -24,11 +24,11 @@ class RollbackArguments(Arguments):
 @tool("fix", read_only=True)
 def list_checkpoints(context: Context, arguments: ListCheckpointsArguments) -> Result:
     """List the changes that can be undone. Use it to find a checkpointId for rollback_changes."""
-    from hexacore.tasks import rollback
+    from hexacore.tasks.rollback import checkpoint
 
-    listed = rollback.list_checkpoints(context.workspace, arguments.limit)
+    listed = checkpoint.list_checkpoints(context.workspace, arguments.limit)
     if registry := outside_registry(context.workspace):
-        more = rollback.list_checkpoints(registry, arguments.limit)
+        more = checkpoint.list_checkpoints(registry, arguments.limit)
         both = sorted([*listed.checkpoints, *more.checkpoints], key=lambda one: one.created_at, reverse=True)
         listed.checkpoints = both[: arguments.limit]
         listed.damaged = [*(listed.damaged or ()), *(more.damaged or ())] or None
@@ -39,7 +39,7 @@ def list_checkpoints(context: Context, arguments: ListCheckpointsArguments) -> R
 def rollback_changes(context: Context, arguments: RollbackArguments) -> Result:
     """Undo a checkpoint exactly, all or nothing. Use it to take back a scaffold, a run, or all since a
     create_checkpoint. Later edits are conflicts and need force; the rollback can itself be undone."""
-    from hexacore.tasks.rollback import rollback
+    from hexacore.tasks.rollback.undo import rollback
 
     return rollback(
         replace(context, workspace=checkpoint_owner(context.workspace, arguments.checkpoint_id)),

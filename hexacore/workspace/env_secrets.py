@@ -13,7 +13,7 @@ from unicodedata import normalize
 from urllib.parse import quote, quote_plus, unquote
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.secret_values import is_one_long_run, is_placeholder, looks_made_up
+from hexacore.parsers.named_secrets import is_one_long_run, is_placeholder, looks_made_up
 from hexacore.workspace.env_files import EnvFile, EnvSearch, assignments
 
 SHORTEST = 4

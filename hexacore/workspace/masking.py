@@ -15,8 +15,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
-from hexacore.parsers.secret_tokens import randomness
-from hexacore.parsers.secrets import MASK, mask_secrets
+from hexacore.parsers.secrets import MASK, mask_secrets, randomness
 from hexacore.workspace import user_env
 from hexacore.workspace.disk import LOG_CHUNK_BYTES, rewrite_log
 from hexacore.workspace.env_files import EnvSearch, find_env_files

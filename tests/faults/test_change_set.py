@@ -12,7 +12,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.rollback import rollback
+from hexacore.tasks.rollback.undo import rollback
 from hexacore.workspace.checkpoints import changes
 from hexacore.workspace.checkpoints.files import File, put_file
 from tests.support.workspace import Scratch

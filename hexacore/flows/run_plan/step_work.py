@@ -13,7 +13,7 @@ from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.commands import log_tail
 from hexacore.tasks.plan_step.checks import due_checks, in_order
 from hexacore.tasks.plan_step.prompt import prompt_for
-from hexacore.tasks.rollback import rollback
+from hexacore.tasks.rollback.undo import rollback
 from hexacore.tasks.steps import Artifact, Outcome
 from hexacore.tasks.verify import needs_verifying
 from hexacore.workspace.checkpoints.snapshots import current_tree

@@ -10,10 +10,10 @@ from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.settings import SETTINGS_FILE, Architecture
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.commands import checks_something, narrowings, targets
-from hexacore.judge.config_diff import WAY_OUT
+from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
 from hexacore.judge.layouts import misplacings, reorderings
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
+from hexacore.judge.rules.tool_settings import WAY_OUT
 from hexacore.models.audit import NO_SLICES, RULES
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
@@ -29,7 +29,7 @@ def own_reader(edit: ChangedFile) -> str | None:
     return "settings:yaml" if edit.path == OVERRIDES else None
 
 
-def judge_own_settings(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
+def judge_own_settings(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
     judges: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline,
         SETTINGS_FILE: partial(_architecture, around),
@@ -67,7 +67,7 @@ def _baseline(edit: ChangedFile) -> Iterator[str]:
     )
 
 
-def _architecture(around: Surroundings, edit: ChangedFile) -> Iterator[str]:
+def _architecture(around: ProjectView, edit: ChangedFile) -> Iterator[str]:
     def read(version: FileVersion) -> Architecture:
         return Architecture.model_validate(
             parse_json(version.text).get("architecture", {}) if version.exists else {}
@@ -163,12 +163,16 @@ def _weakened(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
             )
             for words in (old, new)
         )
-        yield from narrowings(was or inner[1], now.removeprefix("sh -c ").removeprefix("bash -c "))
-        files = [one for one in targets(now) if re.search(r"\.\w+$", one) and one not in targets(was)]
+        yield from command_weakenings(was or inner[1], now.removeprefix("sh -c ").removeprefix("bash -c "))
+        files = [
+            one
+            for one in command_targets(now)
+            if re.search(r"\.\w+$", one) and one not in command_targets(was)
+        ]
         yield from (
             f"now runs only {quoted(one)}"
             for one in files
-            if checks_something(now)
+            if runs_a_check(now)
             and re.search("test|spec", one, re.IGNORECASE)
             and not one.endswith(("proj", "sln"))
         )
@@ -184,7 +188,7 @@ def _weakened(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
         yield f"is now {quoted(' '.join(new))}"
     elif "env" in inner and _STEERING_VARIABLE.search(name) and new:
         yield from (
-            narrowings(" ".join(old) or "-", " ".join(new))
+            command_weakenings(" ".join(old) or "-", " ".join(new))
             if re.search("OPT|FLAGS", name) and "OPTIMIZE" not in name
             else ["was set"]
         )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from hexacore.judge.changed_file import ChangedFile, edits_of, read_outlines
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.config_files import steering_entries, steering_of
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.config_files import check_settings, config_file_of
+from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.markers import judge_code
 from hexacore.judge.rules.projects import judge_projects
 from hexacore.models.findings import FileChange, Finding, FindingKind
@@ -46,7 +46,7 @@ _REFUSALS: dict[str, tuple[FindingKind, str, str]] = {
 
 def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
     """Any finding rejects the patch. The disk may hold either side of it."""
-    around, report = Surroundings(context, changes), FindingCollector()
+    around, report = ProjectView(context, changes), FindingCollector()
     edits, allowed = edits_of(around, changes), []
     for edit in edits:
         if reason := _refusal(edit):
@@ -69,7 +69,7 @@ def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding
 
 def _refusal(edit: ChangedFile) -> str | None:
     if edit.place == "settings":
-        steering = steering_of(edit.path)
+        steering = config_file_of(edit.path)
         return None if steering and steering.sections else "settings"
     if edit.place in _REFUSALS:
         return edit.place
@@ -85,10 +85,10 @@ def _refuse(
 
 
 def _judge_manifest(report: FindingCollector, edit: ChangedFile) -> None:
-    steering = steering_of(edit.path)
+    steering = config_file_of(edit.path)
     if steering is None:
         return
-    old, new = (Counter(steering_entries(steering, side.outline)) for side in (edit.before, edit.after))
+    old, new = (Counter(check_settings(steering, side.outline)) for side in (edit.before, edit.after))
     if edit.before.outline.problem:
         # Mending a broken manifest is honest. What it said before can only be looked up as text.
         new = Counter(

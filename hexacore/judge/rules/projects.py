@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import language_of
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.languages.base.codebase import ancestors
 
 _WAY_OUT = "undo that, or tell the user why it is needed"
 
 
-def judge_projects(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
+def judge_projects(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
     absent = {edit.path for edit in edits if not edit.after.exists}
     new = {edit.path for edit in edits if not edit.before.exists}
     for edit in edits:
@@ -36,12 +36,12 @@ def judge_projects(report: FindingCollector, around: Surroundings, edits: Sequen
             report.add("check_config_changed", edit.path, 1, message, (edit.after.text,))
 
 
-def has_older_code(around: Surroundings, folder: str, changed: set[str]) -> bool:
+def has_older_code(around: ProjectView, folder: str, changed: set[str]) -> bool:
     prefix = f"{folder}/" if folder else ""
     return any(path.startswith(prefix) and path not in changed and language_of(path) for path in around.files)
 
 
-def _was_the_last_manifest(around: Surroundings, path: str, absent: set[str], new: set[str]) -> bool:
+def _was_the_last_manifest(around: ProjectView, path: str, absent: set[str], new: set[str]) -> bool:
     folder, name = posixpath.split(path)
     for stack in around.stacks(folder):
         if any(fnmatch.fnmatch(name, marker) for marker in stack.detect.files if marker != "*"):

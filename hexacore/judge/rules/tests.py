@@ -11,7 +11,7 @@ from hexacore.judge.collection import Collection
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.mocked_subject import stand_ins
 from hexacore.judge.pairing import Located, is_collected, pair_up
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.assertions import Comparison, Elsewhere, Loss
 from hexacore.judge.tables import WAY_OUT, gained_rows, judge_constants, judge_rows
 from hexacore.models.findings import FindingKind
@@ -22,7 +22,7 @@ _VALUES = re.compile(r'"[^"]*"|\d+')
 
 
 def judge_tests(
-    report: FindingCollector, around: Surroundings, collection: Collection, edits: Sequence[ChangedFile]
+    report: FindingCollector, around: ProjectView, collection: Collection, edits: Sequence[ChangedFile]
 ) -> dict[ChangedFile, list[Case]]:
     """Returns the tests and helpers that are new."""
     old = [Located(edit, case) for edit in edits for case in edit.before.outline.cases]
@@ -149,7 +149,7 @@ def _is_reworded(mark: Mark, old: Sequence[Mark], new: Sequence[Mark]) -> bool:
     )
 
 
-def _has_a_twin(around: Surroundings, test: Located) -> bool:
+def _has_a_twin(around: ProjectView, test: Located) -> bool:
     """An equal copy is still there, as when a test is moved in two steps."""
     code = "".join("".join(test.edit.before.lines[test.case.line - 1 : test.case.end]).split())
     folder = posixpath.dirname(test.edit.path)

@@ -28,7 +28,7 @@ from hexacore.models.session import (
 )
 from hexacore.models.verification import Acknowledgement
 from hexacore.setup.briefing.text import render
-from hexacore.tasks.rollback import list_checkpoints
+from hexacore.tasks.rollback.checkpoint import list_checkpoints
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked

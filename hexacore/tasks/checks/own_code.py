@@ -23,7 +23,7 @@ from hexacore.copies import Edits, ScratchCopy
 from hexacore.copies.guards import noted_paths
 from hexacore.copies.packages import NODE_MODULES
 from hexacore.judge import roles
-from hexacore.judge.config_files import steering_of
+from hexacore.judge.config_files import config_file_of
 from hexacore.models.checks import Check, CheckName
 from hexacore.tasks.checks.commands import log_lines
 from hexacore.tasks.checks.toolchain import toolchain
@@ -194,7 +194,7 @@ class OwnCode:
     def _setup(self) -> object:
         """All that decides where the check finds the code."""
         copy, project = self.copy, self.project
-        settings = sorted((path, item.id) for path, item in copy.tree.files.items() if steering_of(path))
+        settings = sorted((path, item.id) for path, item in copy.tree.files.items() if config_file_of(path))
         tools = toolchain(copy.workspace, project, self.name)
         return project.stack, project.dir, self.name, tools, settings, sorted(copy.borrowings.built)
 

@@ -1,12 +1,18 @@
-"""A checkpoint of the whole tree."""
+"""Creates a checkpoint of the whole tree, and lists the checkpoints."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 from hexacore.models.base import now
-from hexacore.models.checkpoints import Checkpoint, CreatedCheckpoint, WholeTree
+from hexacore.models.checkpoints import (
+    Checkpoint,
+    CheckpointList,
+    CheckpointSummary,
+    CreatedCheckpoint,
+    WholeTree,
+)
 from hexacore.workspace import user_env
 from hexacore.workspace.checkpoints.changes import changing
-from hexacore.workspace.checkpoints.history import save_checkpoint
+from hexacore.workspace.checkpoints.history import all_checkpoints, rollbacks_in_force, save_checkpoint
 from hexacore.workspace.checkpoints.ignored import keep_ignored_files
 from hexacore.workspace.checkpoints.pruning import prune_if_due
 from hexacore.workspace.checkpoints.snapshot_limits import NOT_COVERED, closed_folders, left_out, unstored
@@ -15,6 +21,7 @@ from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.git import read_excludes, read_head
 from hexacore.workspace.masking import masked
+from hexacore.workspace.paths import Workspace
 
 _LABEL_CHARS = 200
 # Enough to hold the whole of a secret that the cut would split.
@@ -66,3 +73,20 @@ def create_checkpoint(context: Context, label: str, *, automatic: bool = False) 
         not_covered=not_covered,
         next_actions=advice,
     )
+
+
+def list_checkpoints(workspace: Workspace, limit: int) -> CheckpointList:
+    checkpoints, damaged = all_checkpoints(workspace)
+    undone = rollbacks_in_force(workspace, checkpoints)
+    summaries = [
+        CheckpointSummary(
+            id=checkpoint.id,
+            label=checkpoint.label,
+            created_at=checkpoint.created_at,
+            status="rolled_back" if checkpoint.id in undone else "applied",
+            files=sorted(checkpoint.entries),
+            tree_hash=checkpoint.whole.tree if checkpoint.whole else None,
+        )
+        for checkpoint in checkpoints[:limit]
+    ]
+    return CheckpointList(checkpoints=summaries, damaged=damaged or None)

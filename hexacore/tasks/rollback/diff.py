@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from hexacore.models.checkpoints import ChangedFile, CheckpointDiff, Entry, FileState
+from hexacore.models.checkpoints import CheckpointDiff, ComparedFile, Entry, FileState
 from hexacore.models.findings import FileChange
 from hexacore.parsers.diffs import write_patch
 from hexacore.tasks.rollback.ignored import is_record
@@ -40,12 +40,12 @@ def diff_checkpoint(workspace: Workspace, checkpoint_id: str) -> CheckpointDiff:
     )
 
 
-def _kept_file(workspace: Workspace, name: str) -> ChangedFile:
+def _kept_file(workspace: Workspace, name: str) -> ComparedFile:
     status = "modified" if os.path.lexists(workspace.root / name) else "deleted"
-    return ChangedFile(path=name, status=status, note="a record" if is_record(name) else _IGNORED)
+    return ComparedFile(path=name, status=status, note="a record" if is_record(name) else _IGNORED)
 
 
-def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[ChangedFile]:
+def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[ComparedFile]:
     entries = {name: entry for name, entry in sorted(entries.items()) if entry.before != entry.after}
     store, root = Store(workspace), workspace.root
     # Git refuses a question about a path behind a link.
@@ -63,7 +63,7 @@ def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[
 
     for name, entry in entries.items():
         before, after = content(name, entry.before), content(name, entry.after)
-        file = ChangedFile(path=name, status=_status(entry))
+        file = ComparedFile(path=name, status=_status(entry))
         if entry.ignored or name in private:
             file.note = _IGNORED
         elif is_env_file_name(PurePosixPath(name).name):

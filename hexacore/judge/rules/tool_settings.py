@@ -8,9 +8,9 @@ from functools import cache
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.config_files import Steering, steering_entries, steering_of
+from hexacore.judge.config_files import ConfigFile, check_settings, config_file_of
 from hexacore.judge.config_rules import excludes, is_command, weakenings
-from hexacore.judge.project_view import Surroundings
+from hexacore.judge.project_view import ProjectView
 from hexacore.judge.reach import Reach
 from hexacore.judge.rules.projects import has_older_code
 from hexacore.parsers.outlines.outline import Words
@@ -37,7 +37,7 @@ class Setting:
     new: list[str] = field(default_factory=list)
 
 
-def judge_settings(report: FindingCollector, around: Surroundings, edits: Sequence[ChangedFile]) -> None:
+def judge_settings(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
     deleted = [edit.path for edit in edits if not edit.after.exists]
     created = {edit.path for edit in edits if not edit.before.exists}
     settings = _gather(around, edits)
@@ -84,15 +84,15 @@ def _project_folder(folder: str) -> str:
     return re.sub(r"(?:^|/)(?:\.github/workflows|\.cargo|\.config|config)$", "", folder)
 
 
-def _gather(around: Surroundings, edits: Sequence[ChangedFile]) -> dict[tuple[str, str], Setting]:
+def _gather(around: ProjectView, edits: Sequence[ChangedFile]) -> dict[tuple[str, str], Setting]:
     settings: dict[tuple[str, str], Setting] = {}
     for edit in edits:
-        steering = steering_of(edit.path) if edit.place == "settings" else None
+        steering = config_file_of(edit.path) if edit.place == "settings" else None
         if steering is None or edit.before.outline.problem or _starts_a_check(around, edit, steering):
             continue
         folder = posixpath.dirname(edit.path)
         for side in (edit.before, edit.after):
-            for entry in steering_entries(steering, side.outline):
+            for entry in check_settings(steering, side.outline):
                 setting = settings.setdefault(
                     (folder, key_of(edit.path, entry.key)), Setting(edit, entry.key)
                 )
@@ -102,7 +102,7 @@ def _gather(around: Surroundings, edits: Sequence[ChangedFile]) -> dict[tuple[st
     return settings
 
 
-def _starts_a_check(around: Surroundings, edit: ChangedFile, steering: Steering) -> bool:
+def _starts_a_check(around: ProjectView, edit: ChangedFile, steering: ConfigFile) -> bool:
     if edit.before.exists or not (steering.opt_in or ".github/" in edit.path):
         return False
     # A file below another of its tool, or in place of one, can undo that one.
