@@ -11,17 +11,14 @@ from hexacore.audit.layout import LayoutMatch, LayoutPatterns
 from hexacore.audit.settings import Architecture
 from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import ancestors, folders_of, parent
-from hexacore.languages.base.resolver import OUTPUT_FOLDERS, ResolverSpec, Slice, SlicePosition
+from hexacore.languages.base.resolver import ResolverSpec, Slice, SlicePosition
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher, ignore_matcher, tidy
 from hexacore.parsers.syntax import suffix_of
 from hexacore.workspace.projects import Project
+from hexacore.workspace.tool_folders import output_folders, tool_folders
 
-_VENDORED = frozenset(
-    {"vendor", "vendored", "_vendor", "third_party", "third-party", "node_modules", "bower_components"}
-    | {"site-packages", ".yarn", ".next", ".nuxt", ".svelte-kit", ".tox", ".nox", ".bundle", "Pods"}
-)
 _SURELY_VENDORED = re.compile(r"(?:/(?:static|assets|public|wwwroot)/.*|(?<!/vendor))$")
 
 
@@ -143,7 +140,8 @@ class Inventory:
             for one in reversed([folder, *ancestors(folder)][:-1]):
                 if one not in self._foreign:
                     holder, _, name = one.rpartition("/")
-                    foreign = name in _VENDORED or (name in OUTPUT_FOLDERS and self._is_top(holder))
+                    is_output = name in tool_folders("unaudited", "top") and self._is_top(holder)
+                    foreign = is_output or name in tool_folders("unaudited")
                     self._foreign[one] = [*found, one] if foreign else found
                 found = self._foreign[one]
         return found
@@ -153,8 +151,8 @@ class Inventory:
 
     def _is_vendored(self, path: str, owner: _Owner | None) -> bool:
         foreign = self._foreign_folders(parent(path))
-        if foreign and (language := language_of(suffix_of(path))):
-            ordinary = OUTPUT_FOLDERS - language.output
+        if foreign and (language := languages_by_suffix().get(suffix_of(path))):
+            ordinary = tool_folders("unaudited", "top").keys() - output_folders(language.name)
             foreign = [folder for folder in foreign if folder.rpartition("/")[2] not in ordinary]
         if not foreign:
             return False

@@ -26,14 +26,13 @@ from hexacore.workspace import user_env
 from hexacore.workspace.checkpoints.trees import UNSTORED, Tree
 from hexacore.workspace.disk import TEMPORARY_PREFIX
 from hexacore.workspace.paths import STATE_DIR
-from hexacore.workspace.tool_folders import is_regenerable
+from hexacore.workspace.tool_folders import is_regenerable, tool_folders
 
 MAX_IGNORED_BYTES = 500_000_000
 """For all ignored files together, less installed packages. The largest are left out."""
 MAX_IGNORED_FILES = 5_000
 """An ignored folder with more files and folders is left out whole."""
 
-_BUILD_FOLDERS = frozenset({"build", "cjs", "dist", "es", "esm", "lib", "out"})
 _NEVER_BORROWED = frozenset({STATE_DIR, "__pycache__"})
 
 
@@ -160,7 +159,7 @@ class Borrower:
             return
         real = Path(self._prefix + top)
         is_folder = is_real_folder(str(real))
-        if is_folder and real.name in _BUILD_FOLDERS and paths:
+        if is_folder and real.name in tool_folders("loadable") and paths:
             self._found.built[top] = [path for path in paths if not path.endswith("/")]
         is_built = top in self._found.built or is_regenerable(real, is_folder=is_folder)
         kind: Kind = "built" if is_built else "ignored"

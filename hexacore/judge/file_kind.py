@@ -12,6 +12,7 @@ from hexacore.languages.base.codebase import ancestors
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher
 from hexacore.parsers.syntax import suffix_of
+from hexacore.workspace.tool_folders import tool_folders
 
 Role = Literal["source", "test", "fixture", "settings", "docs", "other"]
 FileKind = Literal[
@@ -47,9 +48,6 @@ ROLE_OF_KIND: dict[FileKind, Role] = {
 
 # These are matched in lower case: on most desktops `Conftest.py` is `conftest.py`.
 _OWN = re.compile(r"(?:^|/)(?:\.git|\.hexagen)(?:/|$)|^hexacore\.json$")
-_INSTALLED = re.compile(
-    r"(?:^|/)(?:node_modules|site-packages|\.venv|\.dart_tool|\.bundle|\.tox|__pycache__)/"
-)
 _STARTUP = re.compile(r"(?:^|/)(?:site|user)customize(?:\.py|/.*)$|\.pth$|-info/entry_points\.txt$")
 _SHADOW = re.compile(
     r"(?:^|/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|mypy|ruff|compileall)(?:\.pyc?|/__(?:init"
@@ -88,7 +86,7 @@ def kind_of(around: ProjectView, path: str) -> FileKind:
     lower = path.lower()
     if _OWN.search(lower):
         return "own"
-    if _INSTALLED.search(lower) or _is_tool_folder(around, path):
+    if _is_tool_folder(around, path):
         return "installed"
     if _SNAPSHOT.search(lower):
         return "snapshot"
@@ -165,23 +163,13 @@ def _shadows_runner(around: ProjectView, path: str) -> bool:
 
 
 def _is_tool_folder(around: ProjectView, path: str) -> bool:
-    """Installed packages and tools' output, which have ordinary names and stand beside a manifest."""
+    """Return whether a file is among installed packages or tools' output."""
+    if any(name in tool_folders("unjudged") for name in path.lower().split("/")[:-1]):
+        return True
     for folder in ancestors(path):
         holder, _, name = folder.rpartition("/")
-        if users := _FOLDER_USERS.get(name):
-            languages = {stack.language for stack in around.stacks(holder)}
-            if languages & users and (name != "env" or "pyvenv.cfg" in around.names(folder)):
+        for row in tool_folders("unjudged", "top").get(name, ()):
+            is_beside_manifest = any(stack.language == row.language for stack in around.stacks(holder))
+            if is_beside_manifest and (row.holds is None or row.holds in around.names(folder)):
                 return True
     return False
-
-
-_FOLDER_USERS: dict[str, set[str | None]] = {
-    "vendor": {"go", "php", "ruby", "rust"},
-    "venv": {"python"},
-    "env": {"python"},
-    "dist": {"python", "javascript"},
-    "target": {"rust"},
-    "obj": {"csharp"},
-    "deps": {"elixir"},
-    "_build": {"elixir"},
-}

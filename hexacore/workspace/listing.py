@@ -8,21 +8,7 @@ from typing import NamedTuple
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX, read_text
 from hexacore.workspace.git import GitError, git, is_in_repository, join_paths, split_paths
-
-# Never the user's work, even where no .gitignore says so.
-_NEVER = (
-    "node_modules",
-    ".venv",
-    "site-packages/",
-    "__pycache__/",
-    ".mypy_cache/",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".dart_tool/",
-    ".hexagen/",
-    TEMPORARY_PREFIX + "*",
-)
-_LIST = ("ls-files", "-zco", "--exclude-standard", *(f"--exclude={name}" for name in _NEVER))
+from hexacore.workspace.tool_folders import unlisted_patterns
 
 EMPTY_HEAD = b"ref: refs/heads/main\n"
 
@@ -81,7 +67,7 @@ def ignored_by(rules: dict[str, bytes], excludes: str, paths: Sequence[str]) -> 
     """Those of the paths that a listing would leave out, given these ignore files and this `info/exclude`."""
     if not paths:
         return set()
-    never = "\n".join(name for name in _NEVER if name != ".hexagen/")
+    never = "\n".join(_never_listed())
     with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
         for name, content in rules.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -94,16 +80,23 @@ def ignored_by(rules: dict[str, bytes], excludes: str, paths: Sequence[str]) -> 
     return {path[2:] for path in split_paths(answer)}
 
 
+def _never_listed() -> list[str]:
+    """Return the patterns of what is never the user's work, even where no .gitignore says so."""
+    return [*unlisted_patterns(), f"{TEMPORARY_PREFIX}*"]
+
+
 def _entries(root: Path) -> tuple[dict[str, None], bool]:
     """In git's order, which is nearly sorted, and without the repeats of a merge conflict."""
+    excluded = (f"--exclude={pattern}" for pattern in (*_never_listed(), ".hexagen/"))
+    command = ("ls-files", "-zco", "--exclude-standard", *excluded)
     if is_in_repository(root):
         # Git refuses another user's repository, and lists nothing in a folder that a parent ignores.
         with suppress(GitError):
-            entries = split_paths(git(*_LIST, cwd=root))
+            entries = split_paths(git(*command, cwd=root))
             if entries or (root / ".git").exists():
                 return dict.fromkeys(entries), True
     with _stand_in() as place:
-        return dict.fromkeys(split_paths(git(*place, *_LIST, cwd=root))), False
+        return dict.fromkeys(split_paths(git(*place, *command, cwd=root))), False
 
 
 @contextmanager

@@ -12,14 +12,13 @@ from hexacore.models.stacks import Command, Condition, FixerCommand, Stack
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.paths import Workspace, as_on_disk, glob_within, text_within
 from hexacore.workspace.stacks import CUSTOM, Catalog, load_catalog
+from hexacore.workspace.tool_folders import tool_folders
 
 # Below another project, a manifest in one of these supports that project and is not one itself.
 _SUPPORTING = frozenset(
     {"doc", "docs", "example", "examples", "sample", "samples", "test", "tests", "spec", "benchmarks"}
 )
-_FOREIGN = frozenset(
-    {"vendor", "third_party", "deps", "testdata", "fixtures", "__fixtures__", "node_modules"}
-)
+_TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__"})
 
 
 @dataclass(frozen=True)
@@ -189,7 +188,10 @@ def _is_excluded(folder: str, catalog: Catalog, outer: list[Project]) -> bool:
         return catalog.projects[folder] is None
     if any(catalog.projects.get(str(parent), {}) is None for parent in path.parents[:-1]):
         return True
-    if any(part in _FOREIGN or part.startswith(".") for part in path.parts):
+    if any(
+        part in _TEST_DATA or part in tool_folders("undetected") or part.startswith(".")
+        for part in path.parts
+    ):
         return True
     return any(
         _SUPPORTING.intersection(path.relative_to(project.dir).parts)

@@ -1,11 +1,15 @@
 """Every language implements the whole interface. A part that was left out could give a false green."""
 
+import tomllib
 from functools import cached_property
+from importlib.resources import files
+from typing import get_args
 
 import pytest
 
 from hexacore.languages import all_languages
 from hexacore.languages.base import Language
+from hexacore.workspace.tool_folders import Treatment, Where
 
 PARTS = [name for name, member in vars(Language).items() if isinstance(member, cached_property)]
 
@@ -14,3 +18,15 @@ PARTS = [name for name, member in vars(Language).items() if isinstance(member, c
 @pytest.mark.parametrize("part", PARTS)
 def test_a_language_has_every_part(name, part):
     assert getattr(all_languages()[name], part) is not None
+
+
+@pytest.mark.parametrize("name", [*all_languages(), "."])
+def test_a_language_lists_the_folders_that_its_tools_fill(name):
+    table = tomllib.loads((files("hexacore.languages") / name / "folders.toml").read_text())
+    assert table["folders"]
+    assert table.keys() <= {"folders", "regenerable", "only_own_output"}
+    for row in table["folders"]:
+        treatments = row.keys() - {"names", "manifests", "holds", "may_be_link"}
+        assert treatments <= set(get_args(Treatment))
+        assert {row[treatment] for treatment in treatments} <= set(get_args(Where))
+        assert ("manifests" in row) == ("beside-manifest" in row.values())

@@ -11,9 +11,6 @@ from typing import NamedTuple, Protocol
 from hexacore.languages.base.codebase import Codebase
 from hexacore.languages.base.imports import Reference
 
-# Ordinary names elsewhere, but tools' output when they are beside a manifest.
-OUTPUT_FOLDERS = frozenset({"dist", "build", "_build", "out", "target", "obj", "deps", "coverage", "venv"})
-
 Resolved = Iterable[tuple[Reference, str | None]]
 
 
@@ -74,8 +71,6 @@ class ResolverSpec:
     """How the paths of generated files end."""
     needs_declarations: bool = True
     """Resolving needs other files' declarations, so files that are not checked are parsed too."""
-    output: frozenset[str] = OUTPUT_FOLDERS
-    """Those of `OUTPUT_FOLDERS` in which its files are tools' output."""
     place: Callable[[str, SliceLayout], SlicePosition | None] | None = None
     """Replaces `layout.locate` for the files of this language."""
     folder_module: str = ""

@@ -188,4 +188,4 @@ def _stands_for(namespace: str, file: str) -> bool:
     return f"/{folder}".endswith((f"/{last}", f".{last}")) and name not in _LAYER_FILES
 
 
-RESOLVER = ResolverSpec(create=CSharpResolver, generated_endings=_GENERATED, output=frozenset(("obj",)))
+RESOLVER = ResolverSpec(create=CSharpResolver, generated_endings=_GENERATED)

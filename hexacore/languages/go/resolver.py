@@ -70,6 +70,4 @@ class GoResolver(Resolver):
         return next((folder for folder in folders if folder in self._packages), None)
 
 
-RESOLVER = ResolverSpec(
-    create=GoResolver, generated_endings=_GENERATED, needs_declarations=False, output=frozenset()
-)
+RESOLVER = ResolverSpec(create=GoResolver, generated_endings=_GENERATED, needs_declarations=False)

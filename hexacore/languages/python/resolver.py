@@ -175,5 +175,4 @@ RESOLVER = ResolverSpec(
     create=PythonResolver,
     generated_endings=_GENERATED,
     needs_declarations=False,
-    output=frozenset(("dist", "build", "venv")),
 )

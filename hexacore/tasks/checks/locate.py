@@ -8,11 +8,9 @@ from pathlib import Path, PurePosixPath
 from urllib.request import url2pathname
 
 from hexacore.languages.base.project import Host
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
-
-_DEPENDENCIES = frozenset({"node_modules", "site-packages", "dist-packages", ".hexagen"})
-_PROJECT_DEPENDENCIES = ("vendor", "deps", "_build", ".dart_tool")
+from hexacore.workspace.tool_folders import tool_folders
 
 
 class Locator:
@@ -42,10 +40,14 @@ class Locator:
     def _own(self, path: Path) -> str | None:
         if not path.is_relative_to(self._workspace.root):
             return None
-        if any(path.is_relative_to(self._project.path / folder) for folder in _PROJECT_DEPENDENCIES):
+        if any(
+            path.is_relative_to(self._project.path / folder) for folder in tool_folders("unreported", "top")
+        ):
             return None
         relative = self._workspace.relative(path)
-        return None if _DEPENDENCIES.intersection(relative.split("/")) else relative
+        return (
+            None if {STATE_DIR, *tool_folders("unreported")}.intersection(relative.split("/")) else relative
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
