@@ -21,8 +21,8 @@ from statistics import median
 
 from benchmarks.server import own_home, report
 from hexacore.audit.graph import with_import_graph
-from hexacore.audit.impact.implicit_deps import HABITS
 from hexacore.judge import roles
+from hexacore.languages import all_languages
 from hexacore.models.checks import Check
 from hexacore.tasks.checks.affected import affected_tests
 from hexacore.tasks.checks.run import run_check
@@ -69,11 +69,11 @@ def timed(context: Context, project: Project, changed: str | None = None) -> Tim
 
 def breaks(context: Context, project: Project, count: int, seed: int) -> Iterator[tuple[str, int, bytes]]:
     """A file, a line and the broken content. Files are drawn evenly, and then a line in each."""
-    survey, chance = with_import_graph(context, lambda survey: survey), random.Random(seed)
+    graph, chance = with_import_graph(context, lambda graph: graph), random.Random(seed)
     candidates = {}
-    for path, role in roles(context.workspace, survey.reports).items():
-        source = survey.inventory.sources[path]
-        if role == "source" and source.project == project.dir and source.language in HABITS:
+    for path, role in roles(context.workspace, graph.reports).items():
+        source = graph.inventory.sources[path]
+        if role == "source" and source.project == project.dir and source.language:
             text = (context.workspace.root / path).read_bytes().decode(errors="surrogateescape")
             lines = text.split("\n")
             spots = [
@@ -83,7 +83,7 @@ def breaks(context: Context, project: Project, count: int, seed: int) -> Iterato
                 for old in SWAPS
                 if old in line
             ]
-            if spots and not HABITS[source.language].never_built(text):
+            if spots and not all_languages()[source.language].impact.never_built(text):
                 candidates[path] = lines, spots
     for path in chance.choices(sorted(candidates), k=count):
         lines, spots = candidates[path]

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
+    from hexacore.languages.base.impact import ImplicitDeps
     from hexacore.languages.base.imports import Facts
     from hexacore.languages.base.project import ProjectSupport
     from hexacore.languages.base.resolver import ResolverSpec
@@ -33,6 +34,11 @@ class Language:
     def resolver(self) -> "ResolverSpec":
         """How the audit finds the file that an import means."""
         return cast("ResolverSpec", self._load("resolver", "RESOLVER"))
+
+    @cached_property
+    def impact(self) -> "ImplicitDeps":
+        """How code depends on other code without an import, for choosing the tests that a change affects."""
+        return cast("ImplicitDeps", self._load("impact", "IMPLICIT_DEPS"))
 
     @cached_property
     def outline(self) -> "Dialect":

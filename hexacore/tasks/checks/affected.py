@@ -1,14 +1,14 @@
-"""The projects and the tests that a change concerns. In doubt, that is all of them."""
+"""Chooses the projects and the tests that a change affects. In doubt, that is all of them."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hexacore.audit.graph import ImportGraph, with_import_graph
-from hexacore.audit.impact.reach import ImpactGraph
+from hexacore.audit.impact import ImpactGraph
 from hexacore.judge import Role, roles
-from hexacore.languages import project_support
+from hexacore.languages import all_languages, project_support
 from hexacore.languages.base.codebase import parent
 from hexacore.languages.base.project import Host
 from hexacore.tasks.checks.dependents import Dependents, key_of
@@ -18,14 +18,14 @@ from hexacore.workspace.projects import Project, detect_projects
 
 # Windows takes 32,767 characters for a whole command line.
 _MOST_SCOPE_CHARS = 24_000 if os.name == "nt" else 100_000
-_RUNNER_SETTINGS = (
-    r"^(\.rspec|\.mocharc.*|(package|composer)\.json|phpunit.*|.*\.(config\.\w+|toml|ini|cfg))$"
-)
+_SETTINGS_FILE = re.compile(r"\.(config\.\w+|toml|ini|cfg)$")
 _UNTRACEABLE: dict[Role, str] = {"settings": "settings", "fixture": "a fixture", "other": "not source code"}
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The tests of a project that have to run, and why."""
+
     scope: tuple[str, ...] | None
     """Relative to the project. None: run everything. Empty: no code of this project's was changed."""
     reason: str
@@ -34,109 +34,140 @@ class Selection:
 
 
 def touched_projects(context: Context, paths: Sequence[str]) -> list[Project]:
-    """The projects that hold these files, and all that depend on those, outermost first."""
+    """Return the projects that hold these files, and all that depend on those, outermost first."""
     projects = detect_projects(context.workspace, strict=False)
     if not paths or [project.dir for project in projects] in ([], ["."]):
         return projects if paths else []
-    dependents = Dependents(context.workspace, projects, _survey(context))
-    found = {
-        key
-        for path, role in roles(context.workspace, paths).items()
-        for key in dependents.concerned(path, role)
-    }
-    return [project for project in projects if key_of(project) in found]
+    dependents = Dependents(context.workspace, projects, _whole_graph(context))
+    touched: set[tuple[str, str]] = set()
+    for path, role in roles(context.workspace, paths).items():
+        touched |= dependents.concerned(path, role)
+    return [project for project in projects if key_of(project) in touched]
 
 
 def affected_tests(context: Context, project: Project, paths: Sequence[str]) -> Selection:
-    """`paths` are all the changed files of the workspace, deleted ones too."""
-    workspace, survey = context.workspace, _survey(context)
-    others = [one for one in detect_projects(workspace, strict=False) if key_of(one) != key_of(project)]
-    dependents = Dependents(workspace, [project, *others], survey)
+    """Return the project's tests that a change can affect.
+
+    `paths` are all the changed files of the workspace, deleted ones too.
+    """
+    workspace, imports, key = context.workspace, _whole_graph(context), key_of(project)
+    others = [other for other in detect_projects(workspace, strict=False) if key_of(other) != key]
+    dependents = Dependents(workspace, [project, *others], imports)
     changed = {
         path: role
         for path, role in roles(workspace, paths).items()
-        if key_of(project) in dependents.concerned(path, role)
+        if key in dependents.concerned(path, role)
     }
-    graph = ImpactGraph(context, survey)
-    if doubt := _doubt(context, project, graph, changed):
-        return _everything(doubt)
-    prefix = project.prefix
-    host, language = Host(workspace, project), project_support(project.settings.language)
-    own = roles(workspace, [path for path in graph.sources if key_of(project) in dependents.owners(path)])
-    runnable = language.runnable(
-        host, [path.removeprefix(prefix) for path, role in own.items() if role == "test"]
-    )
-    if runnable is None:
-        return _everything("the test runner's settings don't allow for running a part")
-    tests = [prefix + name for name in _in_default_scope(project, runnable)]
-    if unknown := next((path for path in tests if path not in graph.sources), None):
-        return _everything(f"the imports of {unknown} are not known")
-    code = [path for path, role in changed.items() if role != "docs"]
-    if unused := sorted(set(code) - graph.used_by(tests)):
-        return _everything(f"no test imports {unused[0]}, though one may load it in another way")
-    reach = graph.reach([*own, *tests], code, changed.keys() - code)
-    preloaded = reach.everywhere or _loaded_by_settings(host, own, reach.files)
-    if preloaded:
-        return _everything(f"the change reaches {preloaded}, which acts on code that doesn't import it")
-    chosen = [path for path in tests if path in reach.files]
-    if not chosen:
-        if code or reach.files:
-            return _everything("no test imports the code that the change reaches")
-        return Selection((), "No code that this project uses was changed.", tests)
-    reached = sorted(path.removeprefix(prefix) for path in reach.files if path in own)
-    scope = language.scope_for(host, [path.removeprefix(prefix) for path in chosen], reached)
-    folders = tuple(f"{prefix}{one}/" for one in scope)
-    not_run = [path for path in tests if not f"{path}/".startswith(folders) and path not in reach.files]
-    if not not_run or "." in scope or sum(len(one) + 3 for one in scope) > _MOST_SCOPE_CHARS:
-        return _everything("the change reaches all tests, or too many to name")
-    reason = f"{len(tests) - len(not_run)} of {len(tests)} test files reach the change."
-    return Selection(tuple(scope), reason, not_run)
+    graph = ImpactGraph(context, imports)
+    if not _takes_scope(project):
+        return _everything("the test command has no {scope}")
+    if why := _why_untraceable(context, graph, changed):
+        return _everything(why)
+    own = roles(workspace, [path for path in graph.sources if key in dependents.owners(path)])
+    return _Selector(Host(workspace, project), project, graph, own).select(changed)
 
 
-def _survey(context: Context) -> ImportGraph:
-    return with_import_graph(context, lambda survey: survey, whole=True)
+def _whole_graph(context: Context) -> ImportGraph:
+    return with_import_graph(context, lambda graph: graph, whole=True)
 
 
 def _everything(why: str) -> Selection:
     return Selection(None, f"All tests run, since {why}.")
 
 
-def _doubt(context: Context, project: Project, graph: ImpactGraph, changed: Mapping[str, Role]) -> str | None:
+def _takes_scope(project: Project) -> bool:
     commands = applicable_commands(project, "test")
-    if not all(any("{scope}" in word for word in command.run or ()) for command in commands):
-        return "the test command has no {scope}"
+    return all(any("{scope}" in word for word in command.run or ()) for command in commands)
+
+
+def _why_untraceable(context: Context, graph: ImpactGraph, changed: Mapping[str, Role]) -> str | None:
+    """Return why the graph can't tell what uses one of the changed files, or None if it can for all."""
     for path, role in changed.items():
+        if role == "docs":
+            continue
         if role in _UNTRACEABLE:
             return f"{path} changed, which is {_UNTRACEABLE[role]}"
-        if role != "docs" and not os.path.lexists(context.workspace.root / path):
+        if not os.path.lexists(context.workspace.root / path):
             return f"{path} is gone, and with it the trace of what used it"
-        if role != "docs" and not graph.is_understood(path):
+        if not graph.is_understood(path):
             return f"{path} changed, whose imports can't be read"
     return None
 
 
+class _Selector:
+    """Selects among the tests of one project, whose source files and their roles are `own`."""
+
+    def __init__(self, host: Host, project: Project, graph: ImpactGraph, own: Mapping[str, Role]) -> None:
+        self._host, self._project, self._graph, self._own = host, project, graph, own
+        self._support = project_support(project.settings.language)
+
+    def select(self, changed: Mapping[str, Role]) -> Selection:
+        tests = self._runnable_tests()
+        if tests is None:
+            return _everything("the test runner's settings don't allow for running a part")
+        if unknown := [path for path in tests if path not in self._graph.sources]:
+            return _everything(f"the imports of {unknown[0]} are not known")
+        code = [path for path, role in changed.items() if role != "docs"]
+        if unused := sorted(set(code) - self._graph.used_by(tests)):
+            return _everything(f"no test imports {unused[0]}, though one may load it in another way")
+        impact = self._graph.impact([*self._own, *tests], code, changed.keys() - code)
+        if preloaded := impact.global_file or self._preloaded_helper(impact.files):
+            return _everything(f"the change reaches {preloaded}, which acts on code that doesn't import it")
+        if not impact.files.isdisjoint(tests):
+            return self._narrowed(tests, impact.files)
+        if code or impact.files:
+            return _everything("no test imports the code that the change reaches")
+        return Selection((), "No code that this project uses was changed.", tests)
+
+    def _runnable_tests(self) -> list[str] | None:
+        """Return the test files that a whole run takes in, or None if the runner can't be given a part."""
+        tests = self._in_project(path for path, role in self._own.items() if role == "test")
+        runnable = self._support.runnable(self._host, tests)
+        if runnable is None:
+            return None
+        return [self._project.prefix + name for name in _in_default_scope(self._project, runnable)]
+
+    def _narrowed(self, tests: list[str], reached: set[str]) -> Selection:
+        """Return the scope that runs the reached tests. Where it has to name folders, it runs others too."""
+        chosen = self._in_project(path for path in tests if path in reached)
+        reached_here = sorted(self._in_project(self._own.keys() & reached))
+        scope = self._support.scope_for(self._host, chosen, reached_here)
+        folders = tuple(f"{self._project.prefix}{word}/" for word in scope)
+        not_run = [path for path in tests if not f"{path}/".startswith(folders) and path not in reached]
+        if not not_run or "." in scope or sum(len(word) + 3 for word in scope) > _MOST_SCOPE_CHARS:
+            return _everything("the change reaches all tests, or too many to name")
+        reason = f"{len(tests) - len(not_run)} of {len(tests)} test files reach the change."
+        return Selection(tuple(scope), reason, not_run)
+
+    def _in_project(self, paths: Iterable[str]) -> list[str]:
+        return [path.removeprefix(self._project.prefix) for path in paths]
+
+    def _preloaded_helper(self, reached: set[str]) -> str | None:
+        """Return a reached helper that the runner's settings name, since that is loaded for every test."""
+        helpers = [path for path in sorted(reached) if self._own.get(path) == "fixture"]
+        if not helpers:
+            return None
+        settings = "\n".join(map(self._host.read, filter(_is_runner_settings, self._host.files)))
+        for path in helpers:
+            folder, _, name = path.rpartition("/")
+            deps = self._graph.implicit_deps(path)
+            if name in deps.enclosing_files + deps.enclosing_test_files:
+                continue  # The graph knows what these run for.
+            lead = rf"{re.escape(folder.rpartition('/')[2])}[./]|\./|(?:-p|-r|--require)\s+"
+            if re.search(rf"(?:{lead}){re.escape(name.rpartition('.')[0])}\b", settings):
+                return path
+        return None
+
+
+def _is_runner_settings(path: str) -> bool:
+    is_named = (language.impact.runner_settings(path) for language in all_languages().values())
+    return not parent(path) and bool(_SETTINGS_FILE.search(path) or any(is_named))
+
+
 def _in_default_scope(project: Project, tests: list[str]) -> list[str]:
-    """A scope takes the place of `defaultScope`, and must not bring in what that leaves out."""
+    """Return the tests inside `defaultScope`: a scope replaces it, and must not bring in what it omits."""
     words = [word for command in applicable_commands(project, "test") for word in command.default_scope]
     if not words or not all((project.path / word).exists() for word in words):
         return tests
     roots = [project.path / word for word in words]
     return [name for name in tests if any(map((project.path / name).is_relative_to, roots))]
-
-
-def _loaded_by_settings(host: Host, own: Mapping[str, Role], reached: set[str]) -> str | None:
-    """A helper that a runner's settings name is loaded for every test."""
-    helpers = [path for path in sorted(reached) if own.get(path) == "fixture"]
-    if not helpers:
-        return None
-    at_top = [name for name in host.files if not parent(name) and re.search(_RUNNER_SETTINGS, name)]
-    settings = "\n".join(map(host.read, at_top))
-    for path in helpers:
-        folder, _, name = path.rpartition("/")
-        stem = name.rpartition(".")[0]
-        if stem not in ("conftest", "__init__") and re.search(
-            rf"(?:{re.escape(folder.rpartition('/')[2])}[./]|\./|(?:-p|-r|--require)\s+){re.escape(stem)}\b",
-            settings,
-        ):
-            return path
-    return None
