@@ -20,10 +20,10 @@ from hexacore.models import (
     plans,
     results,
     runs,
-    session,
     verification,
 )
 from hexacore.models.base import Strict
+from hexacore.setup.briefing import SessionResult
 from hexacore.tasks.scaffold.write import SliceResult
 from hexacore.tools.catalog import TOOLS
 from hexacore.tools.offers import Prompt, Resource, built_in_offers
@@ -47,7 +47,7 @@ RESULTS: dict[str, type[BaseModel]] = {
     "create_checkpoint": checkpoints.CreatedCheckpoint,
     "list_checkpoints": checkpoints.CheckpointList,
     "rollback_changes": checkpoints.RollbackResult,
-    "resume_session": session.SessionResult,
+    "resume_session": SessionResult,
     "record_decision": memory.DecisionResult,
     "define_contract": memory.ContractResult,
     "record_handoff": memory.HandoffResult,

@@ -3,8 +3,8 @@
 import pytest
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.scaffold.edits import apply_edit
-from hexacore.tasks.scaffold.manifest import EditRule
+from hexacore.models.templates import EditRule
+from hexacore.tasks.scaffold.from_templates import apply_edit
 from hexacore.tasks.scaffold.names import Name
 
 

@@ -23,13 +23,12 @@ _QUICK_HOOK_SECONDS = 25
 
 
 def _init(session: Session, parsed: argparse.Namespace) -> int:
-    from hexacore.setup.init.apply import apply
-    from hexacore.setup.init.proposal import Wishes, propose
+    from hexacore.setup.init.proposal import InitOptions, apply, propose
 
     clients = tuple(dict.fromkeys(parsed.client or ["claude"] * parsed.hooks))
     if parsed.hooks and "claude" not in clients:
         raise HexaCoreError("The hooks are Claude Code's; add --client claude, or leave --hooks out.")
-    proposal = propose(session.context, Wishes(clients, parsed.hooks, parsed.local, parsed.baseline))
+    proposal = propose(session.context, InitOptions(clients, parsed.hooks, parsed.local, parsed.baseline))
     if parsed.yes or proposal.is_empty:
         return _show(session, apply(session.context, proposal))
     if not (sys.stdin.isatty() and session.readable):
@@ -82,7 +81,7 @@ def _hook(session: Session, parsed: argparse.Namespace) -> int:
 
 
 def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | None:
-    from hexacore.setup.hooks import events
+    from hexacore.setup import hooks
 
     event = None
     with suppress(ValueError):
@@ -90,12 +89,11 @@ def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | No
     if not isinstance(event, dict):
         raise HexaCoreError("Its input must be the JSON object that Claude Code sends.")
     if not any(map(os.environ.get, ("HEXACORE_WORKSPACE", "CLAUDE_PROJECT_DIR"))):
-        session.workspace_flag = session.workspace_flag or events.project_around(event)
+        session.workspace_flag = session.workspace_flag or hooks.find_workspace(event)
     context = session.context.within(parsed.budget if parsed.event == "stop" else _QUICK_HOOK_SECONDS)
     context.workspace.check_format()
     settle_interrupted_change(context)
-    hooks = {"session-start": events.session_start, "prompt": events.prompt, "stop": events.stop}
-    return hooks[parsed.event](context, event)
+    return hooks.HANDLERS[parsed.event](context, event)
 
 
 COMMANDS = (

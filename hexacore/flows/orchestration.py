@@ -16,8 +16,8 @@ from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.checks.advice import next_actions
 from hexacore.tasks.checks.baseline import is_accepted
-from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name
+from hexacore.tasks.scaffold.write import drafter_for
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.checkpoints.history import find_checkpoint, rollbacks_in_force
 from hexacore.workspace.context import Context, new_id

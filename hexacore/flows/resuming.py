@@ -4,8 +4,8 @@ from hexacore.flows.graph import Node
 from hexacore.memory.plans import OrchestratePlan
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import SliceRequest
-from hexacore.tasks.scaffold.draft import drafter_for
 from hexacore.tasks.scaffold.names import Name, folded
+from hexacore.tasks.scaffold.write import drafter_for
 from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.processes import end_processes_of
 from hexacore.workspace.projects import Project

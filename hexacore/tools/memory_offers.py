@@ -31,7 +31,7 @@ class FixArguments(Arguments):
 @prompt("memory")
 def design_feature(context: Context, arguments: DesignArguments) -> str:
     """Design a feature before any code: its slices, contract, decisions and plan."""
-    from hexacore.setup.briefing import prompts
+    from hexacore.setup import prompts
 
     return prompts.design_feature(context, arguments.requirement, arguments.stack)
 
@@ -39,7 +39,7 @@ def design_feature(context: Context, arguments: DesignArguments) -> str:
 @prompt("memory")
 def implement_slice(context: Context, arguments: ImplementArguments) -> str:
     """Implement a behaviour in one slice, test first, by this project's rules."""
-    from hexacore.setup.briefing import prompts
+    from hexacore.setup import prompts
 
     return prompts.implement_slice(context, arguments.slice, arguments.behaviour)
 
@@ -47,7 +47,7 @@ def implement_slice(context: Context, arguments: ImplementArguments) -> str:
 @prompt("memory")
 def fix_failing_checks(context: Context, arguments: FixArguments) -> str:
     """Make a stack's checks pass by fixing the code, and never the tests."""
-    from hexacore.setup.briefing import prompts
+    from hexacore.setup import prompts
 
     return prompts.fix_failing_checks(context, arguments.stack)
 

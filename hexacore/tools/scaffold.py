@@ -32,8 +32,7 @@ class ScaffoldArguments(Arguments):
 def execute_scaffolding(context: Context, arguments: ScaffoldArguments) -> Result:
     """Write a vertical slice (entity, port, use cases, adapter, presentation, tests) that fits the project.
     Use it to add one slice or layer without running checks. An empty folder gets a minimal project."""
-    from hexacore.tasks.scaffold.clone.home import project_for
-    from hexacore.tasks.scaffold.write import preview, scaffold
+    from hexacore.tasks.scaffold.write import preview, project_for, scaffold
 
     project = project_for(context, arguments.stack, arguments.target_dir, arguments.like)
     request = SliceRequest(

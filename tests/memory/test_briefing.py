@@ -5,7 +5,7 @@ import pytest
 
 from hexacore.memory.maintenance import save_report
 from hexacore.models.maintenance import MaintenanceReport, StoreReport
-from hexacore.setup.briefing.budget import tokens
+from hexacore.setup.briefing import tokens
 from tests.memory.support import PYTHON, SECRET, as_windows_saves, decide, everything, ran
 from tests.support.mcp import call, connect
 

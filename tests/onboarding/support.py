@@ -1,7 +1,6 @@
 import json
 
-from hexacore.setup.init.apply import apply
-from hexacore.setup.init.proposal import Wishes, propose
+from hexacore.setup.init.proposal import InitOptions, apply, propose
 
 
 def scaffold(scratch, name, **arguments):
@@ -23,10 +22,10 @@ def commit_all(scratch):
     scratch.git("commit", "-qm", "Work")
 
 
-def proposal(scratch, **wishes):
-    return propose(scratch.context(), Wishes(**wishes)).result.to_json()
+def proposal(scratch, **options):
+    return propose(scratch.context(), InitOptions(**options)).result.to_json()
 
 
-def init(scratch, baseline=False, **wishes):
+def init(scratch, baseline=False, **options):
     context = scratch.context()
-    return apply(context, propose(context, Wishes(baseline=baseline, **wishes))).to_json()
+    return apply(context, propose(context, InitOptions(baseline=baseline, **options))).to_json()

@@ -1,26 +1,36 @@
 """The draft of a slice that is rendered from its stack's templates."""
 
+import codecs
 import re
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hexacore.audit.layout import LayoutPatterns
 from hexacore.audit.settings import load_settings
+from hexacore.languages import all_languages
 from hexacore.languages.base.codebase import join
 from hexacore.languages.base.project import Host
 from hexacore.memory.contracts import contract_fields
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import EntityField, Layer, SliceRequest
+from hexacore.models.templates import EditRule, FileRule, Manifest, Part
 from hexacore.parsers.globs import gitignore_matcher
-from hexacore.tasks.scaffold.drafts import BUILDS_ON, LAYERS, Draft, refuse_conflicts
-from hexacore.tasks.scaffold.edits import apply_edit, with_line_ends_of
-from hexacore.tasks.scaffold.guards import refuse_a_nested_host, refuse_ignored_files
-from hexacore.tasks.scaffold.manifest import EditRule, FileRule, Part
+from hexacore.tasks.scaffold.draft import (
+    BUILDS_ON,
+    DEVICES,
+    LAYERS,
+    Draft,
+    refuse_a_nested_host,
+    refuse_conflicts,
+    refuse_ignored_files,
+    refuse_reserved_name,
+)
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.relocate.fitting import fit
 from hexacore.tasks.scaffold.relocate.mover import Mover
 from hexacore.tasks.scaffold.templates import Templates
-from hexacore.tasks.scaffold.variables import template_variables
 from hexacore.workspace.checkpoints.files import locate, read_file
 from hexacore.workspace.checkpoints.history import applied_checkpoints
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -199,3 +209,98 @@ class TemplateDrafter:
 
     def _render(self, source: str) -> str:
         return self._templates.render(source, self._variables)
+
+
+_DEFAULT_FIELDS = (EntityField(name="name", type="string"),)
+
+
+@dataclass(frozen=True)
+class TemplateField:
+    name: Name
+    type: str
+    required: bool
+    description: str | None
+
+
+def template_variables(
+    host: Host, project: Project, manifest: Manifest, request: SliceRequest
+) -> dict[str, Any]:
+    name = Name.parse(request.name, "slice name")
+    refuse_reserved_name(name, request.name, project.stack, manifest.keywords + manifest.reserved_slices)
+    entity = name.singular
+    if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICES):
+        entity = Name((*entity.words, "entity"))
+    language = all_languages().get(project.settings.language or "")
+    return {
+        "host": host,
+        "project": _project_name(project, manifest),
+        "slice": name,
+        "entity": entity,
+        "description": request.description,
+        "fields": _fields(request.fields or [], manifest, project.stack),
+        "keywords": manifest.keywords,
+        **(language.scaffold(host) if language else {}),
+    }
+
+
+def _project_name(project: Project, manifest: Manifest) -> Name:
+    """For a new host: its folder's name, where that makes an identifier."""
+    with suppress(HexaCoreError):
+        name = Name.parse(project.path.name.replace(".", " "), "folder name")
+        if not name.is_among(manifest.keywords + manifest.reserved_slices):
+            return name
+    return Name(("app",))
+
+
+def _fields(given: list[EntityField], manifest: Manifest, stack: str) -> list[TemplateField]:
+    fields: dict[str, TemplateField] = {}
+    for field in given:
+        name = Name.parse(field.name, "field name")
+        if name.flat in fields:
+            raise HexaCoreError(f"The field {field.name!r} is given twice; give it once.")
+        if name.flat == "id" and field.type != "string":
+            raise HexaCoreError(
+                "Every entity has a generated string `id`; leave that field out or rename it."
+            )
+        if name.is_among(manifest.reserved_fields):
+            raise HexaCoreError(f"{field.name!r} is a reserved word in {stack}; give the field another name.")
+        if name.flat != "id":
+            description = (field.description or "").strip() or None
+            fields[name.flat] = TemplateField(name, field.type, field.required, description)
+    return list(fields.values()) or _fields(list(_DEFAULT_FIELDS), manifest, stack)
+
+
+def with_line_ends_of(original: bytes, text: bytes) -> bytes:
+    return re.sub(rb"\r?\n", b"\r\n", text) if b"\r\n" in original else text
+
+
+def apply_edit(content: bytes, rule: EditRule, insert: str, unless: str | None) -> bytes:
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    raw = content.removeprefix(mark).splitlines(keepends=True)
+    lines = [line.decode(errors="replace").rstrip("\r\n") for line in raw]
+    insert = insert.rstrip("\n")
+    present = unless or r"^\s*" + r"\s+".join(map(re.escape, insert.split()))
+    if re.search(present, "\n".join(lines), re.MULTILINE):
+        return content
+
+    position, among = _position(lines, rule, insert)
+    if rule.apart and not among:
+        above = "\n" if position and lines[position - 1].strip() else ""
+        below = "\n" if position < len(lines) and lines[position].strip() else ""
+        insert = f"{above}{insert}{below}"
+    if position and not raw[position - 1].endswith((b"\n", b"\r")):
+        insert = f"\n{insert}"
+    raw.insert(position, with_line_ends_of(content, f"{insert}\n".encode()))
+    return mark + b"".join(raw)
+
+
+def _position(lines: list[str], rule: EditRule, insert: str) -> tuple[int, bool]:
+    def matching(pattern: str | None) -> list[int]:
+        return [index for index, line in enumerate(lines) if pattern and re.search(pattern, line)]
+
+    if peers := matching(rule.among):
+        earlier = [index for index in peers if lines[index].strip() < insert.strip()]
+        return (earlier[-1] + 1 if earlier else peers[0]), True
+    if found := matching(rule.after):
+        return found[-1] + 1, False
+    return next(iter(matching(rule.before)), len(lines)), False

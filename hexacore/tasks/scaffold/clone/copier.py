@@ -2,22 +2,28 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 
 from hexacore.audit.graph import ImportGraph, with_import_graph
 from hexacore.languages.base.codebase import join, parent
 from hexacore.models.errors import HexaCoreError, unknown
-from hexacore.models.slices import SliceRequest
+from hexacore.models.slices import Mention, SliceRequest
+from hexacore.models.text import sendable
 from hexacore.parsers.splicing import line_end_of
-from hexacore.tasks.scaffold.clone.dialects import Dialect, dialect_of
+from hexacore.tasks.scaffold.clone.dialects import Dialect, dialect_of, idiom_spans
 from hexacore.tasks.scaffold.clone.foreign import Foreign
-from hexacore.tasks.scaffold.clone.mentions import find_mentions
 from hexacore.tasks.scaffold.clone.original import Finder, Original, leads_into
-from hexacore.tasks.scaffold.clone.renaming import Renamer
+from hexacore.tasks.scaffold.clone.renamer import Renamer
 from hexacore.tasks.scaffold.clone.spellings import Occurrence, Spellings, usual_joiner
-from hexacore.tasks.scaffold.drafts import BUILDS_ON, Draft, refuse_conflicts
-from hexacore.tasks.scaffold.guards import refuse_ignored_files, refuse_reserved_name
+from hexacore.tasks.scaffold.draft import (
+    BUILDS_ON,
+    Draft,
+    refuse_conflicts,
+    refuse_ignored_files,
+    refuse_reserved_name,
+)
 from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.scaffold.templates import Templates
 from hexacore.workspace.checkpoints.files import File, locate, read_file
@@ -209,3 +215,57 @@ def _text_of(path: str, file: File) -> str | None:
     text = file.content.decode(errors="surrogateescape")
     # Text in a legacy encoding has a few odd bytes, and a picture has them from its first.
     return None if re.search("[\x01-\x08\x0e-\x1a]|^[\udc80-\udcff]", text[:2000]) else text
+
+
+MAX_MENTIONS = 100
+_LINES_A_FILE = 8
+_MACHINE_MADE = re.compile(
+    r"(\.lock|-lock\.\w+|\.sum|\.min\.\w+|\.map|\.svg|(^|/)(CHANGELOG|LICEN[SC]E)[^/]*)$"
+)
+_ENV_FILE = re.compile(r"(^|[/.])env(rc)?(\.[^/]*)?$")
+
+
+def find_mentions(
+    survey: ImportGraph,
+    original: Original,
+    spellings: Spellings,
+    foreign: Foreign,
+    read: Callable[[str], str],
+    leave_out: set[str],
+    mask: Callable[[str], str],
+) -> list[Mention]:
+    """Code that imports the slice comes first, then other code, then tests, settings and documents."""
+    files, sources = original.files, survey.inventory.sources
+    homes = tuple({f"{sources[path].project}/".removeprefix("./") for path in files & sources.keys()})
+
+    def rank(path: str) -> tuple[bool, bool, bool, bool, str]:
+        report = survey.reports.get(path)
+        imports = bool(report and any(leads_into(edge.target, files) for edge in report.edges))
+        return not imports, not path.startswith(homes), report is None, bool(report and report.test), path
+
+    mentions: list[Mention] = []
+    for path in sorted(survey.inventory.files - files - leave_out, key=rank):
+        if len(mentions) >= MAX_MENTIONS:
+            break
+        is_generated = path in sources and path not in survey.reports
+        text = "" if is_generated or _MACHINE_MADE.search(path) else read(path)
+        if not (found := list(spellings.find(text))):
+            continue
+        idioms = idiom_spans(text, dialect_of(path) or Dialect())
+        numbers: dict[int, None] = {}
+        for one in found:
+            if not any(start <= one.start < end for start, end in idioms) and not foreign.is_hosts(text, one):
+                numbers[text.count("\n", 0, one.start)] = None
+            if len(numbers) == _LINES_A_FILE:
+                break
+        lines = text.split("\n")
+        mentions += [
+            Mention(file=path, line=number + 1, text=_shown(path, lines[number], mask)) for number in numbers
+        ]
+    return mentions[:MAX_MENTIONS]
+
+
+def _shown(path: str, line: str, mask: Callable[[str], str]) -> str:
+    line = line.partition("=")[0] if _ENV_FILE.search(path) else line
+    # Masked before it is cut, since a part of a value would not be recognised.
+    return mask(sendable(line.strip("\ufeff \t\r")[:2000]))[:160]

@@ -8,7 +8,7 @@ from posixpath import basename
 import inflection
 
 from hexacore.languages.base.codebase import ancestors, join, parent
-from hexacore.tasks.scaffold.manifest import EditRule, FileRule
+from hexacore.models.templates import EditRule, FileRule
 from hexacore.tasks.scaffold.relocate.mover import Mover
 from hexacore.tasks.scaffold.relocate.placement import misfit
 

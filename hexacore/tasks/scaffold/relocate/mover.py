@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from hexacore.languages.base.codebase import join, parent
 from hexacore.languages.base.project import Host
-from hexacore.tasks.scaffold.manifest import EditRule, FileRule
+from hexacore.models.templates import EditRule, FileRule
 from hexacore.tasks.scaffold.relocate.placement import Placement
 
 

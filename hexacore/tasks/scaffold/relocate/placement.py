@@ -9,7 +9,7 @@ from hexacore.audit.settings import Architecture
 from hexacore.languages.base.codebase import folders_of, join, parent
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.globs import translate
-from hexacore.tasks.scaffold.drafts import BUILDS_ON, LAYERS
+from hexacore.tasks.scaffold.draft import BUILDS_ON, LAYERS
 from hexacore.tasks.scaffold.names import folded
 
 # What teams call each layer, where hexacore.json has layers of its own.

@@ -1,18 +1,66 @@
-"""From a hook's input to its output, both as Claude Code defines them. None is no output."""
+"""Claude Code's hooks: the briefing, a checkpoint for each prompt, and a verification before stopping."""
 
+import hashlib
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hexacore.models.base import Model
 from hexacore.models.checks import place_of
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.text import sendable
-from hexacore.setup.hooks.turns import Turn, forget_turn, load_turn, save_turn
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
+from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import STATE_DIR, Workspace
+
+DEFAULT_BUDGET_SECONDS = 60
+
+
+_FORMAT = 1
+_KEPT_SECONDS = 30 * 86_400
+
+
+class Turn(Model):
+    format: int = _FORMAT
+    checkpoint_id: str
+    """Of the tree when the user last wrote a prompt."""
+    blocked: bool = False
+
+
+def load_turn(workspace: Workspace, session: str) -> Turn | None:
+    try:
+        turn = Turn.from_bytes(workspace.private(*_place(session)).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    if turn.format > _FORMAT:
+        raise HexaCoreError("This session's record was written by a newer HexaCore; upgrade this one.")
+    return turn
+
+
+def save_turn(workspace: Workspace, session: str, turn: Turn) -> None:
+    path = workspace.private_file(*_place(session))
+    write_atomically(path, turn.to_bytes())
+    _forget_old_sessions(path.parent)
+
+
+def forget_turn(workspace: Workspace, session: str) -> None:
+    workspace.private(*_place(session)).unlink(missing_ok=True)
+
+
+def _place(session: str) -> tuple[str, ...]:
+    return "local", "turns", hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24] + ".json"
+
+
+def _forget_old_sessions(folder: Path) -> None:
+    for path in folder.glob("*.json"):
+        with suppress(OSError):
+            if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
+                path.unlink()
+
 
 if TYPE_CHECKING:
     from hexacore.models.verification import VerifyResult
@@ -80,7 +128,10 @@ def stop(context: Context, event: Mapping[str, Any]) -> Reply:
     return {"decision": "block", "reason": f"{opening}\n{causes}\n{closing}"}
 
 
-def project_around(event: Mapping[str, Any]) -> str | None:
+HANDLERS = {"session-start": session_start, "prompt": prompt, "stop": stop}
+
+
+def find_workspace(event: Mapping[str, Any]) -> str | None:
     """The event's `cwd` follows the agent into sub-folders."""
     start = user_env.absolute(str(event.get("cwd") or "."))
     folders = takewhile(lambda folder: folder != Path.home().resolve(), (start, *start.parents))

@@ -8,10 +8,8 @@ from hexacore.memory.lessons.matching import lessons_for
 from hexacore.memory.search.query import rules_for_all, search
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import Snippet
-from hexacore.models.session import SessionResult
 from hexacore.parsers.markdown import contained, one_line
-from hexacore.setup.briefing import brief
-from hexacore.setup.briefing.text import check_line, decision_line, plan_line, stack_at
+from hexacore.setup.briefing import SessionResult, brief, check_line, decision_line, plan_line, stack_at
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.stacks import load_catalog
