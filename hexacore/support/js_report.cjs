@@ -1,5 +1,5 @@
 // The report that HexaCore's JavaScript test reporters write: a JSON object a line.
-// hexacore/parsers/reports/javascript_tests.py reads it.
+// hexacore/parsers/reports/javascript.py reads it.
 const { appendFileSync } = require("fs");
 
 const LIMIT = 8000;

@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_snake
 from hexacore.models.base import KeyPath, dotted, first_problem
 from hexacore.models.errors import HexaCoreError, unknown, unknown_error
 from hexacore.models.stacks import Stack, StacksFile
+from hexacore.parsers.reports import REPORT_FORMATS
 from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace, as_on_disk
 
 if TYPE_CHECKING:
@@ -141,8 +142,8 @@ class Catalog:
             raise self._blame(sources, *first_problem(error)) from None
         for name, check in stack.checks.items():
             for command in check.commands():
-                if command.report not in _report_formats():
-                    message = unknown("report format", command.report, _report_formats())
+                if command.report not in REPORT_FORMATS:
+                    message = unknown("report format", command.report, sorted(REPORT_FORMATS))
                     raise self._blame(sources, ("checks", name, "report"), message)
         return stack
 
@@ -167,11 +168,6 @@ def _bundled() -> StacksFile:
     # libyaml reads this file twenty times as fast as ruamel, and every command pays for it.
     data = yaml.load((PACKAGE_DIR / "stacks.yaml").read_bytes(), yaml.CSafeLoader)
     return StacksFile.model_validate(data)
-
-
-@cache
-def _report_formats() -> list[str]:
-    return sorted(path.stem.replace("_", "-") for path in PACKAGE_DIR.glob("parsers/reports/[!_]*.py"))
 
 
 @cache

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hexacore.workspace.stacks import PACKAGE_DIR
+from hexacore.parsers.reports import REPORT_FORMATS
 from tests.faults.report_formats import FINDINGS, FORMATS, SUITES, Bench, cheaply
 from tests.faults.report_writers import Item
 
@@ -32,8 +32,7 @@ def assert_described(check, name, items):
 
 
 def test_every_parser_has_a_writer():
-    modules = {path.stem.replace("_", "-") for path in PACKAGE_DIR.glob("parsers/reports/[!_]*.py")}
-    assert modules == set(FORMATS)
+    assert set(REPORT_FORMATS) == set(FORMATS)
 
 
 @pytest.mark.parametrize("name", SUITES)

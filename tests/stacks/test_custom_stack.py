@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from hexacore.parsers.reports import junit
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
 from tests.support.contract import SLICES
 from tests.support.toolchains import TOOLCHAINS, require, require_program
 from tests.support.workspace import REPOSITORY, Scratch

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from hexacore.parsers.reports import dart_analyze, dart_test
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
+from hexacore.parsers.reports.dart import parse_analyze, parse_test
 
 SUITE = {"type": "suite", "suite": {"id": 0, "platform": "vm", "path": "/my shop/test/a_test.dart"}}
 WIDGET_EXCEPTION = """\
@@ -39,7 +39,7 @@ def encoded(*events):
 
 
 def parse(*events, **options):
-    return dart_test.parse(run(io.BytesIO(encoded(SUITE, *events)), **options))
+    return parse_test(run(io.BytesIO(encoded(SUITE, *events)), **options))
 
 
 def start(number, name, **more):
@@ -60,7 +60,7 @@ def places(report):
 
 def test_a_run_recorded_from_the_real_json_reporter():
     with (Path(__file__).with_name("dart") / "recorded.jsonl").open("rb") as file:
-        report = dart_test.parse(run(file))
+        report = parse_test(run(file))
     assert [name for name, status in report.outcomes.items() if status != "failed"] == [
         ".::a passes",
         ".::a skipped",
@@ -126,7 +126,7 @@ def test_huge_events_are_not_held_in_memory(tmp_path):
     )
     tracemalloc.start()
     with path.open("rb") as file:
-        report = dart_test.parse(run(file))
+        report = parse_test(run(file))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
@@ -135,5 +135,5 @@ def test_huge_events_are_not_held_in_memory(tmp_path):
 
 def test_the_analyzers_escapes():
     line = r"ERROR|SYNTACTIC_ERROR|EXPECTED_TOKEN|/my shop/lib/a\|b.dart|4|9|1|Expected '\|' or '\\'.\nHere."
-    [failure] = dart_analyze.parse(run(io.BytesIO(), log=["Analyzing…", line])).failures
+    [failure] = parse_analyze(run(io.BytesIO(), log=["Analyzing…", line])).failures
     assert (failure.file, failure.error_message) == ("lib/a|b.dart", "Expected '|' or '\\'.\nHere.")

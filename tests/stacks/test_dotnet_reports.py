@@ -5,8 +5,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
-from hexacore.parsers.reports import dotnet_format, msbuild, trx
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
+from hexacore.parsers.reports.dotnet import parse_format, parse_msbuild, parse_trx
 
 ROOT = "/my shop (old)"
 OWN = {"A/CartTests.cs", "A/Cart.cs", "A/A.csproj"}
@@ -61,7 +61,7 @@ def listed(report):
     ids=["xunit", "xunit theory", "xunit 3", "display name", "nunit case", "mstest row", "old mstest"],
 )
 def test_a_tests_identity_has_its_class_once(report, identity):
-    assert trx.parse(output(report, exit_code=0)).outcomes == {identity: "passed"}
+    assert parse_trx(output(report, exit_code=0)).outcomes == {identity: "passed"}
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_tests_identity_has_its_class_once(report, identity):
     ],
 )
 def test_only_what_passed_counts_as_passed(outcome, status):
-    report = trx.parse(output(run(result("Adds", outcome))))
+    report = parse_trx(output(run(result("Adds", outcome))))
     assert (list(report.outcomes.values()), len(report.failures)) == ([status], int(status == "failed"))
 
 
@@ -85,7 +85,7 @@ def test_the_place_is_the_innermost_frame_of_the_users(frame):
         "   at Xunit.Assert.Equal[T](T a, T b) in /_/src/xunit.assert/Asserts.cs:line 40\r\n"
         f"   {frame}\r\n   at A.CartTests.Adds() in {ROOT}/A/CartTests.cs:line 3"
     )
-    report = trx.parse(
+    report = parse_trx(
         output(run(result("Adds", "Failed", trace), errors=["[xUnit.net] A.CartTests.Adds [FAIL]"]))
     )
     assert listed(report) == [("A.CartTests.Adds", "A/Cart.cs", 9)]
@@ -93,19 +93,19 @@ def test_the_place_is_the_innermost_frame_of_the_users(frame):
 
 def test_a_translated_trace_has_its_place():
     trace = f"   bei A.Cart.Add() in {ROOT}/A/Cart.cs:Zeile 9."
-    assert listed(trx.parse(output(run(result("Adds", "Failed", trace)))))[0][1:] == ("A/Cart.cs", 9)
+    assert listed(parse_trx(output(run(result("Adds", "Failed", trace)))))[0][1:] == ("A/Cart.cs", 9)
 
 
 def test_mstests_rows_count_and_their_parent_does_not():
     rows = result("Adds (1)") + result("Adds (2)", "Failed")
-    report = trx.parse(output(run(result("Adds", "Failed", inner=rows))))
+    report = parse_trx(output(run(result("Adds", "Failed", inner=rows))))
     assert report.outcomes == {"A.CartTests.Adds (1)": "passed", "A.CartTests.Adds (2)": "failed"}
 
 
 def test_target_frameworks_are_told_apart_in_whichever_order_they_end():
     reports = [run(result("Adds")), run(result("Adds", "Failed"), assembly=r"C:\a\net48\A.dll")]
     expected = {"A.CartTests.Adds [net8.0/A.dll]": "passed", "A.CartTests.Adds [net48/A.dll]": "failed"}
-    assert trx.parse(output(*reports)).outcomes == trx.parse(output(*reports[::-1])).outcomes == expected
+    assert parse_trx(output(*reports)).outcomes == parse_trx(output(*reports[::-1])).outcomes == expected
 
 
 def test_a_crash_and_another_projects_compile_error_show_beside_passed_tests():
@@ -114,7 +114,7 @@ def test_a_crash_and_another_projects_compile_error_show_beside_passed_tests():
     log = (
         f"a test printed: error CS1: no\n{ROOT}/A/Cart.cs(4,2): error CS1002: ; expected [{ROOT}/A/A.csproj]"
     )
-    report = trx.parse(output(run(result("Adds"), errors=["Test host process crashed"]), attachment, log=log))
+    report = parse_trx(output(run(result("Adds"), errors=["Test host process crashed"]), attachment, log=log))
     assert listed(report) == [("CS1002", "A/Cart.cs", 4), ("test run", None, None)]
 
 
@@ -127,7 +127,7 @@ def test_msbuild_errors_are_listed_once_and_warnings_not_at_all():
         MSBUILD : error MSB1009: Project file does not exist.
             1 Error(s)
     """
-    report = msbuild.parse(output(log=log))
+    report = parse_msbuild(output(log=log))
     assert listed(report) == [
         ("CS0029", "A/Cart.cs", 4),
         ("CS5001", "A/A.csproj", None),
@@ -138,4 +138,4 @@ def test_msbuild_errors_are_listed_once_and_warnings_not_at_all():
 
 def test_lint_is_not_green_for_a_project_that_it_could_not_load():
     log = "Required references did not load for A or referenced project."
-    assert listed(dotnet_format.parse(output("[]", log=log, exit_code=0))) == [("workspace", None, None)]
+    assert listed(parse_format(output("[]", log=log, exit_code=0))) == [("workspace", None, None)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hexacore.parsers.reports import mix
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
+from hexacore.parsers.reports.elixir import parse_mix
 
 UNDEFINED = """\
     warning: variable "x" is unused (if the variable is not meant to be used, prefix it with an underscore)
@@ -57,6 +57,6 @@ RAISED = """\
 )
 def test_each_error_is_reported_once_and_warnings_are_not(log, file, line, message):
     files = {name: name for name in ("test/a_test.exs", "lib/a.ex", "apps/shop/lib/a.ex")}
-    [failure] = mix.parse(RunnerOutput(1, [], lambda: iter(log.splitlines()), files.get, "/shop")).failures
+    [failure] = parse_mix(RunnerOutput(1, [], lambda: iter(log.splitlines()), files.get, "/shop")).failures
     assert (failure.file, failure.line) == (file, line)
     assert message in failure.error_message

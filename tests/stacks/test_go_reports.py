@@ -2,7 +2,7 @@ import json
 import tracemalloc
 
 from hexacore.parsers.reports import parser_for
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
 
 
 def parse(lines):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from hexacore.parsers.reports import parser_for
-from hexacore.parsers.reports._shared import RunnerOutput, UnreadableReportError
+from hexacore.parsers.reports.base import RunnerOutput, UnreadableReportError
 
 ROOT = "/home/a b/shop"
 

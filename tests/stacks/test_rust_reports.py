@@ -6,7 +6,7 @@ import pytest
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.reports import parser_for
-from hexacore.parsers.reports._shared import RunnerOutput
+from hexacore.parsers.reports.base import RunnerOutput
 from tests.support.rust import manifest, qa
 from tests.support.workspace import Scratch
 

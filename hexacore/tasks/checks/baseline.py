@@ -10,7 +10,8 @@ from hexacore.audit.baseline import read_failures
 from hexacore.models.audit import BaselineResult, KnownFailure
 from hexacore.models.checks import Check, CheckName, Failure, unnumbered
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.reports._shared import CUT_SHORT, MAX_FAILURES
+from hexacore.parsers.reports import REPORT_FORMATS, may_hide_findings
+from hexacore.parsers.reports.base import CUT_SHORT, MAX_FAILURES
 from hexacore.parsers.secrets import MASK
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import BARE_MASK, LABEL, Masker, masker
@@ -20,9 +21,6 @@ from hexacore.workspace.projects import Project, detect_projects
 if TYPE_CHECKING:
     from hexacore.workspace.runs import LiveRun
 
-# These tools go on after a finding. A compiler stops, so that an accepted error would hide new ones.
-_THOROUGH = ("mypy", "ruff", "eslint", "tsc", "phpstan", "phpcs", "rubocop", "dart-analyze", "dotnet-format")
-_UNPARSABLE = re.compile(r"(?i)syntax|parse|^(mypy|diagnostic|E9\d\d|TS1\d{3}|lint|typecheck)$")
 _MESSAGE_CHARS = 200
 
 
@@ -132,8 +130,8 @@ def _take(measured: Measured, project: Project, check: Check) -> None:
         return
     entries = list(_entries(check))
     spec = project.settings.checks.get(check.check)
-    formats = {command.report for command in spec.commands()} if spec else set()
-    if check.failures and check.check != "test" and (check.check == "build" or formats.isdisjoint(_THOROUGH)):
+    lists_all = spec and any(REPORT_FORMATS[command.report].lists_all_findings for command in spec.commands())
+    if check.failures and check.check != "test" and (check.check == "build" or not lists_all):
         measured.not_recorded.append(f"{subject} stops at errors, so accepting them would hide new ones.")
         return
     if all(entries) and _ran_to_its_end(check):
@@ -237,7 +235,7 @@ def _entries(check: Check) -> Iterator[list[KnownFailure]]:
             found = tests.get(failure.test_name, [])
             exact = [one for one in found if one.name.startswith((failure.test_name, f"{failure.file}::"))]
             yield exact or found
-        elif failure.file and failure.line and not _UNPARSABLE.search(failure.test_name):
+        elif failure.file and failure.line and not may_hide_findings(failure.test_name):
             message = _without_numbers(failure.error_message.partition("\n")[0])[:_MESSAGE_CHARS]
             entry = KnownFailure(*_owner(check), failure.test_name, failure.file, message)
             seen[entry] += 1

@@ -10,7 +10,7 @@ from hexacore.copies import ScratchCopy
 from hexacore.copies.guards import add_guards
 from hexacore.languages import project_support
 from hexacore.languages.base.project import Host, Invocation
-from hexacore.parsers.reports._shared import without_colours
+from hexacore.parsers.reports.base import without_colours
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
 from hexacore.workspace.env_files import read_env_files

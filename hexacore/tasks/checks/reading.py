@@ -11,7 +11,7 @@ from hexacore.languages.base.project import Invocation
 from hexacore.models.checks import Check, CheckName
 from hexacore.models.stacks import Command
 from hexacore.parsers.reports import parser_for
-from hexacore.parsers.reports._shared import Report, RunnerOutput, UnreadableReportError
+from hexacore.parsers.reports.base import ParsedReport, RunnerOutput, UnreadableReportError
 from hexacore.tasks.checks.commands import log_lines, log_tail
 from hexacore.tasks.checks.locate import Locator
 from hexacore.tasks.checks.verdict import judge
@@ -48,7 +48,7 @@ def read_outcome(
         try:
             report = parser_for(command.report)(output)
         except UnreadableReportError as error:
-            report = Report()
+            report = ParsedReport()
             if not finished.timed_out:
                 message = f"The {command.report} report can't be read: {error}. The last output:\n{tail}"
                 report.add_failure(name, message, output.place(output.frames(tail)))
@@ -89,7 +89,7 @@ def masked(check: Check, mask: Masker) -> Check:
             mask(failure.error_message),
         )
     if mask(names := "\n".join(check.outcomes)) != names:
-        renamed = Report()
+        renamed = ParsedReport()
         for name, status in check.outcomes.items():
             renamed.add_test(mask.test_name(name), status)
         check.outcomes = renamed.outcomes

@@ -5,14 +5,15 @@ from collections import Counter
 
 from hexacore.models.checks import Check, TestStatus
 from hexacore.models.stacks import Command
-from hexacore.parsers.reports._shared import Report, RunnerOutput
+from hexacore.parsers.reports import REPORT_FORMATS
+from hexacore.parsers.reports.base import ParsedReport, RunnerOutput
 from hexacore.workspace.processes import Finished
 
 _KILLED_FROM_OUTSIDE = (-signal.SIGTERM, -9)
 
 
 def judge(
-    check: Check, command: Command, finished: Finished, output: RunnerOutput, report: Report, tail: str
+    check: Check, command: Command, finished: Finished, output: RunnerOutput, report: ParsedReport, tail: str
 ) -> Check:
     counts = Counter(report.outcomes.values())
     was_empty = finished.exit_code in command.empty_exit_codes or (report.is_empty and not finished.exit_code)
@@ -44,7 +45,7 @@ def _unverified(
 ) -> str | None:
     if check.check != "test":
         return "There was nothing to check." if was_empty else None
-    if not was_empty and (counts["passed"] or command.report in ("exit-code", "pattern")):
+    if not was_empty and (counts["passed"] or REPORT_FORMATS[command.report].is_plain_output):
         return None
     if counts["skipped"]:
         return f"No tests ran: all {counts['skipped']} were skipped."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hexacore.memory.search.query import rules_for
 from hexacore.models.checks import Check, Failure, place_of
 from hexacore.parsers.markdown import fenced
-from hexacore.parsers.reports._shared import shorten
+from hexacore.parsers.reports.base import shorten
 from hexacore.tasks.fix.attempt_history import Undone, undone_attempts
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.code_under_test import Excerpt, code_under_test

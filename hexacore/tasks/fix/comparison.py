@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hexacore.models.checks import Check, Failure, TestStatus, place_of, unnumbered
+from hexacore.parsers.reports import is_pseudo_test, is_syntax_error
 from hexacore.tasks.checks.baseline import is_accepted
 
 _NAMED = 3
 _MESSAGE_CHARS = 300
-_SYNTAX_ERROR = re.compile(r"(invalid-)?syntax|Lint/Syntax|phpstan\.parse|E999|TS1\d{3}")
 _FILE_NAME = re.compile(r".+\.[a-z]+")
 
 Written = Mapping[str, Collection[int]]
@@ -76,12 +76,7 @@ def describe_newly_failing(after: Check, names: Collection[str]) -> str:
 
 
 def _tests(check: Check) -> dict[str, TestStatus]:
-    """Dart lists a file that does not load, or a `setUpAll` that fails, as if it were a test."""
-    return {
-        name: status
-        for name, status in check.outcomes.items()
-        if not name.endswith(("(setUpAll)", f"::loading {name.partition('::')[0]}"))
-    }
+    return {name: status for name, status in check.outcomes.items() if not is_pseudo_test(name)}
 
 
 def _compare_tests(found: CheckComparison, before: Check, after: Check, flaky: Collection[str]) -> None:
@@ -155,7 +150,7 @@ def _compare_the_rest(
 
 
 def _has_syntax_errors(failures: Sequence[Failure]) -> bool:
-    return any(_SYNTAX_ERROR.fullmatch(one.test_name) for one in failures)
+    return any(is_syntax_error(one.test_name) for one in failures)
 
 
 def _may_have_been_hidden(failure: Failure, before: Check, after: Check) -> bool:

@@ -1,4 +1,4 @@
-"""The JSON reporter protocol of package:test, which `flutter test` speaks too."""
+"""The reports of Dart's and Flutter's tools: the analyzer and the test runners."""
 
 import re
 from collections.abc import Iterator
@@ -7,16 +7,20 @@ from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 from hexacore.models.checks import TestStatus
-from hexacore.parsers.reports._shared import (
+from hexacore.parsers.reports.base import (
     MAX_FAILURES,
     MAX_MESSAGE_CHARS,
-    Place,
-    Report,
+    FileLine,
+    ParsedReport,
     RunnerOutput,
     json_object,
     shorten,
 )
 
+_DIAGNOSTIC = re.compile(
+    r"(?P<severity>[A-Z]+)\|\w+\|(?P<code>\w+)\|(?P<file>(?:\\.|[^|\\])*)\|(?P<line>\d+)\|\d+\|\d+\|(?P<message>.*)"
+)
+_ESCAPES = {"n": "\n", "r": "\r"}
 _MAX_EVENT_BYTES = 1 << 20
 _MAX_TEXT_CHARS = 20_000
 _CUT_EVENT = re.compile(r'\{"testID":(\d+),"error":"')
@@ -30,8 +34,31 @@ _SEE_ABOVE = "See exception logs above"
 _WIDGET_EXCEPTION = "EXCEPTION CAUGHT BY"
 
 
+def parse_analyze(
+    output: RunnerOutput, severities: tuple[str, ...] = ("ERROR", "WARNING", "INFO")
+) -> ParsedReport:
+    """Read `dart analyze --format=machine`: SEVERITY|TYPE|CODE|FILE|LINE|COLUMN|LENGTH|MESSAGE."""
+    report = ParsedReport()
+    for line in output.lines():
+        if (match := _DIAGNOSTIC.fullmatch(line)) and match["severity"] in severities:
+            place = output.place([(_unescaped(match["file"]), match["line"])])
+            report.add_failure(match["code"].lower(), _unescaped(match["message"]), place)
+        if report.is_full:
+            break
+    return report
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
+
+
+def parse_errors(output: RunnerOutput) -> ParsedReport:
+    """Read the analyzer's errors alone, without its warnings and lints."""
+    return parse_analyze(output, ("ERROR",))
+
+
 @dataclass
-class _Test:
+class _DartTest:
     suite: str
     name: str
     declared: list[tuple[str, int | None]]
@@ -39,22 +66,23 @@ class _Test:
     hidden: bool = False
     printed: str = ""
     error: str = ""
-    place: Place = (None, None)
+    place: FileLine = (None, None)
 
 
-def parse(output: RunnerOutput) -> Report:
-    run = _Run(output)
+def parse_test(output: RunnerOutput) -> ParsedReport:
+    """Read the JSON reporter protocol of package:test, which `flutter test` speaks too."""
+    run = _DartTestReader(output)
     for file in output.reports:
         for event in _events(file):
             run.read(event)
     return run.report()
 
 
-class _Run:
+class _DartTestReader:
     def __init__(self, output: RunnerOutput) -> None:
         self._output = output
         self._suites: dict[int, str] = {}
-        self._tests: dict[int, _Test] = {}
+        self._tests: dict[int, _DartTest] = {}
         self._done: dict[str, Any] | None = None
         self._errors = 0
 
@@ -66,11 +94,15 @@ class _Run:
             self._start(event["test"])
         elif kind == "done":
             self._done = event
-        elif test and kind == "print" and not test.printed and _WIDGET_EXCEPTION in event["message"]:
+        elif test:
+            self._update(test, kind, event)
+
+    def _update(self, test: _DartTest, kind: str | None, event: dict[str, Any]) -> None:
+        if kind == "print" and not test.printed and _WIDGET_EXCEPTION in event["message"]:
             test.printed = shorten(event["message"], _MAX_TEXT_CHARS)
-        elif test and kind == "error":
+        elif kind == "error":
             self._fail(test, shorten(event["error"], _MAX_TEXT_CHARS), event.get("stackTrace") or "")
-        elif test and kind == "testDone":
+        elif kind == "testDone":
             test.hidden, test.printed = event["hidden"], ""
             if test.status != "failed":
                 passed: TestStatus = "skipped" if event.get("skipped") else "passed"
@@ -83,10 +115,10 @@ class _Run:
         declared = [(test.get("root_url"), test.get("root_line")), (test.get("url"), test.get("line"))]
         frames = [(self._path(url), line) for url, line in declared if url]
         name = test["name"].replace(path, suite) if test["name"] == f"loading {path}" else test["name"]
-        self._tests[test["id"]] = _Test(suite, name, [*frames, (path, None)])
+        self._tests[test["id"]] = _DartTest(suite, name, [*frames, (path, None)])
 
-    def _fail(self, test: _Test, error: str, stack: str) -> None:
-        """Also after the test is done: an error that comes late fails it all the same."""
+    def _fail(self, test: _DartTest, error: str, stack: str) -> None:
+        """Record an error. One that comes after the test is done fails it all the same."""
         test.status = "failed"
         self._errors += not test.error
         if test.error or self._errors > MAX_FAILURES:
@@ -98,23 +130,17 @@ class _Run:
         test.place = self._output.place((self._path(match["file"]), match["line"]) for match in found)
 
     def _path(self, printed: str) -> str:
-        """A `package:` address of the project's own leads into its lib folder."""
+        """Turn a `package:` address of the project's own into a path in its lib folder."""
         own = [f"package:{name}/" for name in self._output.variables.get("package", [])]
         if own and printed.startswith(own[0]):
             return f"lib/{unquote(printed.removeprefix(own[0]))}"
         return printed
 
-    def report(self) -> Report:
-        report = Report()
+    def report(self) -> ParsedReport:
+        report = ParsedReport()
         for test in self._tests.values():
-            if test.hidden and test.status != "failed":
-                continue
-            report.add_test(f"{test.suite}::{test.name}", test.status or "failed")
-            if test.status in ("failed", None):
-                place = test.place if test.place[0] else self._output.place(test.declared)
-                report.add_failure(test.name, test.error or "The test did not complete.", place)
-                if test.status is None or test.name == f"loading {test.suite}" or "(setUpAll)" in test.name:
-                    report.cut_short()
+            if not test.hidden or test.status == "failed":
+                self._add_test(report, test)
         if any(test.error and not test.place[0] for test in self._tests.values()):
             self._add_compiler_errors(report)
         succeeded = self._done and self._done.get("success")
@@ -122,8 +148,16 @@ class _Run:
             report.add_failure("test", "The run ended without reporting success.", (None, None))
         return report
 
-    def _add_compiler_errors(self, report: Report) -> None:
-        """Flutter prints them, and may report no more than that compilation failed."""
+    def _add_test(self, report: ParsedReport, test: _DartTest) -> None:
+        report.add_test(f"{test.suite}::{test.name}", test.status or "failed")
+        if test.status in ("failed", None):
+            place = test.place if test.place[0] else self._output.place(test.declared)
+            report.add_failure(test.name, test.error or "The test did not complete.", place)
+            if test.status is None or test.name == f"loading {test.suite}" or "(setUpAll)" in test.name:
+                report.cut_short()
+
+    def _add_compiler_errors(self, report: ParsedReport) -> None:
+        """Add the compiler's errors from the log, as Flutter may report only that compilation failed."""
         known = {(failure.file, failure.line) for failure in report.failures}
         for line in self._output.lines():
             if ": Error: " in line and (match := _COMPILER_ERROR.search(line[:MAX_MESSAGE_CHARS].strip())):
@@ -134,6 +168,7 @@ class _Run:
 
 
 def _events(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    """Yield the report's events. Of an overlong one, only the start of an error is kept."""
     at_start = True
     while chunk := file.readline(_MAX_EVENT_BYTES):
         text = chunk.decode(errors="replace") if at_start else ""

@@ -1,4 +1,4 @@
-"""What every report parser is given and returns, and the reading that they have in common."""
+"""What every report parser is given and returns, and helpers for reading JSON and XML within limits."""
 
 import json
 import os
@@ -11,13 +11,15 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from hexacore.models.checks import Failure, TestStatus
 
-Place = tuple[str | None, int | None]
+FileLine = tuple[str | None, int | None]
+"""A file relative to the workspace, and a line in it. Either may be unknown."""
 
 MAX_MESSAGE_CHARS = 2_000
 MAX_FAILURES = 5_000
 MAX_JSON_BYTES = 30_000_000
 CUT_SHORT = "The run stopped here, so other tests may not have run."
 _MAX_XML_TEXT_CHARS = 20_000
+_EXCERPT_CHARS = 16_000
 _ANSI = re.compile(r"(?:\x1b|#x1B)\[[0-9;?]*[ -/]*[@-~]")
 _FRAME = re.compile(
     r'File "(?P<quoted>[^"\n]+)", line (?P<number>\d{1,9})'
@@ -33,13 +35,15 @@ class UnreadableReportError(Exception):
 
 @dataclass(frozen=True)
 class RunnerOutput:
+    """All that a check's command left behind."""
+
     exit_code: int
     reports: Sequence[BinaryIO]
     """The report files that this run wrote. Empty after a crash."""
     lines: Callable[[], Iterator[str]]
     """Streams standard output and error, without colours and line ends. Overlong lines are cut."""
     locate: Callable[[str], str | None]
-    """A path as the runner prints it (absolute, relative, a file URL, or just its last parts) to one
+    """Turns a path as the runner prints it (absolute, relative, a file URL, or just its last parts) into one
     relative to the workspace. None for a file that is not the user's own, such as a dependency's."""
     root: str
     """The project's absolute folder, for telling where a path with spaces begins."""
@@ -47,15 +51,15 @@ class RunnerOutput:
     variables: dict[str, list[str]] = field(default_factory=dict)
     """The command's placeholders, with any that the language's module added."""
 
-    def place(self, frames: Iterable[tuple[str, int | str | None]]) -> Place:
-        """The first of the frames that is in the user's own code."""
+    def place(self, frames: Iterable[tuple[str, int | str | None]]) -> FileLine:
+        """Return the first of the frames that is in the user's own code."""
         for path, line in frames:
             if file := self.locate(path):
                 return file, int(line) if line else None
         return None, None
 
     def frames(self, text: str) -> list[tuple[str, int]]:
-        """Every `path:line` and `File "path", line N` in a text, in order."""
+        """Return every `path:line` and `File "path", line N` in a text, in order."""
         relative = text.replace(f"file://{self.root}/", "./").replace(f"{self.root}{os.sep}", "./")
         return [
             (match["quoted"] or match["bare"], int(match["number"] or match["line"]))
@@ -64,8 +68,11 @@ class RunnerOutput:
 
 
 @dataclass
-class Report:
-    """A failure fails the check whatever the exit code, so parsers leave out mere warnings."""
+class ParsedReport:
+    """The tests and failures that a parser found.
+
+    A failure fails the check whatever the exit code, so parsers leave out mere warnings.
+    """
 
     outcomes: dict[str, TestStatus] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
@@ -87,8 +94,8 @@ class Report:
             name = f"{identity} #{self._repeats[identity]}"
         self.outcomes[name] = status
 
-    def add_failure(self, name: str, message: str, place: Place) -> None:
-        """Describe a failed test, or a diagnostic, whose name is its rule or code."""
+    def add_failure(self, name: str, message: str, place: FileLine) -> None:
+        """Add a failed test, or a diagnostic, whose name is its rule or code."""
         if not self.is_full:
             text = _whole_characters(shorten(without_colours(message).strip())) or "(no message)"
             name = _whole_characters(name)
@@ -102,7 +109,7 @@ class Report:
 
 
 def _whole_characters(text: str) -> str:
-    """JavaScript and .NET may cut a text in the middle of an emoji, and no encoding can write that half."""
+    """Replace lone surrogates, which no encoding can write. JavaScript and .NET may cut an emoji in half."""
     return _HALF_CHARACTER.sub("\ufffd", text)
 
 
@@ -111,11 +118,12 @@ def without_colours(text: str) -> str:
 
 
 def shorten(text: str, limit: int = MAX_MESSAGE_CHARS) -> str:
-    """Keep both ends: the cause is usually at one of them."""
+    """Cut the middle out of a long text. The cause of a failure is usually at one of its ends."""
     return text if len(text) <= limit else f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"
 
 
 def last_output(output: RunnerOutput, lines: int, width: int = 1_000) -> str:
+    """Return the last lines that the command printed, each cut to `width`."""
     return "\n".join(deque((line[:width] for line in output.lines()), lines))
 
 
@@ -127,6 +135,7 @@ def read_whole(report: BinaryIO) -> bytes:
 
 
 def read_json(report: BinaryIO, kind: type) -> Any:
+    """Return a JSON report, whose top level must be of the type `kind`."""
     try:
         document = json.loads(read_whole(report))
     except ValueError as error:
@@ -137,7 +146,7 @@ def read_json(report: BinaryIO, kind: type) -> Any:
 
 
 def read_records(output: RunnerOutput) -> Iterator[dict[str, Any]]:
-    """What one of the bundled reporters wrote, an object a line. A crash may have cut off the last."""
+    """Yield the objects that a bundled reporter wrote, one a line, less a last line that a crash cut off."""
     for line in (line for file in output.reports for line in file if line.endswith(b"\n")):
         if (record := json_object(line.decode(errors="replace"))) is None:
             raise UnreadableReportError("a line of it is damaged")
@@ -145,7 +154,7 @@ def read_records(output: RunnerOutput) -> Iterator[dict[str, Any]]:
 
 
 def json_object(line: str) -> dict[str, Any] | None:
-    """The object on a line of output, or None where the line is something else."""
+    """Return the object on a line of output, or None where the line is something else."""
     try:
         return json.loads(line) if line.startswith("{") else None
     except (ValueError, RecursionError):
@@ -189,7 +198,7 @@ class _BoundedTreeBuilder:
 
 
 def read_xml(report: BinaryIO) -> Element:
-    """The document, with namespaces taken off its tags."""
+    """Return the document, with namespaces taken off its tags."""
     parser = XMLParser(target=_BoundedTreeBuilder())
     try:
         while chunk := report.read(1 << 20):
@@ -198,3 +207,22 @@ def read_xml(report: BinaryIO) -> Element:
     except ParseError as error:
         raise UnreadableReportError(f"it is not XML: {error}") from None
     return root
+
+
+class OutputExcerpt:
+    """The beginning and the end of an output that may be endless."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._size = 0
+
+    def add(self, text: str) -> None:
+        self._parts.append(text)
+        self._size += len(text)
+        if self._size > 2 * _EXCERPT_CHARS:
+            self._parts = [shorten(self.text, _EXCERPT_CHARS)]
+            self._size = len(self._parts[0])
+
+    @property
+    def text(self) -> str:
+        return "".join(self._parts)
