@@ -1,4 +1,4 @@
-"""HexaCore's server inside your own program, with tools, resources and prompts of your own.
+"""HexaCore's server inside your own_run program, with tools, resources and prompts of your own.
 
 Nothing here may change the state of the host's process. Tools that load Prefect run in a child process.
 """
@@ -17,10 +17,9 @@ from hexacore.server.budget import compact
 from hexacore.server.settings import ServerSettings
 from hexacore.tools.catalog import TOOLS, call_tool, find_tool
 from hexacore.tools.child import call_in_child, stop_children
-from hexacore.tools.custom import CustomResult, Function
-from hexacore.tools.offers import Content, Prompt, Resource, built_in_offers
-from hexacore.tools.places import Place, fit_for
+from hexacore.tools.custom import CustomFunction, CustomResult
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool, summary_of
+from hexacore.tools.workspaces import WorkspaceOptions, workspace_for
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, new_id
 
@@ -35,7 +34,7 @@ with warnings.catch_warnings():
 
 
 class EmbeddedServer:
-    """Register everything first, then call `run_stdio`."""
+    """An MCP server in the host's process. Register everything first, then call `run_stdio`."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
@@ -43,9 +42,9 @@ class EmbeddedServer:
         self._calling: ContextVar[Context] = ContextVar("calling")
 
     def register_tool(self, name: str, fn: Callable[..., Any], read_only: bool = False) -> None:
-        """Its docstring is its description. A read-only server offers only what is marked `read_only`."""
+        """Add a tool, described by its docstring. A read-only server offers it only if `read_only`."""
         _check_name("tool", name, [*TOOLS, *self._custom_tools])
-        function = Function(name, fn, self._calling)
+        function = CustomFunction(name, fn, self._calling)
 
         def run(context: Context, arguments: Arguments) -> CustomResult:
             return CustomResult(content=function.as_object(function(context, arguments)))
@@ -54,16 +53,23 @@ class EmbeddedServer:
             name, summary_of(fn) or name, "custom", function.arguments(), run, read_only, not read_only
         )
         self._custom_tools[name] = tool
-        if read_only or not self._settings.place.read_only:
+        if read_only or not self._settings.options.read_only:
             self._settings.tools[name] = tool
 
     def register_resource(self, uri: str, fn: Callable[..., Any], mime_type: str | None = None) -> None:
-        """Each `{name}` in the URI is a parameter. A bare name is served as `hexacore://custom/<name>`."""
-        name = getattr(fn, "__name__", uri).strip("<>") if ":" in uri else uri
-        uri = uri if ":" in uri else f"hexacore://custom/{uri}"
-        if any(isinstance(one, Resource) and one.uri == uri for one in self._offers()):
+        """Add a resource. Each `{name}` in the URI is a parameter of the function.
+
+        A bare name is served as `hexacore://custom/<name>`.
+        """
+        from hexacore.tools.resources import RESOURCES, Content, Resource
+
+        if ":" in uri:
+            name = getattr(fn, "__name__", uri).strip("<>")
+        else:
+            name, uri = uri, f"hexacore://custom/{uri}"
+        if any(resource.uri == uri for resource in (*RESOURCES, *self._settings.custom_resources)):
             raise HexaCoreError(f"There is a resource {uri} already; choose another URI.")
-        function = Function(uri, fn, self._calling)
+        function = CustomFunction(uri, fn, self._calling)
         model = function.arguments()
 
         def read(context: Context, /, **variables: str) -> Content:
@@ -71,22 +77,17 @@ class EmbeddedServer:
             return value if isinstance(value, str) else function.as_object(value)
 
         resource = Resource(name, summary_of(fn) or name, "custom", uri, mime_type, read)
-        parameters = {field.alias: field.is_required() for field in model.model_fields.values()}
-        unfilled = [one for one, required in parameters.items() if required and one not in resource.variables]
-        unused = [one for one in resource.variables if one not in parameters and not model.is_open]
-        if odd := [*unfilled, *unused]:
-            raise HexaCoreError(f"{uri}: the URI and the function must both have {odd[0]!r}; add it.")
-        self._settings.custom_offers.append(resource)
+        _check_variables(uri, resource.variables, model)
+        self._settings.custom_resources.append(resource)
 
     def register_prompt(self, prompt: str | Mapping[str, Any], fn: Callable[..., Any] | None = None) -> None:
-        """A name and a function that returns the text, or `{name, description, arguments}`."""
+        """Add a prompt: a name or `{name, description, arguments}`, and a function that returns its text."""
+        from hexacore.tools.prompts import PROMPTS, Prompt
+
         data: Mapping[str, Any] = {"name": prompt} if isinstance(prompt, str) else prompt
         name, declared = data.get("name", ""), data.get("arguments") or ()
-        _check_name("prompt", name, [one.name for one in self._offers() if isinstance(one, Prompt)])
-        for key in data.keys() - set(_PROMPT_KEYS):
-            raise HexaCoreError(f"{name}: {unknown('key', key, _PROMPT_KEYS)}")
-        if not all(isinstance(one, Mapping) and one.get("name") for one in declared):
-            raise HexaCoreError(f"{name}: an argument has no name; write each as {{'name': ...}}.")
+        _check_name("prompt", name, [taken.name for taken in (*PROMPTS, *self._settings.custom_prompts)])
+        _check_prompt_keys(name, data, declared)
         description = data.get("description") or (fn and summary_of(fn))
         if not (description or fn):
             raise HexaCoreError(f"{name}: the prompt has no text; give it a function or a description.")
@@ -95,14 +96,14 @@ class EmbeddedServer:
             lines = [f"{key}: {value}" for key, value in given.items() if value is not None]
             return "\n".join([str(description), "", *lines]).strip()
 
-        function = Function(name, fn or described, self._calling)
+        function = CustomFunction(name, fn or described, self._calling)
 
         def render(context: Context, arguments: Arguments) -> str:
             value = function(context, arguments)
             return value if isinstance(value, str) else compact(function.as_object(value))
 
         arguments = function.arguments(declared)
-        self._settings.custom_offers.append(
+        self._settings.custom_prompts.append(
             Prompt(name, description or name, "custom", arguments, render, True)
         )
 
@@ -110,18 +111,18 @@ class EmbeddedServer:
         self, name: str, arguments: Mapping[str, Any] | None = None, /, **more: Any
     ) -> dict[str, Any]:
         """Call any tool, offered or not, and wait for its whole result. Bad input raises HexaCoreError."""
-        place = self._settings.place
+        options = self._settings.options
         tool = find_tool(name, TOOLS | self._custom_tools)
-        if place.read_only and not tool.read_only:
+        if options.read_only and not tool.read_only:
             raise HexaCoreError(f"{name} is not available on a read-only server; leave out read_only=True.")
-        context = self._calling.get(None) or Context(place.open())
-        fit_for(context.workspace, tool.toolset, name)
+        context = self._calling.get(None) or Context(options.open())
+        workspace_for(context.workspace, tool.toolset, name)
         # A run of its own, which shares the caller's workspace, progress and cancellation.
-        own = replace(context, always_wait=True, run_id=new_id())
-        return _call(tool, own, {**(arguments or {}), **more})
+        own_run = replace(context, always_wait=True, run_id=new_id())
+        return _call(tool, own_run, {**(arguments or {}), **more})
 
     def capabilities(self) -> dict[str, Any]:
-        """What `hexacore mcp --capabilities` prints."""
+        """Return what `hexacore mcp --capabilities` prints."""
         return self._settings.capabilities()
 
     def run_stdio(self) -> None:
@@ -133,9 +134,6 @@ class EmbeddedServer:
         finally:
             stop_children()
 
-    def _offers(self) -> list[Prompt | Resource]:
-        return [*built_in_offers(), *self._settings.custom_offers]
-
 
 def create_server(
     workspace: Location = None,
@@ -143,14 +141,14 @@ def create_server(
     read_only: bool = False,
     toolsets: Iterable[str] = TOOLSETS,
 ) -> EmbeddedServer:
-    """What is left out is found as `hexacore mcp` finds it."""
+    """Create a server. What is left out is found as `hexacore mcp` finds it."""
     root, registry = (
-        str(user_env.absolute(os.fspath(one))) if one else None for one in (workspace, registry_path)
+        str(user_env.absolute(os.fspath(path))) if path else None for path in (workspace, registry_path)
     )
-    place = Place(root, registry, read_only)
+    options = WorkspaceOptions(root, registry, read_only)
     if root:
-        place.open()
-    return EmbeddedServer(ServerSettings(place, tuple(toolsets)))
+        options.open()
+    return EmbeddedServer(ServerSettings(options, tuple(toolsets)))
 
 
 def _call(tool: Tool, context: Context, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -165,3 +163,19 @@ def _check_name(kind: str, name: str, taken: list[str]) -> None:
         raise HexaCoreError(f"{name!r} can't name a {kind}; use 1 to 64 letters, digits, _ and -.")
     if name in taken:
         raise HexaCoreError(f"There is a {kind} {name!r} already; choose another name.")
+
+
+def _check_variables(uri: str, variables: list[str], model: type[Arguments]) -> None:
+    """Raise unless a URI's variables and its function's parameters match."""
+    parameters = {field.alias: field.is_required() for field in model.model_fields.values()}
+    unfilled = [name for name, required in parameters.items() if required and name not in variables]
+    unused = [] if model.is_open else [name for name in variables if name not in parameters]
+    if unmatched := [*unfilled, *unused]:
+        raise HexaCoreError(f"{uri}: the URI and the function must both have {unmatched[0]!r}; add it.")
+
+
+def _check_prompt_keys(name: str, data: Mapping[str, Any], arguments: Iterable[Any]) -> None:
+    for key in data.keys() - set(_PROMPT_KEYS):
+        raise HexaCoreError(f"{name}: {unknown('key', key, _PROMPT_KEYS)}")
+    if not all(isinstance(argument, Mapping) and argument.get("name") for argument in arguments):
+        raise HexaCoreError(f"{name}: an argument has no name; write each as {{'name': ...}}.")

@@ -26,7 +26,8 @@ from hexacore.models.base import Strict
 from hexacore.setup.briefing import SessionResult
 from hexacore.tasks.scaffold.write import SliceResult
 from hexacore.tools.catalog import TOOLS
-from hexacore.tools.offers import Prompt, Resource, built_in_offers
+from hexacore.tools.prompts import PROMPTS
+from hexacore.tools.resources import RESOURCES
 from hexacore.tools.spec import TOOLSETS
 
 PAGE = Path(__file__).parent.parent / "docs" / "tools.md"
@@ -86,7 +87,7 @@ class Writer:
         if origin is Literal:
             return " / ".join(map(str, inner))
         if origin in (Union, UnionType):
-            return " / ".join(self.kind(one) for one in inner if one is not type(None))
+            return " / ".join(self.kind(member) for member in inner if member is not type(None))
         if origin in (list, tuple):
             return f"[{self.kind(inner[0])}]"
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
@@ -141,8 +142,8 @@ def page() -> str:
     return templates.get_template("tools.md.j2").render(
         toolsets={name: [tool for tool in TOOLS.values() if tool.toolset == name] for name in TOOLSETS},
         results=RESULTS,
-        prompts=[one for one in built_in_offers() if isinstance(one, Prompt)],
-        resources=[one for one in built_in_offers() if isinstance(one, Resource)],
+        prompts=PROMPTS,
+        resources=RESOURCES,
         writer=Writer(),
     )
 

@@ -9,8 +9,8 @@ import pytest
 from hexacore.server.budget import compact
 from hexacore.server.settings import ServerSettings
 from hexacore.tools.catalog import TOOLS
-from hexacore.tools.places import Place
-from hexacore.tools.schema import describe
+from hexacore.tools.spec import describe
+from hexacore.tools.workspaces import WorkspaceOptions
 from tests.support.mcp import connect
 
 # A star marks what a read-only server keeps.
@@ -58,7 +58,7 @@ def test_nested_steps_are_published_three_deep():
 
 def test_the_instructions_say_how_to_work_with_the_tools_that_are_offered(scratch):
     def named(**options):
-        settings = ServerSettings(Place(str(scratch.root), **options))
+        settings = ServerSettings(WorkspaceOptions(str(scratch.root), **options))
         return [word for word in re.findall(r"\w+", settings.instructions) if word in TOOLS]
 
     way = ["resume_session", "auto_fix", "apply_patch", "verify_work", "record_lesson"]

@@ -1,1 +1,1 @@
-"""The command line, made from the tool catalog."""
+"""The command line. `main` collects the `COMMANDS` of the other modules, most of which call a tool."""

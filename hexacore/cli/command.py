@@ -1,4 +1,4 @@
-"""What a command is, and how one is made from a tool."""
+"""How a command of the command line is declared, and how one is made from a tool."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -16,50 +16,53 @@ class Option:
 
 
 def option(*flags: str, **settings: Any) -> Option:
-    """The arguments of argparse's `add_argument`."""
+    """Declare an option, with the arguments of argparse's `add_argument`."""
     return Option(flags, settings)
 
 
 @dataclass(frozen=True)
-class Command:
+class CliCommand:
     name: str
     help: str
     run: Callable[[Session, argparse.Namespace], int]
     options: list[Option] = field(default_factory=list)
-    actions: "list[Command]" = field(default_factory=list)
-    """Commands of its own, one of which must follow its name."""
+    subcommands: "list[CliCommand]" = field(default_factory=list)
+    """Its subcommands, one of which must follow its name."""
 
 
 def add_commands(
-    parser: argparse.ArgumentParser, commands: Sequence[Command], shared: argparse.ArgumentParser
+    parser: argparse.ArgumentParser, commands: Sequence[CliCommand], shared: argparse.ArgumentParser
 ) -> None:
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
     for command in commands:
-        own = choices.add_parser(
+        subparser = choices.add_parser(
             command.name, help=command.help, description=command.help, parents=[shared], allow_abbrev=False
         )
-        own.set_defaults(command=command)
-        for one in command.options:
-            own.add_argument(*one.flags, **one.settings)
-        if command.actions:
-            add_commands(own, command.actions, shared)
+        subparser.set_defaults(command=command)
+        for declared in command.options:
+            subparser.add_argument(*declared.flags, **declared.settings)
+        if command.subcommands:
+            add_commands(subparser, command.subcommands, shared)
 
 
-def tool_command(name: str, summary: str, tool: Tool, *options: Option) -> Command:
-    """A command whose options are the tool's arguments of the same names, with the tool's help texts."""
+def tool_command(name: str, summary: str, tool: Tool, *options: Option) -> CliCommand:
+    """Make a command that calls `tool`. Each option is the tool's argument of the same name."""
 
     def run(session: Session, parsed: argparse.Namespace) -> int:
         return session.show(session.call(tool, arguments_for(tool, parsed)))
 
-    return Command(name, summary, run, with_help(tool, *options))
+    return CliCommand(name, summary, run, with_help(tool, *options))
 
 
 def with_help(tool: Tool, *options: Option) -> list[Option]:
+    """Give each option that has no help text the description of the tool's argument."""
     described = []
-    for one in options:
-        name = one.settings.get("dest") or one.flags[0].lstrip("-").replace("-", "_")
+    for declared in options:
+        name = declared.settings.get("dest") or declared.flags[0].lstrip("-").replace("-", "_")
         argument = tool.arguments.model_fields.get(name)
-        described.append(Option(one.flags, {"help": argument and argument.description} | one.settings))
+        described.append(
+            Option(declared.flags, {"help": argument and argument.description} | declared.settings)
+        )
     return described
 
 

@@ -1,10 +1,10 @@
-"""The engine's commands."""
+"""The commands `engine` and `ui`, for the embedded Prefect server."""
 
 import argparse
 import os
 import sys
 
-from hexacore.cli.command import Command, option
+from hexacore.cli.command import CliCommand, option
 from hexacore.cli.session import Session
 from hexacore.models.base import Result, optional
 from hexacore.models.errors import HexaCoreError
@@ -54,7 +54,7 @@ def _ui(session: Session, parsed: argparse.Namespace) -> int:
 
 
 COMMANDS = (
-    Command(
+    CliCommand(
         "ui",
         "Open the Prefect UI, signed in.",
         _ui,
@@ -65,7 +65,7 @@ COMMANDS = (
             ),
         ],
     ),
-    Command(
+    CliCommand(
         "engine",
         "Start the engine and keep it up, stop it, or show its state.",
         _engine,

@@ -1,4 +1,7 @@
-"""The entry points. argparse, because the server's start-up budget has no room for a CLI framework."""
+"""The programs `hexacore` and `hexacore-agent`: parsing the command line and running its command.
+
+It uses argparse, because the server's start-up budget has no room for a CLI framework.
+"""
 
 import argparse
 import io
@@ -8,41 +11,28 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hexacore import __version__
-from hexacore.cli import (
-    audit,
-    diff,
-    engine,
-    learning,
-    memory,
-    onboarding,
-    plans,
-    registry,
-    setup,
-    team,
-    tools,
-    verify,
-)
+from hexacore.cli import audit, engine, init, memory, registry, setup, team, tools, verify
 from hexacore.cli.command import add_commands
 from hexacore.cli.session import ERROR, Session
 from hexacore.cli.terminal import in_commands
 from hexacore.models.errors import HexaCoreError, explain
 
-_GROUPS = (onboarding, tools, verify, diff, audit, memory, learning, plans, registry, engine, team, setup)
+_GROUPS = (init, tools, verify, audit, memory, registry, engine, team, setup)
 COMMANDS = tuple(command for group in _GROUPS for command in group.COMMANDS)
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # argparse would exit with 2, which here means "ran and is not green".
         raise HexaCoreError(f"{message}; see `{self.prog} --help`.")
 
 
 def _parser() -> argparse.ArgumentParser:
-    shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared = _ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--workspace", metavar="DIR", help="The folder to work in (default: this one).")
     shared.add_argument("--registry", metavar="DIR", help="The registry of projects, if not the usual one.")
     shared.add_argument("--json", action="store_true", help="Print JSON at a terminal too.")
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="hexacore",
         description="Makes a coding agent's work compliant, verified, reversible and remembered.",
         epilog="Exit codes: 0 fine, 1 an error, 2 it ran and is not green.",
@@ -55,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def run(argv: Sequence[str]) -> int:
+    """Run one command and return its exit code. An error is printed as one line."""
     session = None
     try:
         parsed = _parser().parse_args(argv)
@@ -63,7 +54,7 @@ def run(argv: Sequence[str]) -> int:
         try:
             code: int = parsed.command.run(session, parsed)
         finally:
-            session.tell_of_recovery()
+            session.print_recovery_notes()
         sys.stdout.flush()
     except BrokenPipeError:
         # `| head` has seen enough; without this Python complains again as it exits.
@@ -88,4 +79,5 @@ def main() -> NoReturn:
 
 
 def agent() -> NoReturn:
+    """Run `hexacore-agent`, which is `hexacore mcp`."""
     sys.exit(run(["mcp", *sys.argv[1:]]))

@@ -1,4 +1,4 @@
-"""`registry init`, `list`, `show` and `validate`."""
+"""The commands `registry init`, `list`, `show` and `validate`, which print JSON, YAML or a table."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from hexacore.cli.command import Command, option
+from hexacore.cli.command import CliCommand, option
 from hexacore.cli.session import FINE, Session, exit_code
 from hexacore.cli.terminal import printable
 from hexacore.models.base import Result
@@ -22,20 +22,22 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
     from hexacore.memory.registry.location import named_registry
 
     if named := named_registry(parsed.folder or session.registry_flag):
-        return _answer(session, parsed, initialise(session.anywhere, named))
-    return _answer(session, parsed, initialise(session.context, session.context.workspace.state("registry")))
+        return _show_result(session, parsed, initialise(session.anywhere, named))
+    return _show_result(
+        session, parsed, initialise(session.context, session.context.workspace.state("registry"))
+    )
 
 
 def _list(session: Session, parsed: argparse.Namespace) -> int:
     arguments = {"entity_type": parsed.type, "status": parsed.status, "tags": parsed.tag}
-    return _answer(session, parsed, session.call(list_entities, arguments))
+    return _show_result(session, parsed, session.call(list_entities, arguments))
 
 
 def _show(session: Session, parsed: argparse.Namespace) -> int:
     from hexacore.memory.registry.index import read_index
 
     if not parsed.raw:
-        return _answer(session, parsed, session.call(get_entity, {"identifier": parsed.id}))
+        return _show_result(session, parsed, session.call(get_entity, {"identifier": parsed.id}))
     index = read_index(session.anywhere.workspace)
     sys.stdout.buffer.write((index.root / index.find(parsed.id).file).read_bytes())
     return FINE
@@ -46,10 +48,10 @@ def _validate(session: Session, parsed: argparse.Namespace) -> int:
     from hexacore.memory.registry.validation import validate
 
     session.registry_flag = parsed.folder or session.registry_flag
-    return _answer(session, parsed, validate(read_index(session.anywhere.workspace)))
+    return _show_result(session, parsed, validate(read_index(session.anywhere.workspace)))
 
 
-def _answer(session: Session, parsed: argparse.Namespace, result: Result) -> int:
+def _show_result(session: Session, parsed: argparse.Namespace, result: Result) -> int:
     _print(result.to_json(), parsed.format or ("readable" if session.readable else "json"))
     return exit_code(result)
 
@@ -90,9 +92,9 @@ def _print_table(entities: list[dict[str, Any]]) -> None:
     Console().print(table if entities else "No entities.")
 
 
-_ACTIONS = [
-    Command("init", "Make a registry, by default in .hexagen/registry.", _init, [_FOLDER]),
-    Command(
+_SUBCOMMANDS = [
+    CliCommand("init", "Make a registry, by default in .hexagen/registry.", _init, [_FOLDER]),
+    CliCommand(
         "list",
         "List entities.",
         _list,
@@ -102,20 +104,20 @@ _ACTIONS = [
             option("--tag", action="append", help="Repeatable: an entity must have all."),
         ],
     ),
-    Command(
+    CliCommand(
         "show",
         "Show an entity and its plans.",
         _show,
         [option("id", help="An id or uid."), option("--raw", action="store_true", help="Print its file.")],
     ),
-    Command("validate", "Check every file and link.", _validate, [_FOLDER]),
+    CliCommand("validate", "Check every file and link.", _validate, [_FOLDER]),
 ]
 
-COMMANDS: tuple[Command, ...] = (
-    Command(
+COMMANDS = (
+    CliCommand(
         "registry",
         "Track programs, projects, missions and actions.",
         _list,
-        actions=[replace(action, options=[*action.options, _FORMAT]) for action in _ACTIONS],
+        subcommands=[replace(command, options=[*command.options, _FORMAT]) for command in _SUBCOMMANDS],
     ),
 )

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from hexacore.cli.terminal import printable
 from hexacore.models.base import Result
 from hexacore.tools.catalog import call_tool
-from hexacore.tools.places import Place, fit_for, project
 from hexacore.tools.spec import Tool
+from hexacore.tools.workspaces import WorkspaceOptions, require_project, workspace_for
 from hexacore.workspace.context import Context, take_recovery_notes
 
 T = TypeVar("T")
@@ -33,17 +33,19 @@ class Session:
 
     @property
     def readable(self) -> bool:
+        """Whether the output is for a person, rather than JSON."""
         return sys.stdout.isatty() and not self.json_flag
 
     @property
     def context(self) -> Context:
-        project(self.anywhere.workspace)
+        """The context of a command that needs a project. It raises in a home or root folder."""
+        require_project(self.anywhere.workspace)
         return self.anywhere
 
     @cached_property
     def anywhere(self) -> Context:
-        """For what needs no project."""
-        workspace = Place(self.workspace_flag, self.registry_flag).open()
+        """The context of a command that needs no project. From here on, a signal cancels the work."""
+        workspace = WorkspaceOptions(self.workspace_flag, self.registry_flag).open()
         # Stopping is cooperative, so that test processes are ended and no write is cut in half.
         stop = threading.Event()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -52,16 +54,16 @@ class Session:
         return Context(workspace, progress=self.progress, cancelled=stop.is_set, always_wait=True)
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> Result:
-        fit_for(self.anywhere.workspace, tool.toolset, tool.name)
+        workspace_for(self.anywhere.workspace, tool.toolset, tool.name)
         result = call_tool(tool, self.anywhere, arguments)
-        self._tell(result.recovered)
+        self._print_notes(result.recovered)
         return result
 
-    def tell_of_recovery(self) -> None:
+    def print_recovery_notes(self) -> None:
         """Print what was done about interrupted work, if no result has said it."""
-        self._tell(take_recovery_notes())
+        self._print_notes(take_recovery_notes())
 
-    def _tell(self, notes: list[str]) -> None:
+    def _print_notes(self, notes: list[str]) -> None:
         for note in notes:
             print(f"recovered: {printable(note)}", file=sys.stderr)
 
@@ -74,6 +76,7 @@ class Session:
         return masked(self.anywhere.workspace, data)
 
     def show(self, result: Result) -> int:
+        """Print a result, and return its exit code."""
         result = self.masked(result)
         if self.readable:
             from hexacore.cli.views import show_readably
@@ -84,7 +87,7 @@ class Session:
         return exit_code(result)
 
     def show_as(self, result: Result, text: Callable[[], str]) -> int:
-        """For a result that has words of its own at a terminal."""
+        """Like `show`, but a person gets `text` in place of the general view."""
         if not self.readable:
             return self.show(result)
         print(printable(text()).rstrip("\n"))

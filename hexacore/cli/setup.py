@@ -1,22 +1,22 @@
-"""The commands that set HexaCore up: the server, `doctor` and `stacks`."""
+"""The commands `mcp`, which starts the server, `doctor` and `stacks`."""
 
 import argparse
 import gc
 import json
 import sys
 
-from hexacore.cli.command import Command, option
+from hexacore.cli.command import CliCommand, option
 from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import NotAProjectError
 from hexacore.server.settings import ServerSettings
-from hexacore.tools.places import Place
 from hexacore.tools.spec import TOOLSETS
+from hexacore.tools.workspaces import WorkspaceOptions
 
 
 def _mcp(session: Session, parsed: argparse.Namespace) -> int:
     toolsets = tuple(name.strip().lower() for name in parsed.toolsets.split(","))
     settings = ServerSettings(
-        Place(session.workspace_flag, session.registry_flag, parsed.read_only), toolsets
+        WorkspaceOptions(session.workspace_flag, session.registry_flag, parsed.read_only), toolsets
     )
     if parsed.capabilities:
         print(json.dumps(settings.capabilities(), indent=2))
@@ -71,7 +71,7 @@ def _stacks(session: Session, parsed: argparse.Namespace) -> int:
 
 
 COMMANDS = (
-    Command(
+    CliCommand(
         "mcp",
         "Serve the tools over MCP.",
         _mcp,
@@ -84,8 +84,8 @@ COMMANDS = (
             option("--capabilities", action="store_true", help="Print what would be offered, and exit."),
         ],
     ),
-    Command("doctor", "Say what is installed, what is missing and how to get it.", _doctor),
-    Command(
+    CliCommand("doctor", "Say what is installed, what is missing and how to get it.", _doctor),
+    CliCommand(
         "stacks",
         "Show the stacks, with this workspace's overrides merged in.",
         _stacks,

@@ -1,4 +1,4 @@
-"""The commands for a team's work pool."""
+"""The commands for a team's work pool: `deploy`, `submit` and `work`."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from hexacore.cli.command import Command, option
+from hexacore.cli.command import CliCommand, option
 from hexacore.cli.session import FINE, Session
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace import user_env
@@ -24,7 +24,7 @@ def _deploy(session: Session, parsed: argparse.Namespace) -> int:
     if not 15 <= parsed.crash_after <= 86_400:
         raise HexaCoreError("--crash-after: give between 15 and 86400 seconds.")
     with team_server() as (_, client):
-        from hexacore.flows.team.deploying import deploy
+        from hexacore.flows.team.deployments import deploy
 
         deployed = deploy(client, parsed.pool, parsed.crash_after)
     return session.show(deployed)
@@ -58,7 +58,9 @@ def _parameters(parsed: argparse.Namespace) -> dict[str, Any]:
 
 def _as_list(name: str, text: str) -> Any:
     try:
-        return json.loads(text) if text.lstrip().startswith("[") else [one.strip() for one in text.split(",")]
+        return (
+            json.loads(text) if text.lstrip().startswith("[") else [item.strip() for item in text.split(",")]
+        )
     except (ValueError, RecursionError) as error:
         raise HexaCoreError(f"{name}: not a JSON list: {error}.") from None
 
@@ -70,7 +72,7 @@ def _work(session: Session, parsed: argparse.Namespace) -> int:
     return FINE
 
 
-_WHERE = [
+_POOL_AND_WAIT = [
     option("--pool", metavar="NAME", help="Needed if there are several."),
     option(
         "--wait",
@@ -87,7 +89,7 @@ _CHECKS = "Any of test, typecheck, lint and build."
 _FOLDER = "The project's folder, if the repository has several."
 
 _TASKS = [
-    Command(
+    CliCommand(
         "orchestrate",
         "Add slices end to end.",
         _submit,
@@ -109,10 +111,10 @@ _TASKS = [
                 help="Leave a red check red.",
             ),
             _BRANCH,
-            *_WHERE,
+            *_POOL_AND_WAIT,
         ],
     ),
-    Command(
+    CliCommand(
         "fix",
         "Repair red checks.",
         _submit,
@@ -122,14 +124,14 @@ _TASKS = [
             option("--cwd", metavar="DIR", help=_FOLDER),
             option("--maxAttempts", "--max-attempts", metavar="N", help="3 unless stacks.yaml says."),
             _BRANCH,
-            *_WHERE,
+            *_POOL_AND_WAIT,
         ],
     ),
-    Command("maintain", "Review the repository's lessons. Nothing is pushed.", _submit, _WHERE),
+    CliCommand("maintain", "Review the repository's lessons. Nothing is pushed.", _submit, _POOL_AND_WAIT),
 ]
 
 COMMANDS = (
-    Command(
+    CliCommand(
         "deploy",
         "Register the flows on a work pool of the team's server.",
         _deploy,
@@ -146,7 +148,7 @@ COMMANDS = (
             ),
         ],
     ),
-    Command(
+    CliCommand(
         "submit",
         "Have a worker clone a repository, do a task and push the result as a new branch.",
         _submit,
@@ -156,7 +158,7 @@ COMMANDS = (
         ],
         _TASKS,
     ),
-    Command(
+    CliCommand(
         "work",
         "Carry out one submitted run. Workers call this.",
         _work,

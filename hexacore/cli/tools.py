@@ -1,13 +1,13 @@
-"""The commands that are one tool each, and `call`, which is any."""
+"""The commands that call one tool each, such as `qa` and `fix`, and `call`, which calls any."""
 
 import argparse
 import json
 import sys
 
-from hexacore.cli.command import Command, arguments_for, option, tool_command, with_help
+from hexacore.cli.command import CliCommand, arguments_for, option, tool_command, with_help
 from hexacore.cli.session import Session
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools import checkpoints, fix, knowledge, orchestrate, qa, runs, scaffold
+from hexacore.tools import checkpoints, fix, memory, orchestrate, qa, runs, scaffold
 from hexacore.tools.catalog import find_tool
 
 _TARGET_DIR = option("--targetDir", "--target-dir", dest="target_dir", metavar="DIR")
@@ -32,7 +32,7 @@ def _call(session: Session, parsed: argparse.Namespace) -> int:
 
 def _search(session: Session, parsed: argparse.Namespace) -> int:
     arguments = {"query": " ".join(parsed.query), "top_k": parsed.top_k}
-    return session.show(session.call(knowledge.search_knowledge_base, arguments))
+    return session.show(session.call(memory.search_knowledge_base, arguments))
 
 
 def _orchestrate(session: Session, parsed: argparse.Namespace) -> int:
@@ -42,7 +42,7 @@ def _orchestrate(session: Session, parsed: argparse.Namespace) -> int:
 
 
 COMMANDS = (
-    Command(
+    CliCommand(
         "orchestrate",
         "Add slices end to end: rules, scaffold, audit and checks.",
         _orchestrate,
@@ -60,12 +60,12 @@ COMMANDS = (
     tool_command(
         "resume", "Go on with a plan.", orchestrate.resume_plan, option("plan_id", metavar="plan"), _NO_FIX
     ),
-    Command(
+    CliCommand(
         "rag",
         "Search the rules, decisions and lessons.",
         _search,
         with_help(
-            knowledge.search_knowledge_base,
+            memory.search_knowledge_base,
             option("query", nargs="+"),
             option("--topK", "--top-k", dest="top_k", metavar="N"),
         ),
@@ -120,7 +120,7 @@ COMMANDS = (
         option("--path", dest="paths", action="append", help="Undo only this file or folder. Repeatable."),
         _DRY_RUN,
     ),
-    Command(
+    CliCommand(
         "call",
         "Call any tool.",
         _call,

@@ -1,15 +1,26 @@
-"""`verify` and `checkpoint`."""
+"""The commands `verify`, `checkpoint` and `diff`, with a verification's text and SARIF."""
 
 import argparse
-import json
 import os
 import sys
 from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
 
-from hexacore.cli.command import Command, arguments_for, option, with_help
-from hexacore.cli.session import Session, exit_code
+from hexacore.cli.command import CliCommand, arguments_for, option, with_help
+from hexacore.cli.session import FINE, Session, exit_code
+from hexacore.cli.terminal import printable
+from hexacore.memory.registry.location import checkpoint_owner
+from hexacore.models.checkpoints import ComparedFile
+from hexacore.tools.catalog import settle_interrupted_change
 from hexacore.tools.verify import create_checkpoint, verify_work
 
+if TYPE_CHECKING:
+    from hexacore.cli.sarif import SarifLog
+    from hexacore.models.checks import Check, Failure
+    from hexacore.models.verification import VerifyResult
+
+_MOST_NAMES = 10
+_BASELINE_STATES: dict[str | None, str] = {"preexisting": "unchanged", "new": "new"}
 # Git sets these for a hook. With them, a test that runs git in a folder of its own would act on the commit.
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
@@ -29,29 +40,111 @@ def _verify(session: Session, parsed: argparse.Namespace) -> int:
 
     _leave_the_hooks_environment()
     arguments = arguments_for(verify_work, parsed)
-    arguments["acknowledge"] = [{"id": one, "reason": reason} for one, reason in parsed.acknowledge or ()]
+    arguments["acknowledge"] = [{"id": id, "reason": reason} for id, reason in parsed.acknowledge or ()]
     result = session.call(verify_work, arguments)
     if not isinstance(result, VerifyResult) or parsed.format == "json":
         return replace(session, json_flag=session.json_flag or parsed.format == "json").show(result)
     if parsed.format == "sarif":
-        from hexacore.cli.verify_sarif import sarif
-
-        print(json.dumps(sarif(result), indent=2))
+        print(_sarif(result))
     elif parsed.format == "text" or session.readable:
-        from hexacore.cli.verify_view import show_verification
-
-        show_verification(result)
+        _show_summary(result)
     else:
         return session.show(result)
     return exit_code(result)
+
+
+def _show_summary(result: "VerifyResult") -> None:
+    """Print a verification for a person, at a terminal or in a hook's output."""
+    from hexacore.cli.views import show_fields
+
+    details = result.to_json()
+    show_fields(
+        {
+            **{key: details[key] for key in ("qa", "architectureViolations", "findings")},
+            "notRun": _first_few(result.not_run),
+            "staleBaseline": _first_few(result.stale_baseline),
+            "since": result.since,
+            "changedFiles": len(result.changed_files),
+            "verdict": result.verdict + (" (the checks passed on this tree before)" if result.cached else ""),
+            "nextActions": result.next_actions,
+        }
+    )
+
+
+def _first_few(names: list[str]) -> list[str]:
+    if len(names) <= _MOST_NAMES:
+        return names
+    return [*names[:_MOST_NAMES], f"and {len(names) - _MOST_NAMES} more"]
+
+
+def _sarif(result: "VerifyResult") -> str:
+    """Return the findings, the checks' failures and the audit's violations as SARIF."""
+    from hexacore.cli.sarif import SarifLog, suppressions
+    from hexacore.models.checks import CheckName
+    from hexacore.models.findings import FindingKind
+
+    rules = {
+        kind: f"The change may weaken the checks: {kind.replace('_', ' ')}." for kind in get_args(FindingKind)
+    }
+    for name in get_args(CheckName):
+        rules[f"{name}_failed"] = f"The project's {name} check reports a failure."
+    log = SarifLog(rules)
+    for finding in result.findings:
+        text, line = f"{finding.message} Finding: {finding.id}", max(finding.line, 1)
+        added = log.add(finding.kind, "error", text, file=finding.file, line=line, identity=(finding.id,))
+        added["suppressions"] = suppressions(finding.reason)
+    for check in result.qa:
+        for failure in check.failures:
+            _add_failure(log, check, failure)
+    for violation in result.architecture_violations:
+        log.add_violation(violation, "It was there before this change.")
+    for advice in result.next_actions:
+        log.notify("note" if result.passed else "warning", advice)
+    return log.to_text(result.model_dump(include={"passed", "verdict", "since", "tree_hash", "not_run"}))
+
+
+def _add_failure(log: "SarifLog", check: "Check", failure: "Failure") -> None:
+    added = log.add(
+        f"{check.check}_failed",
+        "warning" if failure.origin == "preexisting" else "error",
+        f"{failure.test_name}: {failure.error_message}",
+        file=failure.file or check.dir,  # Code scanning refuses a result that has no location.
+        line=failure.line or None,
+        identity=(check.dir, check.check, failure.file or "", failure.test_name),
+    )
+    if failure.origin in _BASELINE_STATES:
+        added["baselineState"] = _BASELINE_STATES[failure.origin]
 
 
 def _checkpoint(session: Session, parsed: argparse.Namespace) -> int:
     return session.show(session.call(create_checkpoint, {"label": " ".join(parsed.label)}))
 
 
+def _diff(session: Session, parsed: argparse.Namespace) -> int:
+    from hexacore.tasks.rollback.diff import diff_checkpoint
+
+    context = session.context
+    context.workspace.check_format()
+    settle_interrupted_change(context)
+    result = diff_checkpoint(checkpoint_owner(context.workspace, parsed.checkpoint), parsed.checkpoint)
+    if session.json_flag:
+        return session.show(result)
+    result = session.masked(result)
+    uncovered = [f"# {name}: not covered\n" for name in result.not_covered or ()]
+    text = "".join([*map(_as_patch, result.files), *uncovered])
+    sys.stdout.buffer.write((printable(text) if session.readable else text).encode(errors="surrogateescape"))
+    return FINE
+
+
+def _as_patch(file: ComparedFile) -> str:
+    """Return a file's diff. What a diff can't say goes in a comment, which `git apply` skips."""
+    if file.diff and not file.note:
+        return file.diff
+    return f"# {file.path}: {', '.join(filter(None, (file.status, file.note)))}\n{file.diff or ''}"
+
+
 COMMANDS = (
-    Command(
+    CliCommand(
         "verify",
         "Judge the work on the tree: the checks, the audit, and what it did to the tests.",
         _verify,
@@ -74,10 +167,16 @@ COMMANDS = (
             ),
         ),
     ),
-    Command(
+    CliCommand(
         "checkpoint",
         "Record the whole tree, to verify against or to roll back to.",
         _checkpoint,
         [option("label", nargs="+")],
+    ),
+    CliCommand(
+        "diff",
+        "Show what has changed since a checkpoint, or what it changed.",
+        _diff,
+        [option("checkpoint", metavar="id")],
     ),
 )

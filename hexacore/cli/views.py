@@ -1,4 +1,4 @@
-"""A result as a person reads it at a terminal. Users' text is never markup."""
+"""Printing any result for a person at a terminal. Users' text is never read as markup."""
 
 import re
 from typing import Any
@@ -22,38 +22,44 @@ _LABELS = {"qa": "Checks", "results": "Checks", "qaAttempts": "Attempts", "uiUrl
 
 
 def show_readably(result: Result) -> None:
-    _show(Console(highlight=False, markup=False, emoji=False, soft_wrap=True), result.to_json())
+    fields = result.to_json()
+    while isinstance(fields.get("result"), dict):  # Of a run that has ended, only the result is shown.
+        fields = fields["result"]
+    if "suggestions" in fields.get("learning", ()):
+        fields["lessonsThatFit"] = fields.pop("learning")["suggestions"]
+    if "engine" in fields and "checks" in fields:  # In `doctor`'s report, the checks have not run.
+        fields["commands"] = fields.pop("checks")
+    show_fields(fields)
 
 
-def _show(console: Console, data: dict[str, Any]) -> None:
-    """Details first and the verdict last, where the eye is when the output ends."""
-    if isinstance(data.get("result"), dict):
-        _show(console, data["result"])
-        return
-    if brief := data.pop("brief", None):
+def show_fields(fields: dict[str, Any]) -> None:
+    """Print a result's JSON: details first and the verdict last, where the eye is when the output ends."""
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    if brief := fields.pop("brief", None):
         console.print(printable(brief))
-    if "suggestions" in data.get("learning", ()):
-        data["lessonsThatFit"] = data.pop("learning")["suggestions"]
-    if "engine" in data and "checks" in data:
-        data["commands"] = data.pop("checks")
-    facts = {}
-    for key, value in data.items():
-        if not (isinstance(value, list) and value and all(isinstance(one, dict) for one in value)):
-            facts[key] = value
-            continue
-        console.print(_label(key), style="bold")
-        if key in _DETAILED:
-            for item in value:
-                _DETAILED[key](console, item)
-        else:
-            _table(console, value)
-        console.print()
-    actions = facts.pop("nextActions", None) or []
-    for key, value in facts.items():
+    actions = fields.pop("nextActions", None) or []
+    for key, value in list(fields.items()):
+        if _is_list_of_objects(value):
+            _section(console, key, fields.pop(key))
+    for key, value in fields.items():
         if value not in (None, [], {}):
             _fact(console, key, value)
     for action in actions:
         console.print(Text.assemble(("→ ", "cyan"), in_commands(action)))
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _section(console: Console, key: str, items: list[dict[str, Any]]) -> None:
+    console.print(_label(key), style="bold")
+    if key in _ITEM_VIEWS:
+        for item in items:
+            _ITEM_VIEWS[key](console, item)
+    else:
+        _table(console, items)
+    console.print()
 
 
 def _fact(console: Console, key: str, value: Any) -> None:
@@ -75,7 +81,7 @@ def _table(console: Console, rows: list[dict[str, Any]]) -> None:
     console.print(table, soft_wrap=False)
 
 
-def _named(check: dict[str, Any]) -> str:
+def _check_title(check: dict[str, Any]) -> str:
     return printable(check["check"] + ("" if check["dir"] == "." else f" in {check['dir']}"))
 
 
@@ -83,7 +89,7 @@ def _check(console: Console, check: dict[str, Any]) -> None:
     counts = f"{check['passedTests']} of {check['totalTests']} tests passed, " if check["totalTests"] else ""
     detail = check.get("skipReason") or f"{counts}{check['durationMs'] / 1000:.1f} s"
     console.print(
-        Text.assemble(f"  {_named(check)} ", _cell(check["status"]), (f"  {printable(detail)}", "dim"))
+        Text.assemble(f"  {_check_title(check)} ", _cell(check["status"]), (f"  {printable(detail)}", "dim"))
     )
     for failure in check["failures"]:
         place = place_of(failure["file"], failure["line"])
@@ -96,9 +102,9 @@ def _check(console: Console, check: dict[str, Any]) -> None:
 
 
 def _command(console: Console, check: dict[str, Any]) -> None:
-    """Not in a table, whose columns would break the command into pieces that can't be copied."""
+    """Print a check's command on one line. A table would break it into pieces that can't be copied."""
     found = (f"  {printable(check.get('path') or '')}", "dim")
-    title = f"  {printable(check['stack'])} {_named(check)} "
+    title = f"  {printable(check['stack'])} {_check_title(check)} "
     console.print(Text.assemble(title, _cell(check["status"]), found))
     for line in filter(None, map(check.get, ("command", "reason", "install"))):
         console.print(f"      {printable(line)}")
@@ -145,7 +151,8 @@ def _snippet(console: Console, snippet: dict[str, Any]) -> None:
         console.print(f"      {printable(line)}")
 
 
-_DETAILED = {
+# How the items of a list are printed, by its key. Any other list of objects is a table.
+_ITEM_VIEWS = {
     "results": _check,
     "qa": _check,
     "commands": _command,

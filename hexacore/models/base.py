@@ -1,4 +1,4 @@
-"""Base classes: snake_case in Python, camelCase on the wire and on disk."""
+"""The base classes of all models: snake_case in Python, camelCase on the wire and on disk."""
 
 import json
 from datetime import UTC, datetime
@@ -38,7 +38,7 @@ class Result(Model):
 
     @property
     def recovered(self) -> list[str]:
-        """What the call first did about work that a killed process had left."""
+        """Notes on what the call first did about work that a killed process had left."""
         return self._recovered
 
     def to_json(self) -> dict[str, Any]:
@@ -46,12 +46,12 @@ class Result(Model):
 
     @property
     def green(self) -> bool:
-        """False makes the command line exit with 2."""
+        """Whether the outcome is good. If not, the command line exits with 2."""
         return True
 
 
 class Strict(Model):
-    """Something that a user wrote, where a dropped key would silently change what happens."""
+    """A model of users' input. It refuses unknown keys, since dropping one would change what happens."""
 
     model_config = ConfigDict(extra="forbid")
     key_noun: ClassVar[str] = "key"
@@ -64,7 +64,9 @@ class Strict(Model):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in known and key not in cls.model_fields:
-                    raise problem(unknown(cls.key_noun, str(key), known), key)
+                    message = unknown(cls.key_noun, str(key), known)
+                    details = {"message": message, "below": (key,), "unknown": cls.key_noun}
+                    raise PydanticCustomError("problem", "{message}", details)
         return data
 
     @classmethod
@@ -74,17 +76,17 @@ class Strict(Model):
 
 
 def optional() -> Any:
-    """The default of a field that is left out of the JSON while it is None."""
+    """Declare a field that is left out of the JSON while it is None."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
 
 def problem(message: str, *below: str | int) -> PydanticCustomError:
-    """A validation error about a key below the model that raises it."""
+    """Make a validation error about a key below the model that raises it."""
     return PydanticCustomError("problem", "{message}", {"message": message, "below": below})
 
 
 def first_problem(error: ValidationError) -> tuple[KeyPath, str]:
-    """Where the input is wrong, and why."""
+    """Return the key at which the input is wrong, and a sentence that says why."""
     detail = error.errors(include_url=False)[0]
     context = detail.get("ctx", {})
     path = tuple(key for key in (*detail["loc"], *context.get("below", ())) if key != "[key]")
@@ -94,6 +96,11 @@ def first_problem(error: ValidationError) -> tuple[KeyPath, str]:
         return path, "a value is required."
     expected = "Input should be a mapping" if detail["type"] == "model_type" else detail["msg"]
     return path, f"{expected[0].lower()}{expected[1:]} (got {detail['input']!r:.80})."
+
+
+def is_unknown_key(error: ValidationError, key_noun: str) -> bool:
+    """Return whether the first problem is an unknown key of a `Strict` model with this `key_noun`."""
+    return error.errors(include_url=False)[0].get("ctx", {}).get("unknown") == key_noun
 
 
 def dotted(path: KeyPath) -> str:

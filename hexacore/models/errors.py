@@ -1,10 +1,10 @@
-"""What can go wrong, as users hear of it."""
+"""The errors that users see, and the one-line message for any exception."""
 
 import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_WAYS_OUT: dict[int | None, str] = {
+_REMEDIES: dict[int | None, str] = {
     errno.ENOSPC: "free some space",
     errno.EDQUOT: "free some space",
     errno.EFBIG: "raise the limit on a file's size",
@@ -45,11 +45,11 @@ def unknown_error(kind: str, name: str, known: Iterable[str]) -> HexaCoreError:
 
 
 def explain(error: BaseException) -> str:
-    """One line for any exception, since users never get a traceback."""
+    """Return one line for any exception, since users never get a traceback."""
     if isinstance(error, HexaCoreError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         place = f" ({error.filename})" if error.filename else ""
-        return f"{error.strerror}{place}; {_WAYS_OUT.get(error.errno, 'fix that')} and try again."
+        return f"{error.strerror}{place}; {_REMEDIES.get(error.errno, 'fix that')} and try again."
     detail = " ".join(str(error).split())[:300]
     return f"Unexpected {type(error).__name__}: {detail}; set HEXACORE_DEBUG=1 for the traceback."

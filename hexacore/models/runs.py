@@ -1,4 +1,4 @@
-"""A run: a flow or a toolchain at work."""
+"""The state of a run, which is one execution of a flow or of a project's checks, and of its steps."""
 
 from typing import Any, Literal
 
@@ -31,7 +31,7 @@ class Run(Result):
 
 
 class RunStatus(Run):
-    """What `get_run` tells."""
+    """What `get_run` returns."""
 
     tool: str
     started_at: str

@@ -1,4 +1,4 @@
-"""A question for a model, and its answer."""
+"""A question for a language model, and its reply. MCP calls asking the client's model sampling."""
 
 from hexacore.models.base import Model
 

@@ -17,8 +17,8 @@ from hexacore.models.values import (
     Name,
     Paths,
     Pattern,
-    Place,
     Seconds,
+    SlashPath,
     Text,
 )
 
@@ -190,11 +190,11 @@ class Stack(Strict):
         [],
         description="Other files that steer the checks, as .gitignore patterns. No patch may touch them.",
     )
-    layout: list[Place] = Field([], description="Where slices are, relative to the project's folder.")
+    layout: list[SlashPath] = Field([], description="Where slices are, relative to the project's folder.")
     caches: list[str] = Field(
         [], description="Names of folders that tools rebuild, and that a rollback may drop with their parent."
     )
-    installed: list[Place] = Field(
+    installed: list[SlashPath] = Field(
         [], description="Ignored folders that installing the dependencies fills. A scratch copy borrows them."
     )
     manifests: list[Glob] = Field(
@@ -203,7 +203,9 @@ class Stack(Strict):
     toolchain: dict[str, str] = Field(
         {}, description="For `doctor`: the programs it needs, and how to get each."
     )
-    tool_dirs: list[Place] = Field([], description="Searched for programs before PATH, here and in parents.")
+    tool_dirs: list[SlashPath] = Field(
+        [], description="Searched for programs before PATH, here and in parents."
+    )
     env: Env = Field({}, description="Environment variables for every command.")
     copy_env: Env = Field(
         {}, description="Variables that win over all others in a scratch copy. An empty one is removed."

@@ -1,4 +1,7 @@
-"""A task for a team's workers. The fields are the parameters of a deployment, and so the UI's Run form."""
+"""The jobs that can be submitted to a team's workers.
+
+The fields are the parameters of a deployment, and so the UI's Run form. The docstrings are shown there too.
+"""
 
 import re
 from typing import Annotated, Any, ClassVar
@@ -22,7 +25,7 @@ _USERINFO = re.compile(r"(?i)https?://[^/]*@|://[^/]*:[^/]*@|://.*[?#]|^[^/@]*:[
 
 
 def _repository(text: str) -> str:
-    """No message repeats the text, which may hold a token."""
+    """Check a git URL. No message repeats it, since it may hold a token."""
     if re.fullmatch(_REPOSITORY, text):
         return text
     if _USERINFO.search(text):
@@ -67,7 +70,7 @@ class Submission(Strict):
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
-        """A form sends what was left blank, and what was pasted with a blank at its end."""
+        """Strip the values and drop the empty ones: a form sends blank fields, and pasted spaces."""
         if not isinstance(data, dict):
             return data
         given = {key: value.strip() if isinstance(value, str) else value for key, value in data.items()}
@@ -84,12 +87,12 @@ class MaintenanceSubmission(Submission):
     flow: ClassVar[str] = "maintenance"
 
 
-class Change(Submission):
+class BranchSubmission(Submission):
     repository: Repository = Field(description=_URL)
     branch: Branch | None = Field(None, description="The new branch. Default: hexacore/<task>-<run>.")
 
 
-class OrchestrateSubmission(Change):
+class OrchestrateSubmission(BranchSubmission):
     """Adds slices to a repository: rules, scaffold, audit and checks. The result is a new branch."""
 
     flow: ClassVar[str] = "orchestrate_task"
@@ -106,14 +109,14 @@ class OrchestrateSubmission(Change):
 
     @property
     def requests(self) -> list[SliceRequest]:
-        return [SliceRequest(name=one) if isinstance(one, str) else one for one in self.slices]
+        return [SliceRequest(name=entry) if isinstance(entry, str) else entry for entry in self.slices]
 
     @property
     def title(self) -> str:
-        return f"Add {', '.join(one.name for one in self.requests)}"
+        return f"Add {', '.join(request.name for request in self.requests)}"
 
 
-class FixSubmission(Change):
+class FixSubmission(BranchSubmission):
     """Repairs a repository's red checks, keeping only patches that help. The result is a new branch."""
 
     flow: ClassVar[str] = "auto_fix"

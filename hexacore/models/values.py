@@ -1,4 +1,4 @@
-"""The kinds of value in the YAML that people write, and the ways in which they spell them."""
+"""Field types for the YAML that people write, which accept the usual other spellings of a value."""
 
 import re
 from pathlib import PureWindowsPath
@@ -10,7 +10,7 @@ from hexacore.models.base import problem
 
 
 def _as_text(value: Any) -> Any:
-    """People write `[sleep, 5]` and `{DEBUG: true}` and mean the words."""
+    """Turn a number or a boolean into text: people write `[sleep, 5]` and `{DEBUG: true}`."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str) and "\0" in value:
@@ -39,7 +39,7 @@ def _names_variables(env: dict[str, str]) -> dict[str, str]:
     return env
 
 
-def _as_place(path: str) -> str:
+def _with_slashes(path: str) -> str:
     if re.search(r"[\0-\x1f]", path := path.strip()):
         raise problem("this holds a control character; write / for \\, or use single quotes.")
     return path.replace("\\", "/")
@@ -56,7 +56,7 @@ def _is_a_glob(pattern: str) -> str:
 
 
 def _as_ignore(line: str) -> str:
-    """Before a letter, a digit or a star, a backslash is Windows' and escapes nothing."""
+    """Turn Windows' separators into slashes. Before a letter, digit or star, a backslash is no escape."""
     return re.sub(r"\\(?=[\w*.]|$)", "/", line)
 
 
@@ -66,11 +66,11 @@ Env = Annotated[dict[str, Text], AfterValidator(_names_variables)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 LowerName = Annotated[Name, AfterValidator(str.lower)]
-Place = Annotated[str, AfterValidator(_as_place)]
-Glob = Annotated[Place, AfterValidator(_is_a_glob)]
+SlashPath = Annotated[str, AfterValidator(_with_slashes)]
+Glob = Annotated[SlashPath, AfterValidator(_is_a_glob)]
 Ignores = list[Annotated[str, AfterValidator(_as_ignore)]]
 Paths = Annotated[
-    list[Annotated[str, Field(min_length=1), AfterValidator(_as_place)]],
+    list[Annotated[str, Field(min_length=1), AfterValidator(_with_slashes)]],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}}),
 ]

@@ -1,4 +1,4 @@
-"""Making a result fit an agent's context. Lists come worst first, so it is their ends that go."""
+"""Cutting a result down to fit an agent's context. Lists come worst first, so their ends are cut."""
 
 import json
 from collections.abc import Iterator
@@ -20,15 +20,9 @@ def compact(value: Any) -> str:
 
 def fit(result: dict[str, Any]) -> dict[str, Any]:
     """Cut the heaviest part until the whole fits. `totals` has the full length of each list that was cut."""
-    totals: dict[str, int] = {}
-    # No list can keep more than fills a result by itself, and thousands of findings are slow to measure.
-    for key, value in list(result.items()):
-        if isinstance(value, list) and len(value) > _WHOLE_LIST:
-            sizes = accumulate(len(compact(item)) for item in value)
-            if keep := next((count for count, size in enumerate(sizes, 1) if size > MAX_CHARS), None):
-                totals[key], result[key] = len(value), value[: max(keep, _WHOLE_LIST + 1)]
+    totals = _cut_oversized_lists(result)
     while (excess := len(compact(result)) - MAX_CHARS) > 0:
-        parts = list(_parts(result, ""))
+        parts = list(_cuttable_parts(result, ""))
         if not parts:
             break
         size, path, parent, key = max(parts, key=lambda part: part[0])
@@ -43,8 +37,22 @@ def fit(result: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _parts(node: Any, path: str) -> Iterator[tuple[int, str, Any, Any]]:
-    """What can be cut, with the size that cutting it acts on. A list's items are reached once it is short."""
+def _cut_oversized_lists(result: dict[str, Any]) -> dict[str, int]:
+    """Cut each list where it fills a result by itself, and return the full lengths of those that were cut.
+
+    This comes first, because thousands of findings are slow to measure again and again.
+    """
+    totals = {}
+    for key, value in result.items():
+        if isinstance(value, list) and len(value) > _WHOLE_LIST:
+            sizes = accumulate(len(compact(item)) for item in value)
+            if keep := next((count for count, size in enumerate(sizes, 1) if size > MAX_CHARS), None):
+                totals[key], result[key] = len(value), value[: max(keep, _WHOLE_LIST + 1)]
+    return totals
+
+
+def _cuttable_parts(node: Any, path: str) -> Iterator[tuple[int, str, Any, Any]]:
+    """Yield the size, path, parent and key of each long text and list. Only short lists are entered."""
     children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
     for key, value in children:
         here = f"{path}.{key}".lstrip(".")
@@ -53,4 +61,4 @@ def _parts(node: Any, path: str) -> Iterator[tuple[int, str, Any, Any]]:
         elif isinstance(value, list) and len(value) > _WHOLE_LIST:
             yield len(compact(value)), here, node, key
         elif here != "totals":
-            yield from _parts(value, here)
+            yield from _cuttable_parts(value, here)

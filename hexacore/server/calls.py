@@ -1,4 +1,4 @@
-"""A tool call on its worker thread, and the relaying of its progress, questions and cancellation."""
+"""Running a tool call on a worker thread, and relaying its progress, questions and cancellation."""
 
 import asyncio
 import secrets
@@ -26,9 +26,13 @@ _QUESTIONS_IN_A_CALL = 8
 _PAUSE_SECONDS = 3600
 _KEY = "sampling"
 
+Request = ServerRequestContext[Any]
+
 
 @dataclass(frozen=True)
-class _Asked:
+class _PendingQuestion:
+    """A question for the client's model, and where its reply goes."""
+
     question: Question
     deliver: Callable[[Reply], None]
 
@@ -50,16 +54,18 @@ class _Asked:
         self.deliver(Reply(text=text, cut_off=result.stop_reason == "maxTokens"))
 
 
-class Call:
-    def __init__(self, request: ServerRequestContext[Any], name: str, work: Callable[["Call"], str]) -> None:
+class ToolCall:
+    """One call, which starts on its thread at once. It is also the `Sampler` of the call's context."""
+
+    def __init__(self, request: Request, name: str, work: Callable[["ToolCall"], str]) -> None:
         capabilities = request.session.client_capabilities
         self._samples = capabilities is not None and capabilities.sampling is not None
         self._loop = asyncio.get_running_loop()
-        self._events: asyncio.Queue[str | _Asked | None] = asyncio.Queue()
+        self._events: asyncio.Queue[str | _PendingQuestion | None] = asyncio.Queue()
         self._cancelled = threading.Event()
         self._message, self._reports, self._questions = name, 0, 0
         self.working = asyncio.ensure_future(
-            anyio.to_thread.run_sync(self._carry_out, work, abandon_on_cancel=True)
+            anyio.to_thread.run_sync(self._work_and_signal_end, work, abandon_on_cancel=True)
         )
 
     def context(self, workspace: Workspace) -> Context:
@@ -72,9 +78,9 @@ class Call:
 
     def ask(self, question: Question, deliver: Callable[[Reply], None]) -> None:
         self._questions += 1
-        self._post(_Asked(question, deliver))
+        self._post(_PendingQuestion(question, deliver))
 
-    async def next_question(self, request: ServerRequestContext[Any]) -> _Asked | None:
+    async def next_question(self, request: Request) -> _PendingQuestion | None:
         """Report progress until the work asks something or ends."""
         try:
             while True:
@@ -90,36 +96,40 @@ class Call:
             self.working.cancel()
             raise
 
-    def _carry_out(self, work: Callable[["Call"], str]) -> str:
+    def _work_and_signal_end(self, work: Callable[["ToolCall"], str]) -> str:
         try:
             return work(self)
         finally:
             self._post(None)
 
-    def _post(self, event: str | _Asked | None) -> None:
+    def _post(self, event: str | _PendingQuestion | None) -> None:
         with suppress(RuntimeError):  # A run may outlive the loop.
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)
 
 
-class Calls:
-    """The newer protocol has no way back to the client: a call returns its question and is called again."""
+class ToolCalls:
+    """The calls in progress.
+
+    The newer protocol has no requests to the client, so there a call returns its question, and is resumed
+    when the client calls again with the answer.
+    """
 
     def __init__(self) -> None:
-        self._paused: dict[str, tuple[Call, _Asked]] = {}
+        self._paused: dict[str, tuple[ToolCall, _PendingQuestion]] = {}
         self._asking: set[asyncio.Task[None]] = set()
-        self._working: set[Call] = set()
+        self._working: set[ToolCall] = set()
 
     async def start(
-        self, request: ServerRequestContext[Any], name: str, work: Callable[[Call], str]
+        self, request: Request, name: str, work: Callable[[ToolCall], str]
     ) -> str | types.InputRequiredResult:
-        def tracked(call: Call) -> str:
+        def tracked(call: ToolCall) -> str:
             self._working.add(call)
             try:
                 return work(call)
             finally:
                 self._working.discard(call)
 
-        return await self._attend(request, Call(request, name, tracked))
+        return await self._await_result(request, ToolCall(request, name, tracked))
 
     def wait_for_workers(self, seconds: float) -> None:
         """Give the calls that are still working time to end, so that an exit cuts no write short."""
@@ -128,34 +138,32 @@ class Calls:
             time.sleep(0.02)
 
     async def resume(
-        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
+        self, request: Request, params: types.CallToolRequestParams
     ) -> str | types.InputRequiredResult:
         if params.request_state not in self._paused:
             raise HexaCoreError("The call that this answers is over; get_run without an id lists the runs.")
-        call, asked = self._paused.pop(params.request_state)
-        asked.answer((params.input_responses or {}).get(_KEY))
-        return await self._attend(request, call)
+        call, pending = self._paused.pop(params.request_state)
+        pending.answer((params.input_responses or {}).get(_KEY))
+        return await self._await_result(request, call)
 
-    async def _attend(
-        self, request: ServerRequestContext[Any], call: Call
-    ) -> str | types.InputRequiredResult:
-        while asked := await call.next_question(request):
+    async def _await_result(self, request: Request, call: ToolCall) -> str | types.InputRequiredResult:
+        while pending := await call.next_question(request):
             if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 token = secrets.token_urlsafe()
-                self._paused[token] = call, asked
+                self._paused[token] = call, pending
                 # A client that refuses never calls again.
                 asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._paused.pop, token, None)
-                return types.InputRequiredResult(input_requests={_KEY: asked.request}, request_state=token)
+                return types.InputRequiredResult(input_requests={_KEY: pending.request}, request_state=token)
             # A task of its own, since the call may have to answer `running` before the model has.
-            task = asyncio.create_task(_ask(request, asked))
+            task = asyncio.create_task(_ask(request, pending))
             self._asking.add(task)
             task.add_done_callback(self._asking.discard)
         return await call.working
 
 
-async def _ask(request: ServerRequestContext[Any], asked: _Asked) -> None:
-    with anyio.move_on_after(asked.question.seconds):
+async def _ask(request: Request, pending: _PendingQuestion) -> None:
+    with anyio.move_on_after(pending.question.seconds):
         try:
-            asked.answer(await request.session.send_request(asked.request, types.CreateMessageResult))
+            pending.answer(await request.session.send_request(pending.request, types.CreateMessageResult))
         except (MCPError, ValidationError) as error:
-            asked.deliver(Reply(refusal=f"The client refused to ask its model: {str(error)[:200]}"))
+            pending.deliver(Reply(refusal=f"The client refused to ask its model: {str(error)[:200]}"))

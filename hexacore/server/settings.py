@@ -1,4 +1,4 @@
-"""What a server offers. This module does not import the protocol's library."""
+"""Which tools, prompts and resources a server offers. This module does not import the MCP SDK."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,15 +8,16 @@ from hexacore import __version__
 from hexacore.memory.registry.location import check_is_registry, has_registry
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.catalog import select_tools
-from hexacore.tools.places import Place
-from hexacore.tools.schema import describe
-from hexacore.tools.spec import TOOLSETS, Tool
+from hexacore.tools.spec import TOOLSETS, Tool, describe
+from hexacore.tools.workspaces import WorkspaceOptions
 from hexacore.workspace import user_env
 
 if TYPE_CHECKING:
-    from hexacore.tools.offers import Offer
+    from hexacore.tools.prompts import Prompt
+    from hexacore.tools.resources import Resource
 
 NAME = "hexacore"
+# The server's instructions have a line for each of these tools that is listed.
 _ADVICE = {
     "resume_session": "Start with resume_session: it says where the work stands and what the user prefers.",
     "search_knowledge_base": "Before designing or writing code, get the rules with search_knowledge_base.",
@@ -39,36 +40,42 @@ _ADVICE = {
 
 @dataclass
 class ServerSettings:
-    place: Place
+    options: WorkspaceOptions
     toolsets: tuple[str, ...] = TOOLSETS
     tools: dict[str, Tool] = field(init=False)
     """Those that may be called. The registry's are listed only while there is a registry."""
-    custom_offers: "list[Offer]" = field(default_factory=list)
+    custom_prompts: "list[Prompt]" = field(default_factory=list)
+    custom_resources: "list[Resource]" = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.tools = select_tools(read_only=self.place.read_only, toolsets=self.toolsets)
-        if self.place.registry:
-            check_is_registry(user_env.absolute(self.place.registry))
+        self.tools = select_tools(read_only=self.options.read_only, toolsets=self.toolsets)
+        if self.options.registry:
+            check_is_registry(user_env.absolute(self.options.registry))
 
     def has_registry(self, client_root: Path | None = None) -> bool:
         try:
-            return "registry" in self.toolsets and has_registry(self.place.open(client_root))
+            return "registry" in self.toolsets and has_registry(self.options.open(client_root))
         except HexaCoreError:  # The first call says what is wrong with the workspace.
             return False
 
     def listed_tools(self, with_registry: bool) -> list[Tool]:
         return [tool for tool in self.tools.values() if with_registry or tool.toolset != "registry"]
 
-    def offers(self, with_registry: bool) -> "list[Offer]":
-        from hexacore.tools.offers import Resource, built_in_offers
+    def prompts(self, with_registry: bool = True) -> "list[Prompt]":
+        from hexacore.tools.prompts import PROMPTS
 
-        return [
-            offer
-            for offer in (*built_in_offers(), *self.custom_offers)
-            if offer.toolset in (*self.toolsets, "custom")
-            and (with_registry or offer.toolset != "registry")
-            and (isinstance(offer, Resource) or offer.read_only or not self.place.read_only)
-        ]
+        built_in = [prompt for prompt in PROMPTS if self._offers(prompt.toolset, with_registry)]
+        allowed = [prompt for prompt in built_in if prompt.read_only or not self.options.read_only]
+        return allowed + self.custom_prompts
+
+    def resources(self, with_registry: bool = True) -> "list[Resource]":
+        from hexacore.tools.resources import RESOURCES
+
+        built_in = [resource for resource in RESOURCES if self._offers(resource.toolset, with_registry)]
+        return built_in + self.custom_resources
+
+    def _offers(self, toolset: str, with_registry: bool) -> bool:
+        return toolset in self.toolsets and (with_registry or toolset != "registry")
 
     @property
     def instructions(self) -> str:
@@ -81,15 +88,15 @@ class ServerSettings:
     def capabilities(self) -> dict[str, Any]:
         with_registry = self.has_registry()
         tools = self.listed_tools(with_registry)
-        offers = [offer.describe() for offer in self.offers(with_registry)]
+        resources = self.resources(with_registry)
         return {
             "name": NAME,
             "version": __version__,
-            "readOnly": self.place.read_only,
+            "readOnly": self.options.read_only,
             "toolsets": sorted({tool.toolset for tool in tools}),
             "instructions": self.instructions,
             "tools": [describe(tool) for tool in tools],
-            "prompts": [offer for offer in offers if "arguments" in offer],
-            "resources": [offer for offer in offers if "uri" in offer],
-            "resourceTemplates": [offer for offer in offers if "uriTemplate" in offer],
+            "prompts": [prompt.describe() for prompt in self.prompts(with_registry)],
+            "resources": [resource.describe() for resource in resources if not resource.variables],
+            "resourceTemplates": [resource.describe() for resource in resources if resource.variables],
         }

@@ -1,8 +1,11 @@
-"""The architecture audit."""
+"""The tools for the architecture audit, its dependency graph and the baseline."""
+
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from hexacore.models.base import Result
+from hexacore.models.slices import Checks
 from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
@@ -21,15 +24,15 @@ def check_architecture(context: Context, arguments: AuditArguments) -> Result:
     return audit(context, arguments.path, strict=arguments.strict)
 
 
-# The two below are commands only. In particular, an agent must not accept its own violations.
+# The rest are commands only. In particular, an agent must not accept its own violations or failures.
 
 
-class BaselineArguments(Arguments):
+class AcceptViolationsArguments(Arguments):
     strict: bool = False
 
 
 @tool("build", destructive=True)
-def write_baseline(context: Context, arguments: BaselineArguments) -> Result:
+def write_baseline(context: Context, arguments: AcceptViolationsArguments) -> Result:
     """Accept today's violations, so that only new ones fail."""
     from hexacore.audit.report import accept_violations
 
@@ -46,3 +49,25 @@ def dependency_graph(context: Context, arguments: GraphArguments) -> Result:
     from hexacore.audit.report import describe_graph
 
     return describe_graph(context, arguments.path)
+
+
+if TYPE_CHECKING:
+    from hexacore.workspace.runs import LiveRun
+
+
+class BaselineArguments(Arguments):
+    checks: Checks = Field(["test"], description="Whose failures to accept: test, typecheck, lint.")
+
+
+@tool("build", destructive=True)
+def record_baseline(context: Context, arguments: BaselineArguments) -> Result:
+    """Accept today's violations and failing tests, so that only new ones fail."""
+    from hexacore.models.audit import BaselineRun
+    from hexacore.tasks.checks.baseline import write_baseline
+    from hexacore.tools.background import run_in_background
+
+    def work(context: Context, run: "LiveRun") -> BaselineRun:
+        result = write_baseline(context, run, arguments.checks)
+        return BaselineRun(**dict(result), **run.summary(green=result.passed))
+
+    return run_in_background(context, "baseline", work, float("inf"))

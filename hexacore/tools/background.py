@@ -1,4 +1,4 @@
-"""Work that may outlast the call that started it."""
+"""Running a tool's work on a thread, as a recorded run that may outlast the call that started it."""
 
 import os
 import threading
@@ -29,16 +29,16 @@ def run_in_background(
     run = LiveRun(context, tool)
     outcome: Future[Run] = Future()
 
-    def carry_out() -> None:
+    def run_work() -> None:
         try:
-            outcome.set_result(_recorded(replace(context, cancelled=run.cancelled), run, work))
+            outcome.set_result(_work_and_record(replace(context, cancelled=run.cancelled), run, work))
         except BaseException as error:
             outcome.set_exception(error)
         finally:
             del _active[run]
 
     # Not the main thread, where Prefect would replace the signal handlers.
-    thread = _active[run] = threading.Thread(target=carry_out, name=f"run-{context.run_id}", daemon=True)
+    thread = _active[run] = threading.Thread(target=run_work, name=f"run-{context.run_id}", daemon=True)
     thread.start()
     deadline = time.monotonic() + wait_seconds
     while not outcome.done():
@@ -60,13 +60,13 @@ def wait_for_all(seconds: float) -> bool:
 
 
 def cancel_all(patience: float) -> None:
-    """Leave no toolchain behind when this process is about to end."""
+    """Cancel this process's runs and wait for them, so that it leaves no toolchain behind as it ends."""
     for run in dict(_active):
         run.cancel()
     wait_for_all(patience)
 
 
-def _recorded(context: Context, run: LiveRun, work: Callable[[Context, LiveRun], Run]) -> Run:
+def _work_and_record(context: Context, run: LiveRun, work: Callable[[Context, LiveRun], Run]) -> Run:
     try:
         prune_runs(context.workspace)
         result = work(context, run)

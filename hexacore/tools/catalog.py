@@ -1,4 +1,4 @@
-"""Every tool, and the one way in which both front ends call one."""
+"""The list of all tools, and `call_tool`, through which the server and the command line both call one."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,7 +11,6 @@ from hexacore.tools import (
     audit,
     checkpoints,
     fix,
-    knowledge,
     learning,
     memory,
     orchestrate,
@@ -22,18 +21,19 @@ from hexacore.tools import (
     scaffold,
     verify,
 )
-from hexacore.tools.places import NoProject
 from hexacore.tools.spec import TOOLSETS, Arguments, Tool
+from hexacore.tools.workspaces import NoProject
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, note_recovery, take_recovery_notes
 from hexacore.workspace.paths import INTENT_FILE, TRIAL_FILE, Workspace
 from hexacore.workspace.private_state import UnwritableHomeError
 from hexacore.workspace.telemetry import span
 
+# In the order in which clients list them. A tool that is not here can only be a command.
 TOOLS: dict[str, Tool] = {
     tool.name: tool
     for tool in (
-        knowledge.search_knowledge_base,
+        memory.search_knowledge_base,
         scaffold.execute_scaffolding,
         qa.run_quality_assurance,
         audit.check_architecture,
@@ -65,39 +65,46 @@ def select_tools(*, read_only: bool = False, toolsets: Collection[str] = TOOLSET
 
 
 def find_tool(name: str, offered: dict[str, Tool] = TOOLS, *, read_only: bool = False) -> Tool:
+    """Return an offered tool, or raise with the reason why it is not offered."""
     if name in offered:
         return offered[name]
     if name not in TOOLS:
         raise unknown_error("tool", name, offered)
-    if read_only and not TOOLS[name].read_only:
-        raise HexaCoreError(f"{name} is not available on a read-only server; start it without --read-only.")
-    raise HexaCoreError(f"{name} is switched off; add {TOOLS[name].toolset!r} to --toolsets.")
+    raise not_offered(name, TOOLS[name].toolset, needs_writing=read_only and not TOOLS[name].read_only)
+
+
+def not_offered(name: str, toolset: str, *, needs_writing: bool) -> HexaCoreError:
+    """Return the error for a built-in tool, prompt or resource that the server's flags leave out."""
+    if needs_writing:
+        return HexaCoreError(f"{name} is not available on a read-only server; start it without --read-only.")
+    return HexaCoreError(f"{name} is switched off; add {toolset!r} to --toolsets.")
 
 
 def call_tool(tool: Tool, context: Context, arguments: dict[str, Any]) -> Result:
+    """Validate the arguments, undo any interrupted change, call the tool, and mask its result."""
     from hexacore.workspace.masking import masked, masked_errors
 
-    keeper = replace(context, workspace=_keeper_of_the_books(tool, context.workspace))
-    with span(keeper, "tool", tool.name) as fields, masked_errors(context.workspace):
-        parsed = _fit_to_record(tool, context.workspace, tool.parse(arguments))
-        keeper.workspace.check_format()
+    bookkeeping = replace(context, workspace=_bookkeeping_workspace(tool, context.workspace))
+    with span(bookkeeping, "tool", tool.name) as fields, masked_errors(context.workspace):
+        parsed = _masked_if_stored(tool, context.workspace, tool.parse(arguments))
+        bookkeeping.workspace.check_format()
         try:
-            settle_interrupted_change(context if tool.name == "resume_session" else keeper)
+            settle_interrupted_change(context if tool.name == "resume_session" else bookkeeping)
             result = tool.function(context, parsed)
         except HexaCoreError as error:
-            if notes := take_recovery_notes(keeper.workspace):
+            if notes := take_recovery_notes(bookkeeping.workspace):
                 error.args = (" ".join([str(error), "Before that:", *notes]),)
             raise
-        result.recovered.extend(take_recovery_notes(keeper.workspace))
+        result.recovered.extend(take_recovery_notes(bookkeeping.workspace))
         if not result.green:
             fields["status"] = "red"
-    if tool.toolset != "custom" and not isinstance(keeper.workspace, NoProject | OutsideRegistry):
-        _note_use(context, tool, parsed, result)
+    if tool.toolset != "custom" and not isinstance(bookkeeping.workspace, NoProject | OutsideRegistry):
+        _record_use(context, tool, parsed, result)
     # What a host's own function returns is the host's to decide.
     return result if tool.toolset == "custom" else masked(context.workspace, result)
 
 
-def _fit_to_record(tool: Tool, workspace: Workspace, arguments: Arguments) -> Arguments:
+def _masked_if_stored(tool: Tool, workspace: Workspace, arguments: Arguments) -> Arguments:
     """Mask the arguments of a tool that stores them, before a file's name or YAML is made of them."""
     from hexacore.workspace.masking import masked
 
@@ -107,18 +114,18 @@ def _fit_to_record(tool: Tool, workspace: Workspace, arguments: Arguments) -> Ar
     return masked(workspace, arguments, shapes=tool.toolset == "registry")
 
 
-def _keeper_of_the_books(tool: Tool, workspace: Workspace) -> Workspace:
-    """Where the call is logged, and where an interrupted change is settled first."""
+def _bookkeeping_workspace(tool: Tool, workspace: Workspace) -> Workspace:
+    """Return the workspace where the call is logged, and where an interrupted change is undone first."""
     if tool.name == "resume_session":  # Agents call it in any folder, so it leaves no trace.
         return replace(workspace, read_only=True)
     if tool.toolset == "custom" and not workspace.state().is_dir():  # It may have no use for a workspace.
         return replace(workspace, read_only=True)
-    if tool.toolset == "registry":  # The folder that one happens to be in is left alone.
+    if tool.toolset == "registry":  # The folder that the user happens to be in is left alone.
         return journal_owner(workspace, require_registry(workspace))
     return workspace
 
 
-def _note_use(context: Context, tool: Tool, arguments: Arguments, result: Result) -> None:
+def _record_use(context: Context, tool: Tool, arguments: Arguments, result: Result) -> None:
     from hexacore.memory.workspaces import remember_workspace
     from hexacore.tools.habits import count_use
 

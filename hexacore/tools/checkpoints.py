@@ -1,6 +1,7 @@
-"""Seeing and undoing what HexaCore changed."""
+"""The tools that list checkpoints and roll back to one."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from pydantic import Field
 
@@ -29,7 +30,7 @@ def list_checkpoints(context: Context, arguments: ListCheckpointsArguments) -> R
     listed = checkpoint.list_checkpoints(context.workspace, arguments.limit)
     if registry := outside_registry(context.workspace):
         more = checkpoint.list_checkpoints(registry, arguments.limit)
-        both = sorted([*listed.checkpoints, *more.checkpoints], key=lambda one: one.created_at, reverse=True)
+        both = sorted([*listed.checkpoints, *more.checkpoints], key=attrgetter("created_at"), reverse=True)
         listed.checkpoints = both[: arguments.limit]
         listed.damaged = [*(listed.damaged or ()), *(more.damaged or ())] or None
     return listed

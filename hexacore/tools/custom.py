@@ -1,4 +1,4 @@
-"""A user's own Python function, with what a built-in tool has: checked arguments and one JSON result."""
+"""Wrapping an embedding program's own function as a tool, prompt or resource, with checked arguments."""
 
 import asyncio
 import inspect
@@ -15,11 +15,12 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from hexacore.memory.registry.location import find_registry, require_registry
 from hexacore.models.base import Result, problem
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools.places import NoProject, project
 from hexacore.tools.spec import Arguments
+from hexacore.tools.workspaces import NoProject, require_project
 from hexacore.workspace.context import Context
 
-_HANDED = ("workspace", "registry_path")
+# Parameters that the server fills in, and clients can't.
+_INJECTED = ("workspace", "registry_path")
 _REST = "**"
 
 
@@ -44,12 +45,12 @@ class OpenArguments(Arguments):
         named = {to_camel(field.alias or "") for name, field in cls.model_fields.items() if name != "rest"}
         rest = {key: value for key, value in data.items() if to_camel(key) not in named}
         for key in rest:
-            if to_snake(key) in _HANDED:
+            if to_snake(key) in _INJECTED:
                 raise problem("the server sets this itself; leave it out.", key)
         return super().normalise({key: data[key] for key in data if key not in rest}) | {_REST: rest}
 
 
-class Function:
+class CustomFunction:
     def __init__(self, name: str, function: Callable[..., Any], calling: ContextVar[Context]) -> None:
         """`calling` holds the context while the function runs, for the tools that it calls in turn."""
         self.name, self._function, self._calling = name, function, calling
@@ -57,18 +58,14 @@ class Function:
             self._parameters = inspect.signature(function, eval_str=True).parameters
         except (TypeError, ValueError, NameError) as error:
             raise HexaCoreError(f"{name}: its signature can't be read ({error}); pass a function.") from None
-        for one in self._parameters.values():
-            if one.kind is one.POSITIONAL_ONLY:
-                raise HexaCoreError(f"{name}: arguments are passed by name; remove the / after {one.name}.")
+        for key, parameter in self._parameters.items():
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                raise HexaCoreError(f"{name}: arguments are passed by name; remove the / after {key}.")
 
     def arguments(self, declared: Iterable[Mapping[str, Any]] = ()) -> type[Arguments]:
-        """The function's parameters, and those of a prompt's `arguments`."""
-        fields: dict[str, tuple[Any, Any]] = {}
-        for name, one in self._parameters.items():
-            if name not in _HANDED and one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL):
-                kind = Any if one.annotation is one.empty else one.annotation
-                fields[name] = (kind, ... if one.default is one.empty else one.default)
-        is_open = any(one.kind is one.VAR_KEYWORD for one in self._parameters.values())
+        """Return the model of its parameters, and of the arguments that a prompt has `declared`."""
+        fields = self._named_parameters()
+        is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self._parameters.values())
         for argument in declared:
             name = argument["name"]
             if name not in fields and not is_open:
@@ -76,12 +73,24 @@ class Function:
             kind, default = fields.get(name, (Any, argument.get("default")))
             described = Annotated[kind, Field(description=argument.get("description"))]  # type: ignore[valid-type]
             fields[name] = (described, ... if argument.get("required") else default)
+        return self._model(fields, OpenArguments if is_open and not declared else Arguments)
+
+    def _named_parameters(self) -> dict[str, tuple[Any, Any]]:
+        """Return the type and the default of each parameter that a client gives by name."""
+        fields = {}
+        for name, parameter in self._parameters.items():
+            is_variadic = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+            if name not in _INJECTED and not is_variadic:
+                kind = Any if parameter.annotation is parameter.empty else parameter.annotation
+                fields[name] = (kind, ... if parameter.default is parameter.empty else parameter.default)
+        return fields
+
+    def _model(self, fields: dict[str, tuple[Any, Any]], base: type[Arguments]) -> type[Arguments]:
         # Under other names, since a parameter may well be called `schema`, `json` or `copy`.
         definitions: dict[str, Any] = {
             f"argument_{number}": (Annotated[kind, Field(alias=name)], default)
             for number, (name, (kind, default)) in enumerate(fields.items())
         }
-        base = OpenArguments if is_open and not declared else Arguments
         try:
             model = create_model(self.name, __base__=base, **definitions)
             model.model_json_schema()
@@ -96,7 +105,7 @@ class Function:
             for name, field in type(arguments).model_fields.items()
         }
         values |= values.pop(_REST, {})
-        values |= {name: self._handed(context, name) for name in _HANDED if name in self._parameters}
+        values |= {name: self._injected(context, name) for name in _INJECTED if name in self._parameters}
         token = self._calling.set(context)
         try:
             value = self._function(**values)
@@ -109,18 +118,19 @@ class Function:
             self._calling.reset(token)
 
     def as_object(self, value: Any) -> dict[str, Any]:
+        """Return the function's value as a JSON object, under `result` if it is not one."""
         try:
             data = to_jsonable_python(value, inf_nan_mode="null")
         except PydanticSerializationError as error:
             raise HexaCoreError(f"{self.name} returned what is not JSON ({error}); convert it.") from None
         return data if isinstance(data, dict) else {"result": data}
 
-    def _handed(self, context: Context, name: str) -> Path | str | None:
-        """Where there is none, a parameter with a default keeps it, and one without is an error."""
+    def _injected(self, context: Context, name: str) -> Path | str | None:
+        """Return the workspace's or the registry's path. If there is none, the default, or else raise."""
         parameter, workspace = self._parameters[name], context.workspace
         absent = isinstance(workspace, NoProject) if name == "workspace" else not find_registry(workspace)
         if absent and parameter.default is not parameter.empty:
             default: Path | str | None = parameter.default
             return default
-        path = project(workspace).root if name == "workspace" else require_registry(workspace)
+        path = require_project(workspace).root if name == "workspace" else require_registry(workspace)
         return path if Path in (parameter.annotation, *get_args(parameter.annotation)) else str(path)

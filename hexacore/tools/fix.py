@@ -1,4 +1,4 @@
-"""Repairing red checks."""
+"""The tools that repair red checks."""
 
 from pydantic import Field
 

@@ -1,9 +1,10 @@
-"""Which calls count towards the user's habits. Only names of stacks and checks are kept, never their text."""
+"""Counting tool calls towards the user's habits. Only names of stacks and checks are kept, never text."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from hexacore.models.base import Result
+from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _WRITE_NOTHING_NEW = ("create_checkpoint", "rollback_changes", "resume_plan")
 
 
 def count_use(context: Context, tool_name: str, arguments: Any, result: Result) -> None:
-    """`arguments` are the parsed ones. A count is never worth failing a call that has succeeded."""
+    """Count a call, given its parsed arguments. It never raises, since the call has succeeded."""
     with suppress(Exception):
         if not context.workspace.read_only and (counters := _counters(context, tool_name, arguments, result)):
             from hexacore.memory.profile import count_usage, user_profile_is_on
@@ -25,27 +26,29 @@ def count_use(context: Context, tool_name: str, arguments: Any, result: Result) 
 
 
 def _counters(context: Context, tool_name: str, arguments: Any, result: Result) -> list["CounterPath"]:
-    counters: list[CounterPath] = []
     if tool_name == "resume_session":
-        from hexacore.workspace import user_env
-
         # It changes no file in the workspace, even where that holds the user's home.
         return [] if user_env.home().is_relative_to(context.workspace.root) else [("sessions",)]
-    if tool_name == "execute_scaffolding":
-        if arguments.dry_run:
-            return [("scaffolds", "previewed")]
-        counters.append(("scaffolds", "written"))
-    if tool_name in _CHOOSE_A_STACK:
-        counters.append(("stacks", _stack(context, vars(arguments), result)))
-    if tool_name in _CHOOSE_CHECKS:
-        checks = vars(arguments).get("checks") or arguments.qa_checks
-        counters.append(("qaCheckSets", ",".join(sorted(set(checks)))))
+    if tool_name == "execute_scaffolding" and arguments.dry_run:
+        return [("scaffolds", "previewed")]
+    counters = _choices(context, tool_name, arguments, result)
     if tool_name == "rollback_changes" and vars(result).get("applied"):
         counters.append(("rollbacks",))
     # An orchestration that is still running has no checkpoint to show yet.
     wrote = vars(result).get("checkpoint_id") or tool_name == "orchestrate_task"
     if wrote and tool_name not in _WRITE_NOTHING_NEW:
         counters.append(("writes",))
+    return counters
+
+
+def _choices(context: Context, tool_name: str, arguments: Any, result: Result) -> list["CounterPath"]:
+    """Return the counters for what the call chose: to scaffold, a stack, a set of checks."""
+    counters: list[CounterPath] = [("scaffolds", "written")] if tool_name == "execute_scaffolding" else []
+    if tool_name in _CHOOSE_A_STACK:
+        counters.append(("stacks", _stack(context, vars(arguments), result)))
+    if tool_name in _CHOOSE_CHECKS:
+        checks = vars(arguments).get("checks") or arguments.qa_checks
+        counters.append(("qaCheckSets", ",".join(sorted(set(checks)))))
     return counters
 
 

@@ -1,4 +1,4 @@
-"""Lessons and their evidence."""
+"""The tools that record, rate, review and share lessons."""
 
 from typing import Annotated
 
@@ -63,12 +63,12 @@ def review_lessons(context: Context, arguments: ReviewArguments) -> Result:
     return review(context.workspace, arguments.query, arguments.stack)
 
 
-class ChosenArguments(Arguments):
+class LessonIdsArguments(Arguments):
     lesson_ids: list[str] | None = Field(None, max_length=_LIST, description="Default: all that are proven.")
 
 
 @tool("learning")
-def export_skills(context: Context, arguments: ChosenArguments) -> Result:
+def export_skills(context: Context, arguments: LessonIdsArguments) -> Result:
     """Write lessons as skills in .claude/skills. Use it when review_lessons lists exportable ones."""
     from hexacore.memory.learning.publishing import export
 
@@ -76,7 +76,7 @@ def export_skills(context: Context, arguments: ChosenArguments) -> Result:
 
 
 @tool("learning")
-def share_lessons(context: Context, arguments: ChosenArguments) -> Result:
+def share_lessons(context: Context, arguments: LessonIdsArguments) -> Result:
     """Copy proven lessons to the user's library. Use it so that their other projects get them too."""
     from hexacore.memory.learning.publishing import share
 

@@ -1,4 +1,4 @@
-"""What is remembered between sessions."""
+"""The tools for what is remembered between sessions: rules, decisions, contracts, handoffs, preferences."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -11,13 +11,13 @@ from hexacore.tools.spec import Arguments, Tool, tool
 from hexacore.workspace.context import Context
 
 
-def _said(text: str) -> str:
+def _not_blank(text: str) -> str:
     if not text.strip():
         raise problem("it is empty; say something.")
     return text.strip()
 
 
-Prose = Annotated[str, Field(max_length=20_000), AfterValidator(_said)]
+Prose = Annotated[str, Field(max_length=20_000), AfterValidator(_not_blank)]
 Items = Annotated[list[Annotated[str, Field(max_length=2_000)]], Field(max_length=50)]
 
 
@@ -26,27 +26,29 @@ class _WithSentences(Arguments):
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
-        """A sentence given in place of a list is one item, whatever commas it has."""
+        """Read a sentence given in place of a list as one item, whatever commas it has."""
         if isinstance(data, dict):
-            data = {
-                name: [value]
-                if name.replace("_", "").lower() in cls.sentence_lists
-                and isinstance(value, str)
-                and not value.lstrip().startswith("[")
-                else value
-                for name, value in data.items()
-            }
+            data = dict(data)
+            for name, value in data.items():
+                is_sentence = isinstance(value, str) and not value.lstrip().startswith("[")
+                if is_sentence and name.replace("_", "").lower() in cls.sentence_lists:
+                    data[name] = [value]
         return super().normalise(data)
 
 
-class ResumeArguments(Arguments):
+class KnowledgeArguments(Arguments):
+    query: str = Field(max_length=20_000, description="A question or keywords.")
+    top_k: int = Field(3, ge=1, le=100, description="How many sections to return.")
+
+
+class ResumeSessionArguments(Arguments):
     pass
 
 
 class DecisionArguments(_WithSentences):
     sentence_lists: ClassVar[tuple[str, ...]] = ("alternatives",)
 
-    title: Annotated[str, Field(max_length=300), AfterValidator(_said)]
+    title: Annotated[str, Field(max_length=300), AfterValidator(_not_blank)]
     context: Prose
     decision: Prose
     consequences: Prose
@@ -62,7 +64,7 @@ class ContractArguments(Arguments):
     slice_name: str
     operations: list[Operation] = Field(min_length=1, max_length=200)
     title: str | None = Field(None, max_length=300)
-    version: Annotated[str, Field(max_length=100, coerce_numbers_to_str=True), AfterValidator(_said)] = (
+    version: Annotated[str, Field(max_length=100, coerce_numbers_to_str=True), AfterValidator(_not_blank)] = (
         "1.0.0"
     )
     output_dir: str = "contracts"
@@ -78,7 +80,7 @@ class HandoffArguments(_WithSentences):
 
 
 class RememberArguments(Arguments):
-    text: Annotated[str, Field(max_length=1_000), AfterValidator(_said)]
+    text: Annotated[str, Field(max_length=1_000), AfterValidator(_not_blank)]
     scope: Scope = Field("user", description="user: in every project.")
     category: Category = "other"
     replace_id: str | None = None
@@ -90,8 +92,19 @@ class ForgetArguments(Arguments):
     all: bool = Field(False, description="The habits, and the user's and this project's preferences.")
 
 
+@tool("build", read_only=True)
+def search_knowledge_base(context: Context, arguments: KnowledgeArguments) -> Result:
+    """Search the project's rules, decisions and lessons and the bundled rules on architecture, testing, APIs,
+    databases and each stack, in English or Spanish. Use it before designing or writing code."""
+    from hexacore.memory.search.query import search, stacks_in_use
+
+    if not arguments.query.strip():
+        raise HexaCoreError("The query is empty; say what to look for.")
+    return search(context.workspace, arguments.query, arguments.top_k, stacks_in_use(context.workspace))
+
+
 @tool("memory", read_only=True)
-def resume_session(context: Context, arguments: ResumeArguments) -> Result:
+def resume_session(context: Context, arguments: ResumeSessionArguments) -> Result:
     """Get the user's preferences, unfinished plans, last check results, decisions, lessons and the last
     handoff. Use it first in every session."""
     from hexacore.setup.briefing import brief

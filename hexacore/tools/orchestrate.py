@@ -1,4 +1,4 @@
-"""The main job."""
+"""The tools that add slices end to end, and resume such a run."""
 
 from typing import ClassVar
 
@@ -7,8 +7,7 @@ from pydantic import Field
 from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Checks, Description, OrchestrateRequest, SliceRequest
-from hexacore.tools.shared import STACK, TARGET_DIR, WAIT_SECONDS
-from hexacore.tools.spec import Arguments, always, tool
+from hexacore.tools.spec import STACK, TARGET_DIR, WAIT_SECONDS, Arguments, always, tool
 from hexacore.workspace.context import Context
 
 _AUTO_FIX = "Run auto_fix if a check is red."

@@ -1,4 +1,4 @@
-"""Plans that run step by step."""
+"""The tools for plans that run step by step."""
 
 import math
 from typing import Annotated, Any, ClassVar
@@ -10,8 +10,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import CreatedPlan, StepRequest, StepStatus, Title
 from hexacore.models.slices import Checks, Description
 from hexacore.models.text import lowered
-from hexacore.tools.shared import WAIT_SECONDS
-from hexacore.tools.spec import Arguments, Tool, tool
+from hexacore.tools.spec import WAIT_SECONDS, Arguments, Tool, tool
 from hexacore.workspace.context import Context
 
 Instruction = Annotated[str, Field(max_length=4000)]

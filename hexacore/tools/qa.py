@@ -1,4 +1,4 @@
-"""Running a project's checks."""
+"""The tool that runs a project's checks."""
 
 from typing import TYPE_CHECKING, ClassVar
 
@@ -7,8 +7,7 @@ from pydantic import Field
 from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Checks
-from hexacore.tools.shared import STACK, WAIT_SECONDS
-from hexacore.tools.spec import Arguments, tool
+from hexacore.tools.spec import STACK, WAIT_SECONDS, Arguments, tool
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:

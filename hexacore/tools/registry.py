@@ -1,4 +1,4 @@
-"""The registry of programs, projects, missions and actions."""
+"""The tools for the registry of programs, projects, missions and actions."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -20,7 +20,7 @@ _DATES = ("start_date", "due_date", "completion_date", "due_before", "due_after"
 
 
 class RegistryArguments(SnakeArguments):
-    """Values are read as those in an entity's file are."""
+    """Arguments whose values are cleaned as those in an entity's file are."""
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
@@ -72,13 +72,13 @@ class SearchArguments(RegistryArguments):
     max_items: int = Field(0, ge=0)
 
 
-class OneArguments(RegistryArguments):
+class EntityArguments(RegistryArguments):
     identifier: Line = Field(description="An id or uid.")
     # HoxCore's clients send it. A uid says the same, so it is not published.
     entity_type: AnyType | None = Field(None, exclude=True)
 
 
-class PropertyArguments(OneArguments):
+class PropertyArguments(EntityArguments):
     synonyms: ClassVar[dict[str, str]] = {"propertyName": "property"}
 
     property: Line = Field(description="Such as status or repositories, or `all`.")
@@ -99,7 +99,7 @@ class CreateArguments(RegistryArguments):
     due_date: Line | None = None
 
 
-class EditArguments(OneArguments):
+class EditArguments(EntityArguments):
     set_title: Line | None = None
     set_description: Prose | None = None
     set_status: Status | None = None
@@ -124,7 +124,7 @@ class EditArguments(OneArguments):
         }
 
 
-class DeleteArguments(OneArguments):
+class DeleteArguments(EntityArguments):
     force: bool = False
 
 
@@ -142,7 +142,7 @@ def list_entities(context: Context, arguments: ListArguments) -> Result:
 
 
 @tool("registry", read_only=True)
-def get_entity(context: Context, arguments: OneArguments) -> Result:
+def get_entity(context: Context, arguments: EntityArguments) -> Result:
     """Get an entity with its plans and their progress. Use it before working on one."""
     from hexacore.memory.registry.index import read_index, shown_path
     from hexacore.memory.registry.queries import plans_of

@@ -1,4 +1,4 @@
-"""Following and cancelling runs, from any process."""
+"""The tools that follow and cancel runs: those of any local process, and those submitted to a team."""
 
 import time
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from uuid import UUID
 from pydantic import Field
 
 from hexacore.models.base import Result
-from hexacore.tools.places import project
 from hexacore.tools.spec import Arguments, tool
+from hexacore.tools.workspaces import require_project
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def get_run(context: Context, arguments: GetRunArguments) -> Result:
     if submitted := _submitted_id(arguments.run_id or ""):
         with _follower(context, submitted) as run:
             return run.wait(arguments.wait_seconds)
-    project(context.workspace)
+    require_project(context.workspace)
     if arguments.run_id:
         return _await(context, arguments.run_id, arguments.wait_seconds)
     records = sorted(
@@ -65,7 +65,7 @@ def cancel_run(context: Context, arguments: CancelRunArguments) -> Result:
     if submitted := _submitted_id(arguments.run_id):
         with _follower(context, submitted) as run:
             return CancelledRun(**dict(run.cancel(_CANCEL_PATIENCE_SECONDS)))
-    if read_run(project(context.workspace), arguments.run_id).state == "running":
+    if read_run(require_project(context.workspace), arguments.run_id).state == "running":
         request_cancel(context.workspace, arguments.run_id)
     status = _await(context, arguments.run_id, _CANCEL_PATIENCE_SECONDS)
     if status.state == "crashed":
@@ -74,7 +74,7 @@ def cancel_run(context: Context, arguments: CancelRunArguments) -> Result:
 
 
 def _submitted_id(run_id: str) -> UUID | None:
-    """A submitted run goes by its flow run's id. A local one's id has no hyphens."""
+    """Return the flow run's id if this names a submitted run. A local run's id has no hyphens."""
     with suppress(ValueError):
         return UUID(run_id.strip()) if "-" in run_id else None
     return None
@@ -94,13 +94,13 @@ def _await(context: Context, run_id: str, seconds: float) -> "RunStatus":
     from hexacore.workspace.runs import read_run, relay_question, status_of
 
     deadline = time.monotonic() + seconds
-    told: dict[str, str] = {}
+    reported: dict[str, str] = {}
     while (record := read_run(context.workspace, run_id)).state == "running" and time.monotonic() < deadline:
         context.raise_if_stopped()
         for step in record.steps:
-            if step.state != told.get(step.name, "pending"):
+            if step.state != reported.get(step.name, "pending"):
                 context.progress(f"{step.name}: {step.state}")
-                told[step.name] = step.state
+                reported[step.name] = step.state
         relay_question(context, run_id)
         time.sleep(0.05)
     return status_of(record)

@@ -1,4 +1,4 @@
-"""Scaffolding one slice."""
+"""The tool that scaffolds one slice."""
 
 from typing import ClassVar
 
@@ -6,8 +6,7 @@ from pydantic import Field
 
 from hexacore.models.base import Result
 from hexacore.models.slices import Fields, LayerChoice, SliceRequest
-from hexacore.tools.shared import STACK, TARGET_DIR
-from hexacore.tools.spec import Arguments, tool
+from hexacore.tools.spec import STACK, TARGET_DIR, Arguments, tool
 from hexacore.workspace.context import Context
 
 

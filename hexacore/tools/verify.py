@@ -1,4 +1,4 @@
-"""Verifying the agent's own work."""
+"""The tools that verify an agent's work, and record a checkpoint to verify it against."""
 
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
@@ -7,8 +7,7 @@ from pydantic import Field, StringConstraints
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.base import Result
 from hexacore.models.slices import Checks
-from hexacore.tools.shared import WAIT_SECONDS
-from hexacore.tools.spec import Arguments, Tool, tool
+from hexacore.tools.spec import WAIT_SECONDS, Arguments, Tool, tool
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:

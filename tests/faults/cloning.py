@@ -10,7 +10,8 @@ from functools import cache, partial
 
 from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools.offers import Prompt, built_in_offers
+from hexacore.tools.prompts import PROMPTS
+from hexacore.tools.resources import RESOURCES
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from tests.registry.support import SAMPLE
@@ -143,13 +144,12 @@ def answers(scratch, calls):
     context, actions = Context(Workspace(scratch.root), always_wait=True), []
     variables = {"source": "project", "file": "money.md", "id": "p", "identifier": "P-001", "type": "all"}
     given = {"requirement": "Refunds", "slice": "orders", "behaviour": "Refunds", "plan": "p"}
-    for offer in built_in_offers():
-        if isinstance(offer, Prompt):
-            names = [one["name"] for one in offer.describe()["arguments"] if one["required"]]
-            actions += [partial(offer.render, context, {name: given.get(name, "python") for name in names})]
-        else:
-            values = [variables.get(name, "refunds") for name in offer.variables]
-            actions += [partial(offer.function, context, *values), partial(offer.describe_listed, context)]
+    for prompt in PROMPTS:
+        names = [argument["name"] for argument in prompt.describe()["arguments"] if argument["required"]]
+        actions += [partial(prompt.render, context, {name: given.get(name, "python") for name in names})]
+    for resource in RESOURCES:
+        values = [variables.get(name, "refunds") for name in resource.variables]
+        actions += [partial(resource.function, context, *values), partial(resource.describe_listed, context)]
     for action in actions + [partial(scratch.call, name, **arguments) for name, arguments in calls]:
         try:
             answer = action()

@@ -4,7 +4,7 @@ import pytest
 
 from hexacore.memory.words import terms
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools.memory_offers import knowledge
+from hexacore.tools.resources import knowledge
 from tests.memory.questions import misses
 from tests.memory.support import PYTHON, search
 

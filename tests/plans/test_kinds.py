@@ -10,7 +10,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.server.budget import compact
 from hexacore.tools.plans import TOOLS
-from hexacore.tools.schema import describe
+from hexacore.tools.spec import describe
 from tests.plans.support import NAME, PROJECT, ask, plan, update
 from tests.support.mcp import call, connect
 

@@ -3,7 +3,7 @@ import pytest
 from hexacore.memory.registry.index import read_index
 from hexacore.memory.registry.validation import validate
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools.registry_offers import entities, search
+from hexacore.tools.resources import entities, search
 from tests.registry.support import ids, refused
 
 BAD = ".hexagen/registry/actions/act-bad.yml"

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from hexacore.tools.catalog import call_tool, find_tool
-from hexacore.tools.places import Place
+from hexacore.tools.workspaces import WorkspaceOptions
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
 from tests.faults.scenarios import LIMITS, PRICING, PROJECT
@@ -100,7 +100,7 @@ def test_state_that_the_earlier_release_is_using_is_read_and_moved_later(old):
 def test_a_read_only_server_reads_it_and_leaves_the_tree_alone(old):
     shop, answers = old
     before = Scratch(shop.root / ".hexagen").tree()
-    context = Context(Place(str(shop.root), read_only=True).open())
+    context = Context(WorkspaceOptions(str(shop.root), read_only=True).open())
     assert call_tool(find_tool("list_checkpoints"), context, {}).to_json() == answers["list_checkpoints"]
     assert Scratch(shop.root / ".hexagen").tree() == before
 

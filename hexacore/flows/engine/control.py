@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
 import psutil
 from packaging.version import Version
@@ -108,7 +107,7 @@ def status() -> EngineStatus:
         pid=live.pid if live else None,
         version=live.version if live else None,
         active_runs=sum(lease.alive for lease in state.leases()),
-        log_file=str(_log()),
+        log_file=str(state.log_file()),
         maintenance=described(),
         reports_to=external.api_url if (external := external_connection()) else None,
     )
@@ -147,7 +146,7 @@ def _ensure_running(
         notices.append(database.set_aside())
         started = _start(raise_if_stopped)
     if started is None:
-        raise HexaCoreError(f"The engine did not start; the reason is in {_log()}.")
+        raise HexaCoreError(f"The engine did not start; the reason is in {state.log_file()}.")
     if earlier and earlier.port != started.port:
         notices.append(
             f"Another program has taken the engine's port {earlier.port}, so it moved to {started.url}; "
@@ -170,14 +169,10 @@ def _start(raise_if_stopped: Callable[[], None]) -> EngineRecord | None:
     return started
 
 
-def _log() -> Path:
-    return user_env.home() / "engine" / "engine.log"
-
-
 def _spawn() -> subprocess.Popen[bytes]:
     home = state.engine_home()
     state.credentials()
-    log = _log()
+    log = state.log_file()
     with log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "hexacore.flows.engine.serve"],

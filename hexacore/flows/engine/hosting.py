@@ -1,6 +1,5 @@
 """A Prefect flow run in this process, and its tasks. Import this only after `isolate_prefect`."""
 
-import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -14,10 +13,9 @@ from prefect.flow_engine import run_flow_sync
 from prefect.futures import PrefectFuture
 from prefect.states import Cancelled, Completed, Failed
 
-from hexacore.flows.engine.circuit_breaker import current_breaker
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import reconnected
-from hexacore.flows.engine.reachability import refusal
+from hexacore.flows.engine.reachability import current_breaker, refusal
 from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.state import Ending
 from hexacore.flows.job import Heading
@@ -37,10 +35,6 @@ _INCOMPLETE = (
 
 Body = Callable[[Callable[[], None]], Outcome]
 """It is given a function to call while it waits, which passes the UI's Cancel on to the run."""
-
-logging.getLogger("prefect.task_runs").addFilter(
-    lambda record: "Timeouts in worker threads" not in str(record.msg)
-)
 
 
 class FlowHost:

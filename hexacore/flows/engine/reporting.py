@@ -4,23 +4,22 @@ Import this only after `isolate_prefect`.
 """
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cache, lru_cache
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-import httpx
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
-from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
-from prefect.context import SettingsContext, SyncClientContext, get_settings_context
+from prefect.context import SettingsContext, get_settings_context
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import Settings
 from prefect.states import Pending
 
-from hexacore.flows.engine.circuit_breaker import guarded
 from hexacore.flows.engine.connection import Connection
+from hexacore.flows.engine.patches import guarded_client, patch_flow_process, unwatched
 from hexacore.flows.job import Heading
 from hexacore.parsers.markdown import fenced
 from hexacore.tasks.steps import Outcome
@@ -33,6 +32,8 @@ _REQUEST_SECONDS = 15
 _DEPLOYMENT = "in-process"
 _ABOUT = "Runs from MCP clients and the command line. No worker serves it: Retry does nothing."
 
+patch_flow_process()
+
 
 @contextmanager
 def client_of(connection: Connection) -> Iterator[SyncPrefectClient]:
@@ -40,10 +41,9 @@ def client_of(connection: Connection) -> Iterator[SyncPrefectClient]:
     settings = _settings(connection)
     with (
         SettingsContext(profile=get_settings_context().profile, settings=settings),
-        _client_context() as shared,
-        guarded(shared.client, connection),
+        guarded_client(connection) as client,
     ):
-        yield shared.client
+        yield client
 
 
 def create_flow_run(client: SyncPrefectClient, heading: Heading) -> FlowRun:
@@ -59,8 +59,7 @@ def create_flow_run(client: SyncPrefectClient, heading: Heading) -> FlowRun:
     flow_run = client.create_flow_run_from_deployment(
         deployment, parameters=heading.parameters, state=pending, name=heading.title[:120]
     )
-    # Knowing of the deployment, Prefect would open a websocket to watch for what `is_asked_to_stop` sees.
-    return flow_run.model_copy(update={"deployment_id": None})
+    return unwatched(flow_run)
 
 
 def is_asked_to_stop(client: SyncPrefectClient, flow_run_id: UUID) -> bool:
@@ -89,18 +88,6 @@ def publish(workspace: Workspace, outcome: Outcome) -> None:
             elif total:
                 rows = masked(workspace, artifact.rows[:_ARTIFACT_ROWS])
                 create_table_artifact(rows, artifact.key, title + cut)
-
-
-def _client_context() -> AbstractContextManager[SyncClientContext]:
-    """Clients share the certificates. Prefect would load them for each, and keep a megabyte of garbage."""
-    if present := SyncClientContext.get():
-        return nullcontext(present)
-    # Built from settings, the context would not lend its client to Prefect's own calls, which name none.
-    client = get_client(sync_client=True, httpx_settings={"verify": _certificates()})
-    return SyncClientContext.model_construct(client=client)
-
-
-_certificates = cache(httpx.create_ssl_context)
 
 
 @lru_cache(maxsize=4)

@@ -4,8 +4,6 @@ import os
 import socket
 import sys
 import threading
-from datetime import timedelta
-from functools import partial
 
 from filelock import FileLock
 
@@ -33,20 +31,14 @@ def serve() -> None:
     isolate_prefect(_settings(record.url))
 
     import uvicorn
-    from prefect.server.api import background_workers
     from prefect.server.api.server import create_app
 
     from hexacore.flows.engine.gate import Gate
     from hexacore.flows.engine.janitor import keep_house
     from hexacore.flows.engine.nightly import keep_schedule
+    from hexacore.flows.engine.patches import slow_down_idle_polling
 
-    # It looks for work four times a second, which is most of what an idle engine costs. There is no setting.
-    pace = timedelta(seconds=2)
-    worker = vars(background_workers)["Worker"]
-    vars(background_workers)["Worker"] = partial(
-        worker, minimum_check_interval=pace, scheduling_resolution=pace
-    )
-
+    slow_down_idle_polling()
     gate = Gate(create_app(final=True), record.port, state.credentials())
     config = uvicorn.Config(gate, log_level="warning", timeout_graceful_shutdown=3, timeout_keep_alive=60)
     server = uvicorn.Server(config)

@@ -69,6 +69,10 @@ def engine_home() -> Path:
     return home
 
 
+def log_file() -> Path:
+    return user_env.home() / "engine" / "engine.log"
+
+
 def control_lock() -> Path:
     """Held to start, stop or lease the engine."""
     return engine_home() / "control.lock"

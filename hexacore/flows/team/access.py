@@ -33,8 +33,7 @@ def team_server(connection: Connection | None = None) -> Iterator[tuple[Connecti
     from httpx import HTTPError
     from prefect.exceptions import PrefectException
 
-    from hexacore.flows.engine.circuit_breaker import EngineLostError
-    from hexacore.flows.engine.reachability import refusal
+    from hexacore.flows.engine.reachability import EngineLostError, refusal
     from hexacore.flows.engine.reporting import client_of
 
     try:

@@ -1,37 +1,118 @@
 """What a worker does for a submitted run: clone, the flow, push. Import this only within `team_server`."""
 
+import contextvars
+import json
 import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from uuid import UUID
+
+from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import ArtifactCreate
+from prefect.client.schemas.objects import FlowRun, State
+from prefect.events import emit_event
+from prefect.exceptions import Abort, Pause
+from prefect.flow_engine import run_flow_sync
+from prefect.states import Cancelled, Completed, Crashed, Failed
 
 from hexacore.flows import fixing as fix
 from hexacore.flows import maintenance_flow, orchestration
+from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.launch import within_this_flow
+from hexacore.flows.engine.patches import unwatched
 from hexacore.flows.engine.runner import PrefectRunner
 from hexacore.flows.graph import Node
 from hexacore.flows.orchestrate_steps import run_command
-from hexacore.flows.team.clones import Clone
-from hexacore.flows.team.watch import Watch
+from hexacore.flows.team.access import PULSE_EVENT, PULSE_SECONDS, RESULT_KEY, parse
+from hexacore.flows.team.clones import Clone, scratch_folder
+from hexacore.flows.team.following import results_of
 from hexacore.models.base import Result
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.fixes import AutoFixResult
 from hexacore.models.results import OrchestrateResult
 from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.models.stacks import Limits
-from hexacore.models.submissions import Change, FixSubmission, OrchestrateSubmission, Submission
+from hexacore.models.submissions import BranchSubmission, FixSubmission, OrchestrateSubmission, Submission
+from hexacore.parsers.markdown import fenced
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.masking import masked
+from hexacore.workspace.masking import environment_masker, masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import choose_project
 from hexacore.workspace.runs import LiveRun
 
 _GIT = Limits(timeout=1800)
 _SETUP = "setup"
+
+
+_POLL_SECONDS = 1
+
+
+class Watch:
+    def __init__(
+        self, client: SyncPrefectClient, flow_run: FlowRun, is_abandoned: Callable[[], bool]
+    ) -> None:
+        self._client, self._flow_run, self._is_abandoned = client, flow_run, is_abandoned
+        self._runs: list[LiveRun] = []
+        self._over = threading.Event()
+        self.verdict: State[None] | None = None
+        """The state to end in, once the run has been stopped."""
+
+    def over(self, run: LiveRun) -> LiveRun:
+        self._runs.append(run)
+        if self.verdict:
+            run.cancel()
+        return run
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """In two threads, so that a slow answer never holds up the pulse."""
+        for chore, seconds in ((self._pulse, PULSE_SECONDS), (self.look, _POLL_SECONDS)):
+            arguments = (self._repeat, chore, seconds)
+            threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
+        try:
+            yield
+        finally:
+            self._over.set()
+
+    def look(self) -> None:
+        """A server that does not answer stops nothing."""
+        # Asked first: a worker passes a cancellation on as a signal, after the state has changed.
+        abandoned, state = self._is_abandoned(), None
+        with suppress(Exception):
+            state = self._client.read_flow_run(self._flow_run.id).state
+        if state and (state.is_cancelling() or state.is_cancelled() or state.is_paused()):
+            self.verdict = Cancelled(message="The run was cancelled.")
+        elif state and state.is_final():
+            self.verdict = Crashed(message=state.message)
+        elif abandoned:
+            self.verdict = self.verdict or Crashed(message="Its worker died or was stopped.")
+        for run in self._runs if self.verdict else ():
+            run.cancel()
+
+    def _pulse(self) -> None:
+        """Prefect's own heartbeat comes every three minutes, or as often as the worker's settings say."""
+        deployment = f"prefect.deployment.{self._flow_run.deployment_id}"
+        emit_event(
+            PULSE_EVENT,
+            {"prefect.resource.id": f"prefect.flow-run.{self._flow_run.id}"},
+            related=[{"prefect.resource.id": deployment, "prefect.resource.role": "deployment"}],
+        )
+
+    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+        while not self._over.is_set():
+            with suppress(Exception):
+                chore()
+            time.sleep(seconds)
 
 
 class Assignment:
@@ -41,7 +122,7 @@ class Assignment:
         self._context, self._around = self._open(folder, folder.name)
         self._inside: LiveRun | None = None
         self._result: Result | None = None
-        named = submission.branch if isinstance(submission, Change) else None
+        named = submission.branch if isinstance(submission, BranchSubmission) else None
         words = "-".join(re.findall(r"[^\W_]+", submission.title.lower()))
         self._branch = named or f"hexacore/{words[:50].rstrip('-')}-{label}"
         self.commit: str | None = None
@@ -120,7 +201,7 @@ class Assignment:
 
     def _check_out(self, context: Context) -> Outcome:
         self._clone.check_out(context, self._submission.ref)
-        if isinstance(self._submission, Change):
+        if isinstance(self._submission, BranchSubmission):
             self._clone.refuse_existing(context, self._branch)
         return Outcome(f"At {self._clone.base}.")
 
@@ -166,3 +247,74 @@ def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixRe
                 f"The step `setup` failed; mend it in .hexagen/stacks.yaml. {outcome.summary}"
             )
     return fix.auto_fix(context, run, CheckRunner(project, submission.checks), submission.max_attempts)
+
+
+def host(
+    connection: Connection,
+    client: SyncPrefectClient,
+    flow: str,
+    flow_run_id: UUID,
+    is_abandoned: Callable[[], bool],
+) -> None:
+    flow_run = client.read_flow_run(flow_run_id)
+    watch = Watch(client, flow_run, is_abandoned)
+    watch.look()
+    ended: list[State[Any]] = [watch.verdict] if watch.verdict else []
+
+    def body() -> State[Any]:
+        try:
+            ended.append(_carry_out(connection, client, flow, flow_run, watch))
+        except Exception as error:
+            ended.append(Failed(message=environment_masker()(explain(error))))
+        return ended[0]
+
+    if not ended:
+        with watch.kept(), suppress(Abort, Pause):
+            prefect_flow = Flow(body, name=flow, persist_result=False)
+            run_flow_sync(prefect_flow, unwatched(flow_run), {}, return_type="state")
+    # The server refuses most ends of a run that is being cancelled, even once its branch is pushed.
+    state = client.read_flow_run(flow_run_id).state
+    if not (state and state.is_final()) and (end := next(iter(ended), watch.verdict)):
+        client.set_flow_run_state(flow_run_id, end, force=True)
+
+
+def _carry_out(
+    connection: Connection, client: SyncPrefectClient, flow: str, flow_run: FlowRun, watch: Watch
+) -> State[Any]:
+    for earlier in results_of(client, flow_run.id) if flow_run.run_count else ():  # It was retried in the UI.
+        client.delete_artifact(UUID(str(earlier.id)))
+    submission = _submission(client, flow, flow_run)
+    label = flow_run.id.hex[-8:] + (f"-{flow_run.run_count + 1}" if flow_run.run_count else "")
+    with scratch_folder(new_id()) as folder:
+        assignment = Assignment(submission, folder, watch, label, connection.run_url(str(flow_run.id)))
+        error = None
+        try:
+            assignment.carry_out()
+        except Exception as failure:
+            error = masked(assignment.workspace, explain(failure))
+        stopped = None if assignment.commit else watch.verdict
+        told = {
+            "error": stopped.message if stopped else error,
+            "steps": [step.to_json() for step in assignment.steps],
+            # Masked here, while the clone and its env files are still there.
+            "result": None if stopped else masked(assignment.workspace, assignment.result(error)),
+        }
+    with suppress(Exception):  # The state's message names the branch too.
+        data = fenced(json.dumps(told, indent=1), "json")
+        client.create_artifact(
+            ArtifactCreate(
+                key=RESULT_KEY, type="markdown", description="Result", data=data, flow_run_id=flow_run.id
+            )
+        )
+    if stopped:
+        return stopped
+    return (Completed if assignment.green and not error else Failed)(message=error or assignment.summary)
+
+
+def _submission(client: SyncPrefectClient, flow: str, flow_run: FlowRun) -> Submission:
+    try:
+        return parse(flow, flow_run.parameters)
+    except HexaCoreError:
+        # They did not come through `hexacore submit`, and may hold a credential.
+        client.update_flow_run(flow_run.id, parameters={})
+        raise

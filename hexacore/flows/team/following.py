@@ -14,8 +14,8 @@ from prefect.client.schemas.sorting import ArtifactSort, TaskRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Cancelling
 
-from hexacore.flows.engine.circuit_breaker import EngineLostError
 from hexacore.flows.engine.connection import Connection
+from hexacore.flows.engine.reachability import EngineLostError
 from hexacore.flows.team.access import DEPLOYMENT_PREFIX, RESULT_KEY, TAG
 from hexacore.models.errors import HexaCoreError, unknown_error
 from hexacore.models.runs import RunState, RunStatus, StepRun, StepState

@@ -20,7 +20,7 @@ def work(flow: str, was_signalled: Callable[[], bool]) -> None:
 
     def carry_out() -> None:
         with team_server(server) as (connection, client):
-            from hexacore.flows.team.hosting import host
+            from hexacore.flows.team.assignment import host
 
             host(connection, client, flow, flow_run_id, lambda: was_signalled() or worker_has_died())
 

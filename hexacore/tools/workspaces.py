@@ -1,4 +1,4 @@
-"""Which workspace a call works in. The registry's tools also work where there is none."""
+"""Opening the workspace that a call works in. Some tools, such as the registry's, need no project."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ class NoProject(Workspace):
 
 
 @dataclass(frozen=True)
-class Place:
+class WorkspaceOptions:
     """What the user chose, with flags or as arguments of `create_server`."""
 
     workspace: str | None = None
@@ -28,6 +28,7 @@ class Place:
     read_only: bool = False
 
     def open(self, client_root: Path | None = None) -> Workspace:
+        """Return the workspace, or a `NoProject` in a home or root folder."""
         try:
             found = find_workspace(self.workspace, client_root, self.read_only)
         except NotAProjectError as error:
@@ -39,14 +40,14 @@ class Place:
         return replace(found, registry=self.registry)
 
 
-def fit_for(workspace: Workspace, toolset: str, name: str = "") -> Workspace:
-    """The workspace, unless this tool, prompt or resource needs a project and there is none."""
+def workspace_for(workspace: Workspace, toolset: str, name: str = "") -> Workspace:
+    """Return the workspace, or raise if this tool, prompt or resource needs a project and there is none."""
     # Undoing works in a project whose folder was deleted, and in a registry outside any project.
     can_undo = name in _UNDOING and (not isinstance(workspace, NoProject) or has_registry(workspace))
-    return workspace if toolset in _ANYWHERE or name in _FOLLOWING or can_undo else project(workspace)
+    return workspace if toolset in _ANYWHERE or name in _FOLLOWING or can_undo else require_project(workspace)
 
 
-def project(workspace: Workspace) -> Workspace:
+def require_project(workspace: Workspace) -> Workspace:
     if isinstance(workspace, NoProject):
         raise NotAProjectError(workspace.reason)
     if not workspace.root.is_dir():

@@ -1,25 +1,33 @@
-"""`init` and its hooks."""
+"""The command `init`, with its proposal as a person reads it, and `hook`, which the installed hooks call."""
 
 import argparse
 import json
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from hexacore.cli.command import Command, option
+from hexacore.cli.command import CliCommand, option
 from hexacore.cli.session import FINE, Session
+from hexacore.cli.terminal import printable
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.setup.hooks import DEFAULT_BUDGET_SECONDS
 from hexacore.tools.catalog import settle_interrupted_change
 from hexacore.workspace.context import take_recovery_notes
 
 if TYPE_CHECKING:
-    from hexacore.setup.init.proposal import Proposal
+    from hexacore.setup.init.proposal import InitResult, Proposal
 
 # Under the limit that `init` gives these hooks, so that they end by themselves.
 _QUICK_HOOK_SECONDS = 25
+_BASELINES = {
+    "proposed": "today's violations and failing tests will be recorded, so that only new ones count",
+    "written": "today's violations and failing tests are recorded",
+    "kept": "the one that is there stays",
+    "none": "none",
+}
 
 
 def _init(session: Session, parsed: argparse.Namespace) -> int:
@@ -30,27 +38,62 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
         raise HexaCoreError("The hooks are Claude Code's; add --client claude, or leave --hooks out.")
     proposal = propose(session.context, InitOptions(clients, parsed.hooks, parsed.local, parsed.baseline))
     if parsed.yes or proposal.is_empty:
-        return _show(session, apply(session.context, proposal))
+        return _show_result(session, apply(session.context, proposal))
     if not (sys.stdin.isatty() and session.readable):
         proposal.result.next_actions.append("Nothing was written; add --yes to accept this proposal.")
-        return _show(session, proposal.result)
-    _show(session, proposal.result)
+        return _show_result(session, proposal.result)
+    _show_result(session, proposal.result)
     if not _confirmed(proposal):
         print("Nothing was written.")
         return FINE
-    from hexacore.cli.init_view import show_outcome
+    # REMOVE ME
 
-    show_outcome(apply(session.context, proposal), already_said=proposal.result.next_actions)
+    _show_files_and_advice(apply(session.context, proposal), already_shown=proposal.result.next_actions)
     return FINE
 
 
-def _show(session: Session, result: Any) -> int:
+def _show_result(session: Session, result: "InitResult") -> int:
     if not session.readable:
         return session.show(result)
-    from hexacore.cli.init_view import show_proposal
+    # REMOVE ME
 
-    show_proposal(result)
+    _show_proposal(result)
     return FINE
+
+
+def _show_proposal(result: "InitResult") -> None:
+    lines = []
+    for project in result.projects:
+        lines.append(f"Project {project.dir}: {', '.join(filter(None, (project.stack, project.manager)))}")
+        for check in result.checks:
+            if (check.dir, check.stack) == (project.dir, project.stack):
+                missing = " (missing)" if check.status == "missing" else ""
+                lines.append(f"  {check.check:<10}{_shortened(check.command or '')}{missing}")
+    lines += [f"Not a project: {folder.dir} is {folder.reason}" for folder in result.left_out]
+    lines.append(f"Layout: {', '.join(result.layout or ['the usual one of each stack'])}")
+    lines.append(f"Baseline: {_BASELINES[result.baseline]}")
+    if result.local:
+        lines.append("Local: git is told to ignore all this, in .git/info/exclude")
+    _print_lines([*lines, ""])
+    _show_files_and_advice(result, already_shown=[])
+
+
+def _show_files_and_advice(result: "InitResult", already_shown: list[str]) -> None:
+    for file in result.files:
+        _print_lines(
+            [f"{file.action} {file.path}", *(f"    {line}" for line in (file.content or "").splitlines())]
+        )
+    _print_lines(f"→ {action}" for action in result.next_actions if action not in already_shown)
+
+
+def _shortened(command: str) -> str:
+    """Cut a long command at a word. `doctor` shows the whole of it."""
+    return command if len(command) <= 90 else command[:88].rpartition(" ")[0] + " …"
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
 
 
 def _confirmed(proposal: "Proposal") -> bool:
@@ -66,9 +109,9 @@ def _confirmed(proposal: "Proposal") -> bool:
 
 
 def _hook(session: Session, parsed: argparse.Namespace) -> int:
-    """Whatever goes wrong, the exit code is 0: with 2, Claude Code would refuse a prompt, or never stop."""
+    """Answer a hook, and always exit with 0: with 2, Claude Code would refuse a prompt, or never stop."""
     try:
-        reply = _answer(session, parsed)
+        reply = _hook_reply(session, parsed)
     except Exception as error:
         outcome = "the work is unverified" if parsed.event == "stop" else f"the {parsed.event} hook failed"
         reply = {"systemMessage": f"HexaCore: {outcome}. {explain(error)}"}
@@ -80,7 +123,7 @@ def _hook(session: Session, parsed: argparse.Namespace) -> int:
     return FINE
 
 
-def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | None:
+def _hook_reply(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | None:
     from hexacore.setup import hooks
 
     event = None
@@ -97,7 +140,7 @@ def _answer(session: Session, parsed: argparse.Namespace) -> dict[str, Any] | No
 
 
 COMMANDS = (
-    Command(
+    CliCommand(
         "init",
         "Propose settings for this repository, and write them once you agree.",
         _init,
@@ -117,7 +160,7 @@ COMMANDS = (
             option("--yes", "-y", action="store_true", help="Accept the proposal without asking."),
         ],
     ),
-    Command(
+    CliCommand(
         "hook",
         "Answer one of Claude Code's hooks, as `init --hooks` sets them up.",
         _hook,
