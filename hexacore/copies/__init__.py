@@ -1,11 +1,10 @@
 """Scratch copies of a workspace, in which programs run without touching the user's files.
 
-`pool` hands out copies and deletes old ones. A `ScratchCopy` makes a `plan` of what it must hold: a
-snapshot's files, and what `borrowing`, `packages` and `repository` add. `mirror` makes the folder hold
-exactly that, and `relocation` keeps paths in those files from leading back to the workspace.
+A `ScratchCopy` plans what it must hold: a snapshot's files, and what `borrowing` adds. `mirror` makes the
+folder hold exactly that, `relocation` keeps paths in those files from leading back to the workspace, and
+`guards` watches the programs that run there. What differs by language is in `languages/base/copying.py`.
 """
 
-from hexacore.copies.pool import evict_copies, scratch_copy
-from hexacore.copies.scratch import Edits, ScratchCopy
+from hexacore.copies.scratch import Edits, ScratchCopy, scratch_copy
 
-__all__ = ["Edits", "ScratchCopy", "evict_copies", "scratch_copy"]
+__all__ = ["Edits", "ScratchCopy", "scratch_copy"]

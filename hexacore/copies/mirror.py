@@ -1,4 +1,4 @@
-"""Making a folder hold exactly the files that are wanted, by writing only those that differ."""
+"""Making a folder hold exactly the files of a plan, by writing only those that differ."""
 
 import marshal
 import os
@@ -8,22 +8,28 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from hexacore.copies.plan import Borrowed, Link, Plan, Source, list_folder
 from hexacore.copies.relocation import Relocation
 from hexacore.workspace.checkpoints.trees import Item
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import Signature, write_atomically
+from hexacore.workspace.disk import (
+    KERNEL_TICK_NS,
+    Signature,
+    list_folder,
+    open_to_owner,
+    remove_tree,
+    write_atomically,
+)
 
 _FORMAT = 2
 _FASTEST_MARSHAL = 2  # Later versions look for objects that occur twice.
 _LARGEST_RELOCATED_BYTES = 5_000_000
 _SECOND_NS = 1_000_000_000
-_KERNEL_TICK_NS = 20_000_000
 _SIGNATURE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 ReadFiles = Callable[[dict[str, Item]], Iterable[tuple[str, bytes]]]
@@ -31,6 +37,53 @@ ReadFiles = Callable[[dict[str, Item]], Iterable[tuple[str, bytes]]]
 
 _last_saved: dict[Path, tuple[bytes, Any]] = {}
 """The record that this process saved last, so that a server need not parse it again."""
+
+
+BorrowedKind = Literal["source", "installed", "built", "ignored"]
+"""What a borrowed file is. This decides how old it looks to a build tool in the copy."""
+
+
+class Borrowed(NamedTuple):
+    """A real file. Its times and size are here so that a change makes it a different source."""
+
+    path: str
+    kind: BorrowedKind
+    mode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+    @classmethod
+    def of(cls, path: str, kind: BorrowedKind, status: os.stat_result) -> "Borrowed":
+        return cls(path, kind, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+class Link(NamedTuple):
+    target: str
+
+
+CopySource = Item | Borrowed | Link | bytes
+"""What a file is made from. An `Item` is a snapshot's file."""
+
+
+@dataclass
+class CopyPlan:
+    """The files that a copy must hold, and what each is made from.
+
+    Paths are relative to the copy's top, and a folder's ends with `/`.
+    """
+
+    files: dict[str, CopySource] = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+
+    def add(self, path: str, source: CopySource) -> None:
+        self.files[path] = source
+        self.add_folder(path[: path.rfind("/") + 1])
+
+    def add_folder(self, folder: str) -> None:
+        while folder not in self.folders:
+            self.folders.add(folder)
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
 
 
 class Mirror:
@@ -53,7 +106,7 @@ class Mirror:
                 self._long_ago_ns, self._written = long_ago_ns, dict(written)
 
     def update(
-        self, context: Context, plan: Plan, read_files: ReadFiles, is_build_output: Callable[[str], bool]
+        self, context: Context, plan: CopyPlan, read_files: ReadFiles, is_build_output: Callable[[str], bool]
     ) -> None:
         """Make the folder match the plan. Build output stays for as long as it can't be stale."""
         missing, outputs = self._sweep(plan, is_build_output)
@@ -62,7 +115,7 @@ class Mirror:
         is_new = not self._written
         if is_new or any(".git" not in path.split("/") for path in removed):
             for output in outputs:
-                remove(self._prefix + output)
+                remove_tree(self._prefix + output)
         for path in removed:
             del self._written[path]
         if missing or removed:
@@ -85,12 +138,12 @@ class Mirror:
 
     @property
     def _header(self) -> tuple[int, str, str]:
-        """Files hold these two paths, so none is reused after the workspace or the home has moved."""
+        """What a record must start with. Files hold these two paths, so none is reused after a move."""
         return _FORMAT, str(self._relocation.real), str(self._relocation.copy)
 
     def _sweep(
-        self, plan: Plan, is_build_output: Callable[[str], bool]
-    ) -> tuple[dict[str, Source], list[str]]:
+        self, plan: CopyPlan, is_build_output: Callable[[str], bool]
+    ) -> tuple[dict[str, CopySource], list[str]]:
         """Create the folders and delete all that is wrong. Return the missing files and the build output."""
         missing, outputs = dict(plan.files), []
         # Locals, because this loop is most of what an update costs.
@@ -107,11 +160,11 @@ class Mirror:
                 elif is_build_output(path) and not stat.S_ISLNK(now.st_mode):
                     outputs.append(path)
                     continue
-                remove(self._prefix + path)
+                remove_tree(self._prefix + path)
         return missing, outputs
 
     def _ages(
-        self, files: dict[str, Source], is_build_output: Callable[[str], bool], *, is_new: bool
+        self, files: dict[str, CopySource], is_build_output: Callable[[str], bool], *, is_new: bool
     ) -> dict[str, int]:
         """Return the modification times of the files that must not look new.
 
@@ -137,7 +190,9 @@ class Mirror:
                 ages[path] = self._long_ago_ns
         return ages
 
-    def _write_all(self, context: Context, files: dict[str, Source], read_files: ReadFiles) -> Iterator[str]:
+    def _write_all(
+        self, context: Context, files: dict[str, CopySource], read_files: ReadFiles
+    ) -> Iterator[str]:
         """Write the files, and yield the path of each that is there."""
         stored = {}
         for path, source in files.items():
@@ -161,7 +216,7 @@ class Mirror:
             yield path
 
     def _copy(self, path: str, source: Borrowed) -> bool:
-        """Return False for a file that has just been deleted, or that checks can't read in the workspace."""
+        """Copy a real file. Return False if it has just been deleted, or checks can't read it there."""
         try:
             if source.size > _LARGEST_RELOCATED_BYTES:
                 shutil.copy(source.path, self._prefix + path)
@@ -186,11 +241,11 @@ class Mirror:
         last_run_ns = self._last_run.stat().st_mtime_ns
         # If no program has seen the earlier file, the size that the tools remember is unknown.
         if size == earlier_size or modified_ns >= last_run_ns:
-            wait_ns = (last_run_ns // _SECOND_NS + 1) * _SECOND_NS + _KERNEL_TICK_NS - time.time_ns()
+            wait_ns = (last_run_ns // _SECOND_NS + 1) * _SECOND_NS + KERNEL_TICK_NS - time.time_ns()
             if wait_ns > 0:
                 time.sleep(min(wait_ns / _SECOND_NS, 1.1))
 
-    def _note(self, path: str, source: Source, modified_ns: int | None) -> None:
+    def _note(self, path: str, source: CopySource, modified_ns: int | None) -> None:
         """Give a new file its time, and record it."""
         if modified_ns is not None and not os.path.islink(self._prefix + path):
             os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
@@ -210,37 +265,6 @@ class Mirror:
             os.utime(self._record)
             if self._record.stat().st_ctime_ns > saved_ns:
                 break
-
-
-def remove(path: str | Path) -> None:
-    """Delete a file, a link or a whole folder, even a read-only one. No link is followed."""
-    try:
-        is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
-    except FileNotFoundError:
-        return
-    if is_folder:
-        for name in _open_folder(os.path.join(path, "")):
-            remove(os.path.join(path, name))
-        os.rmdir(path)
-        return
-    if os.name == "nt" and not os.path.islink(path):
-        os.chmod(path, stat.S_IWRITE)
-    os.unlink(path)
-
-
-def disk_usage(folder: str | Path) -> int:
-    """Return the bytes that a folder's files take. No link is followed."""
-    return sum(status.st_size for status in _statuses(folder))
-
-
-def _statuses(folder: str | Path) -> Iterator[os.stat_result]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _statuses(entry.path)
-            else:
-                with suppress(OSError):
-                    yield entry.stat(follow_symlinks=False)
 
 
 def _read_record(path: Path) -> Any:
@@ -274,6 +298,5 @@ def _open_folder(folder: str) -> Sequence[str]:
         os.unlink(path)
         os.mkdir(path)
         return []
-    if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
-        os.chmod(path, status.st_mode | stat.S_IRWXU)
+    open_to_owner(path, status)
     return list_folder(path, status)

@@ -27,6 +27,7 @@ class Relocation:
         self._real_path = re.compile(f"{_START}(?:{'|'.join(map(re.escape, self._spellings))}){end}")
 
     def into_copy(self, text: str) -> str:
+        """Point the real folder's absolute paths in `text` at the copy."""
         if text == str(self.real):
             return str(self.copy)
         return self._real_path.sub(lambda match: self._spellings[match[0]], text)
@@ -45,7 +46,7 @@ class Relocation:
         return moved
 
     def content(self, path: str, content: bytes) -> bytes:
-        """Return what the copy holds for the real file `path`. Binary files stay as they are."""
+        """Return a real file's content with its paths rewritten for the copy. A binary file is unchanged."""
         leads_up = b".." in content and self._is_manifest(path.rpartition("/")[2])
         if not (leads_up or any(needle in content for needle in self._needles)) or b"\0" in content:
             return content

@@ -3,24 +3,25 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from hexacore.copies.borrowing import Borrower, Borrowings, Rules
-from hexacore.copies.mirror import Mirror
-from hexacore.copies.plan import Plan
+from hexacore.copies.borrowing import Borrower, Borrowings, StackRules
+from hexacore.copies.mirror import CopyPlan, Mirror
 from hexacore.copies.relocation import Relocation
 from hexacore.models.errors import explain
 from hexacore.models.findings import FileChange
 from hexacore.workspace.checkout import Checkout, CopyError
+from hexacore.workspace.checkpoints.pruning import prune_copies
 from hexacore.workspace.checkpoints.snapshots import stored_tree, stream_stored, take_snapshot
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files, list_tree
 from hexacore.workspace.paths import Workspace, repository_root
+from hexacore.workspace.private_state.copy_pool import hold_copy_folder, note_copy_size
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import load_catalog
 
@@ -36,7 +37,7 @@ _GIT_LOCATIONS = frozenset(
 
 
 class ScratchCopy(Checkout):
-    """Get one from `scratch_copy`, which keeps others out of it."""
+    """A checkout that holds a snapshot. Get one from `scratch_copy`, which keeps others out of it."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__(workspace)
@@ -55,7 +56,7 @@ class ScratchCopy(Checkout):
         self.has_run = False
         self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
         """The workspace's place below `top`: empty, or ending with `/`."""
-        self._rules = Rules(load_catalog(workspace).stacks.values())
+        self._rules = StackRules(load_catalog(workspace).stacks.values())
         self._relocation = Relocation(self.real_top, self.top, self._rules.is_manifest)
         self._mirror = Mirror(self._relocation, folder / "files")
 
@@ -75,9 +76,10 @@ class ScratchCopy(Checkout):
         except OSError as error:
             raise CopyError(f"The scratch copy can't be written: {explain(error)}") from None
 
-    def copy_linked_modules(self, context: Context) -> None:
-        """Replace the links to a large `node_modules` with copies, for as long as this copy lasts."""
-        context.progress("Copying node_modules, since a check does not work with links to its packages")
+    def copy_linked_packages(self, context: Context) -> None:
+        """Replace the links to installed packages with copies, for as long as this copy lasts."""
+        folders = ", ".join(sorted(self.borrowings.linked_folders))
+        context.progress(f"Copying {folders}, since a check does not work with links to its packages")
         (self.folder / _NO_LINKS).touch()
         self.update(context, self.snapshot, self.edits)
 
@@ -119,12 +121,14 @@ class ScratchCopy(Checkout):
     def to_workspace(self, text: str) -> str:
         return self._relocation.out_of_copy(text)
 
-    def _plan(self, on_disk: Tree | None) -> Plan:
+    def _plan(self, on_disk: Tree | None) -> CopyPlan:
+        """Return all that the copy must hold. `on_disk` is the workspace's tree, if that is known."""
+
         @cache
         def not_ignored() -> list[str]:
             return sorted(on_disk.files) if on_disk else list_files(self.real_top)
 
-        plan = Plan({self.prefix + path: item for path, item in self.tree.files.items()})
+        plan = CopyPlan({self.prefix + path: item for path, item in self.tree.files.items()})
         for folder in self.tree.folders:
             plan.add_folder(self.prefix + folder)
         may_link = not (self.folder / _NO_LINKS).exists()
@@ -158,6 +162,22 @@ class ScratchCopy(Checkout):
         yield from stream_stored(Store(self.workspace), items, only_stored)
 
 
+@contextmanager
+def scratch_copy(
+    context: Context, snapshot: str | None = None, edits: Edits | None = None
+) -> Iterator[ScratchCopy]:
+    """Yield a copy of a snapshot, or of the workspace as it is now. Nobody else uses it meanwhile."""
+    # Pruning runs last, once the copy is free and can be deleted too.
+    with ExitStack() as afterwards, hold_copy_folder(context) as folder:
+        copy = ScratchCopy(context.workspace, folder)
+        try:
+            copy.update(context, snapshot, edits)
+            yield copy
+        finally:
+            if note_copy_size(folder, has_run=copy.has_run):
+                afterwards.callback(prune_copies, Store(context.workspace))
+
+
 def _content_if_unchanged(file: str, item: Item) -> bytes | None:
     with suppress(OSError):
         status = os.lstat(file)
@@ -174,6 +194,7 @@ def _top_of(root: Path) -> Path:
 
 
 def _edited(tree: Tree, edits: Edits) -> Tree:
+    """Return a tree with the edits applied."""
     if not edits:
         return tree
     items: dict[str, Item | None] = {}

@@ -1,10 +1,13 @@
 """A checkout is a tree in which programs run: the workspace itself, or a scratch copy (see `copies`)."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.projects import Project
+
+if TYPE_CHECKING:
+    from hexacore.workspace.projects import Project
 
 
 class CopyError(HexaCoreError):
@@ -28,11 +31,11 @@ class Checkout:
     def root(self) -> Path:
         return self.files.root
 
-    def project(self, project: Project) -> Project:
+    def project(self, project: "Project") -> "Project":
         """Return one of the workspace's projects as it lies in this checkout."""
         return project
 
-    def cache(self, project: Project) -> Path:
+    def cache(self, project: "Project") -> Path:
         """Return the folder that `{cache}` stands for in the project's commands."""
         return self.workspace.state("cache", "tools", project.stack, project.dir)
 

@@ -1,30 +1,37 @@
-"""Reading text, and replacing a file so that no reader or crash sees half of it."""
+"""File operations that all packages share: atomic writes, deleting, and telling whether a file changed."""
 
 import os
 import secrets
-import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
 
 TEMPORARY_PREFIX = ".hexacore-tmp-"
 LOG_CHUNK_BYTES = 1 << 20
+KERNEL_TICK_NS = 20_000_000
+"""Two writes within this time can give a file the same times."""
 # The coarsest clock among common file systems (FAT) ticks every two seconds.
 _TICK_NS = 2_100_000_000
-Signature = tuple[int, ...]
+_JUNCTION = 0xA0000003  # The tag of a link to a folder on Windows, which `lstat` shows as a folder.
 _PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
+
+Signature = tuple[int, ...]
+"""The times, size and inode of a file, which change whenever it does."""
 
 
 def read_text(path: Path) -> str:
+    """Return a file's text as UTF-8, without a byte-order mark. Invalid bytes are replaced."""
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def temporary_beside(path: Path) -> Path:
+    """Return an unused path in the same folder, from which a rename to `path` is atomic."""
     return path.with_name(TEMPORARY_PREFIX + secrets.token_hex(6))
 
 
@@ -35,25 +42,44 @@ def make_private_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-def remove_folder(folder: Path) -> None:
-    """Delete as much of a folder as we may. Git's objects are read-only, and so are Go's module folders."""
-    shutil.rmtree(folder, ignore_errors=True)
-    for parent, folders, files in os.walk(folder):
-        for path in (Path(parent, name) for name in (*folders, *files)):
-            with suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(stat.S_IRWXU)
-    shutil.rmtree(folder, ignore_errors=True)
+def remove_tree(path: str | Path, *, best_effort: bool = False) -> None:
+    """Delete a file, a link or a whole folder, if it exists. No link is followed.
+
+    Read-only ones go too, such as git's objects and Go's module folders. With `best_effort`, what we may not
+    delete stays, and is no error.
+    """
+    with suppress(OSError if best_effort else FileNotFoundError):
+        status = os.lstat(path)
+        is_link = stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+        if is_link or not stat.S_ISDIR(status.st_mode):
+            if os.name == "nt" and not is_link:
+                os.chmod(path, stat.S_IWRITE)
+            os.unlink(path)
+            return
+        with suppress(PermissionError):  # Another user's folder may be open to us as it is.
+            open_to_owner(path, status)
+        for name in os.listdir(path):
+            remove_tree(os.path.join(path, name), best_effort=best_effort)
+        os.rmdir(path)
+
+
+def open_to_owner(folder: str | Path, status: os.stat_result) -> None:
+    """Let a folder's owner list, enter and change it."""
+    if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(folder, status.st_mode | stat.S_IRWXU)
 
 
 def refuse_read_only(path: Path, name: str) -> None:
-    """The system won't refuse: replacing a file takes only its folder's permission, and root needs none."""
+    """Raise an error for a read-only file.
+
+    The system would not: replacing a file takes only its folder's permission, and root needs none.
+    """
     if path.is_file() and not path.stat().st_mode & 0o222:
         raise HexaCoreError(f"{name} is read-only, so nothing was changed; make it writable and try again.")
 
 
 def make_folders(folder: Path) -> None:
-    """Create a folder and those above it."""
+    """Create a folder and those above it, each with its parent's owner."""
     if not folder.is_dir():
         make_folders(folder.parent)
         folder.mkdir(exist_ok=True)
@@ -125,7 +151,7 @@ def rewrite_log(source: Path, target: Path, rewrite: Callable[[str, int], str]) 
 
 
 def _replace(temporary: Path, path: Path) -> None:
-    """Windows refuses while any process has the file open."""
+    """Rename a file over another. Windows refuses while any process has that one open, so it is retried."""
     for pause in _PAUSES_FOR_A_READER:
         with suppress(PermissionError):
             return os.replace(temporary, path)
@@ -137,6 +163,33 @@ def signature(status: os.stat_result) -> Signature:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def is_settled(mark: Signature, read_at: int) -> bool:
-    """Whether any change after `read_at` is sure to give the file another signature."""
-    return max(mark[:2]) < read_at - _TICK_NS
+def is_settled(file_signature: Signature, read_at: int) -> bool:
+    """Return whether any change after `read_at` is sure to give the file another signature."""
+    return max(file_signature[:2]) < read_at - _TICK_NS
+
+
+def names_in(folder: str) -> Sequence[str]:
+    """Return the names in a folder, or none if it can't be read."""
+    try:
+        return list_folder(folder, os.stat(folder))
+    except OSError:
+        return []
+
+
+def list_folder(folder: str, status: os.stat_result) -> Sequence[str]:
+    """Return the names in a folder. Like git's untracked cache, this reads it only if its times changed."""
+    seen = signature(status)
+    return _remembered_names(folder, seen) if is_settled(seen, time.time_ns()) else os.listdir(folder)
+
+
+@lru_cache(maxsize=20_000)
+def _remembered_names(folder: str, _: Signature) -> Sequence[str]:
+    return os.listdir(folder)
+
+
+def is_real_folder(path: str) -> bool:
+    """Return whether this is a folder, and not a link to one."""
+    try:
+        return stat.S_ISDIR(os.lstat(path).st_mode)
+    except OSError:
+        return False

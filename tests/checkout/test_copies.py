@@ -11,12 +11,13 @@ from dataclasses import replace
 
 import pytest
 
-from hexacore.copies import borrowing, evict_copies, plan, scratch_copy
-from hexacore.copies.pool import MAX_COPIES
+from hexacore.copies import borrowing, scratch_copy
 from hexacore.models.errors import CancelledError
+from hexacore.workspace import disk
 from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.checkpoints import scanning
 from hexacore.workspace.checkpoints.snapshots import take_snapshot
+from hexacore.workspace.private_state.copy_pool import MAX_COPIES, evict_copies
 from tests.checkout.support import check, configure, fingerprint, make_environment, python_project, run
 from tests.support.workspace import Scratch
 
@@ -195,7 +196,7 @@ def test_a_changed_file_that_no_snapshot_holds_looks_newer_than_the_last_build(s
 
 
 def test_a_file_that_is_added_to_a_folder_long_unchanged_is_noticed(shop, monkeypatch):
-    monkeypatch.setattr(plan, "is_settled", lambda *_: True)
+    monkeypatch.setattr(disk, "is_settled", lambda *_: True)
     shop.write({".gitignore": "*.db\n", "data/a.txt": "a"})
     copied(shop)
     with scratch_copy(shop.context()) as copy:

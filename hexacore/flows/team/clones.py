@@ -12,7 +12,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.markdown import one_line
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import remove_folder
+from hexacore.workspace.disk import remove_tree
 from hexacore.workspace.git import GitError, join_paths, split_paths
 from hexacore.workspace.masking import environment_masker
 from hexacore.workspace.paths import STATE_DIR
@@ -52,7 +52,7 @@ def _owning(folder: Path) -> Iterator[None]:
             yield
         finally:
             end_processes_of(folder.name)
-            remove_folder(folder)
+            remove_tree(folder, best_effort=True)
             for root in roots_with_state():
                 if root.is_relative_to(folder):
                     remove_state(root)

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
+    from hexacore.languages.base.copying import CopySupport
     from hexacore.languages.base.impact import ImplicitDeps
     from hexacore.languages.base.imports import Facts
     from hexacore.languages.base.project import ProjectSupport
@@ -24,6 +25,8 @@ class Language:
     name: str
     """Its folder's name, and the value of `language` in `stacks.yaml`."""
     suffixes: tuple[str, ...]
+    links_packages: bool = False
+    """Whether it has a `copying` module. Without one, a scratch copy gets whole copies of its packages."""
 
     @cached_property
     def imports(self) -> "Callable[[bytes, str], Facts]":
@@ -54,6 +57,13 @@ class Language:
     def scaffold(self) -> "HostFacts":
         """Find the variables that a stack's templates see."""
         return cast("HostFacts", self._load("scaffold", "host_facts"))
+
+    @cached_property
+    def copying(self) -> "CopySupport":
+        """How a scratch copy gets the installed packages."""
+        from hexacore.languages.base.copying import CopySupport
+
+        return cast(CopySupport, self._load("copying", "COPYING")) if self.links_packages else CopySupport()
 
     def _load(self, module: str, name: str) -> Any:
         return getattr(import_module(f"hexacore.languages.{self.name}.{module}"), name)

@@ -5,4 +5,5 @@ from hexacore.languages.base import Language
 LANGUAGE = Language(
     name="javascript",
     suffixes=(".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".astro"),
+    links_packages=True,
 )

@@ -2,4 +2,4 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="python", suffixes=(".py",))
+LANGUAGE = Language(name="python", suffixes=(".py",), links_packages=True)

@@ -40,7 +40,7 @@ def _is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + os.sep)
 
 
-class Guard:
+class CopyGuard:
     """An import hook that redirects the real tree to the copy, and an audit hook that watches it."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
@@ -136,7 +136,7 @@ class Guard:
 
 def _install(settings_file: str) -> None:
     with open(settings_file, encoding="utf-8") as file:
-        guard = Guard(json.load(file))
+        guard = CopyGuard(json.load(file))
     sys.path[:] = [guard.in_copy(entry) for entry in sys.path]
     sys.path_hooks.insert(0, guard.path_hook)
     sys.path_importer_cache.clear()

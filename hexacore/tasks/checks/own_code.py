@@ -2,7 +2,7 @@
 
 The test is an experiment that works in any language: files of the copy are replaced with a canary, a syntax
 error. The check must notice canaries in the sources, and must not notice them in what the workspace built
-from other sources. `copy_results` then looks at each run.
+from other sources. Each later run is then checked against the guards' notes and its log.
 """
 
 import hashlib
@@ -21,7 +21,6 @@ from pathspec import GitIgnoreSpec
 
 from hexacore.copies import Edits, ScratchCopy
 from hexacore.copies.guards import noted_paths
-from hexacore.copies.packages import NODE_MODULES
 from hexacore.judge import roles
 from hexacore.judge.config_files import config_file_of
 from hexacore.models.checks import Check, CheckName
@@ -39,10 +38,17 @@ _REMEMBERED = 100
 # No language accepts this line. PHP reads code only after its tag, and a style checker sees only bad style.
 _CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
 
+_IS_MISSING = re.compile(
+    r"no such file|enoent|not ?found|no module|(could ?|can ?|does ?)(not|n?'t) (find|exist|open)"
+    r"|unable to (find|open)|failed to load",
+    re.IGNORECASE,
+)
+_Result = TypeVar("_Result")
+
 
 @dataclass
 class OwnCode:
-    """Whether one check of one project runs a copy's own code. Each refusal is an UntrustedCopyError."""
+    """The experiment that shows whether one check of one project runs a copy's own code."""
 
     context: Context
     copy: ScratchCopy
@@ -52,7 +58,10 @@ class OwnCode:
     """Runs the whole check in the copy, given a log file."""
 
     def require(self) -> None:
-        """Show it, or refuse. What was shown holds while the commands, packages and settings last."""
+        """Raise UntrustedCopyError unless the check runs the copy's code.
+
+        The proof is remembered for as long as the commands, packages and settings stay the same.
+        """
         if not self._record().exists():
             self._require_sources_are_run()
             self._remember()
@@ -75,6 +84,7 @@ class OwnCode:
             raise MaybeLinksError(self._why_not_shown(check))
 
     def _sources(self) -> list[str]:
+        """Return the files that get canaries."""
         files = [path for path, item in self.copy.tree.files.items() if stat.S_ISREG(item.mode)]
         own = self._code_under_test(path for path in files if path.startswith(self.project.prefix))
         # A project may consist of tests for the others.
@@ -86,6 +96,7 @@ class OwnCode:
         )
 
     def _why_not_shown(self, check: Check) -> str:
+        """Return the reason for refusing a check that did not notice the canaries."""
         start = f"With every source file of a scratch copy broken, {self.name} of {self.project.dir}"
         if check.status == "passed":
             return (
@@ -116,7 +127,7 @@ class OwnCode:
         """Yield each borrowed build folder of the workspace that holds code, with that code."""
         prefix = self.copy.prefix
         for folder, paths in self.copy.borrowings.built.items():
-            files = matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
+            files = _matching_sources(self.project, (path.removeprefix(prefix) for path in paths))
             # A link, as in a strict editable install, leads to the copy's source.
             files = [file for file in files if not (self.copy.root / file).is_symlink()]
             if files and folder.startswith(prefix):
@@ -160,8 +171,11 @@ class OwnCode:
         return self._code_under_test(self.copy.tree.differing(scan(self.copy.workspace).tree))
 
     def _code_under_test(self, paths: Iterable[str]) -> list[str]:
-        """Leave out tests and settings: a runner loads those from the copy whatever code it then tests."""
-        found = roles(self.copy.workspace, matching_sources(self.project, paths))
+        """Return the sources among these paths.
+
+        Tests and settings don't count: a runner loads those from the copy whatever code it then tests.
+        """
+        found = roles(self.copy.workspace, _matching_sources(self.project, paths))
         return [path for path, role in found.items() if role == "source"]
 
     def _try_canaries(self, paths: list[str]) -> tuple[bool, Check]:
@@ -240,14 +254,6 @@ def _is_worse(broken: Check, plain: Check) -> bool:
     return plain.status == "passed" or any(broken.outcomes.get(test) != "passed" for test in passed)
 
 
-_IS_MISSING = re.compile(
-    r"no such file|enoent|not ?found|no module|(could ?|can ?|does ?)(not|n?'t) (find|exist|open)"
-    r"|unable to (find|open)|failed to load",
-    re.IGNORECASE,
-)
-_Result = TypeVar("_Result")
-
-
 class MaybeLinksError(UntrustedCopyError):
     """A refusal whose cause may be that the copy's packages are links into the workspace."""
 
@@ -259,21 +265,22 @@ def retry_without_links(
     try:
         return work()
     except MaybeLinksError:
-        if not _uses_linked_modules(copy, project):
+        if not _linked_folders(copy, project):
             raise
-    copy.copy_linked_modules(context)
+    copy.copy_linked_packages(context)
     return work()
 
 
-def _uses_linked_modules(copy: ScratchCopy, project: Project) -> bool:
-    return copy.borrowings.has_linked_modules and NODE_MODULES in project.settings.installed
+def _linked_folders(copy: ScratchCopy, project: Project) -> list[str]:
+    """Return the project's folders of installed packages that consist of links in the copy."""
+    return sorted(copy.borrowings.linked_folders.intersection(project.settings.installed))
 
 
 def refuse_if_it_ran_other_code(copy: ScratchCopy, project: Project, check: Check) -> None:
     """Raise UntrustedCopyError if the guards saw the check that has just ended run the workspace's code."""
     root = copy.workspace.root
     loaded = [path for path in noted_paths(copy, "loaded") if path.is_relative_to(root)]
-    if own := matching_sources(project, map(copy.workspace.relative, loaded)):
+    if own := _matching_sources(project, map(copy.workspace.relative, loaded)):
         raise _refusal(
             check,
             f"loaded the workspace's {own[0]} and not the copy's; have it load that file by a relative path "
@@ -298,8 +305,8 @@ def refuse_if_the_copy_failed_it(copy: ScratchCopy, project: Project, check: Che
             "own folder.",
         )
     # Vite, for one, takes a file outside the project's folder for missing.
-    if _uses_linked_modules(copy, project) and _missed_file([NODE_MODULES], log):
-        raise _refusal(check, f"missed a file in {NODE_MODULES}, whose packages are links.")
+    if folder := _missed_file(_linked_folders(copy, project), log):
+        raise _refusal(check, f"missed a file in {folder}, whose packages are links.")
     if missed := _missed_file(copy.borrowings.left_out, log):
         raise UntrustedCopyError(
             f"In a scratch copy, {check.check} of {check.dir} missed {missed}, which git ignores and which "
@@ -323,7 +330,7 @@ def _missed_file(candidates: list[str], log: Path) -> str | None:
     return None
 
 
-def matching_sources(project: Project, paths: Iterable[str]) -> list[str]:
+def _matching_sources(project: Project, paths: Iterable[str]) -> list[str]:
     """Return those of the workspace's paths that the project's `sources` match."""
     matches = GitIgnoreSpec.from_lines(project.settings.sources).match_file
     return [path for path in paths if matches(path.removeprefix(project.prefix))]

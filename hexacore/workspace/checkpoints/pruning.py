@@ -19,10 +19,10 @@ from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import INTENT_FILE
+from hexacore.workspace.private_state.copy_pool import evict_copies, noted_size_of_copies
 
 CAP_VARIABLE = "HEXACORE_STORE_MB"
 KEPT_TREE_CHECKPOINTS = 500
-COPIES_FOLDER, COPY_SIZE_FILE = "copies", "size"
 _DEFAULT_CAP_MB = 1000
 _IN_USE_SECONDS = 3600
 # Pruning rewrites the store, so it makes room for more than the next snapshot.
@@ -51,13 +51,8 @@ def prune_if_due(store: Store) -> None:
 
 def prune_copies(store: Store) -> None:
     """Delete the scratch copies for which the store leaves no room, going by the sizes noted for them."""
-    noted = 0
-    for path in store.workspace.private(COPIES_FOLDER).glob(f"*/{COPY_SIZE_FILE}"):
-        with suppress(OSError, ValueError):
-            noted += int(path.read_bytes())
+    noted = noted_size_of_copies(store.workspace)
     if noted and noted > (room := int(_cap()) - _size(store)):
-        from hexacore.copies import evict_copies
-
         evict_copies(store.workspace, room)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkpoints.trees import UNSTORED, Item, Tree, blob_id
-from hexacore.workspace.disk import Signature, is_settled, write_atomically
+from hexacore.workspace.disk import KERNEL_TICK_NS, Signature, is_settled, write_atomically
 from hexacore.workspace.listing import Listing, is_repository, list_tree
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
@@ -28,7 +28,6 @@ _FORMAT = 1
 _BYTES_WORTH_SAVING = 2_000_000
 _COST_OF_OPENING = 20_000
 _FILES_WORTH_A_THREAD = 500
-_KERNEL_TICK_NS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -164,8 +163,8 @@ class _Scanner:
         except OSError:
             pass
         # Too large or unreadable: its mark stands for it, once no later write can get the same times.
-        if 0 <= time.time_ns() - max(mark[:2]) < _KERNEL_TICK_NS:
-            time.sleep(_KERNEL_TICK_NS / 1e9)
+        if 0 <= time.time_ns() - max(mark[:2]) < KERNEL_TICK_NS:
+            time.sleep(KERNEL_TICK_NS / 1e9)
         return Item(UNSTORED, blob_id(repr(mark).encode()))
 
     def _load(self) -> None:

@@ -27,7 +27,7 @@ from pydantic import Field
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace import user_env
-from hexacore.workspace.disk import make_private_folder, remove_folder, temporary_beside, write_atomically
+from hexacore.workspace.disk import make_private_folder, remove_tree, temporary_beside, write_atomically
 
 MARKER = ("cache", "state-id")
 """A file under `.hexagen/` that names the state. A move to another disk keeps it, but not the identity."""
@@ -130,7 +130,7 @@ def remove_state(root: Path) -> None:
         # The owner file goes last, so that the next maintenance finishes a removal that was killed.
         for part in state.folder.iterdir():
             if part.is_dir():
-                remove_folder(part)
+                remove_tree(part, best_effort=True)
         shutil.rmtree(state.folder)
         for key in filter(None, (str(root), state.owner.identity, *state.owner.former)):
             _index_file(key).unlink(missing_ok=True)

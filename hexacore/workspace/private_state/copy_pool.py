@@ -1,51 +1,39 @@
-"""A workspace's scratch copies: handing out one that is free, and deleting those that take too much room."""
+"""The folders that hold scratch copies: handing out a free one, and deleting those that take too much room.
+
+The package `copies` fills them.
+"""
 
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hexacore.copies.mirror import disk_usage, remove
-from hexacore.copies.scratch import Edits, ScratchCopy
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.workspace.checkout import CopyError
-from hexacore.workspace.checkpoints.pruning import COPIES_FOLDER, COPY_SIZE_FILE, prune_copies
-from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import make_private_folder
+from hexacore.workspace.disk import make_private_folder, remove_tree
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.processes import end_processes_of
 
 MAX_COPIES = 4
 _SIZE_LASTS_SECONDS = 60
+_COPIES = "copies"
+_SIZE = "size"
 _LAST_USE = "last-use"
 _HOLDER = "holder"
 
 
 @contextmanager
-def scratch_copy(
-    context: Context, snapshot: str | None = None, edits: Edits | None = None
-) -> Iterator[ScratchCopy]:
-    """Yield a copy of a snapshot, or of the workspace as it is now. Nobody else uses it meanwhile."""
-    with ExitStack() as stack:
-        try:
-            context.workspace.private_file(COPIES_FOLDER, "0.lock")
-        except (OSError, HexaCoreError) as error:
-            raise CopyError(f"No scratch copy can be made: {explain(error)}") from None
-        # This runs last, once the copy is free and can be deleted too.
-        pruning = stack.enter_context(ExitStack())
-        folder = stack.enter_context(_free_folder(context))
-        stack.enter_context(_held(context, folder))
-        copy = ScratchCopy(context.workspace, folder)
-        try:
-            copy.update(context, snapshot, edits)
-            yield copy
-        finally:
-            if _note_size(copy):
-                pruning.callback(prune_copies, Store(context.workspace))
+def hold_copy_folder(context: Context) -> Iterator[Path]:
+    """Yield the folder of a copy, which nobody else uses meanwhile."""
+    try:
+        context.workspace.private_file(_COPIES, "0.lock")
+    except (OSError, HexaCoreError) as error:
+        raise CopyError(f"No scratch copy can be made: {explain(error)}") from None
+    with _free_folder(context) as folder, _held(context, folder):
+        yield folder
 
 
 def evict_copies(workspace: Workspace, room_bytes: int) -> int:
@@ -53,7 +41,7 @@ def evict_copies(workspace: Workspace, room_bytes: int) -> int:
 
     The least recently used goes first. A copy that is in use stays, and nothing waits for it.
     """
-    sizes = {folder: disk_usage(folder) for folder in _folders(workspace) if folder.exists()}
+    sizes = {folder: _disk_usage(folder) for folder in _folders(workspace) if folder.exists()}
     for folder in sorted(sizes, key=_last_use):
         if sum(sizes.values()) <= room_bytes:
             break
@@ -65,18 +53,40 @@ def evict_copies(workspace: Workspace, room_bytes: int) -> int:
     return sum(sizes.values())
 
 
-def _note_size(copy: ScratchCopy) -> bool:
-    """Note a copy's size, and return whether it did. Measuring costs more than a small update does."""
-    note = copy.folder / COPY_SIZE_FILE
+def note_copy_size(folder: Path, *, has_run: bool) -> bool:
+    """Note a copy's size if that is due, and return whether it was. Measuring costs more than an update."""
+    note = folder / _SIZE
     with suppress(OSError):
-        if copy.has_run or not note.exists() or note.stat().st_mtime < time.time() - _SIZE_LASTS_SECONDS:
-            note.write_bytes(b"%d" % disk_usage(copy.folder))
+        if has_run or not note.exists() or note.stat().st_mtime < time.time() - _SIZE_LASTS_SECONDS:
+            note.write_bytes(b"%d" % _disk_usage(folder))
             return True
     return False
 
 
+def noted_size_of_copies(workspace: Workspace) -> int:
+    """Return the bytes that all copies took when they were last measured."""
+    total = 0
+    for note in workspace.private(_COPIES).glob(f"*/{_SIZE}"):
+        with suppress(OSError, ValueError):
+            total += int(note.read_bytes())
+    return total
+
+
+def _disk_usage(folder: str | Path) -> int:
+    """Return the bytes that a folder's files take. No link is followed."""
+    total = 0
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                total += _disk_usage(entry.path)
+            else:
+                with suppress(OSError):
+                    total += entry.stat(follow_symlinks=False).st_size
+    return total
+
+
 def _folders(workspace: Workspace) -> list[Path]:
-    parent = Path(os.path.realpath(workspace.private(COPIES_FOLDER)))
+    parent = Path(os.path.realpath(workspace.private(_COPIES)))
     return [parent / str(number) for number in range(MAX_COPIES)]
 
 
@@ -140,6 +150,9 @@ def _end_leftovers(folder: Path) -> bool:
         run_id = (folder / _HOLDER).read_bytes().decode(errors="replace")
     except FileNotFoundError:
         return False
+    # Every snapshot imports this module, and few need psutil.
+    from hexacore.workspace.processes import end_processes_of
+
     end_processes_of(run_id)
     return True
 
@@ -149,5 +162,5 @@ def _clear(folder: Path) -> None:
     (folder / _HOLDER).write_bytes(b"")
     for name in os.listdir(folder):
         if name != _HOLDER:
-            remove(folder / name)
-    remove(folder)
+            remove_tree(folder / name)
+    remove_tree(folder)
