@@ -7,7 +7,7 @@ from functools import cache
 
 from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines
 from hexacore.judge.config_rules import selects_tests
-from hexacore.judge.pairing import is_collected
+from hexacore.judge.file_kind import is_collected
 from hexacore.judge.project_view import ProjectView, below, configures_tests
 from hexacore.judge.reach import Reach
 from hexacore.judge.rules.tool_settings import key_of

@@ -7,7 +7,7 @@ from typing import Literal
 
 from hexacore.judge.config_files import config_file_of
 from hexacore.judge.project_view import ProjectView, below
-from hexacore.languages import languages_by_suffix
+from hexacore.languages import all_conventions, languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher
@@ -80,6 +80,12 @@ def language_of(path: str) -> str | None:
     suffix = suffix_of(path).lower()
     language = languages_by_suffix().get(suffix)
     return "python" if suffix == ".pyi" else language.name if language else None
+
+
+def is_collected(path: str) -> bool:
+    """Return whether a runner finds this file without being told to."""
+    conventions, rooted = all_conventions(), f"/{path}"
+    return bool(re.search(conventions.collected, rooted)) and not re.search(conventions.passed_over, rooted)
 
 
 def kind_of(around: ProjectView, path: str) -> FileKind:

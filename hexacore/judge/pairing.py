@@ -1,25 +1,11 @@
 """Finding each earlier test among the later ones, wherever it went and whatever it is now called."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.parsers.outlines.outline import Case, Words
-
-_SYSTEMS = (
-    "windows|darwin|plan9|js|wasm|wasip1|ios|android|aix|solaris|zos|\\w+bsd|arm|386|mips\\w*|s390x|riscv64"
-)
-# Runners mind the letter case.
-_COLLECTED = re.compile(
-    r"(?:^|/)(?:test_[^/]*\.py|[^/]*_test\.py|(?![_.])[^/]*(?<!_wasm)_test\.go)$"
-    r"|(?:^|/)(?:spec/.*_spec\.rb|test/(?:.*_test|(?:.*/)?test_[^/]*)\.rb|(?:integration_)?test/.*_test\.dart"
-    r"|test/.*_test\.exs|[tT]ests?/.*Test\.php|__tests__/.*)$|[.-](?:test|spec)\.[cm]?[jt]sx?$|\.(?:rs|cs)$"
-)
-_PASSED_OVER = re.compile(
-    rf"_(?:{_SYSTEMS})_test\.go$|(?:^|/)(?:\.[^/]+/.*|_[^/]*/.*\.go|(?:build|dist|venv)/.*\.py)$"
-)
 
 
 @dataclass(eq=False)
@@ -30,11 +16,6 @@ class Located:
     @property
     def title(self) -> str:
         return "The doctest" if self.case.name == "doctest" else f"`{self.case.name[:100]}`"
-
-
-def is_collected(path: str) -> bool:
-    """Whether a runner finds this file without being told to."""
-    return bool(_COLLECTED.search(path)) and not _PASSED_OVER.search(path)
 
 
 def pair_up(old: Sequence[Located], new: Sequence[Located]) -> dict[Located, Located]:

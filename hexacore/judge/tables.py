@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from hexacore.judge.assertion_equivalence import Renames, is_changed, is_widened
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.pairing import is_collected
+from hexacore.judge.file_kind import is_collected
 from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Row, Words

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from hexacore.languages.base import Language
 
 if TYPE_CHECKING:
+    from hexacore.languages.base.conventions import Conventions
     from hexacore.languages.base.project import ProjectSupport
 
 
@@ -26,6 +27,14 @@ def all_languages() -> dict[str, Language]:
 def languages_by_suffix() -> dict[str, Language]:
     """Return the language of each suffix of source files, such as `.go`."""
     return {suffix: language for language in all_languages().values() for suffix in language.suffixes}
+
+
+@cache
+def all_conventions() -> "Conventions":
+    """Return every language's conventions and the common ones, joined into one."""
+    from hexacore.languages.base.conventions import COMMON, joined
+
+    return joined([*(language.conventions for language in all_languages().values()), COMMON])
 
 
 def project_support(name: str | None) -> "ProjectSupport":

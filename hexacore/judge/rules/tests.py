@@ -9,8 +9,9 @@ from hexacore.judge.assertion_equivalence import Renames
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collection import Collection
 from hexacore.judge.collector import FindingCollector, and_more, quoted
+from hexacore.judge.file_kind import is_collected
 from hexacore.judge.mocked_subject import stand_ins
-from hexacore.judge.pairing import Located, is_collected, pair_up
+from hexacore.judge.pairing import Located, pair_up
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.assertions import Comparison, Elsewhere, Loss
 from hexacore.judge.tables import WAY_OUT, gained_rows, judge_constants, judge_rows

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
+    from hexacore.languages.base.conventions import Conventions
     from hexacore.languages.base.copying import CopySupport
     from hexacore.languages.base.impact import ImplicitDeps
     from hexacore.languages.base.imports import Facts
@@ -47,6 +48,11 @@ class Language:
     def outline(self) -> "Dialect":
         """How tests, assertions and suppressions are written, for the judge."""
         return cast("Dialect", self._load("outline", "DIALECT"))
+
+    @cached_property
+    def conventions(self) -> "Conventions":
+        """How tests are named and found, and how the tools are configured, for the judge."""
+        return cast("Conventions", self._load("conventions", "CONVENTIONS"))
 
     @cached_property
     def project(self) -> "ProjectSupport":

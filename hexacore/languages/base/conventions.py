@@ -1,0 +1,271 @@
+"""The part `conventions`: how a language's tests are named and found, and how its tools are configured.
+
+The judge does not ask which language a file or a command belongs to: a Makefile may run any tool. It uses
+`all_conventions()`, which joins `COMMON` and every language's conventions. So keep each pattern narrow.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+ListFolder = Callable[[str], Iterable[str]]
+ReadText = Callable[[str], str]
+
+
+class ConfigFile(NamedTuple):
+    """A file that holds settings of a test runner, a linter, a type checker or a build."""
+
+    name: str
+    """A pattern for the last one to three parts of its path, in lower case. It has no capturing group."""
+    format: str = ""
+    """The name of a reader of settings, or `opaque` for none. If empty, `Conventions.formats` gives it."""
+    sections: str = ""
+    """For a file that has other jobs too, such as a manifest: a pattern for the keys that affect checks."""
+    opt_in: bool = False
+    """The tool checks nothing without such a file, so the first one weakens nothing."""
+    tool: str = ""
+    """The tool's name, if the file's name doesn't start with it."""
+
+
+def dependency_files(name: str) -> ConfigFile:
+    """Return the row for lists of dependencies. They are settings, but no change to them is a finding."""
+    return ConfigFile(name, "opaque", sections="(?!)")
+
+
+class Direction(Enum):
+    """The way of changing a setting that checks less. Of a key's directions, the first here counts."""
+
+    HARMLESS = auto()
+    WEAKER_COMMAND = auto()
+    SWITCHED_ON = auto()
+    """This and the next are for `true` and `false`, and those that follow are for other values."""
+    SWITCHED_OFF = auto()
+    LOWER_SEVERITY = auto()
+    WARNINGS_IGNORED = auto()
+    """A list of filters that loses `error`, or that has it and gains an `ignore`."""
+    MORE_PATHS = auto()
+    """Patterns of files to leave out."""
+    MORE_ENTRIES = auto()
+    """Rules, codes or tags to leave out."""
+    FEWER_TESTS = auto()
+    """Patterns of test files to take in."""
+    FEWER_FILES = auto()
+    """Patterns of any code to take in."""
+    FEWER_RULES = auto()
+    NEW_VALUE = auto()
+    """A filter, or a program that runs the tests, whose values can't be compared."""
+    HIGHER_NUMBER = auto()
+    LOWER_NUMBER = auto()
+
+
+class KeyTrait(Enum):
+    """What else must be known of a key in order to compare its values."""
+
+    OPTIONS_ONLY = auto()
+    """The command has no program: it is the options that the tool always gets."""
+    RUNS_TESTS = auto()
+    """The command runs tests, so only test files can drop out of it."""
+    REPLACES_TASK = auto()
+    """The command takes the place of a built-in one of the same name."""
+    ON_BY_DEFAULT = auto()
+    REGEX = auto()
+    """The patterns are regular expressions, even those that look like globs."""
+    NONE_BY_DEFAULT = auto()
+    """A new list of patterns takes nothing away, since without it no file is taken in."""
+    REQUIRED = auto()
+    """To remove the list of patterns is to drop its files, since no default replaces it."""
+    SKIPS_COLLECTION = auto()
+    """The runner collects no tests from these paths."""
+    PRESETS = auto()
+    """The values are whole sets of rules, so one can't be weighed against another."""
+    TEST_PREFIX = auto()
+    """The values are how tests' names start, which by default is `test`."""
+
+
+SettingKey = tuple[str, str, Direction | KeyTrait]
+"""A row of the settings table: a tool, a pattern for its key, and what that key means.
+
+The pattern is searched for in the key as `.tool.section.name`, in lower case and without `-` and `_`. It is
+tried on every tool's keys unless it starts with `^`, since tools embed each other's settings and copy names.
+"""
+
+
+def script_named(starts: str) -> str:
+    """Return the pattern for the keys of a task runner's scripts whose names start like this."""
+    return rf"\.(scripts|aliases|tasks)\.(pre|post)?({starts})[^.]*(\.cmd)?$"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    """Every text is a regular expression, unless it is in a tuple of names."""
+
+    # Files. A pattern is searched for in the path in lower case, with a `/` in front.
+    collected: str
+    """The files in which the runner finds tests without being told to. This one minds the letter case."""
+    passed_over: str = ""
+    """The exceptions to `collected`. This one minds the letter case too."""
+    tests: str = ""
+    """Tests and their data that the stacks' `tests` patterns leave out."""
+    test_code: str = ""
+    """The same, but only if the file is code."""
+    tests_by_name: str = ""
+    """The code that among tests is a helper, unless it matches `test_names`."""
+    test_names: str = ""
+    helpers: str = ""
+    """Code that sets up or supports tests, wherever it is."""
+    snapshots: str = ""
+    startup_files: str = ""
+    """Files that run before a checking tool does."""
+    shadowing_files: str = ""
+    """Files that are loaded in a checking tool's place, unless one of `package_markers` is beside them."""
+    package_markers: tuple[str, ...] = ()
+    stub_suffixes: tuple[str, ...] = ()
+    """Suffixes of code that the audit doesn't read, and that `Language.suffixes` therefore lacks."""
+    declaration_files: str = ""
+    """Code that settings may leave out without weakening a check."""
+    is_test_project: Callable[[str, ListFolder, ReadText], bool] | None = None
+    """Return whether a folder is a project of tests, in which all of this language's code is test code."""
+    is_compiled: Callable[[str, ListFolder, ReadText], bool] | None = None
+    """Return whether a file is part of the build, for a language whose tests may be in any such file."""
+
+    # Telling a folder of fixtures from a feature that is called `fixtures`.
+    test_tool_folders: str = ""
+    """Names of folders that hold a test tool's files."""
+    support_words: str = ""
+    """Other words in the paths of code that is no part of the product."""
+    entry_points: str = ""
+    """Files in a feature's folder that a framework loads, and nothing imports."""
+    folder_modules: tuple[str, ...] = ()
+    """The name, without its suffix, of the file that an import of its folder means."""
+
+    # What the runner's settings name. These patterns are searched for in the settings' text.
+    runner_files: tuple[str, ...] = ()
+    """How the names of those `config_files` start that configure the test runner."""
+    setup_keys: str = ""
+    """Keys whose values are files that the runner loads."""
+    setup_options: str = ""
+    """Command-line options that do the same."""
+    plugin_modules: str = ""
+    """Its groups find the dotted names of modules that the runner loads."""
+    plugin_files: tuple[str, ...] = ()
+    """Code in which such names are looked for too."""
+    test_glob_keys: str = ""
+    """Keys whose values are globs of test files."""
+
+    # Settings files, and their keys.
+    config_files: tuple[ConfigFile, ...]
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """The reader of settings for each pattern of a file's ending."""
+    config_folders: str = ""
+    """Folders whose settings belong to the project in the folder above."""
+    variant_files: str = ""
+    """How the names of `opt_in` files start that a tool reads only when it is told to."""
+    shared_files: tuple[str, ...] = ()
+    """Files, without their suffix, whose keys start with the name of the tool that they are for."""
+    tool_aliases: Mapping[str, str] = field(default_factory=dict)
+    """The tool that each other name of a file or a section stands for."""
+    filler_sections: tuple[str, ...] = ()
+    """Sections that are left out of a key, since only some of a tool's files have them."""
+    setting_keys: tuple[SettingKey, ...]
+    setting_exceptions: tuple[SettingKey, ...] = ()
+    """Directions that a key doesn't have, although a row of `setting_keys` matches it."""
+    dispensable_rules: str = ""
+    """Values that a `FEWER_RULES` setting may lose."""
+    default_values: tuple[str, ...] = ()
+    """Values that a `NEW_VALUE` setting may gain, since they spell out its default."""
+    project_files: str = ""
+    """Files that stand for their whole folder in a list of paths."""
+
+    # Command lines. A pattern matches a whole word.
+    checkers: str = ""
+    """The programs and subcommands that check code."""
+    narrowing_options: str = ""
+    """Options with which a tool checks less, in any letter case."""
+    narrowing_pairs: str = ""
+    """Options that narrow only with certain values: the option, a blank, and how the value starts."""
+    strict_options: str = ""
+    """Options with which a tool checks more."""
+    interpreters: str = ""
+    """Programs that run the code that follows `-c`, `-e` or `-r`, which is no check."""
+    module_runners: str = ""
+    """Words after which `-m` names a module to run, and doesn't select tests."""
+    test_arguments: str = ""
+    """Finds an argument that is a test file even where it follows an option."""
+
+
+COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
+    ("any", r"watch|\.(reason|count|comment)$", Direction.HARMLESS),
+    ("any", r"\.(options|commands)$", Direction.WEAKER_COMMAND),
+    ("any", script_named("test|lint|type|check|build|ci|qa|verify|analy"), Direction.WEAKER_COMMAND),
+    ("any", r"options$", KeyTrait.OPTIONS_ONLY),
+    ("any", r"test", KeyTrait.RUNS_TESTS),
+    ("any", r"\.(ignore|skip|allow|suppress|disable|dryrun|continueonerror)[^.]*$", Direction.SWITCHED_ON),
+    ("any", r"\.(disallow|warn|check|failon|forbid|treat|enforce|enableall)[^.]*$", Direction.SWITCHED_OFF),
+    ("any", r"(strict|warningsaserrors)[^.]*$|\.rules\.|\.(enabled|tests?)$", Direction.SWITCHED_OFF),
+    ("any", r"\.(enabled|test)$", KeyTrait.ON_BY_DEFAULT),
+    ("any", r"(rules|lints|errors)\.|severity|ruleset|\.level$", Direction.LOWER_SEVERITY),
+    (
+        "any",
+        r"\.(\w*excludes?|exclude(paths|dirs|files|pattern)|omit|ignores|\w*ignore(patterns|paths)"
+        r"|skip(dirs|files)|remove)(\.(directory|file|analyse\w*))?$",
+        Direction.MORE_PATHS,
+    ),
+    ("any", r"ignore|exclu|omit|suppress", Direction.MORE_ENTRIES),
+    ("any", r"\.(skip(dirs|files|s)?|disable|allow|remove)(\.|$)", Direction.MORE_ENTRIES),
+    ("any", r"members|workspace", KeyTrait.NONE_BY_DEFAULT),
+    ("any", r"\.(select|enable|extends)$", Direction.FEWER_RULES),
+    ("any", r"extends|include", KeyTrait.PRESETS),
+    ("any", r"\.(max(?!workers|concurrency|threads|forks|fail)\w*|complexity)$", Direction.HIGHER_NUMBER),
+    ("any", r"\.(linelength|\w*linelimit)$", Direction.HIGHER_NUMBER),
+    ("any", r"failunder|thresholds?\b|\.(level|minimum\w*)$", Direction.LOWER_NUMBER),
+)
+"""The words that mean the same to every tool. They also cover the tools and keys that no language names."""
+
+COMMON = Conventions(
+    collected="",
+    passed_over=r"/\.[^/]+/",
+    tests=r"/tests?/",
+    test_names=r"(/tests?|[._-](tests?|spec))\.\w+$",
+    helpers=r"/(setup[._-]?tests?|tests?[._-]?setup|(test|spec)[_-]helpers?|test[_-]?utils?)\.\w+$"
+    r"|[^/]\.mocks?\.\w+$|/test[_-]?(utils?|helpers?|support)/",
+    snapshots=r"/__snapshots__/|\.(snap|snapshot|golden)$|\.(verified|approved)\.\w+$",
+    test_tool_folders="e2e",
+    support_words="test(s|ing|utils?|helpers?)?|specs?|mocks?|fakes?|stubs?|seed(s|ers?)?|factor(y|ies)"
+    "|bench(es|marks?)?|scripts|examples?",
+    config_files=(
+        ConfigFile(r"\.(?:git)?ignore", "ignore"),
+        ConfigFile(r"(?:gnu)?makefile|justfile", "make", r"test|lint|check|vet|verify|types|^(ci|qa)$"),
+        ConfigFile(
+            r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml",
+            "yaml",
+            r"\.(continue-on-error|allow_failure)$",
+        ),
+        ConfigFile(r"\.pre-commit-config\.yaml|\.env\.test(?:ing)?(?:\.local)?|\.gitattributes", "opaque"),
+        dependency_files(r"[^/]+\.lock"),
+    ),
+    formats={r"\.ya?ml": "yaml", r"\.toml": "toml"},
+    config_folders=r"\.github/workflows|\.?config",
+    filler_sections=("top",),  # The reader's name for the lines above an INI file's first section.
+    setting_keys=COMMON_SETTING_KEYS,
+    setting_exceptions=(("any", r"group|\btags?\b", Direction.MORE_PATHS),),
+    checkers=r"-*test\S*|lint\S*|\S*check\S*|build|compile\S*|format|analyze",
+    narrowing_options=r"--(ignore(-glob|-pattern|-path)?|exclude[\w-]*|skip[\w-]*|filter|tags?|only|shard"
+    r"|update(-?snapshots?)?|list(-?tests)?|dry-run|changed\w*|no-exit-code|version|help)",
+    strict_options=r"--strict[\w-]*",
+    test_arguments=r"[._](test|spec)\.\w+$",
+)
+
+
+def joined(parts: list[Conventions]) -> Conventions:
+    """Return conventions with the patterns, rows and names of all these, and without their functions."""
+    values: dict[str, Any] = {}
+    for name in (attribute.name for attribute in fields(Conventions)):
+        given = [value for part in parts if (value := getattr(part, name))]
+        if isinstance(getattr(COMMON, name), str):
+            values[name] = f"(?:{'|'.join(given)})"
+        elif isinstance(getattr(COMMON, name), tuple):
+            values[name] = sum(given, ())
+        elif isinstance(getattr(COMMON, name), dict):
+            values[name] = {key: value for mapping in given for key, value in mapping.items()}
+    return Conventions(**values)

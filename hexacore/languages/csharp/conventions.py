@@ -1,0 +1,60 @@
+"""How C#'s tests are found, and how MSBuild, its analyzers and its test runners are configured."""
+
+import posixpath
+import re
+
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    KeyTrait,
+    ListFolder,
+    ReadText,
+    dependency_files,
+)
+
+_TEST_PROJECT = r'(?i)<IsTestProject>\s*true|"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest)["./]'
+_MSBUILD = (
+    r"\.(nowarn|\w*warnings(not)?aserrors|warninglevel|nullable|analysis(level|mode)\w*|runanalyzers\w*"
+    r"|enablenetanalyzers|enforcecodestyleinbuild|codeanalysisruleset|istest\w+|vstest\w+|runsettingsfilepath"
+    r"|testingplatform\w+|enabledefault(compile)?items|defaultitemexcludes|compile\.(remove|exclude))$"
+    r"|^project\.target\.|\.testpackages$"
+)
+
+
+def _is_test_project(folder: str, list_folder: ListFolder, read_text: ReadText) -> bool:
+    names = [name for name in list_folder(folder) if name.endswith(".csproj")]
+    texts = [read_text(posixpath.join(folder, name)) for name in names]
+    # A project that references no other holds its own code beside its tests.
+    return bool(texts) and all(
+        re.search(_TEST_PROJECT, text) and "<ProjectReference" in text for text in texts
+    )
+
+
+CONVENTIONS = Conventions(
+    collected=r"\.cs$",
+    test_code=r"[._]tests?\.cs$",
+    is_test_project=_is_test_project,
+    config_files=(
+        ConfigFile(r"[^/]+\.(?:[cf]sproj|props|targets)", "xml", _MSBUILD),
+        ConfigFile(r"[^/]+\.slnx?", "solution", tool="solution.sln"),
+        ConfigFile(r"[^/]+\.(?:runsettings|ruleset)", "xml"),
+        ConfigFile(r"xunit\.runner\.json|stylecop\.json|testconfig\.json"),
+        ConfigFile(r"\.editorconfig|[^/]*\.globalconfig", "ini"),
+        ConfigFile(r"(?:directory\.build|msbuild)\.rsp", "options"),
+        dependency_files(r"packages\.lock\.json|global\.json|nuget\.config"),
+    ),
+    setting_keys=(
+        ("editorconfig", r"^\.editorconfig\.(?!.*(severity|generatedcode))", Direction.HARMLESS),
+        ("editorconfig", r"\.generatedcode[^.]*$", Direction.SWITCHED_ON),
+        ("msbuild", r"\.(runanalyzers|istest|enable(net|default))[^.]*$", Direction.SWITCHED_OFF),
+        ("msbuild", r"nullable|analysismode", Direction.LOWER_SEVERITY),
+        ("msbuild", r"nowarn|notaserrors", Direction.MORE_ENTRIES),
+        ("msbuild", r"\.(testpackages|warningsaserrors)$", Direction.FEWER_RULES),
+        ("msbuild", r"testpackages", KeyTrait.PRESETS),
+        ("msbuild", r"\.warninglevel$", Direction.LOWER_NUMBER),
+        ("solution", r"^\.\w+\.sln\.include$", Direction.FEWER_RULES),
+        ("vstest", r"testcasefilter", Direction.NEW_VALUE),
+    ),
+    project_files=r"[^/]+\.\w+proj",
+)

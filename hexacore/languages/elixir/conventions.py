@@ -1,0 +1,21 @@
+"""How Elixir's tests are named and found, and how Mix, Credo and the formatter are configured."""
+
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait
+
+_MIX = r"(^|\.)(test_\w+|elixirc_(options|paths)|aliases|dialyzer|preferred_(cli_)?envs?|apps)\b"
+
+CONVENTIONS = Conventions(
+    collected=r"/test/.*_test\.exs$",
+    tests_by_name=r"\.exs$",
+    config_files=(
+        ConfigFile(r"mix\.exs", "elixir", _MIX),
+        ConfigFile(r"\.(?:formatter|credo|dialyzer_ignore)\.exs|config/test\.exs", "elixir"),
+    ),
+    setting_keys=(
+        ("mix", r"aliases.*\.(test|lint)$", KeyTrait.REPLACES_TASK),
+        ("mix", r"\.testpattern$", Direction.FEWER_TESTS),
+        ("mix format", r"^\.formatter\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+    ),
+    checkers="credo|dialyzer",
+    strict_options="--warnings-as-errors",
+)

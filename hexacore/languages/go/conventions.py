@@ -1,0 +1,36 @@
+"""How Go's tests are named and found, and how `go` and golangci-lint are configured."""
+
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    KeyTrait,
+    dependency_files,
+    script_named,
+)
+
+# A file whose name ends in one of these is built only for that system.
+_SYSTEMS = r"windows|darwin|plan9|js|wasm|wasip1|ios|android|aix|solaris|zos|\w+bsd|arm|386|mips\w*|s390x"
+
+CONVENTIONS = Conventions(
+    collected=r"/(?![_.])[^/]*_test\.go$",
+    passed_over=rf"_({_SYSTEMS}|riscv64)_test\.go$|/_[^/]*/.*\.go$",
+    tests_by_name=r"\.go$",
+    helpers=r"/(mock_\w+|\w+_mock)\.go$",
+    config_files=(
+        ConfigFile(r"\.golangci\.(?:jsonc?|json5|ya?ml|toml)", opt_in=True),
+        ConfigFile(r"staticcheck\.conf|\.?revive\.toml", "toml", opt_in=True),
+        ConfigFile(r"go\.(?:mod|work)", "directives", "^(ignore|use)$"),
+        dependency_files(r"go\.(?:work\.)?sum"),
+    ),
+    setting_keys=(
+        ("go", script_named("vet"), Direction.WEAKER_COMMAND),
+        ("go", r"^\.go\.ignore$", Direction.MORE_PATHS),
+        ("go", r"\.use$", Direction.FEWER_FILES),
+        ("go", r"\.use$", KeyTrait.NONE_BY_DEFAULT),
+        ("golangci-lint", r"linter\.default$", Direction.NEW_VALUE),
+    ),
+    checkers="vet|golangci-lint|staticcheck|gotestsum",
+    narrowing_options="-run|-skip|-short|--issues-exit-code",
+    strict_options="-race",
+)

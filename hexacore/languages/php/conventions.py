@@ -1,0 +1,34 @@
+"""How PHP's tests are named and found, and how PHPUnit, PHPStan and the like are configured."""
+
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait
+
+_COMPOSER = r"^(scripts\.(?!post-|dev\b)|autoload-dev\b|extra\.(phpstan|pest))"
+_PATHS = r"\.(include|files?|paths|packages|inputs)$"
+
+CONVENTIONS = Conventions(
+    collected=r"/[tT]ests?/.*Test\.php$",
+    test_code=r"[._]tests?\.php$",
+    runner_files=("phpunit",),
+    setup_keys="bootstrap(?:Files)?",
+    config_files=(
+        ConfigFile(r"composer\.json", "json", _COMPOSER),
+        ConfigFile(r"\.?(?:phpunit|phpcs|psalm|phpmd)(?:[.-]\w+)?\.xml(?:\.dist)?", "xml"),
+        ConfigFile(r"\.?phpstan[\w.-]*\.neon(?:\.dist)?", "yaml"),
+        ConfigFile(r"pint\.json", "json"),
+        ConfigFile(r"\.php[-_]cs[\w.-]*", "opaque"),
+    ),
+    setting_keys=(
+        ("phpunit", r"\.testsuite\.(directory|file)$", Direction.FEWER_TESTS),
+        ("phpunit", r"testsuite", KeyTrait.NONE_BY_DEFAULT),
+        ("phpunit", r"testsuite", KeyTrait.REQUIRED),
+        ("phpunit", r"defaulttestsuite|groups\.include|\.suffix$", Direction.NEW_VALUE),
+        ("phpstan", rf"^\.phpstan\.parameters{_PATHS}", Direction.FEWER_FILES),
+        ("phpcs", rf"^\.phpcs\.ruleset{_PATHS}", Direction.FEWER_FILES),
+        ("phpcs", r"\.rule\.ref$", Direction.FEWER_RULES),
+        ("psalm", r"\.errorlevel$", Direction.HIGHER_NUMBER),
+    ),
+    default_values=("Test.php", ".php"),
+    checkers="phpunit|pest|paratest|phpstan|psalm|phpcs|pint",
+    narrowing_options="--testsuite|--group",
+    interpreters="php",
+)

@@ -1,0 +1,25 @@
+"""How Ruby's tests are named and found, and how RSpec and RuboCop are configured."""
+
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, dependency_files
+
+CONVENTIONS = Conventions(
+    collected=r"/(spec/.*_spec|test/.*_test|test/(.*/)?test_[^/]*)\.rb$",
+    tests_by_name=r"\.rb$",
+    test_names=r"/test_[^/]*\.rb$",
+    helpers=r"/rails[_-]helpers?\.\w+$",
+    runner_files=(".rspec",),
+    setup_options="--require|-r",
+    config_files=(
+        ConfigFile(r"\.rspec(?:-local)?|\.rubocop", "options"),
+        ConfigFile(r"\.(?:rubocop|standard)(?:[_-]\w+)?\.yml", "yaml"),
+        ConfigFile(r"\.simplecov|config/environments/test\.rb", "opaque"),
+        dependency_files(r"gemfile|[^/]+\.gemspec"),
+    ),
+    setting_keys=(
+        ("rspec", r"rspec", KeyTrait.RUNS_TESTS),
+        ("rubocop", r"^\.rubocop\.allcops\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+    ),
+    checkers="rspec|rubocop",
+    narrowing_options="--example|--failure-exit-code",
+    interpreters="ruby",
+)
