@@ -140,7 +140,7 @@ def find_workspace(event: Mapping[str, Any]) -> str | None:
 
 def _users_edits(workspace: Workspace, checkpoint_id: str) -> list[str]:
     """What was uncommitted at the prompt and is untouched since. No test ran then, so it may be the cause."""
-    from hexacore.tasks.verify.base import compare, find_base
+    from hexacore.tasks.verify.tree_diff import compare, find_base
     from hexacore.workspace.checkpoints.history import find_checkpoint
     from hexacore.workspace.checkpoints.scanning import scan
 

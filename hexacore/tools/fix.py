@@ -24,7 +24,7 @@ class PatchArguments(CheckArguments):
 def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
     """Repair red checks with the stack's fixers and any model at hand, keeping only patches that help. Use it
     when a check fails. On `needs_patch`, read the brief and answer with apply_patch."""
-    from hexacore.flows import fixing as fix
+    from hexacore.flows import start_auto_fix as fix
     from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 
@@ -41,7 +41,7 @@ def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
 def apply_patch(context: Context, arguments: PatchArguments) -> Result:
     """Apply your fix and run the checks. Use it to fix a red check safely: a patch that touches tests or
     cheats is rejected, and one that makes anything worse is rolled back."""
-    from hexacore.flows import fixing as fix
+    from hexacore.flows import start_auto_fix as fix
     from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 

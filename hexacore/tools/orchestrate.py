@@ -37,7 +37,7 @@ class ResumeArguments(Arguments):
 def orchestrate_task(context: Context, arguments: OrchestrateArguments) -> Result:
     """Add slices end to end: find the rules, scaffold, audit the architecture and run the project's checks.
     Use it to start a feature. It returns a link to the run and one checkpoint that undoes all of it."""
-    from hexacore.flows.orchestration import prepare
+    from hexacore.flows.start_orchestrate import prepare
     from hexacore.tools.background import run_in_background
     from hexacore.workspace.projects import choose_project
 
@@ -61,7 +61,7 @@ def orchestrate_task(context: Context, arguments: OrchestrateArguments) -> Resul
 def resume_plan(context: Context, arguments: ResumeArguments) -> Result:
     """Go on with an orchestrate_task plan that failed, crashed or was cancelled. Use it after fixing the
     cause. Nothing is scaffolded twice; the audit and the checks run again."""
-    from hexacore.flows.orchestration import prepare_to_resume
+    from hexacore.flows.start_orchestrate import prepare_to_resume
     from hexacore.tools.background import run_in_background
 
     orchestration = prepare_to_resume(context.workspace, arguments.plan_id, arguments.auto_fix)

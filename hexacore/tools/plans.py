@@ -133,7 +133,7 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
     from hexacore.flows.run_plan.agents import find_agent
-    from hexacore.flows.run_plan.loop import Loop
+    from hexacore.flows.run_plan.flow import Loop
     from hexacore.flows.run_plan.review import Reviewer
     from hexacore.flows.run_plan.start import run_plan
     from hexacore.memory.plans.stepwise import StepPlan

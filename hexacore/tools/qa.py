@@ -48,7 +48,7 @@ def run_quality_assurance(context: Context, arguments: QaArguments) -> Result:
     from hexacore.models.results import QaResult
     from hexacore.models.runs import StepRun
     from hexacore.tasks.checks.advice import next_actions
-    from hexacore.tasks.checks.recorded import checked, joined
+    from hexacore.tasks.checks.check_steps import checked, joined
     from hexacore.tasks.checks.run import resolve_scope
     from hexacore.tools.background import run_in_background
 

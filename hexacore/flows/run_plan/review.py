@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.checks import Check, CheckName, place_of
 from hexacore.models.verification import VerifyResult
-from hexacore.tasks.checks.recorded import checked
+from hexacore.tasks.checks.check_steps import checked
 from hexacore.tasks.plan_step.checks import projects_of, why_not_passed
 from hexacore.tasks.verify import needs_verifying, verify
 from hexacore.workspace.context import Context

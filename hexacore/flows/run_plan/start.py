@@ -2,7 +2,7 @@
 
 from hexacore.flows.engine.launch import run_sequence
 from hexacore.flows.job import Heading
-from hexacore.flows.run_plan.loop import Loop
+from hexacore.flows.run_plan.flow import Loop
 from hexacore.memory.plans.files import local_file
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.plans import PlanRunResult

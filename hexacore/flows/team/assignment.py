@@ -21,14 +21,13 @@ from prefect.exceptions import Abort, Pause
 from prefect.flow_engine import run_flow_sync
 from prefect.states import Cancelled, Completed, Crashed, Failed
 
-from hexacore.flows import fixing as fix
-from hexacore.flows import maintenance_flow, orchestration
+from hexacore.flows import maintenance_flow, start_orchestrate
+from hexacore.flows import start_auto_fix as fix
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.launch import within_this_flow
 from hexacore.flows.engine.patches import unwatched
 from hexacore.flows.engine.runner import PrefectRunner
 from hexacore.flows.graph import Node
-from hexacore.flows.orchestrate_steps import run_command
 from hexacore.flows.team.access import PULSE_EVENT, PULSE_SECONDS, RESULT_KEY, parse
 from hexacore.flows.team.clones import Clone, scratch_folder
 from hexacore.flows.team.following import results_of
@@ -42,6 +41,7 @@ from hexacore.models.stacks import Limits
 from hexacore.models.submissions import BranchSubmission, FixSubmission, OrchestrateSubmission, Submission
 from hexacore.parsers.markdown import fenced
 from hexacore.tasks.fix.check_runner import CheckRunner
+from hexacore.tasks.orchestrate import run_command
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.context import Context, new_id
@@ -227,7 +227,7 @@ def _orchestrate(context: Context, run: LiveRun, submission: OrchestrateSubmissi
         qa_checks=submission.qa_checks,
         auto_fix=submission.auto_fix,
     )
-    return orchestration.prepare(context.workspace, project, request).carry_out(context, run)
+    return start_orchestrate.prepare(context.workspace, project, request).carry_out(context, run)
 
 
 def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixResult:

@@ -7,7 +7,7 @@ from hexacore.models.checks import Check, CheckName, Failure
 from hexacore.models.lessons import Learning
 from hexacore.tasks.checks.affected import touched_projects
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
-from hexacore.tasks.checks.recorded import joined, tell
+from hexacore.tasks.checks.check_steps import joined, tell
 from hexacore.tasks.checks.result_cache import recall, remember
 from hexacore.tasks.checks.run import applicable_commands, run_check
 from hexacore.workspace.checkpoints.snapshots import current_tree

@@ -9,7 +9,7 @@ from hexacore.models.plans import CheckedStepUpdate, StepRequest, StepStatus, St
 from hexacore.parsers.plan import PlanStep, current, progress, status_at, walk
 from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.advice import advise
-from hexacore.tasks.checks.recorded import checked
+from hexacore.tasks.checks.check_steps import checked
 from hexacore.tasks.plan_step.checks import due_checks, projects_of, why_not_passed
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from hexacore.flows.verify import conclude
 from hexacore.judge import roles
 from hexacore.memory import acknowledgements
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import CheckName
 from hexacore.models.verification import VerifyResult
-from hexacore.tasks.verify.base import compare, find_base
 from hexacore.tasks.verify.cache import keep_answer, kept_answer
-from hexacore.tasks.verify.inquiry import Inquiry, Question
-from hexacore.tasks.verify.verdict import conclude
+from hexacore.tasks.verify.state import Inquiry, Question
+from hexacore.tasks.verify.tree_diff import compare, find_base
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun

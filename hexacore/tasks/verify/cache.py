@@ -9,7 +9,7 @@ from hexacore.models.checks import CheckName
 from hexacore.models.verification import Evidence
 from hexacore.tasks.checks.result_cache import read_cached_run
 from hexacore.tasks.checks.toolchain import Toolchain, toolchain
-from hexacore.tasks.verify.inquiry import Inquiry, Question
+from hexacore.tasks.verify.state import Inquiry, Question
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.private_state.cache_files import keep_newest, salted_name
 from hexacore.workspace.projects import Project

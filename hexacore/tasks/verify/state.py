@@ -15,13 +15,13 @@ from hexacore.models.verification import Evidence
 from hexacore.tasks.checks.advice import advise
 from hexacore.tasks.checks.affected import affected_tests, touched_projects
 from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
-from hexacore.tasks.checks.recorded import joined, observe
+from hexacore.tasks.checks.check_steps import joined, observe
 from hexacore.tasks.checks.result_cache import read_cached_run
 from hexacore.tasks.checks.run import run_check
-from hexacore.tasks.verify.architecture import violations_since
-from hexacore.tasks.verify.base import Base, compare
+from hexacore.tasks.verify.audit import violations_since
 from hexacore.tasks.verify.ignored_changes import has_lost_a_package, newly_ignored, uncompared
-from hexacore.tasks.verify.origins import with_origins
+from hexacore.tasks.verify.qa import with_origins
+from hexacore.tasks.verify.tree_diff import Base, compare
 from hexacore.workspace.checkpoints.scanning import TreeScan, scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace

@@ -7,8 +7,8 @@ from pathspec import GitIgnoreSpec
 
 from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_subflow
-from hexacore.flows.fixing import heading_of
 from hexacore.flows.graph import Node
+from hexacore.flows.start_auto_fix import heading_of
 from hexacore.memory.search.query import rules_for
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check
@@ -16,8 +16,8 @@ from hexacore.models.lessons import Learning
 from hexacore.models.results import ScaffoldResult, Snippet
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
+from hexacore.tasks.checks.check_steps import checked, joined
 from hexacore.tasks.checks.commands import build_invocation, log_tail
-from hexacore.tasks.checks.recorded import checked, joined
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.repair import Repair
 from hexacore.tasks.scaffold.names import Name, folded

@@ -7,7 +7,6 @@ from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_graph
 from hexacore.flows.graph import Node, expand
 from hexacore.flows.job import Heading
-from hexacore.flows.orchestrate_steps import Steps
 from hexacore.flows.resuming import inherited_steps, steps_done, take_over
 from hexacore.memory.plans import OrchestratePlan, create_plan, load_plan
 from hexacore.models.errors import HexaCoreError
@@ -16,6 +15,7 @@ from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.checks.advice import next_actions
 from hexacore.tasks.checks.baseline import is_accepted
+from hexacore.tasks.orchestrate import Steps
 from hexacore.tasks.scaffold.names import Name
 from hexacore.tasks.scaffold.write import drafter_for
 from hexacore.tasks.steps import Outcome

@@ -16,7 +16,7 @@ from hexacore.audit.scans import MOST_BYTES
 from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.tasks.verify.base import TreeDiff
+from hexacore.tasks.verify.tree_diff import TreeDiff
 from hexacore.workspace.checkpoints.scanning import is_setting
 from hexacore.workspace.checkpoints.snapshot_limits import is_rule_file
 from hexacore.workspace.checkpoints.trees import Tree

@@ -4,7 +4,7 @@ from hexacore.memory.acknowledgements import acknowledgement_records, acknowledg
 from hexacore.memory.learning import advice
 from hexacore.models.lessons import Learning
 from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
-from hexacore.tasks.verify.inquiry import Question
+from hexacore.tasks.verify.state import Question
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
 
