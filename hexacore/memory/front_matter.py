@@ -1,21 +1,19 @@
-"""The fields at the top of a rule or a lesson: texts and lists of texts, with keys in any letter case."""
+"""Reading the YAML fields at the top of a rule or a lesson: texts and lists, with keys in any letter case."""
 
 import re
 from collections.abc import Collection
 from typing import Any
 
+from hexacore.languages import all_languages
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import ANY_STACK
 
 MAX_CHARS, MAX_DEPTH, MAX_ITEMS, MAX_ALIASES = 200_000, 20, 1_000, 20
 _AS_WRITTEN = re.compile(r'^([a-z]\w*): (?:"([^"\\\n]*)"|(\d+))$', re.MULTILINE)
 _KEY_START = re.compile(r"\n(?=[^\s\]#-])")
-_STACKS = {
+_STACK_ALIASES = {
     **dict.fromkeys(("all", "null", "~", "*"), ANY_STACK),
-    **dict.fromkeys(("react-native", "react_native"), "reactnative"),
-    **dict.fromkeys(("node.js", "nodejs"), "node"),
-    **dict.fromkeys((".net", "c#"), "dotnet"),
-    "golang": "go",
+    **dict(pair for language in all_languages().values() for pair in language.stack_aliases),
 }
 
 FrontMatterFields = dict[str, str | list[str]]
@@ -23,29 +21,34 @@ FrontMatterFields = dict[str, str | list[str]]
 
 
 def read_fields(name: str, front: str, only: Collection[str] = ()) -> FrontMatterFields:
-    """With `only`, other keys need not be YAML, as Cursor's `globs: *.py` is not."""
+    """Parse front matter. With `only`, other keys need not be YAML, as Cursor's `globs: *.py` is not."""
     if len(front) > MAX_CHARS:
-        raise _over(name, f"{MAX_CHARS:,} characters")
+        raise _over_limit(name, f"{MAX_CHARS:,} characters")
     front = front.replace("\xa0", " ")
     # As HexaCore wrote it, which is ten times quicker to read without YAML.
     if len(pairs := _AS_WRITTEN.findall(front)) == front.count("\n") - 1:
         return {field_key(key): text or number for key, text, number in pairs}
     if only:
         # The others stay as empty lines, so that an error names the right one.
-        front = "\n".join(one if key in only else "\n" * one.count("\n") for key, one in field_blocks(front))
-    data = _loaded(name, front) if front.strip() else None
+        front = "\n".join(
+            block if key in only else "\n" * block.count("\n") for key, block in field_blocks(front)
+        )
+    return _text_fields(_load_yaml(name, front)) if front.strip() else {}
+
+
+def _text_fields(data: Any) -> FrontMatterFields:
     fields: FrontMatterFields = {}
     for key, value in data.items() if isinstance(data, dict) else ():
         if isinstance(value, list):
-            fields[field_key(key)] = [one for one in value if isinstance(one, str)]
+            fields[field_key(key)] = [item for item in value if isinstance(item, str)]
         elif isinstance(value, str):
             fields[field_key(key)] = value
     return fields
 
 
 def field_blocks(front: str) -> list[tuple[str, str]]:
-    """Each key, and its lines as they were typed."""
-    return [(field_key(one.partition(":")[0]), one) for one in _KEY_START.split(front)]
+    """Return each key with its lines as they were typed."""
+    return [(field_key(block.partition(":")[0]), block) for block in _KEY_START.split(front)]
 
 
 def field_key(key: str) -> str:
@@ -53,12 +56,12 @@ def field_key(key: str) -> str:
 
 
 def items_of(name: str, fields: FrontMatterFields, key: str) -> list[str]:
-    """From a list, or from a text with commas."""
+    """Return a field's items, whether it is a list or a text with commas."""
     if not (value := fields.get(key)):
         return []
     items = value.split(",") if isinstance(value, str) else value
     if len(items) > MAX_ITEMS:
-        raise _over(name, f"{MAX_ITEMS:,} entries in `{key}`")
+        raise _over_limit(name, f"{MAX_ITEMS:,} entries in `{key}`")
     return list(filter(None, map(str.strip, items)))
 
 
@@ -67,9 +70,9 @@ def stacks_named(name: str, fields: FrontMatterFields) -> list[str]:
 
 
 def stack_key(stack: str) -> str:
-    """So that `React Native` is `reactnative`, and `Node.js` is `node`."""
+    """Return a stack's usual name: `reactnative` for `React Native`, and `node` for `Node.js`."""
     folded = "".join(stack.lower().split())
-    return _STACKS.get(folded, folded)
+    return _STACK_ALIASES.get(folded, folded)
 
 
 def refuse_newer(name: str, fields: FrontMatterFields, known: int) -> None:
@@ -77,7 +80,7 @@ def refuse_newer(name: str, fields: FrontMatterFields, known: int) -> None:
         raise HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
 
 
-def _loaded(name: str, front: str) -> Any:
+def _load_yaml(name: str, front: str) -> Any:
     import yaml
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -88,7 +91,7 @@ def _loaded(name: str, front: str) -> Any:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > MAX_DEPTH or aliases > MAX_ALIASES:
-                raise _over(name, f"{MAX_DEPTH} levels of nesting or {MAX_ALIASES} aliases")
+                raise _over_limit(name, f"{MAX_DEPTH} levels of nesting or {MAX_ALIASES} aliases")
         return yaml.load(front, loader)
     except yaml.YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
@@ -97,5 +100,5 @@ def _loaded(name: str, front: str) -> Any:
         ) from None
 
 
-def _over(name: str, limit: str) -> HexaCoreError:
+def _over_limit(name: str, limit: str) -> HexaCoreError:
     return HexaCoreError(f"{name}: the front matter is over the limit of {limit}; shorten it.")

@@ -1,9 +1,12 @@
-"""Looking after the library and each workspace. Only git-ignored and private state is ever changed."""
+"""Nightly maintenance of the library and of each workspace, and its report.
+
+It surveys the lessons and prunes old logs and caches. Only git-ignored and private state is ever changed.
+"""
 
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,13 +35,13 @@ _DAY, _SECONDS_EACH, _LISTED = 86_400, 900, 50
 
 
 def maintain_store(context: Context, store: LessonStore, earlier: StoreReport | None) -> StoreReport:
-    """Whatever is wrong with this one is in its report, so that the others get their turn."""
+    """Maintain one workspace or the library. A failure goes in its report, so the others get their turn."""
     report = StoreReport(
         root=str(store.workspace.root), status="done", proven_ids=earlier.proven_ids if earlier else []
     )
     try:
         if not store.workspace.root.is_dir():
-            return _missing(report, earlier)
+            return _report_missing(report, earlier)
         # The path may have become a link since it was remembered.
         store = replace(store, workspace=Workspace(store.workspace.root.resolve()))
         if not store.is_library:
@@ -60,20 +63,27 @@ def maintain_store(context: Context, store: LessonStore, earlier: StoreReport | 
 
 def as_text(report: MaintenanceReport) -> str:
     lines = [f"Maintenance of {report.at[:16].replace('T', ' ')} UTC"]
-    for one in filter(None, [*report.workspaces, report.library]):
-        lines += ["", f"{'The library' if one is report.library else one.root}: {one.summary}."]
-        for label, listed in (("newly proven", one.newly_proven), ("weak", one.weak), ("stale", one.stale)):
-            lines += [f"  {label}: {lesson.title} ({lesson.id})" for lesson in listed]
-        lines += [
-            f"  duplicates: {' = '.join(pair.titles)} ({', '.join(pair.ids)})" for pair in one.duplicates
-        ]
-        lines += [f"  damaged: {sentence}" for sentence in one.damaged]
+    for store in filter(None, [*report.workspaces, report.library]):
+        lines += ["", f"{'The library' if store is report.library else store.root}: {store.summary}."]
+        lines += _detail_lines(store)
     lines += ["", *report.problems] if report.problems else []
-    return "\n".join("".join(one if one.isprintable() else " " for one in line) for line in lines)
+    return "\n".join("".join(char if char.isprintable() else " " for char in line) for line in lines)
 
 
-def _missing(report: StoreReport, earlier: StoreReport | None) -> StoreReport:
-    """It may be on a disk that is not mounted, so it is not forgotten at once."""
+def _detail_lines(report: StoreReport) -> Iterator[str]:
+    for label, listed in (
+        ("newly proven", report.newly_proven),
+        ("weak", report.weak),
+        ("stale", report.stale),
+    ):
+        yield from (f"  {label}: {lesson.title} ({lesson.id})" for lesson in listed)
+    for pair in report.duplicates:
+        yield f"  duplicates: {' = '.join(pair.titles)} ({', '.join(pair.ids)})"
+    yield from (f"  damaged: {problem}" for problem in report.damaged)
+
+
+def _report_missing(report: StoreReport, earlier: StoreReport | None) -> StoreReport:
+    """Report a workspace as missing. It is forgotten only later, since its disk may just be unmounted."""
     report.status, report.summary = "missing", "it was moved or deleted"
     report.missing_since = (earlier and earlier.missing_since) or now()
     if seconds_of(report.missing_since) < time.time() - MISSING_DAYS * _DAY:
@@ -84,18 +94,19 @@ def _missing(report: StoreReport, earlier: StoreReport | None) -> StoreReport:
 
 
 def _survey(store: LessonStore, report: StoreReport) -> list[str]:
-    """Fill in the report's lists, and say how long each was before it was cut."""
+    """Fill in the report's lists, and return a phrase for the length of each before it was cut."""
     found = score_all(store, contents := store.read())
-    lessons = [one.lesson for one in found]
+    lessons = [scored.lesson for scored in found]
     known = set(report.proven_ids)
-    proven = [one for one in lessons if one.proven and one.id not in known]
-    weak = [one for one in lessons if one.status == "needs_review"]
+    proven = [lesson for lesson in lessons if lesson.proven]
+    newly_proven = [lesson for lesson in proven if lesson.id not in known]
+    weak = [lesson for lesson in lessons if lesson.status == "needs_review"]
     stale, pairs, damaged = list(filter(is_stale, lessons)), duplicates(found), contents.damaged
-    report.lessons, report.proven_ids = len(lessons), [one.id for one in lessons if one.proven]
-    report.newly_proven, report.weak, report.stale = map(_listed, (proven, weak, stale))
+    report.lessons, report.proven_ids = len(lessons), [lesson.id for lesson in proven]
+    report.newly_proven, report.weak, report.stale = map(_listed, (newly_proven, weak, stale))
     report.duplicates, report.damaged = pairs[:_LISTED], damaged[:_LISTED]
     counts = {
-        "newly proven lesson": len(proven),
+        "newly proven lesson": len(newly_proven),
         "weak lesson": len(weak),
         "stale lesson": len(stale),
         "duplicate pair": len(pairs),
@@ -105,44 +116,55 @@ def _survey(store: LessonStore, report: StoreReport) -> list[str]:
 
 
 def _listed(lessons: list[Lesson]) -> list[ListedLesson]:
-    return [ListedLesson(id=one.id, title=one.title) for one in lessons[:_LISTED]]
+    return [ListedLesson(id=lesson.id, title=lesson.title) for lesson in lessons[:_LISTED]]
 
 
 def _prune(context: Context) -> int:
-    """The bytes freed of logs and caches."""
+    """Remove old logs, caches and snapshots. Return the bytes freed of logs and caches."""
     workspace = context.workspace
     running = {run.run_id for run in running_runs(workspace)}
-    freed = _remove_old((one for one in _inside(workspace, "logs") if one.name not in running), LOG_DAYS)
+    freed = _remove_old(
+        (path for path in _entries_of(workspace, "logs") if path.name not in running), LOG_DAYS
+    )
     if not running:  # A toolchain may be reading its cache, however old.
-        caches = [one for one in _inside(workspace, "cache") if one.name not in ("tools", "locks", MARKER[1])]
-        freed += _remove_old([*caches, *_inside(workspace, "cache", "tools")], CACHE_DAYS)
+        caches = [
+            path for path in _entries_of(workspace, "cache") if path.name not in ("tools", "locks", MARKER[1])
+        ]
+        freed += _remove_old([*caches, *_entries_of(workspace, "cache", "tools")], CACHE_DAYS)
     prune_store(context)
     return freed
 
 
-def _inside(workspace: Workspace, *parts: str) -> list[Path]:
-    """Nothing through a link, which could lead to the user's own files."""
+def _entries_of(workspace: Workspace, *parts: str) -> list[Path]:
+    """List a folder of `.hexagen/`, but never through a link, which could lead to the user's own files."""
     folder = workspace.root.joinpath(STATE_DIR, *parts)
     return list(folder.iterdir()) if folder.is_dir() and folder.resolve() == folder else []
 
 
 def _remove_old(paths: Iterable[Path], days: int) -> int:
-    """A folder goes whole or not at all: half a compiler's cache is worse than none."""
+    """Remove the files and folders in which nothing has changed for `days`, and return the bytes freed.
+
+    A folder goes whole or not at all: half a compiler's cache is worse than none.
+    """
     freed, limit = 0, time.time() - days * _DAY
     for path in paths:
         with suppress(OSError):
             is_folder = path.is_dir() and not path.is_symlink()
-            files = (
-                [Path(top, name) for top, _, names in os.walk(path) for name in names] if is_folder else []
-            )
-            statuses = [one.lstat() for one in files or [path]]
-            if all(one.st_mtime < limit for one in statuses):
-                shutil.rmtree(path) if is_folder else path.unlink()
-                freed += sum(one.st_size for one in statuses)
+            statuses = [file.lstat() for file in (_files_in(path) if is_folder else [path])]
+            if all(status.st_mtime < limit for status in statuses):
+                remove = shutil.rmtree if is_folder else os.unlink
+                remove(path)
+                freed += sum(status.st_size for status in statuses)
     return freed
 
 
+def _files_in(folder: Path) -> list[Path]:
+    """Return the files at any depth, or the folder itself if it has none."""
+    return [Path(top, name) for top, _, names in os.walk(folder) for name in names] or [folder]
+
+
 def report_path() -> Path:
+    """Return the last report's path. It is in the user's home, so that writing it touches no workspace."""
     return user_env.home() / "maintenance" / "report.json"
 
 
@@ -159,11 +181,12 @@ def last_report() -> MaintenanceReport | None:
 
 
 def maintenance_summary(workspace: Workspace) -> str | None:
+    """Return what the last report says of this workspace, in a sentence."""
     try:
         report = last_report()
     except HexaCoreError as error:
         return str(error)
-    own = [one for one in report.workspaces if one.root == str(workspace.root)] if report else []
+    own = [store for store in report.workspaces if store.root == str(workspace.root)] if report else []
     if not report or not own:
         return None
     sentence = f"Maintenance ran on {report.at[:10]}: {own[0].summary}"

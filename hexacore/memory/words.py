@@ -1,4 +1,4 @@
-"""The words of a text, in English or Spanish, in the form in which they are compared."""
+"""Splitting English or Spanish text into words and stems, the forms in which texts are compared."""
 
 import re
 import threading
@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import Literal
 
 import Stemmer  # type: ignore[import-not-found]  # A C module without type information.
+
+from hexacore.languages import all_languages
 
 NaturalLanguage = Literal["english", "spanish"]
 
@@ -41,12 +43,12 @@ def unaccented(text: str) -> str:
 
 
 def slug(title: str, limit: int) -> str:
-    """For a file's name. Empty for a title without Latin letters or digits."""
+    """Return a title as part of a file's name. Empty for a title without Latin letters or digits."""
     return "-".join(re.findall(r"[a-z0-9]+", unaccented(title).lower()))[:limit].rstrip("-")
 
 
 def words(text: str) -> list[str]:
-    """In lower case and without accents, with identifiers split at case and underscores."""
+    """Return the words in lower case and without accents. Identifiers are split at case and underscores."""
     return _WORD.findall(_CASE_CHANGE.sub(" ", unaccented(text)).lower())
 
 
@@ -61,8 +63,16 @@ def stem(word: str, language: NaturalLanguage) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning. A word has the same one whatever surrounds it."""
+    """Return the stems of the words that carry meaning. A word's stem does not depend on its neighbours."""
     return [_term(word) for word in words(text) if not is_filler(word)]
+
+
+def suffix_terms() -> frozenset[str]:
+    """Return the terms of everyday source files' suffixes, which say nothing about a failure or a fix."""
+    suffixes: set[str] = set()
+    for language in all_languages().values():
+        suffixes |= set(language.suffixes) - set(language.distinctive_suffixes)
+    return frozenset(terms(" ".join(suffixes)))
 
 
 @lru_cache(maxsize=200_000)

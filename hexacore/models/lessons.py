@@ -17,6 +17,15 @@ class LessonStats(Model):
     not_helped: int = 0
 
 
+class CarriedCounts(Model):
+    """A lesson's counts from the time when the Node.js HexaCore kept it."""
+
+    retrieved: int = Field(default=0, ge=0)
+    helped: int = Field(default=0, ge=0)
+    not_helped: int = Field(default=0, ge=0)
+    fixes: int = Field(default=0, ge=0)
+
+
 class Lesson(Model):
     id: str
     """`library:<id>` for one from the user's library."""

@@ -10,7 +10,7 @@ from hexacore.memory.acknowledgements import acknowledgement_records
 from hexacore.memory.check_history import last_checks
 from hexacore.memory.decisions import all_decisions
 from hexacore.memory.handoffs import last_handoff
-from hexacore.memory.lessons.catalog import overview
+from hexacore.memory.learning.review import overview
 from hexacore.memory.plans import plan_summaries
 from hexacore.memory.profile import observed_habits, read_preferences
 from hexacore.memory.registry import overdue, registry_problems

@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,15 +71,6 @@ class RecordFolder(Generic[T]):
             if marks != self._trusted or len(marks) != len(self._known):
                 self._refresh(marks, started)
             return self._records
-
-    def read_named(self, names: Iterable[str]) -> dict[str, T]:
-        """Those of these files that are records, for a caller that knows which have changed."""
-        found, leads_out = {}, self._leads_out()
-        for name in names:
-            if name.lower().endswith(self._suffixes) and "/." not in name.removeprefix(self._folder):
-                with suppress(OSError, HexaCoreError):
-                    found[name] = self._parsed(name, self._text(self._root / name, leads_out))
-        return {name: one for name, one in found.items() if not isinstance(one, HexaCoreError)}
 
     def _leads_out(self) -> bool:
         return not inside(self._root, self._root / self._folder)

@@ -58,8 +58,13 @@ def rules(shop):
 
 
 def lessons(shop):
-    [one] = score_all(LessonStore(shop.context().workspace))
-    return one.lesson.title, one.lesson.stack, one.entry.text.listed("tags"), one.entry.text.solution
+    [scored] = score_all(LessonStore(shop.context().workspace))
+    return (
+        scored.lesson.title,
+        scored.lesson.stack,
+        scored.stored.text.listed("tags"),
+        scored.stored.text.solution,
+    )
 
 
 def plan(shop):

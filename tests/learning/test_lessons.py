@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from hexacore.memory.lessons.catalog import overview
+from hexacore.memory.learning.review import overview
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.workspace.context import Context

@@ -74,7 +74,8 @@ def test_only_old_logs_and_caches_go_and_no_snapshot_in_use(shop, monkeypatch):
     scratch, lesson_id = shop.scratch, shop.record()
     shop.red()
     run = LiveRun(context := scratch.context(), "run_quality_assurance")
-    logs, caches = [".hexagen/logs/a/a.log"], [".hexagen/cache/audit.json", ".hexagen/cache/tools/go/a"]
+    logs = [".hexagen/logs/a/a.log"]
+    caches = [".hexagen/cache/audit.json", ".hexagen/cache/lessons.db", ".hexagen/cache/tools/go/a"]
     running, kept = f".hexagen/logs/{context.run_id}/a.log", [".hexagen/cache/tools/rust/a", "old.py"]
     write_old(scratch, 31, *logs, *caches, running, *kept)
     write_old(scratch, 13, *(recent := [".hexagen/logs/b/a.log", ".hexagen/cache/tools/rust/b"]))

@@ -5,6 +5,7 @@ import string
 
 import pytest
 
+from hexacore.memory.lessons import text
 from hexacore.memory.lessons.evidence import LessonEvidence
 from hexacore.memory.lessons.matching import best_matches, lessons_for
 from hexacore.memory.lessons.relevance import failure_features
@@ -121,7 +122,7 @@ def offered(shop):
     workspace = shop.scratch.context().workspace
     queries = {message: failure_features(failure(message, name)) for _, name, message in FAILURES}
     return {
-        message: [one.lesson.id for one in best_matches(workspace, "go", [query], 3)]
+        message: [match.lesson.id for match in best_matches(workspace, "go", [query], 3)]
         for message, query in queries.items()
     }
 
@@ -177,7 +178,7 @@ def test_three_are_offered_by_their_evidence_and_only_for_their_stack(shop):
     shop.rate(good, helpful=True)
     shop.rate(best, 2, helpful=True)
     suggestions = shop.red().suggestions
-    assert [one.id for one in suggestions] == [best, good, plain]
+    assert [lesson.id for lesson in suggestions] == [best, good, plain]
     assert LESSON["solution"] in suggestions[0].content
 
 
@@ -197,25 +198,24 @@ def test_an_unused_lesson_ages(shop, days, weight, stale):
 
 def test_a_plans_step_finds_lessons_without_counting_them(shop):
     lesson_id, workspace = shop.record(), shop.scratch.context().workspace
-    assert [one.id for one in lessons_for(workspace, "python", "Give unknown SKUs a price")] == [lesson_id]
+    assert [lesson.id for lesson in lessons_for(workspace, "python", "Give unknown SKUs a price")] == [
+        lesson_id
+    ]
     assert lessons_for(workspace, "python", "Send the welcome email") == []
     assert shop.lesson(lesson_id)["stats"]["retrieved"] == 0
 
 
-def test_the_saved_index_follows_every_edit(shop, monkeypatch):
-    monkeypatch.setattr("hexacore.memory.lessons.index.is_settled", lambda *_: True)
-    skills, index = shop.scratch.root / ".hexagen/skills", shop.scratch.root / ".hexagen/cache/lessons.db"
+def test_the_index_follows_every_edit(shop):
+    skills = shop.scratch.root / ".hexagen/skills"
     shop.scratch.write({".hexagen/skills/a/sku.md": HAND_WRITTEN})
     assert shop.offered() == ["a/sku"]
-    built = index.stat().st_mtime_ns
-    assert (shop.offered(), index.stat().st_mtime_ns) == (["a/sku"], built)
     (skills / "a").rename(skills / "b")
     assert shop.offered() == ["b/sku"]
-    index.write_bytes(b"damaged")
+    shop.scratch.write({".hexagen/cache/lessons.db": "An earlier release's index."})
     assert shop.offered() == ["b/sku"]
     # As a merge would bring it from a branch on which the file has its old name.
     retired = LessonEvidence(kind="retire", lesson="a/sku", title=LESSON["title"], digest="")
-    LessonStore(shop.scratch.context().workspace).keep(retired, "a.json")
+    LessonStore(shop.scratch.context().workspace).write_evidence(retired, "a.json")
     assert shop.offered() == []
     shop.rate("b/sku", retire=False)
     assert shop.offered() == ["b/sku"]
@@ -224,20 +224,19 @@ def test_the_saved_index_follows_every_edit(shop, monkeypatch):
 
 
 def test_the_index_reads_only_the_files_that_changed(shop, monkeypatch):
-    monkeypatch.setattr("hexacore.memory.lessons.index.is_settled", lambda *_: True)
     write_lessons(shop.scratch, LESSONS)
     first, second = shop.record(), shop.record()
     assert set(shop.offered()) >= {first, second}
-    read, original = [], LessonStore.texts_named
+    read, original = [], text.normalised
 
-    def noting(shelf, names):
-        read.extend(names := list(names))
-        return original(shelf, names)
+    def noting(name, content):
+        read.append(name)
+        return original(name, content)
 
-    monkeypatch.setattr(LessonStore, "texts_named", noting)
+    monkeypatch.setattr(text, "normalised", noting)
     shop.scratch.write({".hexagen/skills/sku.md": HAND_WRITTEN, ".hexagen/skills/.draft.md": HAND_WRITTEN})
     assert set(shop.offered()) == {first, second, "sku"}
-    assert sorted(read) == [".hexagen/skills/.draft.md", ".hexagen/skills/sku.md"]
+    assert read == [".hexagen/skills/sku.md"]
     # The keeper's file alone changes what the other's is.
     file = shop.lesson(first)["file"]
     shop.scratch.replace(file, "version: 1", f"version: 1\nformerIds: [sku, '{second}']")

@@ -28,6 +28,12 @@ class Language:
     suffixes: tuple[str, ...]
     links_packages: bool = False
     """Whether it has a `copying` module. Without one, a scratch copy gets whole copies of its packages."""
+    distinctive_suffixes: tuple[str, ...] = ()
+    """Those of `suffixes` that can tell one failure from another. Lessons are matched without the rest."""
+    inline_test_start: str | None = None
+    """A regular expression, without groups, for what precedes the `{` of tests inside a source file."""
+    stack_aliases: tuple[tuple[str, str], ...] = ()
+    """Other names that rules and lessons use for its stacks, in lower case, each with the stack's own."""
 
     @cached_property
     def imports(self) -> "Callable[[bytes, str], Facts]":

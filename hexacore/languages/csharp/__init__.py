@@ -2,4 +2,4 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="csharp", suffixes=(".cs",))
+LANGUAGE = Language(name="csharp", suffixes=(".cs",), stack_aliases=((".net", "dotnet"), ("c#", "dotnet")))

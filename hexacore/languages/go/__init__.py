@@ -2,4 +2,4 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="go", suffixes=(".go",))
+LANGUAGE = Language(name="go", suffixes=(".go",), stack_aliases=(("golang", "go"),))

@@ -6,4 +6,12 @@ LANGUAGE = Language(
     name="javascript",
     suffixes=(".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".astro"),
     links_packages=True,
+    distinctive_suffixes=(".mts", ".cts", ".mjs", ".cjs", ".vue", ".svelte", ".astro"),
+    inline_test_start=r"if \(import\.meta\.vitest\) ",
+    stack_aliases=(
+        ("node.js", "node"),
+        ("nodejs", "node"),
+        ("react-native", "reactnative"),
+        ("react_native", "reactnative"),
+    ),
 )

@@ -2,4 +2,6 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="rust", suffixes=(".rs",))
+LANGUAGE = Language(
+    name="rust", suffixes=(".rs",), inline_test_start=r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*+[^;{]{0,300}"
+)

@@ -1,10 +1,13 @@
-"""What a run of checks teaches. A green run with nothing open ends here, having looked for one file."""
+"""The learning loop, which checks call through `learn_from`, and the work of the learning tools.
 
-import hashlib
-import os
+A failure is opened (`open_failures`) and offered lessons (`tracking`). When it goes green it becomes an
+episode, and the lessons that the fix followed are credited (`credit`).
+"""
+
 from collections.abc import Sequence
 
-from hexacore.models.checks import Check, Failure
+from hexacore.memory.learning.open_failures import new_failures, open_file
+from hexacore.models.checks import Check
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
 from hexacore.models.lessons import Episode, Learning
 from hexacore.workspace.context import Context
@@ -12,43 +15,39 @@ from hexacore.workspace.projects import Project
 
 
 def learn_from(context: Context, project: Project, checks: Sequence[Check]) -> Learning:
-    """Call it while the tree is as it was checked. Trouble with learning never fails the checks."""
-    judged = [
-        check
-        for check in checks
-        if check.status in ("passed", "failed") and not check.timed_out and not check.interrupted
-    ]
+    """Record what a run of checks broke or fixed, and return the episodes and the lessons to offer.
+
+    Call it while the tree is as it was checked. Trouble with learning never fails the checks.
+    """
+    finished = list(filter(_has_a_verdict, checks))
     try:
         is_open = context.workspace.private(*open_file(project)).exists()
-        if context.workspace.read_only or not judged or not (is_open or any(map(new_failures, judged))):
+        if context.workspace.read_only or not finished or not (is_open or any(map(new_failures, finished))):
             return Learning()
+        # Imported here, so that a green run with nothing open loads no lessons.
         from hexacore.memory.learning.tracking import track
 
-        return track(context, project, judged)
+        return track(context, project, finished)
     except (CancelledError, DeadlineError):
         raise
     except (HexaCoreError, OSError) as error:
         return Learning(notice=f"Nothing was learned from this run: {explain(error)}")
 
 
+def _has_a_verdict(check: Check) -> bool:
+    return check.status in ("passed", "failed") and not check.timed_out and not check.interrupted
+
+
 def advice(learning: Learning) -> list[str]:
-    actions = [_about(episode) for episode in learning.resolved]
+    """Return the next actions that a run's episodes and suggestions call for."""
+    actions = [_episode_advice(episode) for episode in learning.resolved]
     if learning.suggestions:
-        titles = "; ".join(f"{one.title!r} ({one.id})" for one in learning.suggestions)
+        titles = "; ".join(f"{lesson.title!r} ({lesson.id})" for lesson in learning.suggestions)
         actions.append(f"Read learning.suggestions before you fix this, as they fit the failure: {titles}.")
     return [*actions, *filter(None, [learning.notice])]
 
 
-def new_failures(check: Check) -> list[Failure]:
-    return [failure for failure in check.failures if failure.origin != "preexisting"]
-
-
-def open_file(project: Project) -> tuple[str, ...]:
-    name = hashlib.sha256(os.fsencode(f"{project.stack} {project.dir}")).hexdigest()[:16]
-    return "local", "learning", f"{name}.json"
-
-
-def _about(episode: Episode) -> str:
+def _episode_advice(episode: Episode) -> str:
     went, call = (
         f"The {episode.check} check went from red to green",
         f"record_lesson with episodeId {episode.id}",

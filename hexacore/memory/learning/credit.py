@@ -1,4 +1,7 @@
-"""From a green run to an episode, and credit for the lessons that the fix followed."""
+"""Closing the failures that went green as an episode, and crediting the lessons that the fix followed.
+
+A fix followed a lesson if the distinctive terms of the lesson's solution are in the changed lines.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,13 +10,13 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from hexacore.judge import roles
-from hexacore.memory.learning.open_failures import OpenFailure, OpenProject
+from hexacore.languages import all_languages
+from hexacore.memory.learning.open_failures import OpenCheck, OpenFailure, OpenProject
 from hexacore.memory.lessons.episodes import save_episode
-from hexacore.memory.lessons.identity import Card
-from hexacore.memory.lessons.index import open_index
-from hexacore.memory.lessons.store import LIBRARY_PREFIX, LessonStore, stores
-from hexacore.memory.lessons.text import LessonText, parse_lesson
-from hexacore.memory.words import terms
+from hexacore.memory.lessons.identity import StoredLesson
+from hexacore.memory.lessons.store import LIBRARY_PREFIX, LessonStore, library
+from hexacore.memory.lessons.text import LessonText
+from hexacore.memory.words import suffix_terms, terms
 from hexacore.models.base import now
 from hexacore.models.checks import Check
 from hexacore.models.errors import HexaCoreError
@@ -27,11 +30,10 @@ from hexacore.workspace.projects import Project
 
 Terms = frozenset[str]
 
-_IN_ANY_CODE = frozenset(
+_IN_ANY_CODE = suffix_terms().union(
     terms(
         """function func fn def return if else elif end var let const self true false public private static
-        pub class package int string str err go py js ts tsx jsx rs rb php cs dart ex exs json yaml yml toml
-        src lib app internal"""
+        pub class package int string str err json yaml yml toml src lib app internal"""
     )
 )
 _IN_ANY_ADVICE = frozenset(
@@ -53,139 +55,21 @@ _LEAD_IN = re.compile(r"\b(?:(make)\( ?(\[|\w+)|(new) (\w+)|([A-Za-z]\w*+)(?:\.|
 _ASKS_TO_REMOVE = re.compile(r"(?i)\b(?:remov|delet|drop|elimin|quita|borra)")
 _COMMENT = re.compile(r"\s*(?://|/\*|\* |# )")
 # Tests that live in a source file: from their mark to the brace that closes at its indentation.
-_INLINE_TESTS = re.compile(
-    r"(?ms)^([ \t]*)(?:#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*+[^;{]{0,300}"
-    r"|if \(import\.meta\.vitest\) )\{\s*?\n.*?(?:^\1\}|\Z)"
-)
+_TEST_STARTS = "|".join(filter(None, (language.inline_test_start for language in all_languages().values())))
+_INLINE_TESTS = re.compile(rf"(?ms)^([ \t]*)(?:{_TEST_STARTS})\{{\s*?\n.*?(?:^\1\}}|\Z)")
 _WINDOW_LINES = 12
 _SMALL_FIX = 6  # In hunks. A larger change has a nil check somewhere, whatever it was that mended the test.
 _MAX_FILE_BYTES, _MAX_COMPARED_LINES, _MAX_ADVICE_CHARS = 1_000_000, 2_000, 4_000
 # How much of its weight a term brings if it is new to the file, new to its lines, or only in them.
 _NOVEL, _ADDED, _CARRIED = 1.0, 0.6, 0.4
 _ENOUGH_SHARE, _ENOUGH = 0.3, 3.0
-
-
-@dataclass(frozen=True)
-class FixHunk:
-    """A few changed lines. Terms are looked for together, since a large change holds any word somewhere."""
-
-    present: Terms
-    added: Terms
-    removed: Terms
-    novel: Terms
-    named: Terms
-    """Those of the file's name, where touching that file is a remedy in itself."""
-    lines: tuple[list[str], list[str]] = ([], [])
-    """The old and the new."""
-
-
-def hunks_of(change: FileChange, *, is_settings: bool) -> Iterator[FixHunk]:
-    path, name, none = _terms(change.path), _terms(change.path.rpartition("/")[2]), Terms()
-    before, named = _lines(change.before), name if is_settings else none
-    if change.before is None:
-        yield FixHunk(path, name, none, name, named)
-    elif change.after is None:
-        yield FixHunk(path, none, name, none, named)
-    known = _terms("\n".join(before))
-    for removed, added in _replacements(before, _lines(change.after)):
-        for start in range(0, max(len(removed), len(added)), _WINDOW_LINES // 2):
-            lines = removed[start : start + _WINDOW_LINES], added[start : start + _WINDOW_LINES]
-            old, new = (_terms("\n".join(side)) for side in lines)
-            yield FixHunk(old | new | path, new - old, old - new, new - known, named, lines)
-
-
-def resembles(text: LessonText, hunks: Sequence[FixHunk], failures: str) -> bool:
-    solution = text.solution[:_MAX_ADVICE_CHARS]
-    if len(hunks) <= _SMALL_FIX and (advised := remedies_advised(solution)):
-        old, new = ([line for hunk in hunks for line in hunk.lines[side]] for side in (0, 1))
-        if advised & remedies_applied(old, new):
-            return True
-    fenced = [line for block in _FENCED.findall(solution) for line in _lines(block.encode())]
-    snippets = [_terms(one) for one in (*_CODE.findall(solution), *fenced, *_OPERATOR.findall(solution))]
-    code = Terms().union(*snippets)
-    # Words that describe the trouble are near any fix of it, so they say less about which fix it was.
-    symptoms = _terms(f"{failures}\n{text.problem if text.problem != text.solution else ''}")
-    weights = {
-        one: (2 if one in code else 1) * (0.5 if one in symptoms else 1)
-        for one in _terms(solution) - _IN_ANY_ADVICE | code
-    }
-    needed = min(_ENOUGH, _ENOUGH_SHARE * sum(weights.values())) - 1e-9
-    example = map(_terms, _lines(text.example[:_MAX_ADVICE_CHARS].encode()))
-    shown = [one for one in (*snippets, *example) if len(one) > 1]
-    removes = bool(_ASKS_TO_REMOVE.search(solution))
-    advised_uses = _uses(f"{solution}\n{text.example[:_MAX_ADVICE_CHARS]}")
-    for hunk in (_without_rivals(one, advised_uses) for one in hunks if weights.keys() & one.present):
-        found = weights.keys() & hunk.present
-        brought = hunk.added | hunk.removed if removes else hunk.added
-        if any(_follows(one, hunk, brought, symptoms) for one in shown):
-            return True
-        moved = found & (brought | hunk.named)
-        score = sum(
-            weights[one] * (_NOVEL if one in hunk.novel else _ADDED if one in moved else _CARRIED)
-            for one in found
-        )
-        is_telling = any(weights[one] >= 1 and (one not in symptoms or one in hunk.novel) for one in moved)
-        # A fix may only rearrange the very things that the lesson names.
-        is_all_there = len(found) > max(1, len(weights) / 2) and code <= found
-        if found and score >= needed and (is_telling or is_all_there or (removes and found & hunk.removed)):
-            return True
-    return False
-
-
-def _uses(code: str) -> dict[str, set[str]]:
-    """Each lead-in, with what follows it."""
-    uses: dict[str, set[str]] = {}
-    for match in _LEAD_IN.finditer(code):
-        lead, meant = filter(None, match.groups())
-        uses.setdefault(lead.lower(), set()).update(terms(meant)[:1] or [meant])
-    return uses
-
-
-def _without_rivals(hunk: FixHunk, advised: dict[str, set[str]]) -> FixHunk:
-    """`math.Floor` is not half of `math.Round`, nor `make([]int, 0)` half of `make(map[K]V)`."""
-    used = _uses("\n".join(hunk.lines[1])) if advised else {}
-    rivals = _terms(" ".join(one for one in used.keys() & advised if used[one].isdisjoint(advised[one])))
-    return replace(hunk, present=hunk.present - rivals, added=hunk.added - rivals, novel=hunk.novel - rivals)
-
-
-def _follows(snippet: Terms, hunk: FixHunk, brought: Terms, symptoms: Terms) -> bool:
-    """The lesson's code is there, and the fix brought it. Another project has other names for its things."""
-    if snippet <= hunk.present:
-        return bool(snippet & brought - symptoms)
-    alike = snippet & brought
-    return len(alike) >= max(2, len(snippet) / 2) and bool(alike & hunk.novel - symptoms)
-
-
-def _terms(text: str) -> Terms:
-    words = (one for one in terms(text) if len(one) > 1 and one not in _IN_ANY_CODE)
-    return frozenset([*words, *_OPERATOR.findall(text)])
-
-
-def _lines(content: bytes | None) -> list[str]:
-    """Without indentation, blank lines, comments and inline tests, which fix nothing."""
-    if not content or len(content) > _MAX_FILE_BYTES or b"\0" in content:
-        return []
-    lines = _INLINE_TESTS.sub("", content.decode("utf-8-sig", errors="replace")).splitlines()
-    return [" ".join(line[:500].split()) for line in lines if line.strip() and not _COMMENT.match(line)]
-
-
-def _replacements(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
-    if max(len(old), len(new)) > _MAX_COMPARED_LINES:  # Where difflib could take minutes.
-        before, after = set(old), set(new)
-        yield [line for line in old if line not in after], [line for line in new if line not in before]
-        return
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(2):
-        edits = [one for one in group if one[0] != "equal"]
-        yield (
-            [line for _, start, end, _, _ in edits for line in old[start:end]],
-            [line for _, _, _, start, end in edits for line in new[start:end]],
-        )
-
+_KEPT_FAILURES, _KEPT_FILES, _COMPARED_FILES = 20, 100, 300
 
 _CHECK = r"(?:check|guard|test|handl|ensur|sure|verif|return|skip|comprue|comprob|valida)"
 _NULL = r"(?:nil|null|none|undefined)"
 _IF = r"\b(?:if|unless|elif)\b"
-# What a solution says, and the code that does it in any language. Only words that leave no doubt.
+# Everyday remedies whose words and code share no term: "check for nil" is `if user == nil`. Each has what a
+# solution says, in words that leave no doubt, and the code that does it in any language.
 _REMEDIES = [
     (re.compile(rf"(?i)\b(?:{said})"), re.compile(written))
     for said, written in (
@@ -235,23 +119,19 @@ _ADVISED_AGAINST = re.compile(
 )
 
 
-def remedies_advised(solution: str) -> set[int]:
-    advice = _ADVISED_AGAINST.sub(". ", " ".join(solution.replace("`", "").split()))
-    clauses = re.split(r"[.;] ", advice)
-    return {number for number, (said, _) in enumerate(_REMEDIES) if any(map(said.search, clauses))}
+@dataclass(frozen=True)
+class FixHunk:
+    """A few changed lines. Terms are looked for together, since a large change holds any word somewhere."""
 
-
-def remedies_applied(removed: list[str], added: list[str]) -> set[int]:
-    """Those that the new lines have more of than the old."""
-    old, new = "\n".join(removed), "\n".join(added)
-    return {
-        number
-        for number, (_, written) in enumerate(_REMEDIES)
-        if len(written.findall(new)) > len(written.findall(old))
-    }
-
-
-_KEPT_FAILURES, _KEPT_FILES, _COMPARED_FILES = 20, 100, 300
+    present: Terms
+    added: Terms
+    removed: Terms
+    novel: Terms
+    """Those that are new to the whole file."""
+    named: Terms
+    """Those of the file's name, where touching that file is a remedy in itself."""
+    lines: tuple[list[str], list[str]] = ([], [])
+    """The old and the new."""
 
 
 @dataclass(frozen=True)
@@ -262,24 +142,18 @@ class _Fix:
     """Of everything but tests and documents."""
 
 
-def close(context: Context, project: Project, state: OpenProject, check: Check) -> Episode | None:
-    """Take the failures that this run settled out of `state`."""
+def close_failures(context: Context, project: Project, state: OpenProject, check: Check) -> Episode | None:
+    """Take the failures that a green run settled out of `state`, and save those fixed as an episode."""
     workspace, current = context.workspace, state.checks[check.check]
-    fates = {key: one.fate(check, project) for key, one in current.failures.items()}
-    fixed = {key: one for key, one in current.failures.items() if fates[key] == "fixed"}
-    current.failures = {key: one for key, one in current.failures.items() if fates[key] == "open"}
-    tree = take_snapshot(context) if fixed else ""
-    fixes = {before: _fix(workspace, before, tree) for before in {one.tree for one in fixed.values()}}
-    fixed = {key: one for key, one in fixed.items() if not _was_deleted(one, fixes[one.tree])}
+    fixed, fixes = _take_fixed(context, project, current, check)
     episode_id, credited = new_id(), []
     for lesson_id, offer in list(current.offers.items()):
         failures = [fixed[key] for key in offer.failures if key in fixed]
-        found = _find(workspace, lesson_id) if failures else None
-        if found and _was_followed(found[1], failures, fixes):
-            store, card = found
-            credited.append(store.prefix + card.id)
+        if followed := _followed_lesson(workspace, lesson_id, failures, fixes):
+            credited.append(lesson_id)
             if not offer.credited:
-                store.note(card, "credit", project.stack, episode_id)
+                store, lesson = followed
+                store.add_evidence(lesson, "credit", project.stack, episode_id)
             # One fix is one credit, though it turns the tests, the build and the linter green.
             for other in state.checks.values():
                 other.offers.get(lesson_id, offer).credited = True
@@ -287,21 +161,36 @@ def close(context: Context, project: Project, state: OpenProject, check: Check) 
             del current.offers[lesson_id]
     if not fixed:
         return None
+    changed_files = {file for failure in fixed.values() for file in fixes[failure.tree].files}
     episode = Episode(
         id=episode_id,
         stack=project.stack,
         dir=project.dir,
         check=check.check,
-        failures=[one.failure for one in fixed.values()][:_KEPT_FAILURES],
-        runs_to_resolve=current.runs - min(one.first_run for one in fixed.values()) + 1,
-        changed_files=sorted({file for one in fixed.values() for file in fixes[one.tree].files})[
-            :_KEPT_FILES
-        ],
+        failures=[closed.failure for closed in fixed.values()][:_KEPT_FAILURES],
+        runs_to_resolve=current.runs - min(closed.first_run for closed in fixed.values()) + 1,
+        changed_files=sorted(changed_files)[:_KEPT_FILES],
         credited_lesson_ids=credited,
         resolved_at=now(),
     )
     save_episode(workspace, episode)
     return episode
+
+
+def _take_fixed(
+    context: Context, project: Project, current: OpenCheck, check: Check
+) -> tuple[dict[str, OpenFailure], dict[str, _Fix]]:
+    """Leave only open failures in `current`. Return the fixed ones, and the changes since each one's tree."""
+    by_fate: dict[str, dict[str, OpenFailure]] = {"fixed": {}, "open": {}, "gone": {}}
+    for key, failure in current.failures.items():
+        by_fate[failure.fate(check, project)][key] = failure
+    fixed, current.failures = by_fate["fixed"], by_fate["open"]
+    after = take_snapshot(context) if fixed else ""
+    trees = {failure.tree for failure in fixed.values()}
+    fixes = {before: _fix(context.workspace, before, after) for before in trees}
+    return {
+        key: failure for key, failure in fixed.items() if not _was_deleted(failure, fixes[failure.tree])
+    }, fixes
 
 
 def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
@@ -310,34 +199,166 @@ def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
     with suppress(HexaCoreError):
         changes = changes_between(workspace, before, after, abridge_if_unreadable)
     role = roles(workspace, [change.path for change in changes])
-    code = [one for one in changes if role[one.path] not in ("test", "fixture", "docs")]
+    code = [change for change in changes if role[change.path] not in ("test", "fixture", "docs")]
     return _Fix(
-        [one.path for one in changes],
-        {one.path for one in changes if one.after is None and role[one.path] == "test"},
+        [change.path for change in changes],
+        {change.path for change in changes if change.after is None and role[change.path] == "test"},
         [
             hunk
-            for one in code[:_COMPARED_FILES]
-            for hunk in hunks_of(one, is_settings=role[one.path] == "settings")
+            for change in code[:_COMPARED_FILES]
+            for hunk in hunks_of(change, is_settings=role[change.path] == "settings")
         ],
     )
 
 
-def _was_deleted(one: OpenFailure, fix: _Fix) -> bool:
-    """A test file that did not even load has no outcome to miss."""
-    return not one.test and bool({one.failure.file, one.failure.test_name} & fix.deleted_tests)
+def _was_deleted(closed: OpenFailure, fix: _Fix) -> bool:
+    """Return whether the failure was a test file that did not load, and the fix deleted that file."""
+    return not closed.test and bool({closed.failure.file, closed.failure.test_name} & fix.deleted_tests)
 
 
-def _was_followed(card: Card, failures: list[OpenFailure], fixes: dict[str, _Fix]) -> bool:
-    text = parse_lesson(card.file, card.body)
-    said = "\n".join(f"{one.failure.test_name} {one.failure.error_message}" for one in failures)
-    return any(resembles(text, fixes[tree].hunks, said) for tree in {one.tree for one in failures})
+def _followed_lesson(
+    workspace: Workspace, lesson_id: str, failures: list[OpenFailure], fixes: dict[str, _Fix]
+) -> tuple[LessonStore, StoredLesson] | None:
+    """Return an offered lesson and its store, if it still exists and the fix of `failures` followed it."""
+    store = library() if lesson_id.startswith(LIBRARY_PREFIX) else LessonStore(workspace)
+    if not (
+        failures and store and (lesson := store.read().lessons.get(lesson_id.removeprefix(store.prefix)))
+    ):
+        return None
+    messages = "\n".join(f"{closed.failure.test_name} {closed.failure.error_message}" for closed in failures)
+    trees = {closed.tree for closed in failures}
+    return (
+        (store, lesson)
+        if any(resembles(lesson.text, fixes[tree].hunks, messages) for tree in trees)
+        else None
+    )
 
 
-def _find(workspace: Workspace, lesson_id: str) -> tuple[LessonStore, Card] | None:
-    """None if it has been deleted or rolled back since it was offered."""
-    for store in stores(workspace):
-        if store.is_library == lesson_id.startswith(LIBRARY_PREFIX):
-            with open_index(store) as index:
-                card = index.card(lesson_id.removeprefix(store.prefix)) if index else None
-                return (store, card) if card else None
-    return None
+def hunks_of(change: FileChange, *, is_settings: bool) -> Iterator[FixHunk]:
+    """Cut a file's change into small, overlapping hunks."""
+    path, name, none = _terms(change.path), _terms(change.path.rpartition("/")[2]), Terms()
+    before, named = _lines(change.before), name if is_settings else none
+    if change.before is None:
+        yield FixHunk(path, name, none, name, named)
+    elif change.after is None:
+        yield FixHunk(path, none, name, none, named)
+    known = _terms("\n".join(before))
+    for removed, added in _replacements(before, _lines(change.after)):
+        for start in range(0, max(len(removed), len(added)), _WINDOW_LINES // 2):
+            lines = removed[start : start + _WINDOW_LINES], added[start : start + _WINDOW_LINES]
+            old, new = (_terms("\n".join(side)) for side in lines)
+            yield FixHunk(old | new | path, new - old, old - new, new - known, named, lines)
+
+
+def resembles(text: LessonText, hunks: Sequence[FixHunk], failures: str) -> bool:
+    """Return whether a fix does what a lesson says. `failures` is the text of what it fixed."""
+    if len(hunks) <= _SMALL_FIX and _applies_a_remedy(text.solution[:_MAX_ADVICE_CHARS], hunks):
+        return True
+    return any(map(_Advice(text, failures).is_followed_by, hunks))
+
+
+def _applies_a_remedy(solution: str, hunks: Sequence[FixHunk]) -> bool:
+    """Return whether the new lines have more than the old of an everyday remedy that is advised."""
+    clauses = re.split(r"[.;] ", _ADVISED_AGAINST.sub(". ", " ".join(solution.replace("`", "").split())))
+    old, new = ("\n".join(line for hunk in hunks for line in hunk.lines[side]) for side in (0, 1))
+    return any(
+        any(map(said.search, clauses)) and len(written.findall(new)) > len(written.findall(old))
+        for said, written in _REMEDIES
+    )
+
+
+class _Advice:
+    """A lesson's solution and example, as the terms to look for in a fix."""
+
+    def __init__(self, text: LessonText, failures: str) -> None:
+        solution, example = text.solution[:_MAX_ADVICE_CHARS], text.example[:_MAX_ADVICE_CHARS]
+        fenced = [line for block in _FENCED.findall(solution) for line in _lines(block.encode())]
+        snippets = list(map(_terms, [*_CODE.findall(solution), *fenced, *_OPERATOR.findall(solution)]))
+        self.code = Terms().union(*snippets)
+        self.snippets = [
+            found for found in (*snippets, *map(_terms, _lines(example.encode()))) if len(found) > 1
+        ]
+        # Words that describe the trouble are near any fix of it, so they say less about which fix it was.
+        self.symptoms = _terms(f"{failures}\n{text.problem if text.problem != text.solution else ''}")
+        self.weights = {
+            term: (2 if term in self.code else 1) * (0.5 if term in self.symptoms else 1)
+            for term in _terms(solution) - _IN_ANY_ADVICE | self.code
+        }
+        self.needed = min(_ENOUGH, _ENOUGH_SHARE * sum(self.weights.values())) - 1e-9
+        self.asks_to_remove = bool(_ASKS_TO_REMOVE.search(solution))
+        self.uses = _uses(f"{solution}\n{example}")
+
+    def is_followed_by(self, hunk: FixHunk) -> bool:
+        if not self.weights.keys() & hunk.present:
+            return False
+        hunk = _without_rivals(hunk, self.uses)
+        brought = hunk.added | hunk.removed if self.asks_to_remove else hunk.added
+        if any(self._has_snippet(hunk, snippet, brought) for snippet in self.snippets):
+            return True
+        found = self.weights.keys() & hunk.present
+        moved = found & (brought | hunk.named)
+        score = sum(
+            self.weights[term] * (_NOVEL if term in hunk.novel else _ADDED if term in moved else _CARRIED)
+            for term in found
+        )
+        return score >= self.needed and self._is_distinctive(hunk, found, moved)
+
+    def _has_snippet(self, hunk: FixHunk, snippet: Terms, brought: Terms) -> bool:
+        """Return whether the fix brought this code, allowing for another project's names for things."""
+        if snippet <= hunk.present:
+            return bool(snippet & brought - self.symptoms)
+        alike = snippet & brought
+        return len(alike) >= max(2, len(snippet) / 2) and bool(alike & hunk.novel - self.symptoms)
+
+    def _is_distinctive(self, hunk: FixHunk, found: set[str], moved: set[str]) -> bool:
+        """Return whether the terms found point to this lesson, and not to any fix of the same trouble."""
+        is_telling = any(
+            self.weights[term] >= 1 and (term not in self.symptoms or term in hunk.novel) for term in moved
+        )
+        # A fix may only rearrange the very things that the lesson names.
+        is_all_there = len(found) > max(1, len(self.weights) / 2) and self.code <= found
+        return is_telling or is_all_there or bool(self.asks_to_remove and found & hunk.removed)
+
+
+def _uses(code: str) -> dict[str, set[str]]:
+    """Return each lead-in of the code, with the words that follow it."""
+    uses: dict[str, set[str]] = {}
+    for match in _LEAD_IN.finditer(code):
+        lead, meant = filter(None, match.groups())
+        uses.setdefault(lead.lower(), set()).update(terms(meant)[:1] or [meant])
+    return uses
+
+
+def _without_rivals(hunk: FixHunk, advised: dict[str, set[str]]) -> FixHunk:
+    """Drop lead-ins that lead elsewhere than advised: `math.Floor` is not half of `math.Round`."""
+    used = _uses("\n".join(hunk.lines[1])) if advised else {}
+    rivals = _terms(" ".join(lead for lead in used.keys() & advised if used[lead].isdisjoint(advised[lead])))
+    return replace(hunk, present=hunk.present - rivals, added=hunk.added - rivals, novel=hunk.novel - rivals)
+
+
+def _terms(text: str) -> Terms:
+    words = (term for term in terms(text) if len(term) > 1 and term not in _IN_ANY_CODE)
+    return frozenset([*words, *_OPERATOR.findall(text)])
+
+
+def _lines(content: bytes | None) -> list[str]:
+    """Return the lines without indentation, blanks, comments and inline tests, which fix nothing."""
+    if not content or len(content) > _MAX_FILE_BYTES or b"\0" in content:
+        return []
+    lines = _INLINE_TESTS.sub("", content.decode("utf-8-sig", errors="replace")).splitlines()
+    return [" ".join(line[:500].split()) for line in lines if line.strip() and not _COMMENT.match(line)]
+
+
+def _replacements(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield the removed and the added lines of each group of nearby edits."""
+    if max(len(old), len(new)) > _MAX_COMPARED_LINES:  # Where difflib could take minutes.
+        before, after = set(old), set(new)
+        yield [line for line in old if line not in after], [line for line in new if line not in before]
+        return
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(2):
+        removed, added = [], []
+        for tag, old_start, old_end, new_start, new_end in group:
+            if tag != "equal":
+                removed += old[old_start:old_end]
+                added += new[new_start:new_end]
+        yield removed, added

@@ -1,4 +1,4 @@
-"""The Node.js HexaCore's `learning.json`, which is read and never written."""
+"""Reading `learning.json`, in which the Node.js HexaCore kept its lessons' counts and its episodes."""
 
 import os
 from collections import Counter
@@ -11,19 +11,43 @@ from typing import Any
 from pydantic import Field
 
 from hexacore.memory.json_records import parse_object, read_whole
-from hexacore.memory.lessons.evidence import Counts
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.models.lessons import Episode
+from hexacore.models.lessons import CarriedCounts, Episode
 from hexacore.workspace.disk import Signature, signature
 from hexacore.workspace.paths import Workspace
 
 
-class _Stats(Counts):
+@dataclass(frozen=True)
+class LegacyLesson:
+    """What the Node.js HexaCore knew of a lesson. The lesson's text is in its Markdown file."""
+
+    id: str
+    title: str
+    file_name: str
+    stack: str | None
+    tags: list[str]
+    version: int
+    retired: bool
+    written_at: str
+    last_used_at: str
+    counts: CarriedCounts
+    exported_to: str | None
+    shared_as: str | None
+
+
+@dataclass(frozen=True)
+class LegacyLearning:
+    lessons: list[LegacyLesson] = field(default_factory=list)
+    unlearned: list[Episode] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+
+
+class _NodeStats(CarriedCounts):
     last_used_at: str | None = None
 
 
-class LegacyLesson(Model):
+class _NodeLesson(Model):
     id: str
     slug: str = ""
     title: str = ""
@@ -32,65 +56,85 @@ class LegacyLesson(Model):
     file: str = ""
     status: str = "active"
     version: int = 1
-    stats: _Stats = Field(default_factory=_Stats)
+    stats: _NodeStats = Field(default_factory=_NodeStats)
     created_at: str = ""
     updated_at: str = ""
     exported_to: str | None = None
     shared_as: str | None = None
 
 
-@dataclass(frozen=True)
-class Legacy:
-    lessons: list[LegacyLesson] = field(default_factory=list)
-    unlearned: list[Episode] = field(default_factory=list)
-    damaged: list[str] = field(default_factory=list)
+_ABSENT = LegacyLearning()
 
 
-_NONE = Legacy()
+def read_legacy_learning(workspace: Workspace, folder: str) -> LegacyLearning:
+    """Read the file in `folder`, which is empty or ends with a slash. Never raises.
 
-
-def read_legacy(place: Workspace, name: str) -> Legacy:
-    """Never raises. The same object for as long as the file is the same."""
+    The result is the same object for as long as the file is unchanged.
+    """
+    name = f"{folder}learning.json"
     try:
-        path = place.resolve(name) if os.path.lexists(place.root / name) else None
-        return _read(path, name, signature(path.stat())) if path else _NONE
+        path = workspace.resolve(name) if os.path.lexists(workspace.root / name) else None
+        return _read(path, name, signature(path.stat())) if path else _ABSENT
     except (HexaCoreError, OSError) as error:
-        return _left_out(explain(error))
+        return _unreadable(explain(error))
 
 
 @lru_cache(maxsize=16)
-def _left_out(why: str) -> Legacy:
-    return Legacy(damaged=[f"{why.rstrip('.')} (its counts were left out)."])
+def _unreadable(why: str) -> LegacyLearning:
+    return LegacyLearning(damaged=[f"{why.rstrip('.')} (its counts were left out)."])
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, name: str, _mark: Signature) -> Legacy:
-    legacy = Legacy()
+def _read(path: Path, name: str, _stamp: Signature) -> LegacyLearning:
     try:
         data = parse_object(name, read_whole(path, name) or b"", "version")
     except HexaCoreError as error:
-        return _left_out(str(error))
+        return _unreadable(str(error))
     lessons, episodes = data.get("lessons") or [], data.get("episodes") or []
     if data.get("version", 1) != 1 or not (isinstance(lessons, list) and isinstance(episodes, list)):
-        return _left_out(f"{name} is damaged; restore it from git")
-    credited: Counter[str] = Counter()
-    for one in episodes:
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
-            credited.update(one.get("creditedLessonIds") or [])
-            if not one.get("lessonId") and not one.get("creditedLessonIds"):
-                legacy.unlearned.append(_episode(one))
-    for number, one in enumerate(lessons, 1):
+        return _unreadable(f"{name} is damaged; restore it from git")
+    unlearned, credited = _read_episodes(episodes)
+    learning = LegacyLearning(unlearned=unlearned)
+    for number, entry in enumerate(lessons, 1):
         try:
-            lesson = LegacyLesson.model_validate(one)
+            learning.lessons.append(_converted(_NodeLesson.model_validate(entry), credited))
         except ValueError:
-            legacy.damaged.append(f"Lesson {number} of {name} is damaged, so its counts were left out.")
-            continue
-        # Its `helped` mixes fixes with praise; only its episodes show which were fixes.
-        lesson.stats.fixes = min(lesson.stats.helped, credited[lesson.id])
-        legacy.lessons.append(lesson)
-    return legacy
+            learning.damaged.append(f"Lesson {number} of {name} is damaged, so its counts were left out.")
+    return learning
 
 
-def _episode(data: dict[str, Any]) -> Episode:
-    failures = [{"file": None, "line": None, "testName": ""} | one for one in data["failures"]]
-    return Episode.model_validate({"runsToResolve": 1} | data | {"failures": failures})
+def _read_episodes(entries: list[Any]) -> tuple[list[Episode], Counter[str]]:
+    """Return the episodes that have no lesson, and how often each lesson was credited."""
+    unlearned, credited = [], Counter[str]()
+    for entry in entries:
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            credited.update(entry.get("creditedLessonIds") or [])
+            if not entry.get("lessonId") and not entry.get("creditedLessonIds"):
+                blank = {"file": None, "line": None, "testName": ""}
+                failures = [blank | failure for failure in entry["failures"]]
+                unlearned.append(
+                    Episode.model_validate({"runsToResolve": 1} | entry | {"failures": failures})
+                )
+    return unlearned, credited
+
+
+def _converted(old: _NodeLesson, credited: Counter[str]) -> LegacyLesson:
+    stats, written_at = old.stats, old.updated_at or old.created_at
+    # Its `helped` mixes fixes with praise; only its episodes show which were fixes.
+    fixes = min(stats.helped, credited[old.id])
+    return LegacyLesson(
+        id=old.id,
+        title=old.title,
+        file_name=old.file.replace("\\", "/").rpartition("/")[2] or f"{old.slug}.md",
+        stack=old.stack,
+        tags=old.tags,
+        version=old.version,
+        retired=old.status == "retired",
+        written_at=written_at,
+        last_used_at=stats.last_used_at or written_at,
+        counts=CarriedCounts(
+            retrieved=stats.retrieved, helped=stats.helped, not_helped=stats.not_helped, fixes=fixes
+        ),
+        exported_to=old.exported_to,
+        shared_as=old.shared_as,
+    )

@@ -1,4 +1,4 @@
-"""Lessons that say nearly the same. Similarity is the share of their terms that two have in common."""
+"""Finding lessons that say nearly the same. Similarity is the share of terms that two have in common."""
 
 import math
 from collections import defaultdict
@@ -17,48 +17,52 @@ _terms_of_word = lru_cache(maxsize=50_000)(terms)
 
 
 def duplicates(lessons: Sequence[ScoredLesson]) -> list[DuplicatePair]:
-    """Most similar first. A set of lessons is one integer, so each is compared with all others at once."""
-    live = [one for one in lessons if one.lesson.status != "retired"]
-    bags = [_bag(one) for one in live]
-    holders: dict[str, int] = defaultdict(int)
-    of_stack: dict[str, int] = defaultdict(int)
-    pairs = []
-    for number, (bag, lesson) in enumerate(zip(bags, (one.lesson for one in live), strict=True)):
-        peers = (
-            (1 << number) - 1 if lesson.stack == ANY_STACK else of_stack[lesson.stack] | of_stack[ANY_STACK]
-        )
-        # With fewer terms in common, not even a lesson that has no others is similar enough.
-        needed = max(1, math.floor(len(bag) * DUPLICATE / (2 - DUPLICATE)))
-        candidates = islice(_in_at_least(needed, [holders[term] for term in bag], peers), _EXAMINED_EACH)
-        alike = sorted(((_similarity(bag, bags[other]), other) for other in candidates), reverse=True)
-        pairs += [(score, other, number) for score, other in alike[:_LISTED_EACH] if score >= DUPLICATE]
-        of_stack[lesson.stack] |= 1 << number
-        for term in bag:
-            holders[term] |= 1 << number
+    """Return the pairs of lessons that say nearly the same, most similar first."""
+    live = [scored for scored in lessons if scored.lesson.status != "retired"]
     return [
         DuplicatePair(
-            ids=[live[one].lesson.id for one in both],
-            titles=[live[one].lesson.title for one in both],
+            ids=[live[number].lesson.id for number in both],
+            titles=[live[number].lesson.title for number in both],
             similarity=round(score, 2),
         )
-        for score, *both in sorted(pairs, key=lambda pair: (-pair[0], pair[1:]))
+        for score, *both in sorted(_similar_pairs(live), key=lambda pair: (-pair[0], pair[1:]))
     ]
 
 
 def similar_to(new: ScoredLesson, lessons: Sequence[ScoredLesson]) -> list[Similar]:
-    bag, stack = _bag(new), new.lesson.stack
-    alike = [
-        Similar(id=one.lesson.id, title=one.lesson.title, similarity=round(score, 2))
-        for one in lessons
-        if one.lesson.id != new.lesson.id and one.lesson.status != "retired"
-        if ANY_STACK in (stack, one.lesson.stack) or stack == one.lesson.stack
-        if (score := _similarity(bag, _bag(one))) >= SIMILAR
-    ]
-    return sorted(alike, key=lambda one: -one.similarity)[:_LISTED_EACH]
+    """Return the few lessons that are most like `new`."""
+    bag, stack, alike = _bag(new), new.lesson.stack, []
+    for scored in lessons:
+        other = scored.lesson
+        is_peer = other.id != new.lesson.id and (ANY_STACK in (stack, other.stack) or stack == other.stack)
+        if is_peer and other.status != "retired" and (score := _similarity(bag, _bag(scored))) >= SIMILAR:
+            alike.append(Similar(id=other.id, title=other.title, similarity=round(score, 2)))
+    return sorted(alike, key=lambda similar: -similar.similarity)[:_LISTED_EACH]
+
+
+def _similar_pairs(lessons: Sequence[ScoredLesson]) -> Iterator[tuple[float, int, int]]:
+    """Yield the similarity and the two positions of each duplicate pair.
+
+    A set of lessons is the bits of one integer, so each lesson is compared with all earlier ones at once.
+    """
+    bags = [_bag(scored) for scored in lessons]
+    holders: dict[str, int] = defaultdict(int)
+    of_stack: dict[str, int] = defaultdict(int)
+    for number, bag in enumerate(bags):
+        stack = lessons[number].lesson.stack
+        peers = (1 << number) - 1 if stack == ANY_STACK else of_stack[stack] | of_stack[ANY_STACK]
+        # With fewer terms in common, not even a lesson that has no others is similar enough.
+        needed = max(1, math.floor(len(bag) * DUPLICATE / (2 - DUPLICATE)))
+        candidates = islice(_in_at_least(needed, [holders[term] for term in bag], peers), _EXAMINED_EACH)
+        alike = sorted(((_similarity(bag, bags[other]), other) for other in candidates), reverse=True)
+        yield from ((score, other, number) for score, other in alike[:_LISTED_EACH] if score >= DUPLICATE)
+        of_stack[stack] |= 1 << number
+        for term in bag:
+            holders[term] |= 1 << number
 
 
 def _bag(lesson: ScoredLesson) -> frozenset[str]:
-    text = lesson.entry.text
+    text = lesson.stored.text
     words = f"{text.title} {text.problem[:4000]} {text.solution[:4000]}".split()
     return frozenset(chain.from_iterable(map(_terms_of_word, words)))
 
@@ -68,7 +72,7 @@ def _similarity(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 def _in_at_least(needed: int, sets: list[int], among: int) -> Iterator[int]:
-    """The members that are in `needed` of the sets or more, those in the most first."""
+    """Yield the members of `among` that are in at least `needed` of the bit sets, the commonest first."""
     digits = []  # digits[i] has bit i of every member's count.
     while sets:
         # A full adder takes two sets at a time into this digit, and carries one to the next.

@@ -1,4 +1,4 @@
-"""Episodes, one committed file each in `.hexagen/learning/episodes/`."""
+"""Storing episodes: each is a check that went from red to green, in `.hexagen/learning/episodes/`."""
 
 from hexacore.memory.json_records import FORMAT, read_records
 from hexacore.memory.lessons.evidence import seconds_of
@@ -12,45 +12,44 @@ from hexacore.workspace.records import write_record
 _FOLDER = "learning/episodes"
 
 
-class _Stored(Episode):
+class _StoredEpisode(Episode):
     format: int = FORMAT
 
 
 def save_episode(workspace: Workspace, episode: Episode) -> None:
     path = workspace.record(_FOLDER, f"{episode.id}.json")
-    write_record(workspace, path, _Stored(**dict(episode)))
+    write_record(workspace, path, _StoredEpisode(**dict(episode)))
 
 
 def find_episode(workspace: Workspace, episode_id: str) -> Episode:
-    for episode in _all(workspace):
+    for episode in _all_episodes(workspace):
         if episode.id == episode_id.strip():
             return episode
     raise HexaCoreError(f"There is no episode {episode_id!r}; review_lessons lists those without a lesson.")
 
 
 def unlearned_episodes(workspace: Workspace) -> list[Episode]:
-    """Those that no lesson came from or was credited for, newest first. A failure that recurs is one."""
-    if not (episodes := sorted(_all(workspace), key=lambda one: seconds_of(one.resolved_at), reverse=True)):
+    """Return those that no lesson came from or was credited for, newest first, and each failure once."""
+    episodes = sorted(
+        _all_episodes(workspace), key=lambda episode: seconds_of(episode.resolved_at), reverse=True
+    )
+    if not episodes:
         return []
-    texts = LessonStore(workspace).texts().found.values()
-    learned = {one for text in texts for one in text.listed("episodes")}
+    lessons = LessonStore(workspace).read().lessons.values()
+    learned = {episode_id for lesson in lessons for episode_id in lesson.text.listed("episodes")}
     newest: dict[tuple[str, ...], Episode] = {}
     for episode in episodes:
         if episode.id in learned or not episode.credited_lesson_ids:
-            newest.setdefault(_gist(episode), episode)
-    return [Episode(**dict(one)) for one in newest.values() if one.id not in learned]
+            newest.setdefault((episode.stack, episode.dir, *sorted(map(symptom, episode.failures))), episode)
+    return [Episode(**dict(episode)) for episode in newest.values() if episode.id not in learned]
 
 
 def damaged_episodes(workspace: Workspace) -> list[str]:
-    return read_records(workspace, _FOLDER, _Stored).damaged
+    return read_records(workspace, _FOLDER, _StoredEpisode).damaged
 
 
-def _gist(episode: Episode) -> tuple[str, ...]:
-    return episode.stack, episode.dir, *sorted(map(symptom, episode.failures))
-
-
-def _all(workspace: Workspace) -> list[Episode]:
+def _all_episodes(workspace: Workspace) -> list[Episode]:
     return [
-        *read_records(workspace, _FOLDER, _Stored).found.values(),
+        *read_records(workspace, _FOLDER, _StoredEpisode).found.values(),
         *LessonStore(workspace).legacy().unlearned,
     ]

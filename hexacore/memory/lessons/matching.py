@@ -1,91 +1,127 @@
-"""Choosing the lessons to offer: those that fit, by their weight, the project's before the library's."""
+"""Choosing the lessons to offer for failures or for a text: the relevant ones, best first."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 
-from hexacore.memory.lessons.identity import Card
-from hexacore.memory.lessons.index import DamagedIndexError, Index, open_index
-from hexacore.memory.lessons.relevance import Features, features
-from hexacore.memory.lessons.score import standing, weight
-from hexacore.memory.lessons.store import LessonStore, stores
-from hexacore.models.lessons import Lesson
+from hexacore.memory.front_matter import stack_key
+from hexacore.memory.lessons.relevance import Cue, Features, cues, features, is_pair, relevance
+from hexacore.memory.lessons.score import ScoredLesson, score_lesson, weight
+from hexacore.memory.lessons.store import LessonStore, StoreContents, stores
+from hexacore.models.lessons import ANY_STACK, Lesson
 from hexacore.workspace.paths import Workspace
 
-MAX_CONTENT_CHARS = 3_000
-_MAX_QUERIES = 40
-_RIVALS = 9
+_FOR_A_TEXT, _MAX_QUERIES, _MAX_QUERY_TERMS = 3, 40, 400
+_SCORED_PER_STORE = 9
+# What the queries of one run may examine between them, however many lessons there are.
+_POSTINGS_PER_RUN, _CUES_PER_RUN = 15_000, 75
+_STILL_RARE = 50
 
 
 @dataclass(frozen=True)
-class Match:
-    store: LessonStore
-    card: Card
-    lesson: Lesson
+class LessonMatch(ScoredLesson):
+    """A lesson to offer. `lesson` has its content."""
+
     queries: set[int]
-    """Which of the queries it fits."""
+    """The positions of the queries that it is relevant to."""
+
+
+def lessons_for(workspace: Workspace, stack: str | None, text: str) -> list[Lesson]:
+    """Return the lessons that are relevant to a text, with their content. No offer is counted."""
+    return [match.lesson for match in best_matches(workspace, stack, [features(text[:4000])], _FOR_A_TEXT)]
 
 
 def best_matches(
     workspace: Workspace, stack: str | None, queries: Sequence[Features], limit: int
-) -> list[Match]:
-    alike: dict[frozenset[str], list[int]] = {}
-    for number, query in enumerate(queries):
-        alike.setdefault(frozenset(query), []).append(number)
-    groups = list(alike.values())[:_MAX_QUERIES]
-    asked = [(queries[group[0]], group) for group in groups]
-    try:
-        return _from_shelves(workspace, stack, asked, limit)
-    except DamagedIndexError:
-        return _from_shelves(workspace, stack, asked, limit)
-
-
-def _from_shelves(
-    workspace: Workspace, stack: str | None, queries: list[tuple[Features, list[int]]], limit: int
-) -> list[Match]:
-    found: list[Match] = []
-    with ExitStack() as indexes:
-        own: Index | None = None
-        for store in stores(workspace):
-            if len(found) < limit and (index := indexes.enter_context(open_index(store))):
-                found += _ranked(index, own, stack, queries)
-                own = index
+) -> list[LessonMatch]:
+    """Return the best lessons for any of the queries: the project's, then the library's."""
+    found: list[LessonMatch] = []
+    own: StoreContents | None = None
+    for store in stores(workspace):
+        if len(found) >= limit:
+            break
+        try:
+            contents = store.read()
+        except OSError:  # A folder that can't be listed offers nothing.
+            continue
+        found += _ranked(store, contents, own, _relevant(contents, stack, queries))
+        own = contents
     return found[:limit]
 
 
-def with_content(lesson: Lesson, card: Card) -> Lesson:
-    body = card.body
-    if len(body) > MAX_CONTENT_CHARS:
-        body = f"{body[:MAX_CONTENT_CHARS]}\n[… the rest is in {lesson.file}]"
-    return lesson.model_copy(update={"content": body})
+class _CueIndex:
+    """An inverted index of a store's cues, in memory."""
+
+    def __init__(self, contents: StoreContents) -> None:
+        self._cues: list[tuple[str, Cue]] = []
+        self._postings: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        """Positions in `_cues`, by term and then by stack."""
+        for lesson in contents.lessons.values():
+            for cue in () if lesson.merged_into else cues(lesson):
+                for term in filterfalse(is_pair, cue):
+                    self._postings[term][lesson.stack].append(len(self._cues))
+                self._cues.append((lesson.id, cue))
+
+    def search(self, query: Features, stack: str | None, share: float) -> Iterator[tuple[str, float]]:
+        """Yield the lesson id and the relevance of each relevant cue. `share` is of one run's effort."""
+        postings = self._postings_for(query, stack)
+        hits: Counter[int] = Counter()
+        spent = 0
+        for numbers in sorted(postings.values(), key=len):
+            if spent > _POSTINGS_PER_RUN * share:
+                break
+            hits.update(numbers)
+            spent += len(numbers)
+        rarity = {term: max(0.5, min(1, _STILL_RARE / len(found)) ** 0.2) for term, found in postings.items()}
+        for number, _ in hits.most_common(max(15, round(_CUES_PER_RUN * share))):
+            lesson_id, cue = self._cues[number]
+            if score := relevance(query, cue, rarity):
+                yield lesson_id, score
+
+    def _postings_for(self, query: Features, stack: str | None) -> dict[str, list[int]]:
+        postings: dict[str, list[int]] = defaultdict(list)
+        # Sorted, since the order decides between cues with equally many hits.
+        for term in sorted(islice(filterfalse(is_pair, query), _MAX_QUERY_TERMS)):
+            for lesson_stack, numbers in sorted(self._postings.get(term, {}).items()):
+                if stack is None or lesson_stack in (stack_key(stack), ANY_STACK):
+                    postings[term] += numbers
+        return postings
+
+
+def _relevant(
+    contents: StoreContents, stack: str | None, queries: Sequence[Features]
+) -> dict[str, tuple[float, set[int]]]:
+    """Return, by id, each relevant lesson's best relevance and the positions of the queries that it suits."""
+    if "cues" not in contents.derived:
+        contents.derived["cues"] = _CueIndex(contents)
+    alike: dict[frozenset[str], list[int]] = defaultdict(list)
+    for number, query in enumerate(queries):
+        alike[frozenset(query)].append(number)
+    groups = list(alike.values())[:_MAX_QUERIES]
+    relevant: dict[str, tuple[float, set[int]]] = {}
+    for group in groups:
+        for lesson_id, score in contents.derived["cues"].search(queries[group[0]], stack, 1 / len(groups)):
+            best, numbers = relevant.get(lesson_id, (0, set()))
+            relevant[lesson_id] = max(score, best), numbers.union(group)
+    return relevant
 
 
 def _ranked(
-    index: Index, own: Index | None, stack: str | None, queries: list[tuple[Features, list[int]]]
-) -> list[Match]:
-    fits: dict[str, float] = {}
-    fitted: dict[str, set[int]] = {}
-    for query, numbers in queries:
-        for lesson_id, score in index.fitting(query, stack, 1 / len(queries)).items():
-            fits[lesson_id] = max(score, fits.get(lesson_id, 0))
-            fitted.setdefault(lesson_id, set()).update(numbers)
-    store, offers = index.store, index.store.offers() if fits else {}
-    ranked: list[tuple[float, Match]] = []
-    for lesson_id in sorted(fits, key=lambda one: (-fits[one], one)):
-        if len(ranked) == _RIVALS:
+    store: LessonStore,
+    contents: StoreContents,
+    own: StoreContents | None,
+    relevant: dict[str, tuple[float, set[int]]],
+) -> list[LessonMatch]:
+    """Rank the most relevant lessons by relevance times weight. Copies of those in `own` are left out."""
+    offers = store.offers() if relevant else {}
+    ranked: list[tuple[float, LessonMatch]] = []
+    for lesson_id, (score, queries) in sorted(relevant.items(), key=lambda pair: (-pair[1][0], pair[0])):
+        if len(ranked) == _SCORED_PER_STORE:
             break
-        if (card := index.card(lesson_id)) and not (own and own.has_twin(card)):
-            lesson = standing(store, card, store.evidence_of(card), offers)
-            if lesson.status != "retired":
-                match = Match(store, card, with_content(lesson, card), fitted[lesson_id])
-                # Beyond a full fit, more shared words say nothing more, and the evidence decides.
-                ranked.append((min(1, fits[lesson_id]) * weight(lesson), match))
-    return [match for _, match in sorted(ranked, key=lambda one: -one[0])]
-
-
-_FOR_A_TEXT = 3
-
-
-def lessons_for(workspace: Workspace, stack: str | None, text: str) -> list[Lesson]:
-    """Those that fit a text, with their content. Nothing is counted."""
-    return [match.lesson for match in best_matches(workspace, stack, [features(text[:4000])], _FOR_A_TEXT)]
+        scored = score_lesson(store, contents, contents.lessons[lesson_id], offers)
+        if scored.lesson.status != "retired" and not (own and own.has_original_of(scored.stored)):
+            match = LessonMatch(store, scored.stored, scored.with_content(), queries)
+            # Beyond a relevance of 1, more shared words say nothing more, and the evidence decides.
+            ranked.append((min(1, score) * weight(scored.lesson), match))
+    return [match for _, match in sorted(ranked, key=lambda pair: -pair[0])]

@@ -1,17 +1,20 @@
-"""Where lessons are kept: a project's `.hexagen/`, or the library in the user's home."""
+"""A store of lessons and their evidence: a project's `.hexagen/`, or the library in the user's home.
+
+Parsed files are cached in memory, and read again only when they change.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from hexacore.memory.json_records import MARKDOWN, parse_record
-from hexacore.memory.legacy.lessons import Legacy, read_legacy
-from hexacore.memory.lessons.evidence import EvidenceKind, LessonEvidence
-from hexacore.memory.lessons.identity import Card, Entry, identify, key_of
+from hexacore.memory.legacy.lessons import LegacyLearning, read_legacy_learning
+from hexacore.memory.lessons.evidence import EvidenceKind, LessonEvidence, folder_key
+from hexacore.memory.lessons.identity import StoredLesson, identify
 from hexacore.memory.lessons.text import LessonText, parse_lesson
 from hexacore.models.base import now
 from hexacore.models.errors import HexaCoreError
@@ -23,22 +26,34 @@ from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.records import RecordFolder, Records, write_record
 
 LIBRARY_PREFIX = "library:"
-Offers = dict[str, tuple[int, str]]
+OfferCounts = dict[str, tuple[int, str]]
 """For each lesson, how often it was offered and when last."""
 
 
 @dataclass(frozen=True)
 class StoreContents:
-    entries: dict[str, Entry]
+    lessons: dict[str, StoredLesson]
     evidence: dict[str, dict[str, LessonEvidence]]
     """By the id that it was recorded for, then by file."""
-    legacy: Legacy
     damaged: list[str]
     derived: dict[str, Any] = field(default_factory=dict, compare=False)
-    """What was worked out from it, and so lasts until a file changes."""
+    """A cache for what is computed from these contents. It lasts until a file changes."""
 
-    def evidence_of(self, card: Card) -> dict[str, LessonEvidence]:
-        return {name: record for one in card.ids for name, record in self.evidence.get(one, {}).items()}
+    def evidence_of(self, lesson: StoredLesson) -> dict[str, LessonEvidence]:
+        """Return the records under any of the lesson's ids, by file."""
+        records: dict[str, LessonEvidence] = {}
+        for lesson_id in lesson.ids:
+            records |= self.evidence.get(lesson_id, {})
+        return records
+
+    @cached_property
+    def fingerprints(self) -> set[str]:
+        """The digests and library ids by which a copy of one of these lessons is recognised."""
+        return {key for lesson in self.lessons.values() for key in (lesson.text.digest, *lesson.library_ids)}
+
+    def has_original_of(self, shared: StoredLesson) -> bool:
+        """Return whether a lesson of the library came from this store, or says what one here says."""
+        return not self.fingerprints.isdisjoint((shared.id, shared.text.digest))
 
 
 @dataclass(frozen=True)
@@ -49,25 +64,25 @@ class LessonStore:
 
     @property
     def prefix(self) -> str:
+        """What stands before its lessons' ids in results."""
         return LIBRARY_PREFIX if self.is_library else ""
 
     @property
     def folder(self) -> str:
         return self.name("lessons" if self.is_library else "skills")
 
-    @property
-    def evidence_folder(self) -> str:
-        return self.name("learning", "evidence")
-
     def name(self, *parts: str) -> str:
+        """Return a path in the store, relative to its workspace."""
         return "/".join(parts if self.is_library else (STATE_DIR, *parts))
 
     def shown(self, name: str) -> str:
+        """Return a path as results give it: absolute for the library."""
         return str(self.workspace.root / name) if self.is_library else name
 
-    def writable(self, *parts: str, committed: bool) -> Path:
+    def writable(self, *parts: str) -> Path:
+        """Return a path in the store, ready to be written."""
         if not self.is_library:
-            return self.workspace.record(*parts) if committed else self.workspace.local(*parts)
+            return self.workspace.record(*parts)
         path = self.workspace.resolve(self.name(*parts))
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
@@ -75,50 +90,36 @@ class LessonStore:
     def private_file(self, *parts: str) -> Path:
         """Return a path among this store's private records, ready to be written."""
         if self.is_library:
-            return self.writable("local", *parts, committed=False)
+            return self.writable("local", *parts)
         return self.workspace.private_file("local", *parts)
 
     def read(self) -> StoreContents:
-        """The same object for as long as no file changes."""
-        return _reader(self.workspace.root, self.is_library).read(self)
+        """Return all that it holds. The result is the same object for as long as no file changes."""
+        return _reader(self.workspace.root, self.is_library).read()
 
-    def texts(self) -> Records[LessonText]:
-        return _reader(self.workspace.root, self.is_library).lessons.read()
+    def legacy(self) -> LegacyLearning:
+        return read_legacy_learning(self.workspace, self.name(""))
 
-    def texts_named(self, names: Iterable[str]) -> dict[str, LessonText]:
-        return _reader(self.workspace.root, self.is_library).lessons.read_named(names)
-
-    def all_evidence(self) -> Iterator[LessonEvidence]:
-        """Read only once it is iterated."""
-        yield from _reader(self.workspace.root, self.is_library).evidence.read().found.values()
-
-    def legacy(self) -> Legacy:
-        return read_legacy(self.workspace, self.name("learning.json"))
-
-    def evidence_of(self, card: Card) -> list[LessonEvidence]:
-        """Without reading any other lesson's."""
-        folders = (f"{self.evidence_folder}/{key_of(one)}" for one in card.ids)
-        return [
-            one for name in folders for one in _evidence_in(self.workspace.root, name).read().found.values()
-        ]
-
-    def note(
-        self, card: Card, kind: EvidenceKind, stack: str | None = None, episode: str | None = None
+    def add_evidence(
+        self, lesson: StoredLesson, kind: EvidenceKind, stack: str | None = None, episode: str | None = None
     ) -> None:
+        text = lesson.text
         record = LessonEvidence(
-            kind=kind, lesson=card.id, title=card.title, digest=card.digest, stack=stack, episode=episode
+            kind=kind, lesson=lesson.id, title=text.title, digest=text.digest, stack=stack, episode=episode
         )
-        self.keep(record, f"{new_id()}.json")
+        self.write_evidence(record, f"{new_id()}.json")
 
-    def keep(self, record: LessonEvidence, name: str) -> None:
-        path = self.writable("learning", "evidence", key_of(record.lesson), name, committed=True)
-        write_record(self.workspace, path, record)
+    def write_evidence(self, record: LessonEvidence, name: str) -> None:
+        write_record(
+            self.workspace, self.writable("learning", "evidence", folder_key(record.lesson), name), record
+        )
 
-    def offers(self) -> Offers:
+    def offers(self) -> OfferCounts:
+        """Return the counts of offers on this machine, or none if their file is absent or damaged."""
         try:
             folder = self.workspace.root / "local" if self.is_library else self.workspace.private("local")
             data = json.loads((folder / "offers.json").read_bytes())
-            return {one: (int(count), str(at)) for one, (count, at) in data["offers"].items()}
+            return {lesson_id: (int(count), str(at)) for lesson_id, (count, at) in data["offers"].items()}
         except (
             HexaCoreError,
             OSError,
@@ -132,54 +133,52 @@ class LessonStore:
             return {}
 
     def count_offers(self, lesson_ids: Iterable[str]) -> None:
-        """In private state, since a red run must leave `git status` as it was."""
+        """Count an offer of each lesson, in private state: a red run must leave `git status` as it was."""
         path = self.private_file("offers.json")
         with locked(self.private_file("locks", "offers.lock")):
             offers = self.offers()
-            offers |= {one: (offers.get(one, (0, ""))[0] + 1, now()) for one in lesson_ids}
+            offers |= {lesson_id: (offers.get(lesson_id, (0, ""))[0] + 1, now()) for lesson_id in lesson_ids}
             write_atomically(path, json.dumps({"format": 1, "offers": offers}).encode())
 
 
 def library(*, read_only: bool = False) -> LessonStore | None:
+    """Return the store that the user's projects share, unless it is switched off."""
     if user_env.is_off("HEXACORE_LIBRARY"):
         return None
     return LessonStore(Workspace(user_env.home(), read_only), is_library=True)
 
 
 def stores(workspace: Workspace) -> list[LessonStore]:
-    """In the order in which their lessons are offered."""
+    """Return the project's store and then the library: the order in which their lessons are offered."""
     return [LessonStore(workspace), *filter(None, [library(read_only=workspace.read_only)])]
 
 
-class _Reader:
-    def __init__(self, store: LessonStore) -> None:
-        self.lessons = RecordFolder(store.workspace.root, store.folder, MARKDOWN, parse_lesson)
-        self.evidence = _evidence_in(store.workspace.root, store.evidence_folder)
+class _StoreReader:
+    def __init__(self, root: Path, is_library: bool) -> None:
+        self._store = store = LessonStore(Workspace(root), is_library)
+        self._texts = RecordFolder(root, store.folder, MARKDOWN, parse_lesson)
+        self._evidence = RecordFolder(
+            root, store.name("learning", "evidence"), (".json",), partial(parse_record, LessonEvidence)
+        )
         self._last: tuple[tuple[object, ...], StoreContents] | None = None
 
-    def read(self, store: LessonStore) -> StoreContents:
-        sources, last = (self.lessons.read(), self.evidence.read(), store.legacy()), self._last
+    def read(self) -> StoreContents:
+        sources, last = (self._texts.read(), self._evidence.read(), self._store.legacy()), self._last
         if last is None or any(old is not new for old, new in zip(last[0], sources, strict=True)):
-            last = self._last = sources, _contents(store, *sources)
+            last = self._last = sources, self._contents(*sources)
         return last[1]
 
-
-def _contents(
-    store: LessonStore, texts: Records[LessonText], records: Records[LessonEvidence], legacy: Legacy
-) -> StoreContents:
-    evidence: dict[str, dict[str, LessonEvidence]] = defaultdict(dict)
-    for name, record in records.found.items():
-        evidence[record.lesson][name] = record
-    entries = identify(store.folder, texts.found.values(), legacy.lessons, records.found.values())
-    where = f"In {store.workspace.root}: " if store.is_library else ""
-    damaged = [where + one for one in (*texts.damaged, *records.damaged, *legacy.damaged)]
-    return StoreContents(entries, dict(evidence), legacy, damaged)
-
-
-def _evidence_in(root: Path, folder: str) -> RecordFolder[LessonEvidence]:
-    return RecordFolder(root, folder, (".json",), partial(parse_record, LessonEvidence))
+    def _contents(
+        self, texts: Records[LessonText], records: Records[LessonEvidence], legacy: LegacyLearning
+    ) -> StoreContents:
+        store = self._store
+        evidence: dict[str, dict[str, LessonEvidence]] = defaultdict(dict)
+        for name, record in records.found.items():
+            evidence[record.lesson][name] = record
+        lessons = identify(store.folder, texts.found.values(), legacy.lessons, records.found.values())
+        where = f"In {store.workspace.root}: " if store.is_library else ""
+        damaged = [where + problem for problem in (*texts.damaged, *records.damaged, *legacy.damaged)]
+        return StoreContents(lessons, dict(evidence), damaged)
 
 
-@lru_cache(maxsize=4)
-def _reader(root: Path, is_library: bool) -> _Reader:
-    return _Reader(LessonStore(Workspace(root), is_library))
+_reader = lru_cache(maxsize=4)(_StoreReader)

@@ -1,6 +1,5 @@
-"""A lesson's Markdown file. The front matter, the title and each of the sections may be absent."""
+"""Parsing and rendering a lesson's Markdown file. Its front matter, title and sections are all optional."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from hexacore.memory.front_matter import (
     refuse_newer,
 )
 from hexacore.memory.json_records import FORMAT
+from hexacore.memory.lessons.evidence import short_hash
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.markdown import normalised, one_line, split_front_matter
 
@@ -28,7 +28,7 @@ _SPELLINGS = {
     SOLUTION: r"what to do|solution|fix|qu[eé] hacer|soluci[oó]n",
     EXAMPLE: r"examples?|ejemplos?",
 }
-_NAMED = "|".join(f"({one})" for one in _SPELLINGS.values())
+_NAMED = "|".join(f"({spellings})" for spellings in _SPELLINGS.values())
 _KNOWN = re.compile(rf"(?i)[*_¿]*+(?:\d[.)] )?(?:{_NAMED})[*_:?\s]*")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]*(?<=[ \t])(.*)| {0,3}(\*\*[^*]{3,24}\*\*:?)\s*$")
 _CLOSING_MARKS = re.compile(r" #{1,6}$")
@@ -71,23 +71,30 @@ class LessonText:
 
     @cached_property
     def digest(self) -> str:
-        """Of what it says, whatever its title and spacing."""
+        """Return a hash of what the lesson says, whatever its title and spacing."""
         return short_hash(" ".join(f"{self.problem} {self.solution} {self.example}".split()))
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def parse_lesson(name: str, text: str) -> LessonText:
     front, body = split_front_matter(normalised(name, text))
-    fields, title, current = read_fields(name, front), "", ""
+    fields = read_fields(name, front)
     refuse_newer(name, fields, FORMAT)
     for key in fields.keys() & _LISTS:
         items_of(name, fields, key)  # Refused here, where the file is set aside, and not on each use.
+    title, sections = _split_body(body)
+    if not any(sections.values()) and not title:
+        raise HexaCoreError(f"{name} is empty; write a lesson in it, or delete it.")
+    named = value if isinstance(value := fields.get("title"), str) else None
+    title = one_line(title or named or normalize("NFC", re.sub(r"[-_]", " ", PurePosixPath(name).stem)))
+    return LessonText(name, front.strip("\n"), body.strip(), fields, title, sections, sections.pop(""))
+
+
+def _split_body(body: str) -> tuple[str, dict[str, str]]:
+    """Return the title and the text of each section. What is in no section has the key ""."""
+    title, current = "", ""
     parts: dict[str, list[str]] = {"": []}
     for line, fence in _lines(_UNDERLINED_TITLE.sub(r"# \1", body, count=1)):
-        if not fence and (underlined := _underlined(parts[current], line)):
+        if not fence and (underlined := _pop_underlined(parts[current], line)):
             line = f"## {underlined}"
         level, heading, known = _heading("" if fence else line)
         if level == 1 and not title and not (known and any(parts[""])) and len(parts) == 1:
@@ -97,26 +104,21 @@ def parse_lesson(name: str, text: str) -> LessonText:
         else:
             current = "" if level in (1, 2) else current
             parts[current].append(line)
-    sections = {key: "\n".join(lines).strip() for key, lines in parts.items()}
-    if not any(sections.values()) and not title:
-        raise HexaCoreError(f"{name} is empty; write a lesson in it, or delete it.")
-    named = value if isinstance(value := fields.get("title"), str) else None
-    title = one_line(title or named or normalize("NFC", re.sub(r"[-_]", " ", PurePosixPath(name).stem)))
-    return LessonText(name, front.strip("\n"), body.strip(), fields, title, sections, sections.pop(""))
+    return title, {key: "\n".join(lines).strip() for key, lines in parts.items()}
 
 
 def render_body(title: str, problem: str, solution: str, example: str, notes: str = "") -> str:
     if example.strip() and not any(fence for _, fence in _lines(example)):
         example = "```\n{}\n```".format(example.strip("\n"))
     parts = {PROBLEM: problem, SOLUTION: solution, EXAMPLE: example}
-    sections = [f"## {name}\n\n{_contained(text)}" for name, text in parts.items() if text.strip()]
+    sections = [f"## {name}\n\n{_as_one_section(text)}" for name, text in parts.items() if text.strip()]
     if notes:
         sections.insert(len(sections) if notes.startswith("## ") else 0, notes)
     return "\n\n".join([f"# {one_line(title)}", *sections])
 
 
 def render_lesson(fields: dict[str, Any], body: str, old_front: str = "") -> bytes:
-    """Keys of the old front matter that are not in `fields` stay as they were typed."""
+    """Return a lesson's file. Keys of `old_front` that are not in `fields` stay as they were typed."""
     fields = {"format": FORMAT} | fields
     # JSON is YAML, and leaves no doubt where a value ends.
     own = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items() if value]
@@ -126,7 +128,7 @@ def render_lesson(fields: dict[str, Any], body: str, old_front: str = "") -> byt
 
 
 def _lines(text: str) -> Iterator[tuple[str, str]]:
-    """Each line, and the code fence that is open after it."""
+    """Yield each line, with the code fence that is open after it."""
     fence = ""
     for line in text.split("\n"):
         if ("```" in line or "~~~" in line) and (mark := _FENCE.match(line)):
@@ -138,7 +140,7 @@ def _lines(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _heading(line: str) -> tuple[int, str, str | None]:
-    """Its level (0 if it has none), its text, and the section that it starts."""
+    """Return a line's heading level (0 if it has none), its text, and the section that it starts."""
     may_be = line.lstrip().startswith(("#", "*"))
     if not (match := may_be and _HEADING.match(line.replace("\xa0", " "))):
         return 0, "", None
@@ -147,18 +149,18 @@ def _heading(line: str) -> tuple[int, str, str | None]:
     return len(match[1] or ""), text, known and list(_SPELLINGS)[(known.lastindex or 1) - 1]
 
 
-def _underlined(before: list[str], line: str) -> str | None:
-    """The section's name that this line underlines, taken off the lines before it."""
+def _pop_underlined(before: list[str], line: str) -> str | None:
+    """If `line` underlines a section's name, remove that name from `before` and return it."""
     is_heading = before and _UNDERLINE.fullmatch(line) and _KNOWN.fullmatch(before[-1].strip())
     return before.pop().strip() if is_heading else None
 
 
-def _contained(text: str) -> str:
-    """So that it reads back as one section, whatever headings, open fences or conflict marks it holds."""
+def _as_one_section(text: str) -> str:
+    """Escape headings, open fences and conflict marks, so that the text reads back as one section."""
     lines, fence, before = [], "", ""
     for line, fence in _lines(re.sub(r"\r\n?", "\n", text).replace("\0", "").strip()):
         level, _, known = _heading(as_read := "" if fence else normalize("NFC", line))
-        known, before = known or _underlined([before], as_read), as_read
+        known, before = known or _pop_underlined([before], as_read), as_read
         indent = " " if line.startswith("<<<<<<< ") else ""
         lines.append(f"\\{line.lstrip()}" if known or level in (1, 2) else indent + line)
     return "\n".join([*lines, fence]).rstrip()
