@@ -18,7 +18,10 @@ Key = tuple[str, str, str]
 
 
 def keys_of(finding: AuditFinding) -> list[Key]:
-    """A cycle is accepted step by step, since which cycles are shown changes as a tangle is undone."""
+    """Return the baseline entries that together accept a finding.
+
+    A cycle is accepted step by step, since which cycles are shown changes as a tangle is undone.
+    """
     if finding.rule == CYCLE:
         return [(CYCLE, user, used) for user, used in pairwise(finding.target.split(ARROW))]
     return [(finding.rule, finding.file, finding.target)]
@@ -45,10 +48,11 @@ def _damaged() -> HexaCoreError:
 
 
 def read_baseline(workspace: Workspace) -> set[Key] | None:
+    """Return the accepted violations, or None if there is no baseline."""
     if (document := _document(workspace)) is None:
         return None
     try:
-        keys = {(one["rule"], one["file"], one["target"]) for one in document.get("violations", [])}
+        keys = {(entry["rule"], entry["file"], entry["target"]) for entry in document.get("violations", [])}
     except (LookupError, TypeError):
         raise _damaged() from None
     if not all(isinstance(part, str) for key in keys for part in key):
@@ -63,35 +67,40 @@ def _listed_failures(workspace: Workspace) -> list[Any]:
 
 
 def read_failures(workspace: Workspace) -> set[KnownFailure]:
-    """Anything in the list that is not an object, such as a note, accepts nothing and is kept."""
-    listed = [one for one in _listed_failures(workspace) if isinstance(one, dict)]
-    try:
-        entries = {
-            KnownFailure(**{key: one[key] for key in KnownFailure._fields if key in one}) for one in listed
-        }
-    except TypeError:
-        raise _damaged() from None
-    if any(list(map(type, entry)) != [str] * 6 + [int] for entry in entries):
+    """Return the accepted failures. An item that is not an object, such as a note, accepts nothing."""
+    failures = set()
+    for entry in _listed_failures(workspace):
+        if isinstance(entry, dict):
+            try:
+                failures.add(
+                    KnownFailure(**{key: entry[key] for key in KnownFailure._fields if key in entry})
+                )
+            except TypeError:
+                raise _damaged() from None
+    if any(list(map(type, failure)) != [str] * 6 + [int] for failure in failures):
         raise _damaged()
-    return entries
+    return failures
 
 
 def render_baseline(
     workspace: Workspace, findings: Iterable[AuditFinding], failures: Iterable[KnownFailure] | None = None
 ) -> bytes:
-    """The file with these violations and failures, and its other sections as they are."""
-    keys = sorted({key for one in findings if one.rule != NO_SLICES for key in keys_of(one)})
-    document = {"format": _FORMAT} | (_document(workspace) or {})
-    kept = [one for one in _listed_failures(workspace) if failures is None or not isinstance(one, dict)]
-    sections = {
-        "failures": [*kept, *(one.to_json() for one in sorted(failures or ()))],
-        "violations": [{"rule": rule, "file": file, "target": target} for rule, file, target in keys],
-    }
+    """Return the file with these violations and failures, and its other sections and notes as they are."""
+    keys = sorted({key for finding in findings if finding.rule != NO_SLICES for key in keys_of(finding)})
+    listed = _listed_failures(workspace)
+    if failures is not None:
+        notes = [entry for entry in listed if not isinstance(entry, dict)]
+        listed = [*notes, *map(KnownFailure.to_json, sorted(failures))]
+    violations = [{"rule": rule, "file": file, "target": target} for rule, file, target in keys]
+    return _render(_document(workspace) or {}, {"failures": listed, "violations": violations}).encode()
+
+
+def _render(document: dict[str, Any], sections: dict[str, list[Any]]) -> str:
     others = {key: value for key, value in document.items() if key not in sections}
-    parts = [json.dumps(others, indent=2).removesuffix("\n}")]
+    parts = [json.dumps({"format": _FORMAT} | others, indent=2).removesuffix("\n}")]
     for name, entries in sections.items():
         # One entry a line merges well.
         lines = ",".join(f"\n    {json.dumps(entry)}" for entry in entries)
         if entries or name == "violations":
             parts.append(f'  "{name}": [{lines}\n  ]')
-    return (",\n".join(parts) + "\n}\n").encode()
+    return ",\n".join(parts) + "\n}\n"

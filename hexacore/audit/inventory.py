@@ -1,8 +1,8 @@
-"""Which of a workspace's files are source code, and where each stands. Only paths are looked at."""
+"""Which of a workspace's files are source code, and each one's project, slice and layer, by paths alone."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hexacore.audit.layout import LayoutMatch, LayoutPatterns
 from hexacore.audit.settings import Architecture
 from hexacore.languages import languages_by_suffix
-from hexacore.languages.base.codebase import ancestors, folders_of, parent
-from hexacore.languages.base.resolver import ResolverSpec, Slice, SlicePosition
+from hexacore.languages.base.codebase import ancestors, folders_of, nearest, parent
+from hexacore.languages.base.resolver import Slice, SlicePosition
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher, ignore_matcher, tidy
@@ -19,6 +19,7 @@ from hexacore.parsers.syntax import suffix_of
 from hexacore.workspace.projects import Project
 from hexacore.workspace.tool_folders import output_folders, tool_folders
 
+# Only a plain `vendor` outside the web assets can be a folder of the project's own.
 _SURELY_VENDORED = re.compile(r"(?:/(?:static|assets|public|wwwroot)/.*|(?<!/vendor))$")
 
 
@@ -32,7 +33,7 @@ class SourceFile(NamedTuple):
     """Why it is not judged, though other files may depend on it."""
 
 
-class _Owner:
+class _StackClaim:
     """A stack's claim on the files below a folder."""
 
     def __init__(self, folder: str, stack: Stack, settings: Architecture, *, anywhere: bool = False) -> None:
@@ -60,6 +61,8 @@ class _Owner:
 
 
 class Inventory:
+    """The `listed` files without the vendored ones, and which of them are source code."""
+
     def __init__(
         self,
         listed: Sequence[str],
@@ -68,65 +71,70 @@ class Inventory:
         settings: Architecture,
     ) -> None:
         self.settings = settings
-        self._projects: dict[str, list[_Owner]] = {}
+        self._projects: dict[str, list[_StackClaim]] = {}
         for project in projects:
             folder = "" if project.dir == "." else project.dir
-            self._projects.setdefault(folder, []).append(_Owner(folder, project.settings, settings))
+            self._projects.setdefault(folder, []).append(_StackClaim(folder, project.settings, settings))
         # With no manifest there is no telling where the project starts.
-        self._strays = [_Owner("", stack, settings, anywhere=True) for stack in stacks]
+        self._strays = [_StackClaim("", stack, settings, anywhere=True) for stack in stacks]
         self.custom = (
             LayoutPatterns(settings.layout, settings.layers, self._project_of) if settings.layout else None
         )
-        self._owners_in: dict[str, list[_Owner]] = {}
+        """The layout of hexacore.json, which replaces those of the stacks."""
+        self._owners_in: dict[str, list[_StackClaim]] = {}
         self._foreign: dict[str, list[str]] = {"": []}
-        self._places: dict[str, SlicePosition | None] = {}
+        self._places: dict[tuple[str, str], SlicePosition | None] = {}
         self.sources: dict[str, SourceFile] = {}
         self.excluded: Counter[str] = Counter()
-        every = [stack.sources for stack in (*stacks, *(project.settings for project in projects))]
-        patterns = {"**/" + one.lstrip("/") if "/" in one[:-1] else one for some in every for one in some}
-        may_be_source = gitignore_matcher(tuple(sorted(one for one in patterns if "!" not in one[:4])))
-        ignored = ignore_matcher(settings.ignore)
+        self.files = frozenset(self._sort_out(listed, [*stacks, *(project.settings for project in projects)]))
+
+    def _sort_out(self, listed: Sequence[str], stacks: Sequence[Stack]) -> list[str]:
+        """Fill `sources` and `excluded`, and return the files that are not vendored."""
+        may_be_source = _any_source_matcher(stacks)
+        is_ignored = ignore_matcher(self.settings.ignore)
         kept = []
         for path in listed:
             owner = self._owner(path) if may_be_source(path) else None
-            if self._is_vendored(path, owner):
+            if not self._is_vendored(path, owner):
+                kept.append(path)
                 if owner:
-                    self.excluded["vendored"] += 1
-                continue
-            kept.append(path)
-            if owner:
-                self.sources[path] = _source(path, owner, bool(ignored(path)))
-        self.files = frozenset(kept)
+                    self.sources[path] = _source(path, owner, bool(is_ignored(path)))
+            elif owner:
+                self.excluded["vendored"] += 1
+        return kept
 
     @cached_property
     def folders(self) -> frozenset[str]:
         return folders_of(self.files)
 
     def place(self, target: str, seen_from: str = "") -> SlicePosition | None:
-        """A folder, or a file that is not code, is placed by the layout of the file that uses it."""
-        is_source = target in self.sources
-        suffix = suffix_of(target if is_source else seen_from)
-        key = target if is_source else f"{target}\0{suffix}"
+        """Return the slice and layer of a file, or of a folder with a closing `/`.
+
+        A folder, or a file that is not code, is placed by the layout of the file that it is `seen_from`.
+        """
+        suffix = suffix_of(target if target in self.sources else seen_from)
+        key = target, suffix
         if key not in self._places:
             path = f"{target.lstrip('/')}_{suffix}" if target.endswith("/") else target
-            layout, language = _Layout(self, suffix), language_of(suffix)
-            hook = language.place if language else None
+            layout, language = _InventoryLayout(self, suffix), languages_by_suffix().get(suffix)
+            hook = language.resolver.place if language else None
             self._places[key] = hook(path, layout) if hook else layout.locate(path)
         return self._places[key]
 
     def match(self, path: str, suffix: str) -> LayoutMatch | None:
+        """Match a path with the custom layout, or else with that of the stack for files of this suffix."""
         if self.custom:
             return self.custom.match(path)
         owner = self._owner(path if path.endswith(suffix) else path + suffix)
         return owner.patterns.match(path, owner.folder) if owner else None
 
     def _project_of(self, folder: str) -> str:
-        return next((one for one in (folder, *ancestors(folder)) if one in self._projects), "")
+        return nearest(f"{folder}/", self._projects) or ""
 
-    def _owner(self, path: str) -> _Owner | None:
+    def _owner(self, path: str) -> _StackClaim | None:
         folder = parent(path)
         if (owners := self._owners_in.get(folder)) is None:
-            owners = [owner for one in ancestors(path) for owner in self._projects.get(one, ())]
+            owners = [owner for above in ancestors(path) for owner in self._projects.get(above, ())]
             owners = self._owners_in[folder] = owners + self._strays
         for owner in owners:
             if owner.claims(path):
@@ -134,54 +142,66 @@ class Inventory:
         return None
 
     def _foreign_folders(self, folder: str) -> list[str]:
-        """The folders on the way to this one whose names say that they are not the project's own."""
+        """Return the folders on the way to this step whose names say that they are not the project's own."""
         if (found := self._foreign.get(folder)) is None:
             found = self._foreign[""]
-            for one in reversed([folder, *ancestors(folder)][:-1]):
-                if one not in self._foreign:
-                    holder, _, name = one.rpartition("/")
+            for step in reversed([folder, *ancestors(folder)][:-1]):
+                if step not in self._foreign:
+                    holder, _, name = step.rpartition("/")
                     is_output = name in tool_folders("unaudited", "top") and self._is_top(holder)
                     foreign = is_output or name in tool_folders("unaudited")
-                    self._foreign[one] = [*found, one] if foreign else found
-                found = self._foreign[one]
+                    self._foreign[step] = [*found, step] if foreign else found
+                found = self._foreign[step]
         return found
 
     def _is_top(self, folder: str) -> bool:
         return not folder or folder in self._projects
 
-    def _is_vendored(self, path: str, owner: _Owner | None) -> bool:
+    def _is_vendored(self, path: str, owner: _StackClaim | None) -> bool:
         foreign = self._foreign_folders(parent(path))
         if foreign and (language := languages_by_suffix().get(suffix_of(path))):
             ordinary = tool_folders("unaudited", "top").keys() - output_folders(language.name)
             foreign = [folder for folder in foreign if folder.rpartition("/")[2] not in ordinary]
-        if not foreign:
-            return False
-        # A shop may well have a slice called `vendor`, or a `vendor` folder in one.
-        probes = [path] if owner else [path + suffix for suffix in languages_by_suffix()]
+        return bool(foreign) and not self._are_in_a_slice(foreign, path, is_source=owner is not None)
+
+    def _are_in_a_slice(self, folders: list[str], path: str, *, is_source: bool) -> bool:
+        """Return whether these folders of a path are the project's own after all.
+
+        A shop may well have a slice called `vendor`, or a `vendor` folder in one.
+        """
+        probes = [path] if is_source else [path + suffix for suffix in languages_by_suffix()]
         match = next(filter(None, (self.match(probe, suffix_of(probe)) for probe in probes)), None)
-        return match is None or any(
+        return match is not None and not any(
             match.slice_folder.startswith(folder + "/")
             or self._is_top(parent(folder))
             or (folder != match.slice_folder and _SURELY_VENDORED.search(folder))
-            for folder in foreign
+            for folder in folders
         )
 
 
-def language_of(suffix: str) -> ResolverSpec | None:
-    language = languages_by_suffix().get(suffix)
-    return language.resolver if language else None
+def has_generated_name(path: str) -> bool:
+    """Return whether a file's name shows that a tool wrote it, as `x.pb.go` does."""
+    language = languages_by_suffix().get(suffix_of(path))
+    return language is not None and path.endswith(language.resolver.generated_endings)
 
 
-def _source(path: str, owner: _Owner, ignored: bool) -> SourceFile:
-    language = language_of(suffix_of(path))
-    generated = language is not None and path.endswith(language.generated_endings)
-    left_out = "ignored" if ignored else "generated" if generated else None
-    name = languages_by_suffix()[suffix_of(path)].name if language else None
-    return SourceFile(name, owner.is_test(path), owner.project, left_out)
+def _any_source_matcher(stacks: Sequence[Stack]) -> Callable[[str], object]:
+    """Return a quick test that passes the sources of every stack, in whatever folder its project is."""
+    patterns = {pattern for stack in stacks for pattern in stack.sources}
+    anywhere = {"**/" + pattern.lstrip("/") if "/" in pattern[:-1] else pattern for pattern in patterns}
+    return gitignore_matcher(tuple(sorted(pattern for pattern in anywhere if "!" not in pattern[:4])))
+
+
+def _source(path: str, owner: _StackClaim, ignored: bool) -> SourceFile:
+    language = languages_by_suffix().get(suffix_of(path))
+    left_out = "ignored" if ignored else "generated" if has_generated_name(path) else None
+    return SourceFile(language.name if language else None, owner.is_test(path), owner.project, left_out)
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _InventoryLayout:
+    """The `SliceLayout` for the files of one suffix."""
+
     inventory: Inventory
     suffix: str
 

@@ -1,4 +1,4 @@
-"""Handing files to the parser processes, and surviving their deaths."""
+"""The pool of parser processes: hands them jobs, and carries on when one hangs or crashes."""
 
 import atexit
 import json
@@ -12,8 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hexacore.audit.parser_process import SECONDS_PER_FILE, SECONDS_PER_OUTLINE
-from hexacore.languages.base.imports import Facts
+from hexacore.audit.parser_process import SECONDS_PER_FILE, SECONDS_PER_OUTLINE, ParserAnswer
 from hexacore.models.errors import HexaCoreError
 
 Job = tuple[str, bool | tuple[str, str, str]]
@@ -30,7 +29,7 @@ else:
     _TOO_SLOW = -signal.SIGPROF
 
 
-class _Parser:
+class _ParserProcess:
     def __init__(self) -> None:
         # Isolated, so that no module of the audited project is ever imported.
         paths = [*filter(os.path.isabs, sys.path), _HOME]
@@ -48,7 +47,7 @@ class _Parser:
         self._ready = False
 
     def ask(self, jobs: Sequence[Job]) -> list[bytes]:
-        """An answer for each job, or fewer if the process died on the next one."""
+        """Return an answer for each job, or fewer if the process died on the next one."""
         with suppress(OSError):
             self._requests.write(json.dumps(jobs).encode() + b"\n")
             self._requests.flush()
@@ -69,7 +68,7 @@ class _Parser:
 
 
 # One process stays for the next audit, which after an edit is mostly the cost of starting it.
-_idle: deque[_Parser] = deque()
+_idle: deque[_ParserProcess] = deque()
 
 
 @atexit.register
@@ -79,18 +78,21 @@ def _close_idle(keep: int = 0) -> None:
             _idle.pop().close()
 
 
-def _take() -> _Parser:
+def _take() -> _ParserProcess:
+    """Return an idle process that is still alive, or else a new one."""
     with suppress(IndexError):
         while (parser := _idle.pop()).process.poll() is not None:
             parser.close()
         return parser
-    return _Parser()
+    return _ParserProcess()
 
 
-class _Run:
-    def __init__(self, jobs: Sequence[Job], receive: Callable[[str, bytes], None]) -> None:
+class _JobQueue:
+    """The jobs of one call of `parse_all`. Each thread in `work` feeds them to a process of its own."""
+
+    def __init__(self, jobs: Sequence[Job], receive: Callable[[str, ParserAnswer], None]) -> None:
         self.jobs, self.receive = deque(jobs), receive
-        self.busy: set[_Parser] = set()
+        self.busy: set[_ParserProcess] = set()
         self.retried: set[Job] = set()
         self.errors: list[BaseException] = []
         self.stopped = False
@@ -110,14 +112,14 @@ class _Run:
             self.errors.append(error)
             self.stopped = True
 
-    def _work_with(self, parser: _Parser) -> None:
+    def _work_with(self, parser: _ParserProcess) -> None:
         self.busy.add(parser)
         healthy = False
         try:
             while not self.stopped and (batch := self._batch()):
                 answers = parser.ask(batch)
                 for (path, _), answer in zip(batch, answers, strict=False):
-                    self.receive(path, answer)
+                    self.receive(path, ParserAnswer(*json.loads(answer)))
                 # On Windows, a parser that was stopped ends with the status of one that was too slow.
                 if not self.stopped and (unanswered := batch[len(answers) :]):
                     self._after_death(parser.process.wait(), *unanswered)
@@ -138,7 +140,7 @@ class _Run:
         if certain or current in self.retried:
             limit = SECONDS_PER_FILE if isinstance(current[1], bool) else SECONDS_PER_OUTLINE
             problem = f"parsing it took over {limit} s" if too_slow else "it crashed the parser"
-            self.receive(current[0], json.dumps([None if certain else "", 0, Facts(), problem]).encode())
+            self.receive(current[0], ParserAnswer(problem=problem, may_differ=not certain))
         else:
             self.retried.add(current)
             self.jobs.appendleft(current)
@@ -150,15 +152,20 @@ def _process_count(files: int) -> int:
 
 
 def start_parsers(files: int) -> None:
-    """Let the processes load while the caller works out which files to give them."""
+    """Start processes for this many files, so that they load while the caller works out the jobs."""
     for _ in range(_process_count(files) - len(_idle)):
-        _idle.append(_Parser())
+        _idle.append(_ParserProcess())
 
 
-def parse_all(jobs: Sequence[Job], receive: Callable[[str, bytes], None], check: Callable[[], None]) -> None:
-    """`receive` gets each path with its answer, on other threads. `check` raises to stop the work."""
-    run = _Run(jobs, receive)
-    threads = [threading.Thread(target=run.work, daemon=True) for _ in range(_process_count(len(jobs)))]
+def parse_all(
+    jobs: Sequence[Job], receive: Callable[[str, ParserAnswer], None], check: Callable[[], None]
+) -> None:
+    """Run the jobs, and wait for them. `check` raises to stop the work.
+
+    `receive` gets each job's path or key with its answer, on other threads.
+    """
+    queue = _JobQueue(jobs, receive)
+    threads = [threading.Thread(target=queue.work, daemon=True) for _ in range(_process_count(len(jobs)))]
     for thread in threads:
         thread.start()
     try:
@@ -167,13 +174,13 @@ def parse_all(jobs: Sequence[Job], receive: Callable[[str, bytes], None], check:
                 thread.join(0.1)
                 check()
     except BaseException:
-        run.stopped = True
-        for parser in list(run.busy):
+        queue.stopped = True
+        for parser in list(queue.busy):
             parser.process.kill()
         for thread in threads:
             thread.join()
         raise
     finally:
         _close_idle(keep=1)
-    if run.errors:
-        raise run.errors[0]
+    if queue.errors:
+        raise queue.errors[0]

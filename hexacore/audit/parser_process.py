@@ -1,4 +1,4 @@
-"""The program that parses files, apart from the server: a grammar can hang or crash on what it is given.
+"""The program that a parser process runs. Parsing is kept apart, as a grammar can hang or crash on a file.
 
 It reads lines that each hold a JSON list of jobs, and answers with one line for each job.
 """
@@ -9,9 +9,11 @@ import json
 import re
 import signal
 import sys
+from contextlib import suppress
 from hashlib import blake2b
 from itertools import accumulate
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from hexacore.languages import all_languages, languages_by_suffix
 from hexacore.languages.base.imports import Facts
@@ -23,8 +25,9 @@ SECONDS_PER_OUTLINE = 10
 _MOST_BRACKETS, _MOST_INDENTS = 10_000, 400
 _TOO_DEEP = "it is nested too deeply to be parsed"
 
+# Comments in any language's syntax, and an opening tag such as PHP's.
 _LEADING_COMMENTS = re.compile(
-    r'(?>(?:\s+|<\?php|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|"""[\s\S]*?(?:"""|\Z))*)',
+    r'(?>(?:\s+|<\?\w+|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|"""[\s\S]*?(?:"""|\Z))*)',
 )
 # At the start of a comment's line, so that prose about generated code is not taken for it.
 _GENERATED = re.compile(
@@ -36,17 +39,29 @@ _GENERATED = re.compile(
 )
 
 
+class ParserAnswer(NamedTuple):
+    content: Any = Facts()
+    """A file's `Facts` or its outline. Once it has been through JSON, it is plain lists and mappings."""
+    problem: str | None = None
+    """Why the file was not parsed."""
+    lines: int = 0
+    digest: str | None = None
+    may_differ: bool = False
+    """The same file may get another answer next time, so this one must not be cached."""
+
+
 def digest(source: bytes) -> str:
     return blake2b(source, digest_size=12).hexdigest()
 
 
 def says_generated(text: str) -> bool:
+    """Return whether a file's leading comments say that a tool wrote it."""
     header = _LEADING_COMMENTS.match(text, 0, 4096)
     return bool(header and _GENERATED.search(header[0]))
 
 
-def _is_bottomless(source: bytes) -> bool:
-    """Nesting that no compiler takes and that is known to hang or crash grammars, found without waiting."""
+def _is_nested_too_deeply(source: bytes) -> bool:
+    """Return whether the code has nesting that no compiler takes, and that hangs or crashes grammars."""
     if len(source) < 2 * _MOST_BRACKETS:
         return False
     is_indented = b" " * _MOST_INDENTS in source or b"\t" * _MOST_INDENTS in source
@@ -57,51 +72,46 @@ def _is_bottomless(source: bytes) -> bool:
     return len(brackets) > _MOST_BRACKETS and max(depths) > _MOST_BRACKETS
 
 
-def _scan(path: str, parse: bool) -> list[object]:
-    """[digest, lines, facts, problem]. No digest means that the answer may differ next time."""
+def _scan(path: str, parse: bool) -> ParserAnswer:
     try:
         text = read_text(Path(path))
     except OSError as error:
-        return ["", 0, Facts(), f"it could not be read ({error.strerror})"]
+        return ParserAnswer(problem=f"it could not be read ({error.strerror})", may_differ=True)
     source = text.encode()
     if is_binary(source):
-        return [digest(source), 0, Facts(), "it is binary or UTF-16; save source code as UTF-8"]
+        return ParserAnswer(
+            problem="it is binary or UTF-16; save source code as UTF-8", digest=digest(source)
+        )
     lines = source.count(b"\n") + (source[-1:] not in (b"", b"\n"))
-    facts = Facts()
-    if parse and _is_bottomless(source):
-        return [digest(source), lines, facts, _TOO_DEEP]
-    if parse:
-        suffix = suffix_of(path)
-        try:
-            facts = languages_by_suffix()[suffix].imports(source.replace(b"\0", b" "), suffix)
-        except RecursionError:
-            return [digest(source), lines, facts, _TOO_DEEP]
-    if says_generated(text):
-        facts = facts._replace(generated=True)
-    return [digest(source), lines, facts, None]
+    facts = _read_imports(source, suffix_of(path)) if parse else Facts()
+    if facts is None:
+        return ParserAnswer(problem=_TOO_DEEP, lines=lines, digest=digest(source))
+    return ParserAnswer(facts._replace(generated=says_generated(text)), lines=lines, digest=digest(source))
 
 
-def _outline(path: str, reader: str, text: str) -> list[object]:
-    """For the judge, which brings the text along. The answer has the form of a scan's."""
+def _read_imports(source: bytes, suffix: str) -> Facts | None:
+    """Return a file's facts, or None if it is nested too deeply."""
+    with suppress(RecursionError):
+        if not _is_nested_too_deeply(source):
+            return languages_by_suffix()[suffix].imports(source.replace(b"\0", b" "), suffix)
+    return None
+
+
+def _outline(path: str, reader: str, text: str) -> ParserAnswer:
+    """Outline a file for the judge, which sends the text along, as it may not be the one on disk."""
     from hexacore.parsers.outlines import outline_of
 
     role, _, name = reader.partition(":")
     language = all_languages().get(name)
     source = text.encode()
-    try:
-        if not _is_bottomless(source):
-            return [
-                None,
-                0,
-                outline_of(path, source, role, name, language.outline if language else None),
-                None,
-            ]
-    except RecursionError:
-        pass
-    return [None, 0, Facts(), _TOO_DEEP]
+    with suppress(RecursionError):
+        if not _is_nested_too_deeply(source):
+            return ParserAnswer(outline_of(path, source, role, name, language.outline if language else None))
+    return ParserAnswer(problem=_TOO_DEEP)
 
 
 def _end_process_after(seconds: int) -> None:
+    """Set the timer that kills this process, or with 0 cancel it."""
     if sys.platform != "win32":
         # Processor time, so that a busy machine skips the same files as an idle one.
         signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -112,6 +122,7 @@ def _end_process_after(seconds: int) -> None:
 
 
 def serve() -> None:
+    """Answer jobs until the standard input is closed."""
     if sys.platform != "win32":
         import resource
 
@@ -128,7 +139,8 @@ def serve() -> None:
             try:
                 answer = _scan(path, task) if is_scan else _outline(*task)
             except Exception as error:
-                answer = ["", 0, Facts(), f"the parser failed ({type(error).__name__}: {error})"]
+                problem = f"the parser failed ({type(error).__name__}: {error})"
+                answer = ParserAnswer(problem=problem, may_differ=True)
             _end_process_after(0)
             sys.stdout.buffer.write(json.dumps(answer, separators=(",", ":")).encode() + b"\n")
             sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""What was read from each file, kept between audits in memory and in `.hexagen/cache/`."""
+"""The cache of what the parsers read from each file, kept in memory and in `.hexagen/cache/`."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hexacore import __version__
 from hexacore.audit.parser_pool import parse_all, start_parsers
-from hexacore.audit.parser_process import digest
+from hexacore.audit.parser_process import ParserAnswer, digest
 from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import LEAVES, parent
 from hexacore.languages.base.imports import Declaration, Facts, Reference
@@ -32,12 +32,14 @@ _JUNCTION = 0xA0000003
 
 
 class FileScan(NamedTuple):
+    """What was read from a file, or the `problem` that kept it from being read."""
+
     lines: int = 0
     facts: Facts = Facts()
     problem: str | None = None
 
 
-class _Entry(NamedTuple):
+class _CachedScan(NamedTuple):
     # The inode and change time in it can't be known ahead, so a cache that came with a clone matches nothing.
     signature: Signature
     settled: bool
@@ -58,15 +60,43 @@ class ScanCache:
     def refresh(
         self, context: Context, wanted: Mapping[str, bool], kept: Container[str] = ()
     ) -> dict[str, FileScan]:
-        """Scan the files that have changed; `wanted` says whether to parse each. Absent ones are left out."""
-        prefix = os.path.join(context.workspace.root, "")
+        """Return the scans of the `wanted` files that exist, after scanning those that have changed.
+
+        `wanted` says whether to parse each. The scans of the `kept` files stay cached though not wanted.
+        """
         started = time.time_ns()
+        found, changed = self._look_up(context, wanted, started)
+        prefix = os.path.join(context.workspace.root, "")
+
+        def receive(absolute: str, answer: ParserAnswer) -> None:
+            path = absolute.removeprefix(prefix)
+            scan = found[path] = _scan_from(answer.lines, answer.content, answer.problem)
+            if not answer.may_differ:
+                settled = is_settled(changed[path], started)
+                self._entries[path] = _CachedScan(changed[path], settled, wanted[path], answer.digest, scan)
+                self._unsaved += 1
+
+        if len(changed) > 200:
+            context.progress(f"Parsing {len(changed)} files")
+        if changed:
+            parse_all([(prefix + path, wanted[path]) for path in changed], receive, context.raise_if_stopped)
+        for path in self._entries.keys() - found.keys():
+            if path in wanted or path not in kept:
+                del self._entries[path]
+        self._save(context.workspace)
+        return found
+
+    def _look_up(
+        self, context: Context, wanted: Mapping[str, bool], started: int
+    ) -> tuple[dict[str, FileScan], dict[str, Signature]]:
+        """Return the scans that need no parser, and the signatures of the files that do."""
+        prefix = os.path.join(context.workspace.root, "")
         found: dict[str, FileScan] = {}
-        pending: dict[str, os.stat_result] = {}
+        changed: dict[str, Signature] = {}
 
         @cache
         def is_behind_link(folder: str) -> bool:
-            """Git still lists the tracked files of a folder that has become a link."""
+            # Git still lists the tracked files of a folder that has become a link.
             return bool(folder) and (is_behind_link(parent(folder)) or _is_link(os.lstat(prefix + folder)))
 
         for count, (path, parse) in enumerate(wanted.items()):
@@ -82,38 +112,20 @@ class ScanCache:
             except OSError as error:
                 found[path] = FileScan(problem=f"it could not be read ({error.strerror})")
                 continue
-            entry = self._entries.get(path)
-            unchanged = entry and entry.signature == signature(status) and entry.parsed == parse
-            if entry and unchanged and (entry.settled or self._confirm(prefix, path, entry, started)):
-                found[path] = entry.scan
-            elif problem := _unfit(context.workspace, path, status):
+            if self._is_current(prefix, path, status, parse, started):
+                found[path] = self._entries[path].scan
+            elif problem := _why_unreadable(context.workspace, path, status):
                 found[path] = FileScan(problem=problem)
             else:
-                pending[path] = status
+                changed[path] = signature(status)
+        return found, changed
 
-        def receive(absolute: str, answer: bytes) -> None:
-            path = absolute[len(prefix) :]
-            checksum, *scan = json.loads(answer)
-            found[path] = _scan_from(*scan)
-            mark = signature(pending[path])
-            if checksum != "":
-                self._entries[path] = _Entry(
-                    mark, is_settled(mark, started), wanted[path], checksum, found[path]
-                )
-                self._unsaved += 1
-
-        if pending:
-            if len(pending) > 200:
-                context.progress(f"Parsing {len(pending)} files")
-            parse_all([(prefix + path, wanted[path]) for path in pending], receive, context.raise_if_stopped)
-        for path in self._entries.keys() - found.keys():
-            # Another kind of survey may want it again.
-            if path in wanted or path not in kept:
-                del self._entries[path]
-        self._save(context.workspace)
-        return found
-
-    def _confirm(self, prefix: str, path: str, entry: _Entry, started: int) -> bool:
+    def _is_current(self, prefix: str, path: str, status: os.stat_result, parse: bool, started: int) -> bool:
+        entry = self._entries.get(path)
+        if entry is None or entry.signature != signature(status) or entry.parsed != parse:
+            return False
+        if entry.settled:
+            return True
         try:
             same = digest(read_text(Path(prefix + path)).encode()) == entry.digest
         except OSError:
@@ -124,7 +136,7 @@ class ScanCache:
         return same
 
     def _save(self, workspace: Workspace) -> None:
-        """A running server has all this in memory, so it does not write the whole file for each edit."""
+        # A running server has all this in memory, so it does not write the whole file for each edit.
         due = self._unsaved >= (1 if self._first else _CHANGES_WORTH_SAVING)
         self._first = False
         if due and not workspace.read_only:
@@ -143,7 +155,7 @@ def _link_problem(workspace: Workspace, path: str) -> str:
     return LINK if Path(os.path.realpath(workspace.root / path)).is_relative_to(workspace.root) else LEAVES
 
 
-def _unfit(workspace: Workspace, path: str, status: os.stat_result) -> str | None:
+def _why_unreadable(workspace: Workspace, path: str, status: os.stat_result) -> str | None:
     if _is_link(status):
         return _link_problem(workspace, path)
     if not stat.S_ISREG(status.st_mode):
@@ -154,13 +166,14 @@ def _unfit(workspace: Workspace, path: str, status: os.stat_result) -> str | Non
 
 
 def _scan_from(lines: int, facts: list[Any], problem: str | None) -> FileScan:
+    """Rebuild a scan from JSON. This runs for every import of a workspace, so it is written for speed."""
     references, declarations, generated, test_lines = facts
     used = tuple([Reference(r[0], r[1], r[2], tuple(r[3]), r[4], r[5]) for r in references])
     declared = tuple([Declaration(d[0], d[1], d[2], tuple(d[3])) for d in declarations])
     return FileScan(lines, Facts(used, declared, generated, test_lines), problem)
 
 
-def _load(workspace: Workspace) -> dict[str, _Entry]:
+def _load(workspace: Workspace) -> dict[str, _CachedScan]:
     try:
         version, entries = json.loads(
             workspace.readable(workspace.state(*_CACHE), _LARGEST_CACHE).read_bytes()
@@ -168,7 +181,7 @@ def _load(workspace: Workspace) -> dict[str, _Entry]:
         if version != _version():
             return {}
         return {
-            path: _Entry(tuple(mark), settled, parsed, checksum, _scan_from(*scan))
+            path: _CachedScan(tuple(mark), settled, parsed, checksum, _scan_from(*scan))
             for path, (mark, settled, parsed, checksum, scan) in entries.items()
         }
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError, HexaCoreError):
@@ -177,7 +190,7 @@ def _load(workspace: Workspace) -> dict[str, _Entry]:
 
 @cache
 def _version() -> str:
-    """Changes with the code that the facts come from."""
+    """Return a digest of the code that the facts come from, so that a change to it voids the cache."""
     here = Path(__file__).resolve()
     readers = [*here.parents[1].glob("parsers/syntax/*.py"), *here.parents[1].glob("languages/*/*.py")]
     code = [here, here.with_name("parser_process.py"), *sorted(readers)]

@@ -1,4 +1,4 @@
-"""`hexacore.json`."""
+"""The audit's settings: the `architecture` section of `hexacore.json`, read and validated."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from hexacore.models.audit import RULES
+from hexacore.models.audit import RULES, USUAL_LAYERS
 from hexacore.models.base import Strict, dotted, first_problem, problem
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.parsers.globs import check_size, folded, ignore_matcher, tidy, translate
@@ -27,12 +27,14 @@ _LARGEST, _LONGEST_LIST = 1_000_000, 5000
 
 
 def _refuse_escapes(glob: str) -> None:
-    """In JSON, `src\\tests` holds a tab."""
+    """Refuse control characters, which come from a Windows path: in JSON, `src\\tests` holds a tab."""
     if re.search(r"[\0-\x1f]", glob.strip(" ").rstrip()):
         raise problem(f"{glob!r} holds a control character; write / between folders, not a backslash.")
 
 
 def _glob_with(*placeholders: str) -> AfterValidator:
+    """Return a validator that tidies a glob, in which only these placeholders may occur."""
+
     def check(glob: str) -> str:
         _refuse_escapes(glob)
         if glob.lstrip().startswith("!"):
@@ -63,36 +65,35 @@ def _ignore_pattern(pattern: str) -> str:
     return pattern
 
 
-Name = Annotated[str, AfterValidator(str.strip)]
-Names = Annotated[list[Name], Field(max_length=_LONGEST_LIST)]
+_Name = Annotated[str, AfterValidator(str.strip)]
+_Names = Annotated[list[_Name], Field(max_length=_LONGEST_LIST)]
 _SOME = Field(min_length=1, max_length=_LONGEST_LIST)
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Rank = Annotated[list[Annotated[str, _glob_with()]], _ONE_OR_MORE, _SOME]
-Patterns = Annotated[list[Annotated[str, _glob_with("slice", "layer")]], _ONE_OR_MORE, _SOME]
+_Rank = Annotated[list[Annotated[str, _glob_with()]], _ONE_OR_MORE, _SOME]
+_LayoutGlobs = Annotated[list[Annotated[str, _glob_with("slice", "layer")]], _ONE_OR_MORE, _SOME]
 
 
 class Layer(Strict):
-    depends_on: Names = Field([])
+    depends_on: _Names = Field([])
     public: StrictBool = False
-    aliases: Names = Field([])
+    aliases: _Names = Field([])
 
 
 def _default_layers() -> dict[str, Layer]:
     inner = ["domain", "application"]
+    depends_on = {"domain": [], "application": ["domain"], "infrastructure": inner, "presentation": inner}
     return {
-        "domain": Layer.model_validate({}),
-        "application": Layer.model_validate({"dependsOn": ["domain"], "aliases": ["service"]}),
-        "infrastructure": Layer.model_validate({"dependsOn": inner, "aliases": ["repository"]}),
-        "presentation": Layer.model_validate({"dependsOn": inner, "aliases": ["handler", "router"]}),
+        name: Layer.model_validate({"dependsOn": depends_on[name], "aliases": list(aliases)})
+        for name, aliases in USUAL_LAYERS.items()
     }
 
 
 class Architecture(Strict):
-    composition_slices: Names = Field([])
-    shared_slices: Names = Field(["shared"])
-    layout: Patterns | None = None
+    composition_slices: _Names = Field([])
+    shared_slices: _Names = Field(["shared"])
+    layout: _LayoutGlobs | None = None
     layers: dict[str, Layer] = Field(default_factory=_default_layers, max_length=_LONGEST_LIST)
-    order: list[Rank] = Field([], max_length=_LONGEST_LIST)
+    order: list[_Rank] = Field([], max_length=_LONGEST_LIST)
     severity: dict[str, Literal["error", "warning", "off"]] = Field({})
     ignore: list[Annotated[str, AfterValidator(_ignore_pattern)]] = Field([], max_length=_LONGEST_LIST)
     max_file_lines: StrictInt = Field(250, ge=1)
@@ -103,13 +104,7 @@ class Architecture(Strict):
         for rule in self.severity:
             if rule not in RULES:
                 raise problem(unknown("rule", rule, RULES), "severity", rule)
-        owners: dict[str, str] = {}
-        for name, layer in self.layers.items():
-            for spelling in (name, *layer.aliases):
-                if not spelling or re.search(r"[/\\*]|^\s|\s$", spelling):
-                    raise problem(f"{spelling!r} is not the name of a folder or a file.", "layers", name)
-                if (owner := owners.setdefault(folded(spelling), name)) != name:
-                    raise problem(f"{spelling!r} already means the layer {owner!r}.", "layers", name)
+        owners = self._layers_by_spelling()
         for name, layer in self.layers.items():
             for other in layer.depends_on:
                 if folded(other) not in owners:
@@ -117,8 +112,18 @@ class Architecture(Strict):
             layer.depends_on = [owners[folded(other)] for other in layer.depends_on]
         return self
 
+    def _layers_by_spelling(self) -> dict[str, str]:
+        owners: dict[str, str] = {}
+        for name, layer in self.layers.items():
+            for spelling in (name, *layer.aliases):
+                if not spelling or re.search(r"[/\\*]|^\s|\s$", spelling):
+                    raise problem(f"{spelling!r} is not the name of a folder or a file.", "layers", name)
+                if (owner := owners.setdefault(folded(spelling), name)) != name:
+                    raise problem(f"{spelling!r} already means the layer {owner!r}.", "layers", name)
+        return owners
 
-class _File(Strict):
+
+class _SettingsFile(Strict):
     schema_address: str | None = Field(None, alias="$schema")
     architecture: Architecture = Field(default_factory=lambda: Architecture.model_validate({}))
 
@@ -131,6 +136,7 @@ class _File(Strict):
 
 
 def load_settings(workspace: Workspace) -> Architecture:
+    """Return the workspace's settings, or the defaults if it has no `hexacore.json`."""
     path = workspace.resolve(SETTINGS_FILE)
     if (workspace.root / SETTINGS_FILE).is_symlink() or path.exists():
         return _parse(workspace.read_text(path, _LARGEST))
@@ -142,7 +148,7 @@ def _parse(text: str) -> Architecture:
     if "\0" in text:
         raise HexaCoreError(f"{SETTINGS_FILE} is UTF-16 or binary; save it as UTF-8.")
     try:
-        return _File.model_validate(parse_json(text, unique=True)).architecture
+        return _SettingsFile.model_validate(parse_json(text, unique=True)).architecture
     except ValidationError as error:
         path, message = first_problem(error)
         raise HexaCoreError(": ".join(filter(None, (SETTINGS_FILE, dotted(path), message)))) from None

@@ -1,6 +1,5 @@
 """Both sides of each changed file, outlined in the parser processes."""
 
-import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -9,9 +8,9 @@ from functools import cache, cached_property
 
 from pydantic import TypeAdapter
 
-from hexacore.audit.inventory import language_of as audited_language
+from hexacore.audit.inventory import has_generated_name
 from hexacore.audit.parser_pool import Job, parse_all
-from hexacore.audit.parser_process import digest, says_generated
+from hexacore.audit.parser_process import ParserAnswer, digest, says_generated
 from hexacore.audit.scans import MOST_BYTES
 from hexacore.judge.config_files import config_file_of
 from hexacore.judge.file_kind import FileKind, kind_of, language_of
@@ -19,7 +18,7 @@ from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FileChange
 from hexacore.parsers.outlines.outline import Outline
 from hexacore.parsers.splicing import normalised
-from hexacore.parsers.syntax import is_binary, suffix_of
+from hexacore.parsers.syntax import is_binary
 from hexacore.workspace.checkpoints.trees import original_size
 from hexacore.workspace.context import Context
 
@@ -67,9 +66,7 @@ class ChangedFile:
         return self.place in ("test", "helper")
 
     def is_generated(self, version: FileVersion) -> bool:
-        language = audited_language(suffix_of(self.path))
-        by_name = language is not None and self.path.endswith(language.generated_endings)
-        return version.exists and (by_name or says_generated(version.text))
+        return version.exists and (has_generated_name(self.path) or says_generated(version.text))
 
     @property
     def first_difference(self) -> int:
@@ -125,8 +122,8 @@ def read_outlines(
                 waiting.setdefault(key, []).append(version)
                 jobs.append((key, (edit.path, name, version.text.replace("\0", " "))))
 
-    def receive(key: str, answer: bytes) -> None:
-        _, _, found, problem = json.loads(answer)
+    def receive(key: str, answer: ParserAnswer) -> None:
+        found, problem = answer.content, answer.problem
         outline = Outline(problem=problem) if problem else _adapter().validate_python(found)
         for version in waiting[key]:
             version.outline = outline

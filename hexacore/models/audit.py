@@ -1,4 +1,4 @@
-"""What the architecture audit reports."""
+"""The results of the architecture audit, and the names of its rules and usual layers."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -21,6 +21,13 @@ RULES = {
     LENGTH: "A source file has more lines than maxFileLines.",
     NO_SLICES: "No file matches the layout, so no dependency was checked.",
 }
+USUAL_LAYERS = {
+    "domain": (),
+    "application": ("service",),
+    "infrastructure": ("repository",),
+    "presentation": ("handler", "router"),
+}
+"""The layers of a workspace that defines none, each with its other names."""
 
 
 class Violation(Model):

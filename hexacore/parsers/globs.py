@@ -1,4 +1,4 @@
-"""The globs of `layout` and `order`, and the .gitignore patterns of `ignore` and the stack catalog."""
+"""Path patterns: the globs of `layout` and `order`, and lists of .gitignore patterns."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -8,26 +8,25 @@ from unicodedata import normalize
 from hexacore.models.errors import unknown
 
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\?|\{[^{}]*\}|[^*?{}/]+|.")
-_PLAIN = re.compile(r"(\*?)([^*?\[\]\\/!# ]+)(/?)")
+_ENDING = re.compile(r"\*[^*?\[\]\\/!# ]+")
 # Each further wildcard multiplies the time that a path which nearly matches takes.
 _LONGEST, _MOST_WILDCARDS = 500, 8
 
 
 def folded(name: str) -> str:
-    """Equal for names that differ in letter case, or in how their accents are encoded."""
+    """Return a form that is equal for names which differ only in case, or in how accents are encoded."""
     return normalize("NFC", name).lower()
 
 
 def check_size(glob: str) -> None:
-    if (
-        len(glob) > _LONGEST
-        or len(re.findall(r"\*+", re.sub(r"\{[^{}]*,[^{}]*\}", "*", glob))) > _MOST_WILDCARDS
-    ):
+    """Raise ValueError for a glob that could take too long to match."""
+    wildcards = re.findall(r"\*+", re.sub(r"\{[^{}]*,[^{}]*\}", "*", glob))
+    if len(glob) > _LONGEST or len(wildcards) > _MOST_WILDCARDS:
         raise ValueError(f"a glob may have {_LONGEST} characters and {_MOST_WILDCARDS} wildcards; split it.")
 
 
 def tidy(glob: str) -> str:
-    """The usual spelling of a glob. One that ends in a folder's name means all that is in the folder."""
+    """Return the usual spelling of a glob. One that ends in a folder's name means all that is in it."""
     parts = [part for part in glob.strip().replace("\\", "/").split("/") if part not in ("", ".")]
     if ".." in parts or not parts or re.fullmatch("[A-Za-z]:", parts[0]):
         raise ValueError("name a folder inside the workspace, such as src/modules/{slice}/**.")
@@ -38,57 +37,67 @@ def tidy(glob: str) -> str:
 
 
 def readings(glob: str) -> list[str]:
-    """`src/Shop.Domain` looks like a file's name, and may be a folder's."""
+    """Return what a tidied glob may mean: `src/Shop.Domain` looks like a file, and may be a folder."""
     return [glob] if "*" in glob.rpartition("/")[2] else [glob, f"{glob}/**"]
 
 
 def literal(text: str) -> str:
-    """A regular expression for a text, however its accents are encoded."""
-    forms = ((one, normalize("NFD", one)) for one in normalize("NFC", text))
+    """Return a regular expression for a text, however its accents are encoded."""
+    forms = ((letter, normalize("NFD", letter)) for letter in normalize("NFC", text))
     return "".join(
-        re.escape(one) if one == apart else f"(?:{one}|{re.escape(apart)})" for one, apart in forms
+        re.escape(letter) if letter == apart else f"(?:{letter}|{re.escape(apart)})"
+        for letter, apart in forms
     )
 
 
 def translate(glob: str, placeholders: Mapping[str, str], *, any_case: bool = False) -> str:
-    """A regular expression. Each placeholder is a group of its name, and a closing `**` is `rest`.
+    """Return a glob as a regular expression. A placeholder is a group of its name, and a last `**` is `rest`.
 
     `any_case` is for whole names only, so that `*Test.cs` leaves `Contest.cs` alone.
     """
     check_size(glob)
-    pieces = []
+    pieces: list[str] = []
     for found in _TOKEN.finditer(glob):
         token, (start, end) = found[0], found.span()
-        name = token[1:-1]
-        flags = "i" if any_case and {glob[start - 1 : start], glob[end : end + 1]} <= {"", "/"} else ""
-        if token == "**/":
-            pieces.append("(?:[^/]+/)*?")
-        elif token == "**" and end == len(glob):
-            pieces.append("(?P<rest>.+)")
-        elif token[0] in "*?":
-            pieces.append("[^/]" if token == "?" else "[^/]*")
+        is_whole_name = {glob[start - 1 : start], glob[end : end + 1]} <= {"", "/"}
+        if token[0] in "*?":
+            pieces.append(_wildcard(token, is_last=end == len(glob)))
         elif token in "{}":
             raise ValueError(f"the braces in {glob!r} don't pair up.")
-        elif token[0] != "{":
-            pieces.append(f"(?i:{literal(token)})" if flags else literal(token))
-        elif "," in name:
-            choices = (translate(one.strip(), {}, any_case=bool(flags)) for one in name.split(","))
-            pieces.append(f"(?:{'|'.join(choices).replace('?P<rest>', '?:')})")
-        elif name not in placeholders:
-            raise ValueError(unknown("placeholder", name, placeholders))
-        elif any(piece.startswith(f"(?P<{name}>") for piece in pieces):
-            pieces.append(f"(?P={name})")
+        elif token[0] == "{" and "," not in token:
+            pieces.append(_placeholder(token[1:-1], placeholders, pieces))
         else:
-            pieces.append(f"(?P<{name}>{placeholders[name]})")
+            pieces.append(_text_or_choices(token, any_case and is_whole_name))
     return "".join(pieces)
 
 
+def _wildcard(token: str, is_last: bool) -> str:
+    if token == "**" and is_last:
+        return "(?P<rest>.+)"
+    return {"**/": "(?:[^/]+/)*?", "?": "[^/]"}.get(token, "[^/]*")
+
+
+def _placeholder(name: str, placeholders: Mapping[str, str], earlier: list[str]) -> str:
+    if name not in placeholders:
+        raise ValueError(unknown("placeholder", name, placeholders))
+    is_repeated = any(piece.startswith(f"(?P<{name}>") for piece in earlier)
+    return f"(?P={name})" if is_repeated else f"(?P<{name}>{placeholders[name]})"
+
+
+def _text_or_choices(token: str, any_case: bool) -> str:
+    if token[0] != "{":
+        return f"(?i:{literal(token)})" if any_case else literal(token)
+    choices = (translate(choice.strip(), {}, any_case=any_case) for choice in token[1:-1].split(","))
+    return f"(?:{'|'.join(choices).replace('?P<rest>', '?:')})"
+
+
 def ignore_matcher(patterns: Iterable[str]) -> Callable[[str], object]:
-    """For `ignore`, whose names match as those of `layout` do."""
+    """Return a matcher for the audit's `ignore`, whose whole names match in any case, as in `layout`."""
 
     def in_any_case(name: str) -> str:
         letters = (
-            f"[{one}{one.swapcase()}]" if one.isalpha() and len(one.swapcase()) == 1 else one for one in name
+            f"[{char}{char.swapcase()}]" if char.isalpha() and len(char.swapcase()) == 1 else char
+            for char in name
         )
         return name if re.search(r"[*?\[\\]", name) else "".join(letters)
 
@@ -99,17 +108,13 @@ def ignore_matcher(patterns: Iterable[str]) -> Callable[[str], object]:
 
 @lru_cache(maxsize=256)
 def gitignore_matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    """Whether a path matches. Lists of plain names and endings, which most are, become one expression."""
-    plain = [match for pattern in patterns if (match := _PLAIN.fullmatch(pattern))]
-    if len(plain) == len(patterns):
-        if all(star and not folder for star, _, folder in (match.groups() for match in plain)):
-            endings = tuple(match[2] for match in plain)
-            return lambda path: path.endswith(endings)
-        choices = (
-            ("" if match[1] else "(?<![^/])") + re.escape(match[2]) + ("/" if match[3] else "(?![^/])")
-            for match in plain
-        )
-        return re.compile("|".join(choices)).search
-    from pathspec import GitIgnoreSpec
+    """Return a test of whether a path matches these .gitignore patterns.
+
+    A list of nothing but endings, such as `*.js`, names files alone, and so leaves out `chart.js/README.md`.
+    """
+    if all(map(_ENDING.fullmatch, patterns)):
+        endings = tuple(pattern.removeprefix("*") for pattern in patterns)
+        return lambda path: path.endswith(endings)
+    from pathspec import GitIgnoreSpec  # Kept out of start-up.
 
     return GitIgnoreSpec.from_lines(patterns).match_file

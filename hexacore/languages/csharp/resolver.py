@@ -11,22 +11,18 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from hexacore.audit.settings import Architecture
 from hexacore.languages.base.codebase import Codebase, parent
 from hexacore.languages.base.imports import Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.languages.csharp.declarations import inside
 from hexacore.languages.csharp.symbols import Symbols, outwards
+from hexacore.models.audit import USUAL_LAYERS
 
 _GENERATED = (".g.cs", ".g.i.cs", ".generated.cs", ".Generated.cs", ".Designer.cs", ".designer.cs")
 
 _DIRECTIVES = ("using", "static", "alias")
 _LIBRARY_WORDS = frozenset({"Async", "By", "If", "Or", "To", "Try"})
-_LAYER_FILES = {
-    f"{spelling.lower()}.cs"
-    for name, one in Architecture.model_validate({}).layers.items()
-    for spelling in (name, *one.aliases)
-}
+_LAYER_FILES = {f"{word}.cs" for layer, aliases in USUAL_LAYERS.items() for word in (layer, *aliases)}
 
 
 class _Symbol(NamedTuple):

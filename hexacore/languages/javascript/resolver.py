@@ -119,4 +119,6 @@ class _View:
         return None
 
 
-RESOLVER = ResolverSpec(create=JavaScriptResolver, generated_endings=_GENERATED, needs_declarations=False)
+RESOLVER = ResolverSpec(
+    create=JavaScriptResolver, generated_endings=_GENERATED, needs_declarations=False, folder_module="index"
+)

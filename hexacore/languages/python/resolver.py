@@ -172,7 +172,5 @@ class PythonResolver(Resolver):
 
 
 RESOLVER = ResolverSpec(
-    create=PythonResolver,
-    generated_endings=_GENERATED,
-    needs_declarations=False,
+    create=PythonResolver, generated_endings=_GENERATED, needs_declarations=False, folder_module="__init__"
 )

@@ -206,4 +206,4 @@ def _hides_module(module: Module, name: str, user: Module) -> bool:
     return has_twin and ("private", name) in module.marks and module not in user.lineage()
 
 
-RESOLVER = ResolverSpec(create=RustResolver, place=place)
+RESOLVER = ResolverSpec(create=RustResolver, place=place, folder_module="mod")
