@@ -97,18 +97,8 @@ def test_the_audit_loads_neither_prefect_nor_mcp_nor_a_grammar(scratch):
 
 
 def test_hexacores_own_settings_forbid_every_upward_import(scratch):
-    order = [
-        "cli",
-        "server",
-        "tools",
-        "flows",
-        "tasks",
-        "analysis",
-        "memory",
-        "workspace",
-        "parsers",
-        "models",
-    ]
+    order = ["cli", "server", "tools", "setup", "flows", "tasks", "memory", "judge", "audit", "copies"]
+    order += ["languages", "workspace", "parsers", "models"]
     packages = {path.relative_to(REPOSITORY).parts[1] for path in REPOSITORY.glob("hexacore/*/**/*.py")}
     assert packages <= {*order, "templates", "support"}
     configure(scratch, **json.loads((REPOSITORY / "hexacore.json").read_text())["architecture"])
