@@ -1,4 +1,4 @@
-"""Keeping the user's own Prefect settings, and the workspace's files, away from our Prefect.
+"""Isolating our Prefect from the user's own Prefect settings, and from the workspace's files.
 
 On import and whenever it builds its settings, Prefect reads `.env`, `prefect.toml` and `pyproject.toml` from
 the working directory, and crashes on a malformed one. There is no switch for that, so the process moves to an
@@ -33,7 +33,7 @@ _isolated = False
 
 
 def isolate_prefect(settings: dict[str, str] = _CLIENT_SETTINGS) -> None:
-    """Call this before Prefect is imported."""
+    """Move to an empty directory and replace all `PREFECT_` variables. Call it before importing Prefect."""
     global _isolated
     with _lock:
         user_env.freeze()

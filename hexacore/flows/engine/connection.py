@@ -15,7 +15,7 @@ _CLOUD_FORM = "https://api.prefect.cloud/api/accounts/ID/workspaces/ID"
 @dataclass(frozen=True)
 class Connection:
     url: str
-    """Of the UI. It never holds credentials."""
+    """The UI's address. It never holds credentials."""
     credentials: str | None = field(repr=False)
     """`user:password`, or Prefect Cloud's API key."""
     lease: Lease | None = field(default=None, compare=False)
@@ -35,7 +35,7 @@ class Connection:
         return f"{self.runs_url}/flow-run/{flow_run_id}"
 
     def is_gone(self) -> bool:
-        """Known only of the embedded engine, whose port may be another program's by now."""
+        """Return whether the embedded engine has ended or moved, so that its port may be another's."""
         if self.lease is None:
             return False
         record = read_record()
@@ -43,19 +43,15 @@ class Connection:
 
 
 def external_connection() -> Connection | None:
-    """The server that the environment names. No message quotes the value, which may hold a password."""
+    """Return the server that the environment names. No message quotes the URL, which may hold a password."""
     if not (named := os.environ.get("HEXACORE_ENGINE_URL", "").strip()):
         return None
-    try:
-        parts = urlsplit(named)
-        is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_url = False
-    if not is_url or parts.query or parts.fragment or "@" in parts.path or re.search(r"\s", named):
+    if not _is_api_url(named):
         raise HexaCoreError(
             "HEXACORE_ENGINE_URL is not the URL of an API; write it as http://host:4200/api or "
             f"{_CLOUD_FORM}, with any credentials in HEXACORE_ENGINE_AUTH."
         )
+    parts = urlsplit(named)
     user, _, host = parts.netloc.rpartition("@")
     credentials = os.environ.get("HEXACORE_ENGINE_AUTH", "").strip() or unquote(user) or None
     url = f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
@@ -67,3 +63,12 @@ def external_connection() -> Connection | None:
     if parts.hostname in ("api.prefect.cloud", "app.prefect.cloud"):
         raise HexaCoreError(f"HEXACORE_ENGINE_URL names no workspace's API; write it as {_CLOUD_FORM}.")
     return Connection(url.removesuffix("/api"), credentials)
+
+
+def _is_api_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        has_address = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return has_address and not (parts.query or parts.fragment or "@" in parts.path or re.search(r"\s", text))

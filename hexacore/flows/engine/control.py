@@ -47,7 +47,7 @@ class EngineStatus(Result):
 
 @contextmanager
 def connected(context: Context) -> Iterator[Connection]:
-    """The engine to report to. An embedded one is started if need be, and stays up during the block."""
+    """Yield the engine to report to. An embedded one is started if need be, and stays up in the block."""
     if external := checked_external():
         yield external
         return
@@ -63,7 +63,7 @@ def connected(context: Context) -> Iterator[Connection]:
 
 
 def checked_external() -> Connection | None:
-    """The server that the environment names, once it has answered."""
+    """Return the server that the environment names, once it has answered."""
     if external := external_connection():
         from hexacore.flows.engine.reachability import check_reachable
 
@@ -72,16 +72,17 @@ def checked_external() -> Connection | None:
 
 
 def reconnected(failed: Connection, context: Context) -> Connection:
-    """After the embedded engine has failed to take a run. It is replaced unless another run is using it."""
+    """Connect again after the embedded engine has failed, restarting it unless another run is using it."""
     with locked(state.control_lock(), context.raise_if_stopped):
         others = [lease for lease in state.leases() if lease.alive and lease.run_id != context.run_id]
         if not others and (record := state.read_record()):
-            _end(record)
+            _terminate(record)
         record, notice = _ensure_running(context.progress, context.raise_if_stopped)
     return Connection(record.url, state.credentials(), failed.lease, notice=notice or failed.notice)
 
 
 def start(progress: Callable[[str], None]) -> EngineStatus:
+    """Start the engine, and keep it up even when it is idle."""
     with locked(state.control_lock()):
         _, notice = _ensure_running(progress, lambda: None)
         state.keep_marker().touch()
@@ -92,12 +93,12 @@ def stop() -> EngineStatus:
     with locked(state.control_lock()):
         state.keep_marker().unlink(missing_ok=True)
         if record := state.read_record():
-            _end(record)
+            _terminate(record)
     return status()
 
 
 def status() -> EngineStatus:
-    from hexacore.flows.engine.schedule import described
+    from hexacore.flows.engine.schedule import describe_schedule
 
     record = state.read_record()
     live = record if record and record.alive else None
@@ -108,13 +109,13 @@ def status() -> EngineStatus:
         version=live.version if live else None,
         active_runs=sum(lease.alive for lease in state.leases()),
         log_file=str(state.log_file()),
-        maintenance=described(),
+        maintenance=describe_schedule(),
         reports_to=external.api_url if (external := external_connection()) else None,
     )
 
 
 def login_link(progress: Callable[[str], None], path: str) -> tuple[str, str | None]:
-    """A link that signs a browser in and lands on `path`, and any notice. It works once, for a minute."""
+    """Return a link that signs a browser in at `path`, and any notice. It works once, for a minute."""
     with locked(state.control_lock()):
         record, notice = _ensure_running(progress, lambda: None)
     ticket = _request(record, "/hexacore/login", 30, path.encode()).decode()
@@ -124,29 +125,18 @@ def login_link(progress: Callable[[str], None], path: str) -> tuple[str, str | N
 def _ensure_running(
     progress: Callable[[str], None], raise_if_stopped: Callable[[], None]
 ) -> tuple[EngineRecord, str | None]:
-    """The engine, and what the user should know of its start."""
+    """Return the engine, started if need be, and what the user should know of its start."""
     earlier, damaged = state.read_record(), False
     if earlier and earlier.alive:
-        busy = any(lease.alive for lease in state.leases())
-        outdated = tuple(map(Version, (earlier.version, earlier.prefect_version))) < tuple(
-            map(Version, state.own_versions())
-        )
-        # It may still be starting, because its starter was cancelled.
-        patience = _START_SECONDS if earlier.starting else _ANSWER_SECONDS
-        healthy = (busy or not outdated) and _healthy(lambda: earlier.alive, patience, raise_if_stopped)
+        healthy = _reusable(earlier, raise_if_stopped)
         if healthy and not (damaged := database.is_damaged(in_use=True)):
             return healthy, None
-        _end(earlier)
+        _terminate(earlier)
 
     progress("Starting the engine")
     # An engine whose record was lost is still using the database, and is about to save its record again.
-    notices = [database.set_aside()] if earlier and (damaged or database.is_damaged(in_use=False)) else []
-    started = _start(raise_if_stopped)
-    if started is None and not notices and database.is_damaged(in_use=False):
-        notices.append(database.set_aside())
-        started = _start(raise_if_stopped)
-    if started is None:
-        raise HexaCoreError(f"The engine did not start; the reason is in {state.log_file()}.")
+    damaged = earlier is not None and (damaged or database.is_damaged(in_use=False))
+    started, notices = _start_with_sound_database(damaged, raise_if_stopped)
     if earlier and earlier.port != started.port:
         notices.append(
             f"Another program has taken the engine's port {earlier.port}, so it moved to {started.url}; "
@@ -155,12 +145,38 @@ def _ensure_running(
     return started, " ".join(notices) or None
 
 
+def _reusable(record: EngineRecord, raise_if_stopped: Callable[[], None]) -> EngineRecord | None:
+    """Return a live engine's record once it answers. An older version is reused only while it is busy."""
+    is_busy = any(lease.alive for lease in state.leases())
+    versions = (record.version, record.prefect_version)
+    is_outdated = tuple(map(Version, versions)) < tuple(map(Version, state.own_versions()))
+    if is_outdated and not is_busy:
+        return None
+    # It may still be starting, because its starter was cancelled.
+    patience = _START_SECONDS if record.starting else _ANSWER_SECONDS
+    return _await_healthy(lambda: record.alive, patience, raise_if_stopped)
+
+
+def _start_with_sound_database(
+    is_damaged: bool, raise_if_stopped: Callable[[], None]
+) -> tuple[EngineRecord, list[str]]:
+    """Start an engine, setting aside a database that is damaged or turns out to be. Return any notices."""
+    notices = [database.set_aside()] if is_damaged else []
+    started = _start(raise_if_stopped)
+    if started is None and not is_damaged and database.is_damaged(in_use=False):
+        notices.append(database.set_aside())
+        started = _start(raise_if_stopped)
+    if started is None:
+        raise HexaCoreError(f"The engine did not start; the reason is in {state.log_file()}.")
+    return started, notices
+
+
 def _start(raise_if_stopped: Callable[[], None]) -> EngineRecord | None:
     """Start an engine, and return the record of the one that answers. None if none does."""
     process = _spawn()
     spawned_at = start_time(process.pid)
     threading.Thread(target=process.wait, name="engine-reaper", daemon=True).start()
-    started = _healthy(lambda: process.poll() is None, _START_SECONDS, raise_if_stopped)
+    started = _await_healthy(lambda: process.poll() is None, _START_SECONDS, raise_if_stopped)
     # An older engine may answer, whose record had been lost. Ours would then wait for its lock, and come
     # alive if that engine were stopped. Process ids can't tell, since Windows starts Python by a launcher.
     if started is None or started.process_started < spawned_at - _CLOCK_TICK_SECONDS:
@@ -186,7 +202,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         )
 
 
-def _healthy(
+def _await_healthy(
     alive: Callable[[], bool], seconds: float, raise_if_stopped: Callable[[], None]
 ) -> EngineRecord | None:
     deadline = time.monotonic() + seconds
@@ -203,7 +219,7 @@ def _healthy(
     return None
 
 
-def _end(record: EngineRecord) -> None:
+def _terminate(record: EngineRecord) -> None:
     for end in (psutil.Process.terminate, psutil.Process.kill):
         deadline = time.monotonic() + _STOP_SECONDS
         with suppress(psutil.NoSuchProcess):
@@ -214,7 +230,7 @@ def _end(record: EngineRecord) -> None:
 
 
 def _request(record: EngineRecord, path: str, timeout: float, body: bytes | None = None) -> bytes:
-    """`http.client`, because it knows nothing of the user's proxy."""
+    """Send a request to the engine, with `http.client`, which knows nothing of the user's proxy."""
     secret = base64.b64encode(state.credentials().encode()).decode()
     with closing(HTTPConnection("127.0.0.1", record.port, timeout=timeout)) as connection:
         connection.request("POST" if body else "GET", path, body, {"Authorization": f"Basic {secret}"})

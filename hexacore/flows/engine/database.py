@@ -1,4 +1,4 @@
-"""Telling that the engine's database is damaged, and setting it aside. It holds only the UI's history."""
+"""Detecting damage to the engine's database, and setting it aside. It holds only the UI's history."""
 
 import sqlite3
 import struct
@@ -18,15 +18,16 @@ def path() -> Path:
 
 
 def is_damaged(*, in_use: bool) -> bool:
-    """One in use is asked about before every flow, so it is read through only if it looks cut short.
+    """Return whether the database is damaged.
 
-    Not for the engine's own process, where closing the file would give up SQLite's locks on it.
+    One in use is checked before every flow, so it is read through only if it looks cut short. The engine's
+    own process must not call this, since closing the file would give up SQLite's locks on it.
     """
     if not path().exists():
         return in_use
     with path().open("rb") as file:
         header = file.read(_HEADER.size)
-    if _verdict().exists() or len(header) < _HEADER.size or not header.startswith(_MAGIC):
+    if _damage_marker().exists() or len(header) < _HEADER.size or not header.startswith(_MAGIC):
         return True
     _, page_size, pages = _HEADER.unpack(header)
     if in_use and path().stat().st_size >= page_size * pages:
@@ -39,7 +40,7 @@ def is_damaged(*, in_use: bool) -> bool:
 
 
 def shows_damage(error: BaseException | None, *, migrating: bool = False) -> bool:
-    """Also when SQLAlchemy has wrapped the error. A full disk or a lock is no damage.
+    """Return whether an error means damage, even if SQLAlchemy wrapped it. A full disk or a lock is none.
 
     A migration fails on what an interrupted one has left, or on what a newer Prefect has written.
     """
@@ -53,24 +54,24 @@ def shows_damage(error: BaseException | None, *, migrating: bool = False) -> boo
     return name.startswith(_DAMAGE)
 
 
-def condemn() -> None:
-    """The engine's word to whoever starts the next one."""
-    _verdict().touch()
+def mark_damaged() -> None:
+    """Tell the process that starts the next engine to set the database aside."""
+    _damage_marker().touch()
 
 
 def set_aside() -> str:
-    """Returns what to tell the user. Only the last damaged one is kept."""
+    """Move the database away, and return what to tell the user. Only the last damaged one is kept."""
     kept = path().with_name("prefect.db.damaged")
     for journal in ("-wal", "-shm", "-journal"):
         path().with_name(path().name + journal).unlink(missing_ok=True)
     with suppress(FileNotFoundError):
         path().replace(kept)
-    _verdict().unlink(missing_ok=True)
+    _damage_marker().unlink(missing_ok=True)
     return (
         f"The engine's database was damaged, so the UI's history starts again (the old file is {kept}); "
         "your files, plans, runs and checkpoints are untouched."
     )
 
 
-def _verdict() -> Path:
+def _damage_marker() -> Path:
     return engine_home() / "damaged"

@@ -1,4 +1,8 @@
-"""What stands in front of Prefect's server: who may reach it, signing in, and SQLite's failures."""
+"""The ASGI middleware in front of Prefect's server.
+
+It refuses foreign hosts and origins, signs browsers in, retries requests that meet a locked database, and
+notices a damaged one.
+"""
 
 import asyncio
 import base64
@@ -18,7 +22,7 @@ from hexacore.flows.engine import database
 TICKET_SECONDS = 60
 # On the engine's requests to itself, which must not keep it from being idle.
 CHORE_HEADER = "x-hexacore-chore"
-_REPLAYS = 50
+_RETRIES = 50
 # Whatever text a run shows, its page loads nothing from elsewhere and can't be framed.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
 
@@ -34,7 +38,7 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._living(scope, receive, send)
+            await self._lifespan(scope, receive, send)
         elif not self._is_local(Headers(scope=scope)):
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 1008})
@@ -49,23 +53,23 @@ class Gate:
             if scope["path"] == "/hexacore/login":
                 await (await self._login(request))(scope, receive, send)
             else:
-                await self._replaying(request, send)
+                await self._forward_with_retries(request, send)
 
-    async def _living(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await self._app(scope, receive, send)
         except Exception as error:
             if database.shows_damage(error, migrating=True):
-                database.condemn()
+                database.mark_damaged()
             raise
 
     def _is_local(self, headers: Headers) -> bool:
-        """A web page can reach loopback through DNS rebinding or a plain request; both show in these."""
+        """Check Host and Origin, since a web page can reach loopback by DNS rebinding or a plain request."""
         host = headers.get("host")
         return host in self._hosts and headers.get("origin", f"http://{host}") == f"http://{host}"
 
     async def _login(self, request: Request) -> Response:
-        """POST with the password gives a ticket; GET trades it. So the password is never in a URL."""
+        """Sign in with no password in a URL: a POST with the password gets a ticket, and a GET uses it."""
         now = time.monotonic()
         self._tickets = {ticket: entry for ticket, entry in self._tickets.items() if entry[0] > now}
         if request.method == "POST":
@@ -86,15 +90,16 @@ class Gate:
         )
         return HTMLResponse(f"<script>{script}</script>", headers={"Cache-Control": "no-store"})
 
-    async def _replaying(self, request: Request, send: Send) -> None:
-        """A locked database answers 503, upon which a client would back off for seconds. Try again here."""
+    async def _forward_with_retries(self, request: Request, send: Send) -> None:
+        """Retry here while a locked database answers 503, upon which a client would wait for seconds."""
         body = await request.body()
-        for replays_left in range(_REPLAYS, -1, -1):
-            if await self._answered(request, body, send, may_refuse=replays_left > 0):
+        for retries_left in range(_RETRIES, -1, -1):
+            if await self._forward(request, body, send, may_retry=retries_left > 0):
                 return
             await asyncio.sleep(random.uniform(0.02, 0.08))
 
-    async def _answered(self, request: Request, body: bytes, send: Send, *, may_refuse: bool) -> bool:
+    async def _forward(self, request: Request, body: bytes, send: Send, *, may_retry: bool) -> bool:
+        """Pass the request to Prefect. Return False if its 503 was held back, for a retry."""
         unread: list[Message] = [{"type": "http.request", "body": body}]
         busy = False
 
@@ -104,7 +109,7 @@ class Gate:
         async def forward(message: Message) -> None:
             nonlocal busy
             if message["type"] == "http.response.start":
-                busy = may_refuse and message["status"] == 503
+                busy = may_retry and message["status"] == 503
                 MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
             if not busy:
                 await send(message)
@@ -114,7 +119,7 @@ class Gate:
         except Exception as error:
             # Starlette raises the database's error after it has sent the 503.
             if database.shows_damage(error):
-                database.condemn()
+                database.mark_damaged()
                 self.found_damage = True
                 raise
             if not busy:

@@ -1,4 +1,4 @@
-"""The engine's own chores: closing runs that could not close themselves, and leaving when nobody needs it."""
+"""A thread of the engine that closes the runs of dead processes, and stops the engine when it is idle."""
 
 import logging
 import os
@@ -30,10 +30,10 @@ _CRASH = state.Ending(
 )
 
 
-def keep_house(
+def run_janitor(
     server: uvicorn.Server, gate: Gate, record: state.EngineRecord, caught_up: threading.Event
 ) -> None:
-    """The engine is not idle before it has `caught_up` on a missed night."""
+    """Do the chores until the engine must stop. It is not idle before it has `caught_up` on maintenance."""
     idle_limit = float(os.environ.get("HEXACORE_ENGINE_IDLE_SECONDS") or 2 * 3600)
     lock = FileLock(state.control_lock(), timeout=0)
     password, credentials = state.engine_home() / "password", state.credentials()
@@ -43,21 +43,15 @@ def keep_house(
             if not password.exists() or password.read_text(encoding="utf-8").strip() != credentials:
                 break
             record.starting = not server.started
-            saved = state.read_record()
-            if saved is None or (saved.pid, saved.starting) != (record.pid, record.starting):
-                state.save_record(record)
+            _save_if_changed(record)
             if not caught_up.is_set():
                 gate.last_used = time.monotonic()
             for lease in state.leases():
                 gate.last_used = time.monotonic()
                 if not lease.alive:
-                    _close(lease)
-            if time.monotonic() - gate.last_used > idle_limit and not state.keep_marker().exists():
-                with suppress(Timeout):
-                    lock.acquire()
-                    if not state.leases():
-                        break
-                    lock.release()
+                    _close_abandoned_run(lease)
+            if time.monotonic() - gate.last_used > idle_limit and _lock_for_leaving(lock):
+                break
         except Exception:
             logging.getLogger(__name__).exception("A chore failed and will be tried again")
         time.sleep(_ROUND_SECONDS)
@@ -66,17 +60,34 @@ def keep_house(
     time.sleep(3600)
 
 
-def _close(lease: state.Lease) -> None:
+def _save_if_changed(record: state.EngineRecord) -> None:
+    saved = state.read_record()
+    if saved is None or (saved.pid, saved.starting) != (record.pid, record.starting):
+        state.save_record(record)
+
+
+def _lock_for_leaving(lock: FileLock) -> bool:
+    """Take the control lock and return True, unless the user or a run still wants the engine."""
+    if not state.keep_marker().exists():
+        with suppress(Timeout):
+            lock.acquire()
+            if not state.leases():
+                return True
+            lock.release()
+    return False
+
+
+def _close_abandoned_run(lease: state.Lease) -> None:
     if lease.ending is None:
         end_processes_of(lease.run_id)
     if lease.flow_run_id:
         time.sleep(_SETTLE_SECONDS)
         with suppress(ObjectNotFound), get_client(sync_client=True) as client:
-            _conclude(client, client.read_flow_run(UUID(lease.flow_run_id)), lease.ending or _CRASH)
+            _finalise(client, client.read_flow_run(UUID(lease.flow_run_id)), lease.ending or _CRASH)
     lease.path.unlink(missing_ok=True)
 
 
-def _conclude(client: SyncPrefectClient, flow_run: FlowRun, ending: state.Ending) -> None:
+def _finalise(client: SyncPrefectClient, flow_run: FlowRun, ending: state.Ending) -> None:
     """Give a final state to whatever has none: subflows, tasks, and the run itself."""
 
     def ended(name: str | None, message: str | None = None) -> State[Any]:
@@ -85,12 +96,12 @@ def _conclude(client: SyncPrefectClient, flow_run: FlowRun, ending: state.Ending
     below = FlowRunFilter(parent_flow_run_id=FlowRunFilterParentFlowRunId(any_=[flow_run.id]))
     for subflow in client.read_flow_runs(flow_run_filter=below):
         step = ending.steps.get(client.read_flow(subflow.flow_id).name, "CRASHED")
-        _conclude(client, subflow, ending.model_copy(update={"state": step}))
+        _finalise(client, subflow, ending.model_copy(update={"state": step}))
     of_this_run = FlowRunFilter(id=FlowRunFilterId(any_=[flow_run.id]))
     for task_run in client.read_task_runs(flow_run_filter=of_this_run):
         if not (task_run.state and task_run.state.is_final()):
             # Until Prefect hears that a task has started, its name has a suffix such as `-4f2`.
-            told = ending.steps.get(task_run.name) or ending.steps.get(task_run.name.rpartition("-")[0])
-            client.set_task_run_state(task_run.id, ended(told), force=True)
+            step_state = ending.steps.get(task_run.name) or ending.steps.get(task_run.name.rpartition("-")[0])
+            client.set_task_run_state(task_run.id, ended(step_state), force=True)
     if not (flow_run.state and flow_run.state.is_final()):
         client.set_flow_run_state(flow_run.id, ended(ending.state, ending.message), force=True)

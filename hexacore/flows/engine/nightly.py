@@ -1,4 +1,4 @@
-"""The engine as the worker of its one scheduled deployment.
+"""A thread of the engine that starts the nightly maintenance when it is due.
 
 Prefect's scheduler creates the runs. Prefect's own runner would start every missed one at once, and its
 polling would keep the engine from ever being idle, so this starts them instead.
@@ -38,13 +38,14 @@ _ABOUT = "Reviews lessons, and prunes old caches and logs. Its schedule is `main
 _ROUND_SECONDS = 15
 
 
-def keep_schedule(is_serving: Callable[[], bool], caught_up: threading.Event) -> None:
+def run_schedule(is_serving: Callable[[], bool], caught_up: threading.Event) -> None:
+    """Keep the deployment's schedule as the config has it, and start its runs. It never returns."""
     while not is_serving():
         time.sleep(0.2)
     registered: tuple[Schedule | None, UUID] | None = None
     with get_client(httpx_settings={"headers": {CHORE_HEADER: "1"}}, sync_client=True) as client:
         while True:
-            config, until = _config_time(), time.time() + _ROUND_SECONDS
+            config, until = _config_mtime(), time.time() + _ROUND_SECONDS
             try:
                 schedule, _ = read_schedule()
                 if registered is None or registered[0] != schedule:
@@ -55,50 +56,51 @@ def keep_schedule(is_serving: Callable[[], bool], caught_up: threading.Event) ->
                 logging.getLogger(__name__).exception("Maintenance was not started, and will be tried again")
             caught_up.set()
             # By the wall clock, which may be set back.
-            while 0 < until - time.time() <= _ROUND_SECONDS and _config_time() == config:
+            while 0 < until - time.time() <= _ROUND_SECONDS and _config_mtime() == config:
                 time.sleep(1)
 
 
-def _config_time() -> int | None:
+def _config_mtime() -> int | None:
     with suppress(OSError):
         return (user_env.home() / "config.yaml").stat().st_mtime_ns
     return None
 
 
 def _register(client: SyncPrefectClient, schedule: Schedule | None) -> UUID:
+    """Create or update the deployment, and return its id. A missed night gets a run now."""
     wanted = [CronSchedule(cron=schedule.cron, timezone=schedule.timezone)] if schedule else []
     with suppress(ObjectNotFound):
         present = client.read_deployment_by_name(f"{FLOW}/{DEPLOYMENT}")
-        if [one.schedule for one in present.schedules] == wanted:
-            if schedule and _was_missed(present, schedule) and not _due(client, present.id):
+        if [entry.schedule for entry in present.schedules] == wanted:
+            if schedule and _was_missed(present, schedule) and not _due_runs(client, present.id):
                 client.create_flow_run_from_deployment(present.id)
             return present.id
     _marker().touch()
     deployment = client.create_deployment(
         client.create_flow_from_name(FLOW),
         DEPLOYMENT,
-        schedules=[DeploymentScheduleCreate(schedule=one) for one in wanted],
+        schedules=[DeploymentScheduleCreate(schedule=cron) for cron in wanted],
         description=_ABOUT,
         enforce_parameter_schema=False,
     )
-    for missed in [] if schedule else _due(client, deployment):
+    for missed in [] if schedule else _due_runs(client, deployment):
         client.delete_flow_run(missed)
     return deployment
 
 
 def _was_missed(deployment: DeploymentResponse, schedule: Schedule) -> bool:
-    """Also when the engine was stopped before its scheduler had created any run."""
-    is_on = not deployment.paused and all(one.active for one in deployment.schedules)
+    """Return whether a run is owed, even if the engine stopped before its scheduler had created one."""
+    is_on = not deployment.paused and all(entry.active for entry in deployment.schedules)
     return is_on and _marker().exists() and schedule.next_after(_marker().stat().st_mtime) < time.time()
 
 
 def _marker() -> Path:
-    """No run was owed at the time of this file."""
+    """Return the file whose modification time is when no run was last owed."""
     return state.engine_home() / "maintained"
 
 
-def _due(client: SyncPrefectClient, deployment: UUID) -> list[UUID]:
-    """Latest first."""
+def _due_runs(client: SyncPrefectClient, deployment: UUID) -> list[UUID]:
+    """Return the scheduled runs whose time has come, latest first."""
     runs = client.read_flow_runs(
         flow_run_filter=filters.FlowRunFilter(
             deployment_id=filters.FlowRunFilterDeploymentId(any_=[deployment]),
@@ -113,7 +115,7 @@ def _due(client: SyncPrefectClient, deployment: UUID) -> list[UUID]:
 
 
 def _run_if_due(client: SyncPrefectClient, deployment: UUID) -> None:
-    if not (due := _due(client, deployment)):
+    if not (due := _due_runs(client, deployment)):
         return
     for missed in due[1:]:
         client.delete_flow_run(missed)
@@ -127,7 +129,7 @@ def _run_if_due(client: SyncPrefectClient, deployment: UUID) -> None:
 
 
 def _spawn(flow_run_id: UUID) -> subprocess.Popen[bytes]:
-    """A process of its own gives its memory back. The janitor ends the lease, and reports a crash."""
+    """Start the run in a process, which gives its memory back. The janitor ends its lease."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "hexacore.flows.maintenance", str(flow_run_id)],
         cwd=state.engine_home(),
@@ -136,6 +138,7 @@ def _spawn(flow_run_id: UUID) -> subprocess.Popen[bytes]:
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     started = start_time(process.pid)
+    # With this, the janitor also reports a crash.
     state.Lease(
         run_id=new_id(), pid=process.pid, process_started=started, flow_run_id=str(flow_run_id)
     ).save()

@@ -63,11 +63,14 @@ def create_flow_run(client: SyncPrefectClient, heading: Heading) -> FlowRun:
 
 
 def is_asked_to_stop(client: SyncPrefectClient, flow_run_id: UUID) -> bool:
-    """Cancel and Pause only set a state, for a run that no worker of Prefect's started."""
+    """Return whether Cancel or Pause was pressed. They only set a state, for a run that no worker started."""
     with suppress(Exception):
-        state = client.read_flow_run(flow_run_id).state
-        return state is not None and (state.is_cancelling() or state.is_cancelled() or state.is_paused())
+        return asks_to_stop(client.read_flow_run(flow_run_id).state)
     return False
+
+
+def asks_to_stop(state: State[Any] | None) -> bool:
+    return state is not None and (state.is_cancelling() or state.is_cancelled() or state.is_paused())
 
 
 def publish(workspace: Workspace, outcome: Outcome) -> None:

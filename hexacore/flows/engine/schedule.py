@@ -28,7 +28,7 @@ class Schedule:
         return next(CronSim(self.cron, datetime.fromtimestamp(moment, ZoneInfo(self.timezone)))).timestamp()
 
 
-class _Settings(Strict):
+class _ScheduleSettings(Strict):
     enabled: bool = True
     time: str | None = None
     cron: str | None = None
@@ -36,12 +36,12 @@ class _Settings(Strict):
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
-        """`maintenance: off`, and a time or a cron expression by itself."""
+        """Accept `maintenance: off`, and a time or a cron expression by itself."""
         if isinstance(data, dict):
             texts = ("time", "cron", "timezone")
             return {
-                key: str(one).strip() if key in texts and one is not None else one
-                for key, one in data.items()
+                key: str(value).strip() if key in texts and value is not None else value
+                for key, value in data.items()
             }
         text = str(data).strip()
         return {"time" if ":" in text else "cron" if " " in text else "enabled": text}
@@ -62,11 +62,14 @@ class _Settings(Strict):
 
 
 def read_schedule() -> tuple[Schedule | None, str | None]:
-    """None if it is off. After a mistake in the config, the default and what the mistake is."""
+    """Return the schedule (None if off), and any mistake in the config, after which the default holds."""
     try:
-        settings, mistake = user_setting("maintenance", _Settings) or _Settings(), None
+        settings, mistake = user_setting("maintenance", _ScheduleSettings) or _ScheduleSettings(), None
     except (HexaCoreError, OSError) as error:
-        settings, mistake = _Settings(), f"{explain(error)} Until that is mended, maintenance runs at 03:00."
+        settings, mistake = (
+            _ScheduleSettings(),
+            f"{explain(error)} Until that is mended, maintenance runs at 03:00.",
+        )
     time = _TIME.fullmatch(settings.time or "")
     cron = (
         f"{int(time[2])} {int(time[1])} * * *" if time else " ".join((settings.cron or _DEFAULT_CRON).split())
@@ -74,7 +77,7 @@ def read_schedule() -> tuple[Schedule | None, str | None]:
     return Schedule(cron, settings.timezone or _local_zone()) if settings.enabled else None, mistake
 
 
-def described() -> str:
+def describe_schedule() -> str:
     schedule, mistake = read_schedule()
     return mistake or (f"{schedule.cron} ({schedule.timezone})" if schedule else "off")
 
@@ -82,9 +85,8 @@ def described() -> str:
 def _local_zone() -> str:
     local = datetime.now().astimezone()
     with suppress(LookupError, ValueError, OSError):
-        if (name := get_localzone_name()) and local.astimezone(
-            ZoneInfo(name)
-        ).utcoffset() == local.utcoffset():
+        name = get_localzone_name()
+        if name and local.astimezone(ZoneInfo(name)).utcoffset() == local.utcoffset():
             return name
     # A zone without a name, as with TZ=CET-1. These have the sign reversed.
     hours = -round((local.utcoffset() or timedelta()) / timedelta(hours=1))

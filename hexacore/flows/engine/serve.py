@@ -1,4 +1,4 @@
-"""The engine's process: `python -P -m hexacore.flows.engine.serve`."""
+"""The engine's process, which runs Prefect's server: `python -P -m hexacore.flows.engine.serve`."""
 
 import os
 import socket
@@ -12,7 +12,7 @@ from hexacore.flows.engine.bootstrap import isolate_prefect
 from hexacore.workspace.processes import start_time
 
 _UNUSED_SERVICES = ("CLEANUP_RECONCILER", "FOREMAN", "LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR")
-KEPT_DAYS = 30
+_KEPT_DAYS = 30
 
 
 def serve() -> None:
@@ -34,8 +34,8 @@ def serve() -> None:
     from prefect.server.api.server import create_app
 
     from hexacore.flows.engine.gate import Gate
-    from hexacore.flows.engine.janitor import keep_house
-    from hexacore.flows.engine.nightly import keep_schedule
+    from hexacore.flows.engine.janitor import run_janitor
+    from hexacore.flows.engine.nightly import run_schedule
     from hexacore.flows.engine.patches import slow_down_idle_polling
 
     slow_down_idle_polling()
@@ -45,16 +45,16 @@ def serve() -> None:
 
     caught_up = threading.Event()
     threading.Thread(
-        target=keep_house, args=(server, gate, record, caught_up), name="janitor", daemon=True
+        target=run_janitor, args=(server, gate, record, caught_up), name="janitor", daemon=True
     ).start()
     threading.Thread(
-        target=keep_schedule, args=(lambda: server.started, caught_up), name="nightly", daemon=True
+        target=run_schedule, args=(lambda: server.started, caught_up), name="nightly", daemon=True
     ).start()
     server.run([listener])
 
 
 def _listen(port: int) -> socket.socket:
-    """Keeping the port keeps old links and the browser's sign-in working. If it is taken, any will do."""
+    """Listen on the last port, which keeps old links and sign-ins working, or on any if it is taken."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError:
@@ -81,7 +81,7 @@ def _settings(url: str) -> dict[str, str]:
         "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
         # Hourly, and at the start. A run takes its tasks, logs and artifacts with it.
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(KEPT_DAYS * 86_400),
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(_KEPT_DAYS * 86_400),
         "PREFECT_SERVER_EVENTS_RETENTION_PERIOD": "P7D",
         # These serve workers and pauses, and would poll the database every few seconds for nothing.
         **{f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false" for service in _UNUSED_SERVICES},

@@ -14,7 +14,7 @@ from hexacore.workspace.processes import is_alive
 
 
 class EngineRecord(Model):
-    """It outlives the engine, so that the next one takes the same port."""
+    """The engine's process and port. It outlives the engine, so that the next one takes the same port."""
 
     pid: int
     process_started: float
@@ -48,7 +48,7 @@ class Lease(Model):
     process_started: float
     flow_run_id: str | None = None
     ending: Ending | None = None
-    """With this, the lease is left for the next engine."""
+    """Set if the engine missed the run's end. The lease is then left for the next engine to read."""
 
     @property
     def alive(self) -> bool:
@@ -74,17 +74,18 @@ def log_file() -> Path:
 
 
 def control_lock() -> Path:
-    """Held to start, stop or lease the engine."""
+    """Return the lock that is held to start, stop or lease the engine."""
     return engine_home() / "control.lock"
 
 
 def keep_marker() -> Path:
-    """Exists while the user wants the engine to stay up when idle."""
+    """Return the file that exists while the user wants the engine to stay up when idle."""
     return engine_home() / "keep"
 
 
 @cache
 def own_versions() -> tuple[str, str]:
+    """Return this process's versions of HexaCore and Prefect."""
     return __version__, version("prefect")
 
 
@@ -108,7 +109,7 @@ def leases() -> list[Lease]:
 
 
 def credentials() -> str:
-    """`user:password`, as the UI's login form takes it. Created under the control lock."""
+    """Return `user:password`, as the UI's login form takes it. It is created under the control lock."""
     path = engine_home() / "password"
     if not path.exists() or not path.stat().st_size:
         write_atomically(path, f"hexacore:{secrets.token_urlsafe(24)}".encode(), mode=0o600, sync=True)

@@ -1,4 +1,4 @@
-"""Reaching the team's server, and checking what is sent to it."""
+"""Connecting to the team's Prefect server, and validating the parameters that are sent to it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 TAG = "hexacore"
 DEPLOYMENT_PREFIX = "on-"
 RESULT_KEY = "result"
-PULSE_EVENT, PULSE_SECONDS = "hexacore.run.pulse", 5
+HEARTBEAT_EVENT, HEARTBEAT_SECONDS = "hexacore.run.pulse", 5
 
 
 @contextmanager
 def team_server(connection: Connection | None = None) -> Iterator[tuple[Connection, "SyncPrefectClient"]]:
-    """The one in the environment, unless another is given. Prefect may be imported within the block."""
+    """Connect to the server, by default the environment's. Prefect may be imported within the block."""
     if (connection := connection or checked_external()) is None:
         raise HexaCoreError("This needs your team's Prefect server; put its address in HEXACORE_ENGINE_URL.")
     load_prefect()
@@ -44,7 +44,7 @@ def team_server(connection: Connection | None = None) -> Iterator[tuple[Connecti
 
 
 def parse(flow: str, parameters: dict[str, Any]) -> Submission:
-    """Credentials first, since a message about another mistake may quote them."""
+    """Validate a submission. Credentials are refused first, since another message might quote them."""
     refuse_credentials(*(text[:30_000] for text in strings(parameters)))
     try:
         return SUBMISSIONS[flow].model_validate(parameters)

@@ -20,32 +20,38 @@ from hexacore.workspace.private_state import remove_state, roots_with_state
 from hexacore.workspace.processes import child_environment, end_processes_of, run_process
 
 # A child has no terminal, so ssh can't ask either.
-_QUIET = {
+_NON_INTERACTIVE = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
-_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
 _USERINFO = re.compile(r"(?<=://)[^/\s]+@")
 _IDENTITY = {"user.name": "HexaCore", "user.email": "hexacore@localhost"}
 
 
 @contextmanager
 def scratch_folder(run_id: str) -> Iterator[Path]:
-    """A run's folder. What killed runs left on this machine goes first, their processes included."""
+    """Give a run a temporary folder. First remove what killed runs left, their processes included."""
     parent = user_env.home() / "clones"
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for other in [one for one in parent.iterdir() if one.is_dir()]:
-        with suppress(Timeout), _owning(other):
+    for other in [path for path in parent.iterdir() if path.is_dir()]:
+        with suppress(Timeout), _lock_then_remove(other):
             pass
-    with _owning(folder := parent / run_id):
+    with _lock_then_remove(folder := parent / run_id):
         folder.mkdir()
         yield folder
 
 
 @contextmanager
-def _owning(folder: Path) -> Iterator[None]:
+def _lock_then_remove(folder: Path) -> Iterator[None]:
     lock = folder.with_suffix(".lock")
     with FileLock(lock, timeout=0):
         try:
@@ -60,15 +66,15 @@ def _owning(folder: Path) -> Iterator[None]:
         lock.unlink()
 
 
-def name_in(url: str) -> str:
-    """As `git clone` would name the folder, from which a new project takes its name."""
+def _folder_name(url: str) -> str:
+    """Name the folder as `git clone` would, since a new project takes its name from it."""
     last = re.split(r"[/\\:]", url.rstrip("/\\").removesuffix(".git").rstrip("/\\"))[-1]
     return re.sub(r"[^\w.-]", "-", last)[:100].strip(".-") or "repository"
 
 
 @dataclass
 class Clone:
-    """The URL, refs and branches that it is given have passed `models.submissions`."""
+    """A clone in a scratch folder. Its URL, refs and branches were validated by `models.submissions`."""
 
     url: str
     scratch: Path
@@ -76,7 +82,7 @@ class Clone:
 
     @property
     def root(self) -> Path:
-        return self.scratch / "tree" / name_in(self.url)
+        return self.scratch / "tree" / _folder_name(self.url)
 
     def check_out(self, context: Context, ref: str) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -93,12 +99,12 @@ class Clone:
             self._git(context, "submodule", "-q", "update", "--init", "--recursive")
 
     def refuse_existing(self, context: Context, branch: str) -> None:
-        """Only to spare the work: it is `push` that makes sure."""
+        """Raise if the branch exists. This only spares the work: `push` makes sure."""
         if self._commit_at(context, f"refs/remotes/origin/{branch}"):
-            raise _taken(branch)
+            raise _branch_exists_error(branch)
 
     def commit(self, context: Context, written: Iterable[str], message: str) -> str | None:
-        """The files that the run wrote and its records, and nothing that a test left lying about."""
+        """Commit the files that the run wrote and its records, but no test's leftovers. None: no change."""
         self._git(context, "read-tree", self.base)
         self._stage(context, written)
         if not self._git(context, "diff-index", "--cached", "--name-only", self.base, "--"):
@@ -113,7 +119,7 @@ class Clone:
         return made.decode().strip()
 
     def push(self, context: Context, commit: str, branch: str) -> None:
-        """The empty lease makes the remote itself refuse, under its lock, a branch that exists."""
+        """Push with `--force-with-lease=BRANCH:`, so the remote rejects the push if the branch exists."""
         # Stopped half-way, nobody would know whether the branch is there.
         context = replace(context, cancelled=lambda: False)
         target = f"refs/heads/{branch}"
@@ -127,15 +133,17 @@ class Clone:
                 found = self._git(context, "ls-remote", "--", self.url, target)
             if found.startswith(commit.encode()):  # Only the answer was lost.
                 return
-            raise (
-                _taken(branch)
-                if found
-                else HexaCoreError(f"The push failed ({error}); see that the worker may create {branch}.")
+            if found:
+                raise _branch_exists_error(branch) from None
+            raise HexaCoreError(
+                f"The push failed ({error}); see that the worker may create {branch}."
             ) from None
 
     def _resolve(self, context: Context, ref: str) -> str:
         names = [f"refs/remotes/origin/{ref}", f"refs/tags/{ref}"]
-        for name in names + [ref] * bool(re.fullmatch("[0-9a-fA-F]{4,64}", ref)):
+        if re.fullmatch("[0-9a-fA-F]{4,64}", ref):
+            names.append(ref)
+        for name in names:
             if commit := self._commit_at(context, name):
                 return commit
         with suppress(GitError):  # Such as refs/pull/7/head, which a clone leaves out.
@@ -160,21 +168,23 @@ class Clone:
         source.write_bytes(stdin)
         errors.unlink(missing_ok=True)
         settings = ("protocol.ext.allow=never", "core.fsmonitor=false", "gc.auto=0", *config)
-        argv = ["git", *(word for one in settings for word in ("-c", one)), *arguments]
-        env = {name: value for name, value in child_environment().items() if name not in _ELSEWHERE}
+        argv = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
+        env = {
+            name: value for name, value in child_environment().items() if name not in _REPOSITORY_VARIABLES
+        }
         finished = run_process(
-            context, argv, cwd=self.root, env=env | _QUIET, log=errors, stdin=source, stdout=output
+            context, argv, cwd=self.root, env=env | _NON_INTERACTIVE, log=errors, stdin=source, stdout=output
         )
         if finished.exit_code:
-            raise GitError(f"git {arguments[0]}: {without_credentials(errors.read_bytes()[-100_000:])}")
+            raise GitError(f"git {arguments[0]}: {_without_credentials(errors.read_bytes()[-100_000:])}")
         return output.read_bytes()
 
 
-def without_credentials(output: bytes) -> str:
-    """The worker's own settings may have put a token into the URL that git, or the remote, then quotes."""
+def _without_credentials(output: bytes) -> str:
+    """Return git's message, masked: the worker's settings may have put a token into a URL that it quotes."""
     text = _USERINFO.sub("***@", environment_masker()(output.decode(errors="replace")))
     return one_line(text)[-500:].rstrip(".")
 
 
-def _taken(branch: str) -> HexaCoreError:
+def _branch_exists_error(branch: str) -> HexaCoreError:
     return HexaCoreError(f"The branch {branch} exists already, so nothing was pushed; name a new one.")

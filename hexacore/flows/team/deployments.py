@@ -15,20 +15,21 @@ from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.workers.process import ProcessWorker
 
 from hexacore import __version__
-from hexacore.flows.team.access import DEPLOYMENT_PREFIX, PULSE_EVENT, TAG
+from hexacore.flows.team.access import DEPLOYMENT_PREFIX, HEARTBEAT_EVENT, TAG
 from hexacore.models.submissions import SUBMISSIONS, Deployed, Submission
 
-_ENDS = [f"prefect.flow-run.{name}" for name in ("Completed", "Failed", "Cancelled", "Crashed")]
-# A run that is starting has no pulse yet, and a container's image may have to be pulled.
+_END_EVENTS = [f"prefect.flow-run.{name}" for name in ("Completed", "Failed", "Cancelled", "Crashed")]
+# A run that is starting has no heartbeat yet, and a container's image may have to be pulled.
 _START_FACTOR = 5
 
 
 def deploy(client: SyncPrefectClient, pool: str, crash_after: float) -> Deployed:
+    """Create or update the pool's deployments. A run that is silent for `crash_after` seconds crashes."""
     created = _create_pool(client, pool)
     name = DEPLOYMENT_PREFIX + pool
     deployments = [_register(client, kind, name, pool) for kind in SUBMISSIONS.values()]
     for kind, after, seconds in (
-        ("silent", PULSE_EVENT, crash_after),
+        ("silent", HEARTBEAT_EVENT, crash_after),
         ("unstarted", "prefect.flow-run.Pending", _START_FACTOR * crash_after),
     ):
         _save(client, _watchdog(f"HexaCore: {kind} runs on {pool}", deployments, after, seconds))
@@ -43,8 +44,8 @@ def deploy(client: SyncPrefectClient, pool: str, crash_after: float) -> Deployed
     )
 
 
-def form_of(kind: type[Submission]) -> dict[str, Any]:
-    """In the dialect of the UI's Run form, which orders its fields by `position`."""
+def _form_schema(kind: type[Submission]) -> dict[str, Any]:
+    """Return the parameters' schema for the UI's Run form, which orders its fields by `position`."""
     schema = kind.model_json_schema(ref_template="#/definitions/{model}")
     for position, field in enumerate(schema["properties"].values()):
         field["position"] = position
@@ -64,12 +65,12 @@ def _create_pool(client: SyncPrefectClient, name: str) -> bool:
 
 
 def _register(client: SyncPrefectClient, kind: type[Submission], name: str, pool: str) -> UUID:
-    """Schedules, limits, defaults and job variables that the team has added stay."""
+    """Create or update a deployment, keeping the team's schedules, limits, defaults and job variables."""
     ours: dict[str, Any] = {
         "version": __version__,
         "description": kind.__doc__,
         "entrypoint": "hexacore.flows.team.entry.misconfigured",
-        "parameter_openapi_schema": form_of(kind),
+        "parameter_openapi_schema": _form_schema(kind),
         "enforce_parameter_schema": True,
     }
     # Prefect's own command would import Prefect before it is set apart from the clone, and thrice over.
@@ -92,18 +93,21 @@ def _register(client: SyncPrefectClient, kind: type[Submission], name: str, pool
 
 
 def _watchdog(name: str, deployments: list[UUID], after: str, seconds: float) -> AutomationCore:
-    """The change of state is not forced, so the server refuses it for a run that has ended."""
+    """Return an automation that marks a run as crashed if it is silent for `seconds` after an event.
+
+    The change of state is not forced, so the server refuses it for a run that has ended.
+    """
     trigger = {
         "type": "event",
         "posture": "Proactive",
         "match": {"prefect.resource.id": "prefect.flow-run.*"},
         "match_related": {
             "prefect.resource.role": "deployment",
-            "prefect.resource.id": [f"prefect.deployment.{one}" for one in deployments],
+            "prefect.resource.id": [f"prefect.deployment.{id}" for id in deployments],
         },
         "for_each": ["prefect.resource.id"],
         "after": [after],
-        "expect": [PULSE_EVENT, *_ENDS],
+        "expect": [HEARTBEAT_EVENT, *_END_EVENTS],
         "within": timedelta(seconds=seconds),
     }
     message = f"Its worker gave no sign of life for {seconds:g} s."
@@ -118,9 +122,9 @@ def _save(client: SyncPrefectClient, automation: AutomationCore) -> None:
     if present is None:
         client.create_automation(automation)
     # An update forgets the runs that are being watched.
-    elif not present.enabled or _essence(present) != _essence(automation):
+    elif not present.enabled or _trigger_without_id(present) != _trigger_without_id(automation):
         client.update_automation(present.id, automation)
 
 
-def _essence(automation: AutomationCore) -> dict[str, Any]:
+def _trigger_without_id(automation: AutomationCore) -> dict[str, Any]:
     return automation.trigger.model_dump(exclude={"id"})

@@ -35,11 +35,12 @@ _ENDED: dict[StateType | None, RunState] = {
 
 
 def submit(client: SyncPrefectClient, workspace: Workspace, submission: Submission, pool: str | None) -> UUID:
+    """Create a flow run on the pool's deployment, and return its id. One pool need not be named."""
     found = client.read_deployments(
         flow_filter=filters.FlowFilter(name=filters.FlowFilterName(any_=[submission.flow])),
         deployment_filter=filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[TAG])),
     )
-    pools = {one.name.removeprefix(DEPLOYMENT_PREFIX): one.id for one in found}
+    pools = {deployment.name.removeprefix(DEPLOYMENT_PREFIX): deployment.id for deployment in found}
     if not pools:
         raise HexaCoreError("Nothing is deployed on this server; run `hexacore deploy --pool NAME` first.")
     if pool is None and len(pools) > 1:
@@ -60,6 +61,7 @@ def submit(client: SyncPrefectClient, workspace: Workspace, submission: Submissi
 
 
 def results_of(client: SyncPrefectClient, flow_run_id: UUID) -> list[Artifact]:
+    """Return the artifacts in which a worker has stored the run's result, newest first."""
     wanted = filters.ArtifactFilter(
         flow_run_id=filters.ArtifactFilterFlowRunId(any_=[flow_run_id]),
         key=filters.ArtifactFilterKey(any_=[RESULT_KEY]),
@@ -69,24 +71,26 @@ def results_of(client: SyncPrefectClient, flow_run_id: UUID) -> list[Artifact]:
 
 @dataclass
 class Follower:
+    """Waits for a submitted run or cancels it, and reports its state as that of a local run."""
+
     context: Context
     connection: Connection
     client: SyncPrefectClient
     id: UUID
 
     def wait(self, seconds: float) -> RunStatus:
-        """A caller that is stopped gets the state so far, and the run goes on."""
+        """Wait for the run to end. A caller that is stopped gets the state so far, and the run goes on."""
         answered = time.monotonic()
-        deadline, told = answered + seconds, dict[str, str]()
+        deadline, reported = answered + seconds, dict[str, str]()
         while True:
             is_last = time.monotonic() >= deadline or self.context.cancelled()
             try:
                 if (flow_run := self._read()).state_type in _ENDED or is_last:
                     return self._status(flow_run)
                 for step in self._steps("running"):
-                    if step.state != told.get(step.name, "pending"):
+                    if step.state != reported.get(step.name, "pending"):
                         self.context.progress(f"{step.name}: {step.state}")
-                        told[step.name] = step.state
+                        reported[step.name] = step.state
                 answered = time.monotonic()
             except (HTTPError, EngineLostError):
                 if is_last or time.monotonic() > answered + _OUTAGE_SECONDS:
@@ -125,11 +129,11 @@ class Follower:
         )
         if state != "running" and (stored := results_of(self.client, self.id)):
             # It is fenced, for the UI.
-            told = json.loads("".join(str(stored[0].data).splitlines()[1:-1]))
-            status.steps = [StepRun.model_validate(one) for one in told["steps"]]
-            status.error = told["error"]
+            report = json.loads("".join(str(stored[0].data).splitlines()[1:-1]))
+            status.steps = [StepRun.model_validate(step) for step in report["steps"]]
+            status.error = report["error"]
             run = status.model_dump(mode="json", include={"run_id", "state", "ui_url", "steps"})
-            status.result = told["result"] and told["result"] | run
+            status.result = report["result"] and report["result"] | run
             status.plan_id = (status.result or {}).get("planId")
         else:
             status.steps = self._steps(state)
@@ -139,7 +143,7 @@ class Follower:
         return status
 
     def _steps(self, state: RunState) -> list[StepRun]:
-        """Those that have begun. The tasks of a killed run are never closed."""
+        """Return the steps that have begun. The tasks of a killed run are never closed."""
         unfinished: StepState = "running" if state == "completed" else state
         task_runs = self.client.read_task_runs(
             flow_run_filter=filters.FlowRunFilter(id=filters.FlowRunFilterId(any_=[self.id])),
@@ -147,13 +151,13 @@ class Follower:
         )
         return [
             StepRun(
-                name=one.name,
-                state=_ENDED.get(one.state_type, unfinished),
-                attempts=one.run_count,
-                duration_ms=round(one.total_run_time.total_seconds() * 1000),
-                error=one.state.message if one.state and one.state.is_failed() else None,
+                name=task_run.name,
+                state=_ENDED.get(task_run.state_type, unfinished),
+                attempts=task_run.run_count,
+                duration_ms=round(task_run.total_run_time.total_seconds() * 1000),
+                error=task_run.state.message if task_run.state and task_run.state.is_failed() else None,
             )
-            for one in task_runs
+            for task_run in task_runs
         ]
 
 

@@ -16,13 +16,13 @@ from hexacore.workspace.processes import is_alive, start_time
 
 def work(flow: str, was_signalled: Callable[[], bool]) -> None:
     server, flow_run_id = _take_over_environment()
-    worker_has_died = _death_of(os.getppid())
+    worker_has_died = _watch_for_death(os.getppid())
 
     def carry_out() -> None:
         with team_server(server) as (connection, client):
-            from hexacore.flows.team.assignment import host
+            from hexacore.flows.team.assignment import run_submitted
 
-            host(connection, client, flow, flow_run_id, lambda: was_signalled() or worker_has_died())
+            run_submitted(connection, client, flow, flow_run_id, lambda: was_signalled() or worker_has_died())
 
     # Not the main thread, where Prefect would replace the signal handlers.
     with ThreadPoolExecutor(1) as threads:
@@ -33,7 +33,7 @@ def work(flow: str, was_signalled: Callable[[], bool]) -> None:
 
 
 def _take_over_environment() -> tuple[Connection | None, UUID]:
-    """The worker's server and the run. The way to that server reaches no program of the project."""
+    """Return the worker's server and the run's id, and hide the server from the project's programs."""
     keep_masking(os.environ)
     prefect = {name: os.environ.pop(name) for name in list(os.environ) if name.upper().startswith("PREFECT_")}
     if not {"PREFECT__FLOW_RUN_ID", "PREFECT_API_URL"} <= prefect.keys():
@@ -46,8 +46,8 @@ def _take_over_environment() -> tuple[Connection | None, UUID]:
     return server, UUID(prefect["PREFECT__FLOW_RUN_ID"])
 
 
-def _death_of(pid: int) -> Callable[[], bool]:
-    """In a container the run may have no parent to watch."""
+def _watch_for_death(pid: int) -> Callable[[], bool]:
+    """Return a function that says whether the process has died. In a container there may be none."""
     try:
         started = start_time(pid)
     except psutil.Error:
