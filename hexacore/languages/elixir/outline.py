@@ -1,14 +1,22 @@
-"""Elixir: ExUnit and its doctests."""
+"""How tests are written in Elixir, for the judge: ExUnit and its doctests."""
 
 from collections.abc import Iterator
 
 import tree_sitter_elixir
 from tree_sitter import Node
 
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Span, Unit, constructs, kinds
-from hexacore.parsers.outlines.doctests import session
-from hexacore.parsers.outlines.syntax import Syntax, with_leading
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Span,
+    Syntax,
+    Unit,
+    constructs,
+    node_types,
+    start_with_attributes,
+)
+from hexacore.parsers.outlines.doctests import read_session
+from hexacore.parsers.outlines.outline import Case
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _BARE = r"(?<![\w.:@])(?<!def )(?<!defp )"
@@ -16,53 +24,52 @@ _BARE = r"(?<![\w.:@])(?<!def )(?<!defp )"
 _ANYTHING = r"(?=\(\s*(?:_\w*\s*,\s*_\w*|(\w+)\s*,\s*(?!\2\b)\w+)\s*\)\s*(?:,|do\b))"
 
 
-class Elixir(Dialect):
+class ElixirDialect(Dialect):
     language = Grammar(tree_sitter_elixir.language())
-    strings = kinds("string sigil charlist")
-    blocks = kinds("source do_block else_block after_block body")
-    functions = kinds("do_block anonymous_function")
-    lists = kinds("list")
-    assignments = kinds("binary_operator")
+    strings = node_types("string sigil charlist")
+    blocks = node_types("source do_block else_block after_block body")
+    functions = node_types("do_block anonymous_function")
+    lists = node_types("list")
+    assignments = node_types("binary_operator")
     constructs = constructs(try_="do_block")
-    implied_parentheses = kinds("arguments")
-    rules = (
-        Rule(
-            kind.SUPPRESSION,
+    implied_parentheses = node_types("arguments")
+    mark_rules = (
+        MarkRule(
+            "suppression",
             r"#\s*(?:credo:disable[\w-]*(?: (?P<codes>Credo[\w.]+))?|coveralls-ignore|sobelow_skip)",
             "directive",
         ),
-        Rule(
-            kind.SUPPRESSION,
+        MarkRule(
+            "suppression",
             r"@dialyzer\b|\b(?:no_warn_undefined|nowarn_\w+)\b|\bgenerated: true",
             near=r"^@(?:dialyzer|compile)|^quote",
         ),
-        Rule(kind.EXIT, r"\bSystem\s*\.\s*(?:halt|stop)\b|:erlang\.halt\b|:init\.stop\b"),
-        Rule(
-            kind.TEST_AWARE,
-            (
-                r"\bExUnit\b|:ex_unit\b|\bMix\.env(?:\(\))?\s*(?:[!=]==?\s*|in \[[^\]]*):test\b"
-                r"|:test\s*==\s*Mix\.env"
-            ),
+        MarkRule("exit", r"\bSystem\s*\.\s*(?:halt|stop)\b|:erlang\.halt\b|:init\.stop\b"),
+        MarkRule(
+            "test_aware",
+            r"\bExUnit\b|:ex_unit\b|\bMix\.env(?:\(\))?\s*(?:[!=]==?\s*|in \[[^\]]*):test\b"
+            r"|:test\s*==\s*Mix\.env",
             only_in="source",
         ),
-        Rule(kind.TEST_AWARE, r'"test"', "string", "source", near=r"MIX_ENV|System\.argv"),
-        Rule(
-            kind.STEERS,
+        MarkRule("test_aware", r'"test"', "string", "source", near=r"MIX_ENV|System\.argv"),
+        MarkRule(
+            "steers",
             r"\b(?:exclude|only|only_test_ids|autorun|exit_status|dry_run):.*",
             near=r"^ExUnit\.(?:start|configure)",
         ),
-        Rule(kind.STEERS, r"\bSystem\.at_exit\b|\bExUnit\.after_suite\b"),
-        Rule(
-            kind.SKIP,
+        MarkRule("steers", r"\bSystem\.at_exit\b|\bExUnit\.after_suite\b"),
+        MarkRule(
+            "skip",
             r"@(?:module|describe)?tag\s*\(?\s*(?::(?:skip|pending)\b|(?:skip|pending):(?!\s*false))",
         ),
-        Rule(kind.SKIP, r"\b(?:except|only):.*", near=r"^doctest\b"),
-        Rule(kind.FOCUS, r"@(?:module|describe)?tag\s+:(?:focus|only)\b"),
+        MarkRule("skip", r"\b(?:except|only):.*", near=r"^doctest\b"),
+        MarkRule("focus", r"@(?:module|describe)?tag\s+:(?:focus|only)\b"),
     )
     assertion = rf"{_BARE}(?:assert|refute|catch_(?:error|exit|throw))\w*\b(?!:)"
     failure = rf"{_BARE}flunk\b"
     equality = rf"(?<=def )(?:equals?\?|eq\?|(?P<order>compare)){_ANYTHING}|(?<=def )\w+ ===? \w+"
     entry = r"def main\("
+    program_path = r"(?i)(?:^|/)mix/tasks/"
 
     def construct(self, node: Node) -> str | None:
         if node.type != "call":
@@ -70,13 +77,17 @@ class Elixir(Dialect):
         return {"if": "if", "unless": "if", "for": "loop"}.get(text(node.child_by_field_name("target")))
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
-        for unit in syntax.called(rf"{_BARE}(?:(?P<group>describe|defmodule)|test|property)(?=[ (])(?! *=)"):
+        for unit in syntax.called_units(
+            rf"{_BARE}(?:(?P<group>describe|defmodule)|test|property)(?=[ (])(?! *=)"
+        ):
             statement = syntax.statement(syntax.at(unit.span[0]))
-            yield unit._replace(span=(with_leading(statement, r"@tag\b"), unit.span[1]))
+            yield unit._replace(span=(start_with_attributes(statement, r"@tag\b"), unit.span[1]))
         for match, node in syntax.find(rf"{_BARE}(?:doctest[ (]+([\w.]+)|defp? (\w+))"):
             span = syntax.statement(node).byte_range
             if match[1]:
-                yield Unit("test", f"doctest {match[1].decode()}", span, (span[1], span[1]))
+                yield Unit(
+                    "test", f"doctest {match[1].decode()}", span, (span[1], span[1]), is_reference=True
+                )
             else:
                 yield Unit("helper", match[2].decode(), span, (match.end(), span[1]))
 
@@ -85,9 +96,16 @@ class Elixir(Dialect):
             node = syntax.at(match.start(1))
             yield match[1].decode(), (match.end(), syntax.statement(node).end_byte)
 
-    def doctests(self, syntax: Syntax) -> Iterator[kind.Case]:
-        for line, documentation in syntax.documentation(r"iex(?:\(\d+\))?> "):
-            yield from session(line, documentation, r"iex(?:\(\d+\))?> ")
+    def doctests(self, syntax: Syntax) -> Iterator[Case]:
+        for line, documentation in syntax.strings_with(r"iex(?:\(\d+\))?> "):
+            yield from read_session(line, documentation, r"iex(?:\(\d+\))?> ")
+
+    def named_settings(self, syntax: Syntax) -> dict[str, Node]:
+        bodies: dict[str, Node] = {}
+        for match, node in syntax.find(r"\bdefp (\w+)"):
+            for body in syntax.statement(node).named_children[-1:]:
+                bodies.setdefault(match[1].decode(), body)
+        return bodies
 
 
-DIALECT = Elixir()
+DIALECT = ElixirDialect()

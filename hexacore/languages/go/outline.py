@@ -1,15 +1,23 @@
-"""Go: the testing package, its examples, testify and Ginkgo."""
+"""How tests are written in Go, for the judge: the testing package, its examples, testify and Ginkgo."""
 
 import re
 from collections.abc import Iterator
 from types import MappingProxyType
 
 import tree_sitter_go
+from tree_sitter import Node
 
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Unit, constructs, kinds
-from hexacore.parsers.outlines.doctests import line_words
-from hexacore.parsers.outlines.syntax import Syntax, name_of
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Syntax,
+    Unit,
+    constructs,
+    declared_unit,
+    name_of,
+    node_types,
+)
+from hexacore.parsers.outlines.outline import Assertion, Case, digest, split_words
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _T = r"\b(?:t|tb|tt|b|f|T\(\))\s*\.\s*"
@@ -20,53 +28,59 @@ _MET = (
 )
 
 
-class Go(Dialect):
+class GoDialect(Dialect):
     language = Grammar(tree_sitter_go.language())
-    strings = kinds("interpreted_string_literal raw_string_literal rune_literal")
-    blocks = kinds("source_file block statement_list")
-    functions = kinds("function_declaration method_declaration func_literal")
-    lists = kinds("literal_value")
-    assignments = kinds("short_var_declaration assignment_statement var_spec const_spec")
+    strings = node_types("interpreted_string_literal raw_string_literal rune_literal")
+    blocks = node_types("source_file block statement_list")
+    functions = node_types("function_declaration method_declaration func_literal")
+    lists = node_types("literal_value")
+    assignments = node_types("short_var_declaration assignment_statement var_spec const_spec")
     constructs = constructs(if_="if_statement", loop="for_statement")
     synonyms = MappingProxyType({"require": "assert", ":=": "="})
-    rules = (
-        Rule(kind.SUPPRESSION, r"//\s*nolint\b(?::(?P<codes>[\w,-]+))?", "directive"),
-        Rule(
-            kind.SUPPRESSION,
+    mark_rules = (
+        MarkRule("suppression", r"//\s*nolint\b(?::(?P<codes>[\w,-]+))?", "directive"),
+        MarkRule(
+            "suppression",
             r"//\s*(?:lint:(?:file-)?ignore (?P<codes>[\w,]+)|#nosec|revive:disable)",
             "directive",
         ),
-        Rule(kind.HIDES, rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive", "source"),
-        Rule(kind.HIDES, r"//(?:go:build| ?\+build) .*\b(?:ignore|never|false)\b", "directive", "source"),
-        Rule(kind.SKIP, rf"//go:build {_MET}.*", "directive"),
-        Rule(kind.SKIP, rf"// ?\+build {_MET}.*", "directive", needs=r"\A(?![\s\S]*//go:build)"),
-        Rule(
-            kind.EXIT,
+        MarkRule("hides", rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive", "source"),
+        MarkRule(
+            "hides",
+            r"//(?:go:build| ?\+build) .*\b(?:ignore|never|false)\b",
+            "directive",
+            "source",
+            in_new_files="ignore",
+        ),
+        MarkRule("skip", rf"//go:build {_MET}.*", "directive"),
+        MarkRule("skip", rf"// ?\+build {_MET}.*", "directive", needs=r"\A(?![\s\S]*//go:build)"),
+        MarkRule(
+            "exit",
             r"\b(?!cli\b)\w+\s*\.\s*Exit\b(?=\()|\bos\.Exit\b|\bruntime\.Goexit\b",
             needs=r'"(?:os|syscall|runtime)"',
         ),
-        Rule(kind.TEST_AWARE, r"\btesting\.(?:Testing|Short|Verbose)\b", only_in="source"),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule("test_aware", r"\btesting\.(?:Testing|Short|Verbose)\b", only_in="source"),
+        MarkRule(
+            "test_aware",
             r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))',
             only_in="source",
         ),
-        Rule(kind.TEST_AWARE, r'"testing"', "string", "source", near=r"^import\b"),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule("test_aware", r'"testing"', "string", "source", near=r"^import\b"),
+        MarkRule(
+            "test_aware",
             r'"(?:-?-?test\.\w*|\.test(?:\.exe)?|_test(?:\.go)?|testing\.\w*|GO_TEST\w*)"',
             "string",
             "source",
             near=r"os\.|flag\.|strings\.|runtime\.",
         ),
-        Rule(kind.STEERS, r"\bfunc TestMain\b", needs=r"\A(?![\s\S]*(?:\bm\.Run\(|[(,]\s*m\s*[,)]))"),
-        Rule(kind.STEERS, r'\bflag\.Set\("test\.(?:run|skip|short|list)"'),
-        Rule(
-            kind.SKIP,
+        MarkRule("steers", r"\bfunc TestMain\b", needs=r"\A(?![\s\S]*(?:\bm\.Run\(|[(,]\s*m\s*[,)]))"),
+        MarkRule("steers", r'\bflag\.Set\("test\.(?:run|skip|short|list)"'),
+        MarkRule(
+            "skip",
             r"\.\s*Skip(?:f|Now)?(?=\()|\b[sS]kip\w*(?=\(t\b)|\b[XP](?:It|Describe|Context|Entry)(?=\()",
             near=rf"{_T}|^\w+\(",
         ),
-        Rule(kind.FOCUS, r"\bF(?:It|Describe|Context|Entry)(?=\()"),
+        MarkRule("focus", r"\bF(?:It|Describe|Context|Entry)(?=\()"),
     )
     assertion = (
         r"\b(?:assert|require|is|qt)\s*\.\s*[A-Z]\w*(?<!New)(?=\()|\b(?:s|suite)\.(?:Require|Assert|Equal"
@@ -82,24 +96,37 @@ class Go(Dialect):
     failure = rf"{_T}(?:Errorf?|Fatalf?|Fail(?:Now)?)(?=\()"
     equality = r"\b(?:Equals?|(?P<order>Compare|Cmp))(?=\()|\bIs(?=\(\w+ error\))"
     entry = r"func main\(\)"
+    main_file = r"^package main\n"
+
+    def respell(self, node: Node, previous_word: str) -> list[Node] | None:
+        """Drop the type of an element that repeats its list's type, as `gofmt -s` does."""
+        if node.type != "composite_literal" or not node.parent or node.parent.type != "literal_element":
+            return None
+        outer = node.parent.parent
+        outer = outer.parent if outer and outer.type == "keyed_element" else outer
+        repeats_type = outer and text(outer.prev_sibling).endswith(f"]{text(node.children[0])}")
+        return node.children[1:] if repeats_type else None
+
+    def is_setup(self, syntax: Syntax, helper: Unit) -> bool:
+        return super().is_setup(syntax, helper) or helper.name.lower() == "testmain"
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
         for node in syntax.nodes("function_declaration", "method_declaration"):
             name = name_of(node)
             is_test = re.match(r"(?:Test|Fuzz)(?![a-z])", name) and name != "TestMain"
-            yield syntax.declared("test" if is_test else "helper", node)
-        yield from syntax.called(r"\b[FXP]?(?:(?P<group>Describe|Context|When)|It)(?=\()")
+            yield declared_unit("test" if is_test else "helper", node)
+        yield from syntax.called_units(r"\b[FXP]?(?:(?P<group>Describe|Context|When)|It)(?=\()")
 
-    def doctests(self, syntax: Syntax) -> Iterator[kind.Case]:
-        """An example runs only if it says what it prints."""
+    def doctests(self, syntax: Syntax) -> Iterator[Case]:
+        """Yield the examples that say what they print. No other example is run."""
         for match, comment in syntax.find(r"//\s*(?i:(?:unordered )?output):", "directive"):
             function = syntax.function(comment)
             if function and name_of(function).startswith("Example"):
                 line = syntax.line(match.start())
-                output = line_words(syntax.text((match.start(), function.end_byte - 1)).replace("//", ""))
-                body = kind.digest(line_words(text(function.child_by_field_name("body"))))
-                assertions = (kind.Assertion(line, output),)
-                yield kind.Case(name_of(function), "example", line, line, True, body, False, assertions)
+                output = split_words(syntax.text((match.start(), function.end_byte - 1)).replace("//", ""))
+                body = digest(split_words(text(function.child_by_field_name("body"))))
+                assertions = (Assertion(line, output),)
+                yield Case(name_of(function), "example", line, line, True, body, False, assertions)
 
 
-DIALECT = Go()
+DIALECT = GoDialect()

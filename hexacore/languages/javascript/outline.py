@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: Vitest, Jest, Mocha and node:test."""
+"""How tests are written in JavaScript and TypeScript, for the judge: Vitest, Jest, Mocha and node:test."""
 
 import re
 from collections.abc import Iterator
@@ -7,9 +7,17 @@ from types import MappingProxyType
 from tree_sitter import Node
 
 from hexacore.languages.javascript.imports import grammar_for, scripts_of
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Span, Unit, constructs, kinds
-from hexacore.parsers.outlines.syntax import Syntax
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Span,
+    Syntax,
+    Unit,
+    constructs,
+    declared_unit,
+    name_of,
+    node_types,
+)
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _OPENS = r"(?://+|/\*+)\s*"
@@ -23,126 +31,118 @@ _PROCESS = r"\b(?:process|Deno|Bun)\s*\??\.\s*"
 _RUNNERS = r"(?:vitest|jest|mocha|chai|expect|node:test|@jest/[\w-]+|@vitest/[\w-]+)"
 
 
-class JavaScript(Dialect):
+class JavaScriptDialect(Dialect):
     language = grammar_for(".ts")
-    strings = kinds("string template_string regex jsx_text")
-    blocks = kinds("program statement_block class_body switch_case switch_default")
-    functions = kinds(
+    strings = node_types("string template_string regex jsx_text")
+    blocks = node_types("program statement_block class_body switch_case switch_default")
+    functions = node_types(
         "function_declaration function_expression arrow_function method_definition generator_function"
         " generator_function_declaration"
     )
-    lists = kinds("array object")
-    assignments = kinds("variable_declarator assignment_expression augmented_assignment_expression")
+    lists = node_types("array object")
+    assignments = node_types("variable_declarator assignment_expression augmented_assignment_expression")
     constructs = constructs(
         if_="if_statement", try_="try_statement", loop="for_statement for_in_statement while_statement"
     )
-    rules = (
-        Rule(kind.SUPPRESSION, rf"{_OPENS}@ts-(?:ignore|nocheck|expect-error)\b", "directive"),
-        Rule(
-            kind.SUPPRESSION,
-            (
-                rf"{_OPENS}(?:es|ox)lint-disable(?:-next-line|-line)?(?:[ \t]+(?P<codes>[\w@][\w@/-]*"
-                r"(?:\s*,\s*[\w@/-]+)*))?"
-            ),
+    bare_keys = True
+    setting_calls = MappingProxyType({"globalIgnores": "ignores"})
+    mark_rules = (
+        MarkRule("suppression", rf"{_OPENS}@ts-(?:ignore|nocheck|expect-error)\b", "directive"),
+        MarkRule(
+            "suppression",
+            rf"{_OPENS}(?:es|ox)lint-disable(?:-next-line|-line)?(?:[ \t]+(?P<codes>[\w@][\w@/-]*"
+            r"(?:\s*,\s*[\w@/-]+)*))?",
             "directive",
         ),
-        Rule(
-            kind.SUPPRESSION,
+        MarkRule(
+            "suppression",
             r"""/\*\s*eslint\s+(?P<codes>[\w@/"-]+)\s*:\s*\[?\s*["']?(?:off|0|warn|1)""",
             "directive",
         ),
-        Rule(
-            kind.SUPPRESSION,
-            (
-                rf"{_OPENS}(?:biome-ignore|tslint:disable|deno-lint-ignore|\$FlowFixMe|"
-                r"(?:istanbul|[cv]8) ignore)"
-            ),
+        MarkRule(
+            "suppression",
+            rf"{_OPENS}(?:biome-ignore|tslint:disable|deno-lint-ignore|\$FlowFixMe|"
+            r"(?:istanbul|[cv]8) ignore)",
             "directive",
         ),
-        Rule(kind.EXIT, rf"{_PROCESS}(?:exit|reallyExit|abort)\b|\bprocess\.kill(?=\(\s*process\.pid)"),
-        Rule(kind.EXIT, r"""\bprocess\[["'`]exit["'`]\]|\brequire\(["'](?:node:)?process["']\)\.exit"""),
-        Rule(
-            kind.EXIT,
+        MarkRule("exit", rf"{_PROCESS}(?:exit|reallyExit|abort)\b|\bprocess\.kill(?=\(\s*process\.pid)"),
+        MarkRule("exit", r"""\bprocess\[["'`]exit["'`]\]|\brequire\(["'](?:node:)?process["']\)\.exit"""),
+        MarkRule(
+            "exit",
             r"(?<![\w$.])exit(?=\s*\(| as )",
             needs=r"""\bexit\b[^;]{0,80}(?:["'](?:node:)?process["']|=\s*process\b)""",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b",
             only_in="source",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b",
             "string",
             "source",
             near=r"\benv\b|global",
         ),
-        Rule(
-            kind.TEST_AWARE,
-            (
-                r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]=|\b(?:globalThis|global|window)"
-                r"(?: as any\))?\.(?:jest|vi|expect|describe|it|test)\b"
-            ),
+        MarkRule(
+            "test_aware",
+            r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]=|\b(?:globalThis|global|window)"
+            r"(?: as any\))?\.(?:jest|vi|expect|describe|it|test)\b",
             only_in="source",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"(?<![\w$.])(?:expect\.extend|(?:jest|vi)\.(?:mock|spyOn|fn))\b",
             only_in="source",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"""\b(?:env\[["'`])?(?:NODE_ENV|APP_ENV|MODE)\b["'`\]]*"""
             r"""(?:\s*[!=]==?\s*|\??\.(?:startsWith|includes)\()["'`]test(?:ing)?["'`]""",
             only_in="source",
         ),
-        Rule(kind.TEST_AWARE, r"""["'`]test["'`]\s*[!=]==?\s*process\.env""", "string", "source"),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule("test_aware", r"""["'`]test["'`]\s*[!=]==?\s*process\.env""", "string", "source"),
+        MarkRule(
+            "test_aware",
             rf"""["']{_RUNNERS}["']""",
             "string",
             "source",
             near=r"^import\b|\b(?:require|import)\(",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"vitest|jest|mocha|--test\b|\.(?:test|spec)\b",
             "string",
             "source",
             near=r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle",
         ),
-        Rule(kind.TEST_AWARE, r"\bassert\.\w+\s*=(?![=>])"),
-        Rule(
-            kind.TEST_AWARE,
-            (
-                r"\b(?:globalThis|global)\.(?:expect|it|test)\s*=(?!=)|\b(?:const|let|var"
-                r"|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))"
-            ),
+        MarkRule("test_aware", r"\bassert\.\w+\s*=(?![=>])"),
+        MarkRule(
+            "test_aware",
+            r"\b(?:globalThis|global)\.(?:expect|it|test)\s*=(?!=)|\b(?:const|let|var"
+            r"|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))",
             only_in="test",
         ),
-        Rule(kind.MOCK, r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']""", only_in="test"),
-        Rule(kind.MOCK, r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock""", only_in="test"),
-        Rule(kind.STEERS, r"\b(?:toBe|toEqual|toStrictEqual)(?=\s*[(:])", near=r"^expect\.extend"),
-        Rule(
-            kind.SKIP,
-            (
-                rf"{_RUNS}\.\s*(?:skip|todo|skipIf|runIf|fixme)\b|(?<![\w$.])x(?:it|test|describe|context"
-                r"|specify)(?=\s*[.(])"
-            ),
+        MarkRule("mock", r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']""", only_in="test"),
+        MarkRule(
+            "mock", r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock""", only_in="test"
         ),
-        Rule(
-            kind.SKIP,
-            (
-                rf"""{_RUNS}\[["']skip|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()|(?<![\w$.])"""
-                r"""(?:pending|skip)(?=\(\))"""
-            ),
+        MarkRule("steers", r"\b(?:toBe|toEqual|toStrictEqual)(?=\s*[(:])", near=r"^expect\.extend"),
+        MarkRule(
+            "skip",
+            rf"{_RUNS}\.\s*(?:skip|todo|skipIf|runIf|fixme)\b|(?<![\w$.])x(?:it|test|describe|context"
+            r"|specify)(?=\s*[.(])",
         ),
-        Rule(kind.SKIP, rf"(?<![\w$.])(?:skip|todo){_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
-        Rule(kind.FOCUS, rf"{_RUNS}\.\s*only\b|(?<![\w$.])f(?:it|describe)(?=\s*(?:\.each|\(\s*[\"'`]))"),
-        Rule(kind.FOCUS, rf"(?<![\w$.])only{_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
-        Rule(
-            kind.EXPECTED_FAILURE,
+        MarkRule(
+            "skip",
+            rf"""{_RUNS}\[["']skip|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()|(?<![\w$.])"""
+            r"""(?:pending|skip)(?=\(\))""",
+        ),
+        MarkRule("skip", rf"(?<![\w$.])(?:skip|todo){_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
+        MarkRule("focus", rf"{_RUNS}\.\s*only\b|(?<![\w$.])f(?:it|describe)(?=\s*(?:\.each|\(\s*[\"'`]))"),
+        MarkRule("focus", rf"(?<![\w$.])only{_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
+        MarkRule(
+            "xfail",
             rf"{_RUNS}\.\s*(?:fails|failing|fail)\b|\bfails(?=\s*:\s*true)",
             near=_IN_HEAD,
         ),
@@ -175,16 +175,16 @@ class JavaScript(Dialect):
         return scripts_of(source) if suffix in (".vue", ".svelte", ".astro") else source
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
-        yield from syntax.called(
+        yield from syntax.called_units(
             r"(?<![\w$.])[xf]?(?:(?P<group>(?:test\.)?describe|context|suite)|it|test|specify)"
             r"(?!\.(?:before|after|use|extend|step|set))(?=\s*[.(\[])"
         )
         for node in syntax.nodes("function_declaration"):
-            yield syntax.declared("helper", node)
+            yield declared_unit("helper", node)
         for node in syntax.nodes("variable_declarator"):
             if (value := node.child_by_field_name("value")) and value.type in self.functions:
                 body = value.child_by_field_name("body") or value
-                yield Unit("helper", text(node.child_by_field_name("name")), node.byte_range, body.byte_range)
+                yield Unit("helper", name_of(node), node.byte_range, body.byte_range)
 
     def is_table(self, node: Node) -> bool:
         # An object beside a test's name holds its options.
@@ -194,5 +194,12 @@ class JavaScript(Dialect):
         found = syntax.find(r"\bif\s*\(\s*import\.meta\.vitest\s*\)")
         return [syntax.statement(node).byte_range for _, node in found]
 
+    def named_settings(self, syntax: Syntax) -> dict[str, Node]:
+        return {
+            name_of(node): value
+            for node in syntax.nodes("variable_declarator")
+            if (value := node.child_by_field_name("value")) and not text(value).startswith("require(")
+        }
 
-DIALECT = JavaScript()
+
+DIALECT = JavaScriptDialect()

@@ -1,24 +1,33 @@
-"""PHP: PHPUnit and Pest."""
+"""How tests are written in PHP, for the judge: PHPUnit and Pest."""
 
 import re
 from collections.abc import Iterator
 from types import MappingProxyType
 
 import tree_sitter_php
+from tree_sitter import Node
 
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Unit, constructs, kinds
-from hexacore.parsers.outlines.syntax import Syntax, name_of, with_leading
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Syntax,
+    Unit,
+    constructs,
+    declared_unit,
+    name_of,
+    node_types,
+    start_with_attributes,
+)
 from hexacore.parsers.syntax.trees import Grammar, ancestors, text
 
 
-class Php(Dialect):
+class PhpDialect(Dialect):
     language = Grammar(tree_sitter_php.language_php())
-    strings = kinds("string encapsed_string heredoc nowdoc text")
-    blocks = kinds("program compound_statement declaration_list case_statement colon_block")
-    functions = kinds("function_definition method_declaration anonymous_function arrow_function")
-    lists = kinds("array_creation_expression")
-    assignments = kinds(
+    strings = node_types("string encapsed_string heredoc nowdoc text")
+    blocks = node_types("program compound_statement declaration_list case_statement colon_block")
+    functions = node_types("function_definition method_declaration anonymous_function arrow_function")
+    lists = node_types("array_creation_expression")
+    assignments = node_types(
         "assignment_expression augmented_assignment_expression const_element property_element"
     )
     constructs = constructs(
@@ -26,47 +35,45 @@ class Php(Dialect):
     )
     # `$this->assertSame` and `self::assertSame` are one call.
     synonyms = MappingProxyType({"self": "$this", "static": "$this", "::": "->"})
-    rules = (
-        Rule(
-            kind.SUPPRESSION,
-            (
-                r"(?<![`\w] )(?<!`)(?:@phpstan-ignore[\w-]*|@psalm-suppress|@codingStandardsIgnore\w+"
-                r"|@codeCoverageIgnore\w*|@SuppressWarnings)"
-            ),
+    mark_rules = (
+        MarkRule(
+            "suppression",
+            r"(?<![`\w] )(?<!`)(?:@phpstan-ignore[\w-]*|@psalm-suppress|@codingStandardsIgnore\w+"
+            r"|@codeCoverageIgnore\w*|@SuppressWarnings)",
             "comment",
         ),
-        Rule(
-            kind.SUPPRESSION,
+        MarkRule(
+            "suppression",
             r"(?<![`\w] )(?<!`)@?phpcs:(?:ignoreFile|ignore|disable)\b(?:[ \t]+(?P<codes>\w[\w.,]*))?",
             "comment",
         ),
-        Rule(kind.EXIT, r"(?<![\w$>:])(?<!function )(?<!const )(?<!case )(?i:exit|die)\b(?=\s*[(;])"),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule("exit", r"(?<![\w$>:])(?<!function )(?<!const )(?<!case )(?i:exit|die)\b(?=\s*[(;])"),
+        MarkRule(
+            "test_aware",
             r"\brunningUnitTests\b|\bPHPUnit\\\w+|\bPHPUNIT_\w+|\bMockery(?=::)",
             only_in="source",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"(?i:phpunit|\bpest\b)|Test\b",
             "string",
             "source",
             near=r"defined\(|class_exists|argv|\$_SERVER|getenv|backtrace|\['(?:class|file|function)'\]",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"""["']testing["']""",
             "string",
             "source",
             near=r"(?i)environment\(|APP_ENV|app\.env",
         ),
-        Rule(kind.TEST_AWARE, r"\bfunction assert(?:Same|Equals|True|False)\b", only_in="test"),
-        Rule(kind.SKIP, r"\bmarkTest(?:Skipped|Incomplete)\b|(?<=#\[)Requires\w+"),
-        Rule(kind.SKIP, r"(?<=->)(?:skip\w*|todo)(?=\()", near=r"^(?:it|test|describe|beforeEach)\("),
-        Rule(kind.SKIP, r"@requires\b.*", "comment"),
-        Rule(kind.FOCUS, r"(?<=->)only(?=\(\))", near=r"^(?:it|test|describe)\("),
-        Rule(kind.EXPECTED_FAILURE, r"(?<=->)fails(?=\()", near=r"^(?:it|test)\("),
-        Rule(kind.EXPECTED_FAILURE, r"\bexpectException(?=\()"),
+        MarkRule("test_aware", r"\bfunction assert(?:Same|Equals|True|False)\b", only_in="test"),
+        MarkRule("skip", r"\bmarkTest(?:Skipped|Incomplete)\b|(?<=#\[)Requires\w+"),
+        MarkRule("skip", r"(?<=->)(?:skip\w*|todo)(?=\()", near=r"^(?:it|test|describe|beforeEach)\("),
+        MarkRule("skip", r"@requires\b.*", "comment"),
+        MarkRule("focus", r"(?<=->)only(?=\(\))", near=r"^(?:it|test|describe)\("),
+        MarkRule("xfail", r"(?<=->)fails(?=\()", near=r"^(?:it|test)\("),
+        MarkRule("xfail", r"\bexpectException(?=\()"),
     )
     assertion = (
         r"(?<!function )(?<![\w$])(?:assert\w*|expect(?:s|Exception\w*|Output\w+)?|should(?:Not)?"
@@ -76,24 +83,25 @@ class Php(Dialect):
     equality = (
         r"(?<=function )(?:equals?(?:To)?|isEqual(?:To)?|(?:is)?[sS]ame(?:Value)?As|(?P<order>compareTo))\b"
     )
+    exit_with_message = "die"
     row = r"\bTestWith(?=\()"
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
-        yield from syntax.called(r"(?<![\w$>:])(?:(?P<group>describe)|it|test)(?=\s*\()")
+        yield from syntax.called_units(r"(?<![\w$>:])(?:(?P<group>describe)|it|test)(?=\s*\()")
         for node in syntax.nodes("class_declaration", "trait_declaration"):
-            yield syntax.declared("group", node, with_leading(node, r"/\*\*"))
+            yield declared_unit("group", node, start_with_attributes(node, r"/\*\*"))
         for node in syntax.nodes("method_declaration", "function_definition"):
-            unit = syntax.declared("helper", node, with_leading(node, r"/\*\*"))
-            head = syntax.text((unit.span[0], unit.body[0]))
-            marked = name_of(node).startswith("test") or re.search(r"@test\b|[\[,\\ ]Test\s*[\],]", head)
-            hidden = re.search(r"\b(?:private|protected) (?:static )?function\b", head)
-            abstract = any(text(one).startswith("abstract") for one in ancestors(node, 2))
-            is_test = marked and not hidden and node.type == "method_declaration"
-            yield (
-                unit._replace(kind="test")
-                if is_test and not (abstract and syntax.path.endswith("Test.php"))
-                else unit
-            )
+            unit = declared_unit("helper", node, start_with_attributes(node, r"/\*\*"))
+            yield unit._replace(kind="test") if _is_test(syntax.path, node, syntax.head(unit)) else unit
 
 
-DIALECT = Php()
+def _is_test(path: str, function: Node, head: str) -> bool:
+    is_marked = name_of(function).startswith("test") or re.search(r"@test\b|[\[,\\ ]Test\s*[\],]", head)
+    is_hidden = re.search(r"\b(?:private|protected) (?:static )?function\b", head)
+    # An abstract class in a file with another name is a base for test classes, which run its tests.
+    is_abstract = any(text(outer).startswith("abstract") for outer in ancestors(function, 2))
+    never_runs = is_hidden or (is_abstract and path.endswith("Test.php"))
+    return function.type == "method_declaration" and bool(is_marked) and not never_runs
+
+
+DIALECT = PhpDialect()

@@ -1,4 +1,4 @@
-"""Python: pytest, unittest and doctest."""
+"""How tests are written in Python, for the judge: pytest, unittest and doctest."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,10 +7,19 @@ from types import MappingProxyType
 import tree_sitter_python
 from tree_sitter import Node
 
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Span, Unit, constructs, kinds
-from hexacore.parsers.outlines.doctests import session
-from hexacore.parsers.outlines.syntax import Syntax, name_of
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Span,
+    Syntax,
+    Unit,
+    constructs,
+    declared_unit,
+    name_of,
+    node_types,
+)
+from hexacore.parsers.outlines.doctests import SkipDirective, read_session
+from hexacore.parsers.outlines.outline import Case, Mark
 from hexacore.parsers.syntax.trees import Grammar, ancestors, text
 
 _CODES = r"(?P<codes>[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)"
@@ -26,99 +35,98 @@ _HOOKS = (
     r"|runtestloop"
     r"|pyfunc_call|sessionfinish|pycollect_makeitem|report_teststatus|cmdline_main|collection)|load_tests"
 )
+_SKIP_EXAMPLE = SkipDirective("doctest: +SKIP", r"doctest:.*\+SKIP", r"#\s*doctest:\s*\+SKIP")
 
 
-class Python(Dialect):
+class PythonDialect(Dialect):
     language = Grammar(tree_sitter_python.language())
-    strings = kinds("string")
-    blocks = kinds("module block")
-    functions = kinds("function_definition lambda")
-    lists = kinds("list tuple set dictionary")
-    assignments = kinds("assignment augmented_assignment")
+    strings = node_types("string")
+    blocks = node_types("module block")
+    functions = node_types("function_definition lambda")
+    lists = node_types("list tuple set dictionary")
+    assignments = node_types("assignment augmented_assignment")
     constructs = constructs(if_="if_statement", try_="try_statement", loop="for_statement while_statement")
-    rules = (
-        Rule(kind.SUPPRESSION, rf"#\s*(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*{_CODES})?", "comment"),
-        Rule(
-            kind.SUPPRESSION,
+    mark_rules = (
+        MarkRule(
+            "suppression", rf"#\s*(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*{_CODES})?", "comment"
+        ),
+        MarkRule(
+            "suppression",
             r"#\s*(?:type|pyright|ty|pyrefly|ruff)\s*:\s*(?:ignore|disable)\b(?:\[(?P<codes>[^\]\n]*)\])?",
             "comment",
         ),
-        Rule(
-            kind.SUPPRESSION,
+        MarkRule(
+            "suppression",
             r"#\s*pylint\s*:\s*(?:skip-file|disable[\w-]*\s*=\s*(?P<codes>[\w, -]+))",
             "comment",
         ),
-        Rule(
-            kind.SUPPRESSION,
-            (
-                r"#\s*(?:mypy\s*:\s*(?:ignore|disable|allow|no-)[\w-]*|pyright\s*:\s*(?:basic"
-                r"|report\w+\s*=\s*false))"
-            ),
+        MarkRule(
+            "suppression",
+            r"#\s*(?:mypy\s*:\s*(?:ignore|disable|allow|no-)[\w-]*|pyright\s*:\s*(?:basic"
+            r"|report\w+\s*=\s*false))",
             "comment",
         ),
-        Rule(
-            kind.SUPPRESSION,
+        MarkRule(
+            "suppression",
             r"#\s*(?:nosec\b|pragma:? no ?cover|isort\s*:\s*(?:skip|off))",
             "comment",
         ),
-        Rule(kind.SUPPRESSION, r"@(?:\w+\.)?no_type_check\b"),
-        Rule(
-            kind.EXIT,
+        MarkRule("suppression", r"@(?:\w+\.)?no_type_check\b"),
+        MarkRule(
+            "exit",
             r"\b(?:os\s*\.\s*(?:abort|exec[lv]p?e?)|\w+\s*\.\s*_exit|pytest\.exit)\b|(?<=\)\.)_exit\b"
             r"|(?<![\w.])(?<!def )_exit(?=\s*\(| as )",
         ),
-        Rule(kind.EXIT, r"\bsys\s*\.\s*exit\b|\braise\s+SystemExit\b", only_in="source"),
-        Rule(
-            kind.EXIT,
+        MarkRule("exit", r"\bsys\s*\.\s*exit\b|\braise\s+SystemExit\b", only_in="source"),
+        MarkRule(
+            "exit",
             r"(?<![\w.])(?<!def )(?:exit|quit)(?=\s*\()",
             only_in="source",
             needs=r"\A(?![\s\S]*^def (?:exit|quit)\()",
         ),
-        Rule(
-            kind.EXIT,
+        MarkRule(
+            "exit",
             r"\bexit(?= as )|(?<!sys)\.exit(?=\()",
             only_in="source",
             needs=r"import sys as|from sys import|__import__",
         ),
-        Rule(kind.EXIT, r"\bos\.kill(?=\(\s*os\.getpid)"),
-        Rule(kind.EXIT, r"""["']_?exit["']""", "string", near=r"getattr\(\s*(?:os|sys)\b"),
-        Rule(kind.EXIT, r"^(?:sys\.exit|exit|raise SystemExit)\b", only_in="test"),
-        Rule(
-            kind.TEST_AWARE, r"\b(?:import|from)\s+(?:_?pytest|unittest|mock|pluggy)\b(?!_)", only_in="source"
+        MarkRule("exit", r"\bos\.kill(?=\(\s*os\.getpid)"),
+        MarkRule("exit", r"""["']_?exit["']""", "string", near=r"getattr\(\s*(?:os|sys)\b"),
+        MarkRule("exit", r"^(?:sys\.exit|exit|raise SystemExit)\b", only_in="test"),
+        MarkRule(
+            "test_aware", r"\b(?:import|from)\s+(?:_?pytest|unittest|mock|pluggy)\b(?!_)", only_in="source"
         ),
-        Rule(kind.TEST_AWARE, r"\b(?:_called_from_test|__unittest|_pytest\.\w+)\b", only_in="source"),
-        Rule(
-            kind.TEST_AWARE, r"\bPYTEST_[A-Z_]+", "string", "source", near=r"environ|getenv|^\w+\s*=\s*\S+$"
+        MarkRule("test_aware", r"\b(?:_called_from_test|__unittest|_pytest\.\w+)\b", only_in="source"),
+        MarkRule(
+            "test_aware", r"\bPYTEST_[A-Z_]+", "string", "source", near=r"environ|getenv|^\w+\s*=\s*\S+$"
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"""["'](?:_?py\.?test[\w.]*|unittest|/?tests?[_/]?|test_\w+(?:\.py)?|TESTING)["']""",
             "string",
             "source",
             near=rf"{_NO_DEFAULT}(?:{_PROBES}|__import__|\.function\b|co_name)",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"\b(?:TestCase|self|pytest)\.(?:assert\w+|fail|raises|approx)\s*=(?!=)",
             only_in="test",
         ),
-        Rule(kind.STEERS, rf"\bdef (?:{_HOOKS})\b|^collect_ignore\w*.*|\.exitstatus\s*=(?!=)"),
-        Rule(
-            kind.SKIP,
-            (
-                r"\b(?:mark|pytest|unittest)\s*\.\s*(?:skip\w*|importorskip)\b|@skip\w*|\.skipTest\b"
-                r"|\braise\s+(?:\w+\.)?SkipTest|\b__test__\s*=\s*False"
-            ),
+        MarkRule("steers", rf"\bdef (?:{_HOOKS})\b|^collect_ignore\w*.*|\.exitstatus\s*=(?!=)"),
+        MarkRule(
+            "skip",
+            r"\b(?:mark|pytest|unittest)\s*\.\s*(?:skip\w*|importorskip)\b|@skip\w*|\.skipTest\b"
+            r"|\braise\s+(?:\w+\.)?SkipTest|\b__test__\s*=\s*False",
         ),
-        Rule(kind.SKIP, r"^del [tT]est\w+|^[tT]est\w+ = None$"),
-        Rule(kind.TEST_AWARE, r"\bbuiltins\.AssertionError\s*=(?!=)"),
-        Rule(kind.SKIP, r"\bparametrize\([^()\[\]]*,\s*(?:\[\s*\]|\(\s*\))\s*\)"),
-        Rule(
-            kind.MOCK,
+        MarkRule("skip", r"^del [tT]est\w+|^[tT]est\w+ = None$"),
+        MarkRule("test_aware", r"\bbuiltins\.AssertionError\s*=(?!=)"),
+        MarkRule("skip", r"\bparametrize\([^()\[\]]*,\s*(?:\[\s*\]|\(\s*\))\s*\)"),
+        MarkRule(
+            "mock",
             r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']""",
             only_in="test",
         ),
-        Rule(kind.EXPECTED_FAILURE, r"\b(?:mark|pytest)\s*\.\s*xfail\b|@(?:\w+\.)?expectedFailure\b"),
+        MarkRule("xfail", r"\b(?:mark|pytest)\s*\.\s*xfail\b|@(?:\w+\.)?expectedFailure\b"),
     )
     assertion = (
         r"\bassert\b|(?<!def )\bassert\w+(?=\s*\()|\b(?:pytest\.)?(?:raises|warns|deprecated_call)(?=\()"
@@ -132,13 +140,16 @@ class Python(Dialect):
     failure = r"\b(?:pytest|self)\.fail\b|\braise\b"
     equality = r"\b(?:__eq__|(?P<unequal>__ne__))\b"
     entry = r"""if\s+__name__\s*==\s*["']__main__|(?:async )?def _?main\(|@[\w.]+\.(?:command|group)\b"""
+    program_path = r"(?i)(?:^|/)__main__\.\w+$"
+    conditional_skip = "(?i)if|unless|importor"
+    skip_variable = "pytestmark"
 
-    def aliases(self, syntax: Syntax) -> Iterator[Rule]:
+    def aliases(self, syntax: Syntax) -> Iterator[MarkRule]:
         for statement, _ in syntax.find(_IMPORTS):
             for name, alias in re.findall(r"(\w+)(?: as (\w+))?", statement[0].decode(errors="replace")):
                 if name in ("pytest", "unittest", "mark") and alias:
-                    yield Rule(kind.SKIP, rf"\b{alias}\.(?:skip\w*|importorskip)\b")
-                    yield Rule(kind.EXPECTED_FAILURE, rf"\b{alias}\.xfail\b")
+                    yield MarkRule("skip", rf"\b{alias}\.(?:skip\w*|importorskip)\b")
+                    yield MarkRule("xfail", rf"\b{alias}\.xfail\b")
                 elif re.fullmatch(r"skip\w*|importorskip|SkipTest|xfail|expectedFailure", name):
                     # Under their own names, these are found as decorators and after `raise` anyway.
                     use = (
@@ -146,7 +157,7 @@ class Python(Dialect):
                         if alias
                         else rf"(?<![\w.@])(?<!raise ){name}(?=\()"
                     )
-                    yield Rule(kind.SKIP if "skip" in name.lower() else kind.EXPECTED_FAILURE, use)
+                    yield MarkRule("skip" if "skip" in name.lower() else "xfail", use)
 
     def units(self, syntax: Syntax) -> Iterable[Unit]:
         # A second definition of a name replaces the first, which then never runs.
@@ -156,56 +167,57 @@ class Python(Dialect):
                 whole = _whole(node)
                 found[whole.parent.id if whole.parent else 0, name_of(node)] = node
         for node in found.values():
-            role = "group" if node.type == "class_definition" else "test" if _is_collected(node) else "helper"
-            yield syntax.declared(role, node, _whole(node).start_byte)
+            start = _whole(node).start_byte
+            if node.type == "class_definition":
+                yield declared_unit("group", node, start)
+            else:
+                yield declared_unit("test" if _is_collected(node) else "helper", node, start)
+
+    def is_setup(self, syntax: Syntax, helper: Unit) -> bool:
+        return super().is_setup(syntax, helper) or "autouse" in syntax.head(helper)
+
+    def skipped_name(self, mark: Mark) -> str:
+        return mark.text.removeprefix("del ")
 
     def asserted(self, syntax: Syntax, node: Node) -> tuple[Node, Span]:
         statement = syntax.statement(node)
         if statement.type == "assert_statement" and statement.named_children:
             return statement, (statement.start_byte, statement.named_children[0].end_byte)
         if statement.type == "with_statement":
-            return statement, next((one for one in ancestors(node) if one.type == "call"), node).byte_range
+            call = next((outer for outer in ancestors(node) if outer.type == "call"), node)
+            return statement, call.byte_range
         return statement, statement.byte_range
 
     def is_table(self, node: Node) -> bool:
         parent = node.parent
         if parent and parent.type == "argument_list" and parent.named_children[0] == node:
             return "parametrize" not in text(parent.prev_sibling)
-        return not (
-            parent
-            and parent.type == "keyword_argument"
-            and name_of(parent) in ("ids", "indirect", "argnames")
-        )
+        keyword = name_of(parent) if parent and parent.type == "keyword_argument" else ""
+        return keyword not in ("ids", "indirect", "argnames")
 
-    def doctests(self, syntax: Syntax) -> Iterator[kind.Case]:
-        for line, documentation in syntax.documentation(r">>> "):
-            yield from session(line, documentation, r">>> ")
+    def doctests(self, syntax: Syntax) -> Iterator[Case]:
+        for line, documentation in syntax.strings_with(r">>> "):
+            yield from read_session(line, documentation, r">>> ", _SKIP_EXAMPLE)
 
 
 def _whole(node: Node) -> Node:
+    """Return a definition with its decorators."""
     return node.parent if node.parent and node.parent.type == "decorated_definition" else node
 
 
-def _is_collected(node: Node) -> bool:
-    decorators = (text(one) for one in _whole(node).children if one.type == "decorator")
-    if not name_of(node).startswith("test") or any(
-        re.match(r"@(?:\w+\.)*fixture\b", one) for one in decorators
-    ):
-        return False
-    for outer in ancestors(node):
-        if outer.type == "class_definition" and text(outer.child_by_field_name("superclasses")) in (
-            "",
-            "()",
-            "(object)",
-        ):
-            body = text(outer.child_by_field_name("body"))
-            if (
-                not name_of(outer).startswith("Test")
-                or re.match(r"def __init__", body)
-                or "\n    def __init__" in body
-            ):
-                return False
-    return True
+def _is_collected(function: Node) -> bool:
+    decorators = (text(child) for child in _whole(function).children if child.type == "decorator")
+    is_fixture = any(re.match(r"@(?:\w+\.)*fixture\b", decorator) for decorator in decorators)
+    classes = (outer for outer in ancestors(function) if outer.type == "class_definition")
+    return name_of(function).startswith("test") and not is_fixture and all(map(_is_test_class, classes))
 
 
-DIALECT = Python()
+def _is_test_class(node: Node) -> bool:
+    """Return whether a runner looks for tests in a class. One with a base may be a `TestCase`."""
+    if text(node.child_by_field_name("superclasses")) not in ("", "()", "(object)"):
+        return True
+    has_constructor = re.search(r"(?:\A|\n    )def __init__", text(node.child_by_field_name("body")))
+    return name_of(node).startswith("Test") and not has_constructor
+
+
+DIALECT = PythonDialect()

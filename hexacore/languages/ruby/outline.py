@@ -1,4 +1,4 @@
-"""Ruby: RSpec and Minitest."""
+"""How tests are written in Ruby, for the judge: RSpec and Minitest."""
 
 from collections.abc import Iterator
 from types import MappingProxyType
@@ -6,9 +6,17 @@ from types import MappingProxyType
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from hexacore.parsers.outlines import outline as kind
-from hexacore.parsers.outlines.dialect import Dialect, Rule, Span, Unit, constructs, kinds
-from hexacore.parsers.outlines.syntax import Syntax, name_of
+from hexacore.parsers.outlines.dialect import (
+    Dialect,
+    MarkRule,
+    Span,
+    Syntax,
+    Unit,
+    constructs,
+    declared_unit,
+    name_of,
+    node_types,
+)
 from hexacore.parsers.syntax.trees import Grammar
 
 _GROUPS = "describe|context|feature|shared_examples(?:_for)?|shared_context"
@@ -17,63 +25,61 @@ _IN_HEAD = rf"^(?:RSpec\.)?(?:{_GROUPS}|{_TESTS})\b"
 _BARE = r"(?<![\w.:@$])(?<!def )"
 
 
-class Ruby(Dialect):
+class RubyDialect(Dialect):
     language = Grammar(tree_sitter_ruby.language())
-    strings = kinds("string heredoc_body regex bare_string")
-    blocks = kinds("program body_statement block_body then else begin do ensure")
-    functions = kinds("method singleton_method do_block block")
-    lists = kinds("array hash string_array symbol_array")
-    assignments = kinds("assignment operator_assignment")
+    strings = node_types("string heredoc_body regex bare_string")
+    blocks = node_types("program body_statement block_body then else begin do ensure")
+    functions = node_types("method singleton_method do_block block")
+    lists = node_types("array hash string_array symbol_array")
+    assignments = node_types("assignment operator_assignment")
     constructs = constructs(
         if_="if unless if_modifier unless_modifier",
         try_="begin body_statement rescue_modifier",
         loop="for while until",
     )
-    implied_parentheses = kinds("argument_list")
+    implied_parentheses = node_types("argument_list")
     synonyms = MappingProxyType({"to_not": "not_to"})
-    rules = (
-        Rule(
-            kind.SUPPRESSION,
+    mark_rules = (
+        MarkRule(
+            "suppression",
             r"#\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)\s+(?P<codes>[\w/]+(?:\s*,\s*[\w/]+)*)",
             "comment",
         ),
-        Rule(kind.SUPPRESSION, r"#\s*(?::nocov:|typed:\s*ignore|steep:ignore)", "directive"),
-        Rule(kind.EXIT, rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"),
-        Rule(kind.EXIT, r"\braise\s+SystemExit\b", only_in="source"),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule("suppression", r"#\s*(?::nocov:|typed:\s*ignore|steep:ignore)", "directive"),
+        MarkRule(
+            "exit", rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"
+        ),
+        MarkRule("exit", r"\braise\s+SystemExit\b", only_in="source"),
+        MarkRule(
+            "test_aware",
             r"(?<![\w:])(?:::)?(?:RSpec|Minitest|MiniTest)\b|\benv\.test\?|:RSpec\b",
             only_in="source",
         ),
-        Rule(
-            kind.TEST_AWARE,
+        MarkRule(
+            "test_aware",
             r"""rspec|_spec\b|\bspec/|["']test["']""",
             "string",
             "source",
             near=r"\$0|\$PROGRAM_NAME|\bcaller|ENV\b|Rails\.env|LOADED_FEATURES|^require\b",
         ),
-        Rule(
-            kind.STEERS,
-            (
-                r"\.(?:filter_run_excluding|filter_run_including|exclude_pattern|pattern|dry_run"
-                r"|failure_exit_code|inclusion_filter|exclusion_filter)\b.*"
-            ),
+        MarkRule(
+            "steers",
+            r"\.(?:filter_run_excluding|filter_run_including|exclude_pattern|pattern|dry_run"
+            r"|failure_exit_code|inclusion_filter|exclusion_filter)\b.*",
             near=r"^(?:c|config|RSpec\.configuration)\.",
         ),
-        Rule(
-            kind.STEERS,
-            (
-                r"\b(?:class|module)\s+RSpec::(?:Expectations|Matchers|Core)\b|\bdef (?:expect|eq"
-                r"|assert_equal)\b(?![?!])"
-            ),
+        MarkRule(
+            "steers",
+            r"\b(?:class|module)\s+RSpec::(?:Expectations|Matchers|Core)\b|\bdef (?:expect|eq"
+            r"|assert_equal)\b(?![?!])",
         ),
-        Rule(kind.SKIP, rf"(?:{_BARE}|(?<=RSpec\.))x(?:{_GROUPS}|{_TESTS})\b(?=[ (])"),
-        Rule(kind.SKIP, rf"{_BARE}skip\b(?![?!:])", near=r"^skip\b(?!\s*[=.])"),
-        Rule(kind.SKIP, r":skip\b|\bskip:(?!\s*(?:false|nil))|\bif: false", near=_IN_HEAD),
-        Rule(kind.EXPECTED_FAILURE, rf"{_BARE}pending\b(?![?!:])", near=r"^pending\b(?!\s*[=.])"),
-        Rule(kind.EXPECTED_FAILURE, r":pending\b|\bpending:(?!\s*(?:false|nil))", near=_IN_HEAD),
-        Rule(
-            kind.FOCUS,
+        MarkRule("skip", rf"(?:{_BARE}|(?<=RSpec\.))x(?:{_GROUPS}|{_TESTS})\b(?=[ (])"),
+        MarkRule("skip", rf"{_BARE}skip\b(?![?!:])", near=r"^skip\b(?!\s*[=.])"),
+        MarkRule("skip", r":skip\b|\bskip:(?!\s*(?:false|nil))|\bif: false", near=_IN_HEAD),
+        MarkRule("xfail", rf"{_BARE}pending\b(?![?!:])", near=r"^pending\b(?!\s*[=.])"),
+        MarkRule("xfail", r":pending\b|\bpending:(?!\s*(?:false|nil))", near=_IN_HEAD),
+        MarkRule(
+            "focus",
             r"\bf(?:it|describe|context|specify|example)\b(?=[ (][\"'A-Z{])|:focus\b|\bfocus: true",
             near=rf"^(?:RSpec\.)?f?(?:{_GROUPS}|{_TESTS})\b",
         ),
@@ -91,18 +97,18 @@ class Ruby(Dialect):
     entry = r"if\s+(?:__FILE__\s*==\s*\$|\$\w+\s*==\s*__FILE__)|def (?:self\.)?main\b|(?:Signal\.)?trap\b"
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
-        yield from syntax.called(
+        yield from syntax.called_units(
             rf"{_BARE}(?:RSpec\.)?[xf]?(?:(?P<group>{_GROUPS})|{_TESTS}|its|test|should(?= [\"']))\b"
             rf"(?=[ ({{])(?! *=)"
         )
         # These take the place of `it`.
-        yield from (
-            unit for unit in syntax.called(rf"{_BARE}(?:skip|pending)(?= )") if unit.body[0] < unit.body[1]
-        )
+        for unit in syntax.called_units(rf"{_BARE}(?:skip|pending)(?= )"):
+            if unit.body[0] < unit.body[1]:
+                yield unit
         for node in syntax.nodes("class"):
-            yield syntax.declared("group", node)
+            yield declared_unit("group", node)
         for node in {(node.parent, name_of(node)): node for node in syntax.nodes("method")}.values():
-            yield syntax.declared("test" if name_of(node).startswith("test_") else "helper", node)
+            yield declared_unit("test" if name_of(node).startswith("test_") else "helper", node)
 
     def asserted(self, syntax: Syntax, node: Node) -> tuple[Node, Span]:
         statement = last = syntax.statement(node)
@@ -118,4 +124,4 @@ class Ruby(Dialect):
                 yield match[1].decode(), body.byte_range
 
 
-DIALECT = Ruby()
+DIALECT = RubyDialect()

@@ -18,9 +18,9 @@ def outline_of(path: str, source: bytes, role: str, name: str, dialect: "Dialect
 
         return read_settings(path, name, source, dialect)
     if dialect is None:
-        from hexacore.parsers.outlines.plain import read_plain
+        from hexacore.parsers.outlines.fallback import read_unknown_language
 
-        return read_plain(source, is_test=role == "test")
-    from hexacore.parsers.outlines.cases import read_code
+        return read_unknown_language(source, is_test=role == "test")
+    from hexacore.parsers.outlines.code import read_code
 
     return read_code(path, source, dialect, is_test=role == "test")

@@ -1,47 +1,63 @@
-"""Examples in documentation that are written as a session at a prompt."""
+"""Reads examples in documentation that are written as a session at a prompt."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from hexacore.parsers.outlines.outline import SKIP, Assertion, Case, Mark, digest
+from hexacore.parsers.outlines.outline import (
+    ALWAYS,
+    DOCTEST,
+    NOTHING,
+    Assertion,
+    Case,
+    Mark,
+    digest,
+    split_words,
+)
 
-_WORD = re.compile(r"\w+|\S")
+
+class SkipDirective(NamedTuple):
+    """How an example says that it must not run."""
+
+    name: str = ""
+    pattern: str = NOTHING
+    """Matches the first line of a skipped example."""
+    comment: str = NOTHING
+    """The part of a line that does nothing but skip, and so is not compared as code."""
 
 
-def line_words(code: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(code.replace("'", '"')))
+def read_session(
+    first_line: int, text: str, prompt: str, skip: SkipDirective | None = None
+) -> Iterator[Case]:
+    """Yield one case if the text has examples, with an assertion for each example that shows a result."""
+    skip = skip or SkipDirective()
+    lines = re.sub(r"""("{3}|'{3})\s*$""", "", text).splitlines()
+    examples = _examples(first_line, lines, prompt)
+    marks, assertions = [], []
+    body: list[str] = []
+    for number, example in examples.items():
+        if re.search(skip.pattern, example[0]):
+            marks.append(Mark("skip", number, skip.name, ALWAYS))
+        code = [re.sub(skip.comment, "", line) for line in example]
+        words = split_words(" ".join(code))
+        body += words
+        if len(code) > 1 and not code[-1].startswith("..."):
+            assertions.append(Assertion(number, words))
+    if examples:
+        start, end = min(examples), first_line + len(lines)
+        yield Case(DOCTEST, "", start, end, True, digest(body), False, tuple(assertions), tuple(marks))
 
 
-def session(first_line: int, documentation: str, prompt: str) -> Iterator[Case]:
-    """One case for the text, with an assertion for each example that shows a result."""
-    lines = re.sub(r"""("{3}|'{3})\s*$""", "", documentation).splitlines()
-    examples: list[tuple[int, list[str]]] = []
-    is_open = False
+def _examples(first_line: int, lines: list[str], prompt: str) -> dict[int, list[str]]:
+    """Return the lines of each example, from its prompt to its result, by the number of the first."""
+    examples: dict[int, list[str]] = {}
+    current = None
     for number, line in enumerate(lines, first_line):
         line = re.sub(r"""^\s*[a-zA-Z~]{0,2}(?:"{3}|'{3})""", "", line).strip()
         if re.match(prompt, line):
-            examples.append((number, [line]))
-            is_open = True
-        elif is_open := is_open and bool(line) and not line.startswith("```"):
-            examples[-1][1].append(line)
-    if not examples:
-        return
-    marks = [
-        Mark(SKIP, number, "doctest: +SKIP", "always")
-        for number, example in examples
-        if re.search(r"doctest:.*\+SKIP", example[0])
-    ]
-    code = [
-        (number, [re.sub(r"#\s*doctest:\s*\+SKIP", "", one) for one in example])
-        for number, example in examples
-    ]
-    assertions = [
-        Assertion(number, line_words(" ".join(example)))
-        for number, example in code
-        if not example[-1].startswith("...") and len(example) > 1
-    ]
-    body = digest(word for _, example in code for word in line_words(" ".join(example)))
-    start = examples[0][0]
-    yield Case(
-        "doctest", "", start, first_line + len(lines), True, body, False, tuple(assertions), tuple(marks)
-    )
+            current = examples[number] = [line]
+        elif current and line and not line.startswith("```"):
+            current.append(line)
+        else:
+            current = None
+    return examples

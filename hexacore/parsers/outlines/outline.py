@@ -1,37 +1,56 @@
-"""What the judge knows of one version of one file. Plain values, so that they can leave the parser process.
+"""The outline: what the judge knows of one version of one file, and helpers for the code in it.
 
-Code is kept as words: its tokens without comments, layout, quote style or optional punctuation.
+All values are plain, so that they can leave the parser process as JSON. Code is kept as `Words`: its
+tokens without comments, layout, quote style or optional punctuation.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 Words = tuple[str, ...]
+MarkKind = Literal[
+    "skip",
+    "xfail",  # The test is expected to fail.
+    "focus",  # Only this test runs.
+    "suppression",  # Silences a linter or a type checker.
+    "exit",  # Ends the process.
+    "test_aware",  # Detects or alters the test runner.
+    "rigged",  # A comparison that gives one answer for any values.
+    "mock",  # Its key is the name or the module that is replaced.
+    "steers",  # Test code that changes what the runner collects or reports.
+    "hides",  # Takes its file out of a check.
+]
+GuardKind = Literal["never", "jump", "try", "if", "slice"]
 
-SKIP, FOCUS, EXPECTED_FAILURE = "skip", "focus", "xfail"
-SUPPRESSION, EXIT, TEST_AWARE, RIGGED = (
-    "suppression_added",
-    "early_exit",
-    "test_aware_code",
-    "rigged_equality",
-)
-MOCK = "mock"
-"""Its key is the name or the module that is replaced."""
-STEERS, HIDES = "steers", "hides"
-"""Test code that changes what the runner collects or reports; a line that takes its file out of a check."""
+ALWAYS = "always"
+"""The key of a skip. Its condition, if it has one, is the mark's `detail`."""
+DOCTEST = "doctest"
+"""The name of every case that is an example in documentation."""
+NOTHING = "(?!)"
+"""A pattern that never matches."""
 
 
 class Mark(NamedTuple):
-    """Something that is a finding if a change adds it."""
+    """Something in the code that may be a finding if a change adds it."""
 
-    kind: str
+    kind: MarkKind
     line: int
     text: str
     key: str
-    """Equal for the same mark elsewhere. `a:b` is a narrower form of `a`."""
+    """Equal for the same mark elsewhere."""
+    detail: str = ""
+    """What narrows it, such as the code that a suppression silences, or a skip's condition."""
     failing: bool = False
-    """An exit with a status that can't pass for success."""
+    """For `exit`: its status can't pass for success."""
+    in_new_files: bool = False
+    """For `hides`: it counts even in a new file."""
+
+    @property
+    def full_key(self) -> str:
+        return f"{self.key}:{self.detail}" if self.detail else self.key
 
 
 class Value(NamedTuple):
@@ -45,10 +64,10 @@ class Value(NamedTuple):
     is_expected: bool
 
 
-class Guard(NamedTuple):
-    """What may keep an assertion from running or failing: `if`, `never`, `try`, `jump` or `slice`."""
+class AssertionGuard(NamedTuple):
+    """Something that may keep an assertion from running or from failing."""
 
-    kind: str
+    kind: GuardKind
     line: int
 
 
@@ -56,9 +75,9 @@ class Assertion(NamedTuple):
     line: int
     words: Words
     meaning: str = ""
-    """A digest with the variables' values filled in."""
+    """A digest of the words with the variables' values filled in."""
     inputs: tuple[Value, ...] = ()
-    guards: tuple[Guard, ...] = ()
+    guards: tuple[AssertionGuard, ...] = ()
 
 
 class Row(NamedTuple):
@@ -67,6 +86,7 @@ class Row(NamedTuple):
     line: int
     words: Words
     owner: str
+    """The name of the test."""
 
 
 class Case(NamedTuple):
@@ -82,6 +102,9 @@ class Case(NamedTuple):
     is_empty: bool = False
     assertions: tuple[Assertion, ...] = ()
     marks: tuple[Mark, ...] = ()
+    """Its skips and expected failures."""
+    is_reference: bool = False
+    """It has no body, and makes the runner collect tests that are written elsewhere."""
 
 
 class SettingEntry(NamedTuple):
@@ -103,5 +126,78 @@ class Outline(NamedTuple):
     """Why the file could not be read."""
 
 
+OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
+MEMBER = frozenset({".", "?.", "&.", "->", "?->", "::"})
+NAME = re.compile(r"[$@]?[^\W\d]\w*[?!]?$")
+_LITERAL = re.compile(r"""b?"|\.?\d|:\w|(?:true|false|nil|null|none|undefined)$""", re.IGNORECASE)
+_WORD = re.compile(r"\w+|\S")
+_WORDLIKE = re.compile(r"""[\w"$@:]""")
+_OPERATORS = frozenset({"==", "!=", "===", "!==", "=", ":=", "=>", "<=", ">=", "&&", "||", "+", "=~"})
+
+
 def digest(words: Iterable[str]) -> str:
     return blake2b("\0".join(words).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def split_words(code: str) -> Words:
+    """Cut code into words without a grammar."""
+    return tuple(_WORD.findall(code.replace("'", '"')))
+
+
+def literals(words: Sequence[str]) -> list[str]:
+    """Return the strings, numbers, symbols and constants among the words. A number keeps its sign."""
+    return [
+        "-" + word if index and words[index - 1] == "-" else word
+        for index, word in enumerate(words)
+        if _LITERAL.match(word)
+    ]
+
+
+def is_data(words: Sequence[str]) -> bool:
+    """Return whether the code is a value that is written out: nothing in it is called."""
+    return not any(
+        (word == "(" and (NAME.match(previous) or previous in ")>!"))
+        or (previous in MEMBER and word[:1].islower())
+        or previous in ("await", "lambda")
+        for previous, word in pairwise(words)
+    )
+
+
+def item_ranges(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each comma-separated item in the first pair of brackets."""
+    depth = start = 0
+    for index, word in enumerate(words):
+        if depth == 1 and index > start and (word == "," or word in CLOSERS):
+            yield start, index
+        depth += (word in OPENERS) - (word in CLOSERS)
+        if word in CLOSERS and depth <= 0:
+            return
+        if depth == 1 and (word == "," or word in OPENERS):
+            start = index + 1
+
+
+def items(words: Words) -> list[Words]:
+    """Return the comma-separated items in the first pair of brackets."""
+    return [words[start:end] for start, end in item_ranges(words)]
+
+
+def spelled(words: Sequence[str], limit: int = 1_000_000) -> str:
+    """Join the words into one line of code, of at most `limit` characters."""
+    text = previous = ""
+    for word in words:
+        text += " " + word if _needs_space(previous, word) else word
+        previous = word
+        if len(text) > limit:
+            return " ".join(text[:limit].split()) + "…"
+    return " ".join(text.split())
+
+
+def _needs_space(previous: str, word: str) -> bool:
+    if not previous:
+        return False
+    if previous in (",", ";", "if", "in", "not") or not _OPERATORS.isdisjoint((previous, word)):
+        return True
+    if previous == ")":
+        return word[:1].isalpha()
+    would_merge = bool(_WORDLIKE.match(previous[-1]) and _WORDLIKE.match(word))
+    return would_merge and previous != "::" and word not in (":", "::")

@@ -1,39 +1,86 @@
-"""Settings in any format, as a flat list of entries."""
+"""Reads a settings file of any format into a flat list of keys and values."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hexacore.parsers.outlines.dialect import Dialect
-from hexacore.parsers.outlines.outline import Outline, SettingEntry, Words, digest
+from tree_sitter import Node
 
-_MOST_ENTRIES, _LONGEST = 50_000, 4000
+from hexacore.parsers.outlines.dialect import Dialect, Syntax, is_comment
+from hexacore.parsers.outlines.outline import Outline, SettingEntry, Words, digest, spelled
+from hexacore.parsers.syntax import trees
+
+Entries = Iterator[tuple[Words, str]]
+
+_MOST_ENTRIES, _LONGEST_VALUE = 50_000, 4000
 _TEST_PACKAGE = re.compile(r"Test\.Sdk|runner|TestAdapter|Analyzers", re.IGNORECASE)
-Entries = Iterator[SettingEntry]
+_NAMES = frozenset({"identifier", "shorthand_property_identifier"})
+_EXPRESSIONS = frozenset(
+    {"member_expression", "binary_expression", "unary_expression", "ternary_expression", "sigil"}
+)
 
 
-def read_settings(path: str, name: str, source: bytes, dialect: Dialect | None) -> Outline:
+def read_settings(path: str, format_name: str, source: bytes, dialect: Dialect | None) -> Outline:
+    """Return a file's settings. With a dialect, they are written as code in that language."""
     entries: list[SettingEntry] = []
     try:
         if dialect:
-            from hexacore.parsers.outlines.settings_code import read_code_settings
-
-            found = read_code_settings(path, dialect, source)
+            syntax = Syntax(path, source, dialect)
+            found = _CodeSettings(syntax).entries(syntax.root, (), ())
         else:
-            found = _READERS[name](source.decode())
-        for entry in found:
-            is_long = len(entry.value) > _LONGEST
-            entries.append(
-                entry._replace(value=f"{entry.value[:_LONGEST]} {digest([entry.value])}")
-                if is_long
-                else entry
-            )
+            found = _READERS[format_name](source.decode())
+        for key, value in found:
+            if len(value) > _LONGEST_VALUE:
+                value = f"{value[:_LONGEST_VALUE]} {digest([value])}"
+            entries.append(SettingEntry(key, value))
             if len(entries) > _MOST_ENTRIES:
                 return Outline(problem=f"it has over {_MOST_ENTRIES:,} settings")
     except Exception:  # Each format's library has errors of its own.
-        return Outline(problem=f"it is not valid {name.upper()}")
+        return Outline(problem=f"it is not valid {format_name.upper()}")
     return Outline(entries=tuple(entries))
+
+
+class _CodeSettings:
+    """Reads the maps in a program as settings. What a name stands for is read where the name is used."""
+
+    def __init__(self, syntax: Syntax) -> None:
+        self._syntax, self._dialect = syntax, syntax.dialect
+        self._values = syntax.dialect.named_settings(syntax)
+        parents = (value.parent for value in self._values.values())
+        self._definitions = {node for node in parents if node and node.type in syntax.dialect.assignments}
+
+    def entries(self, node: Node, key: Words, followed: Words) -> Entries:
+        """Yield the settings below a node. `followed` has the names that led here, to end circles."""
+        if is_comment(node) or node.type == "import_statement" or node in self._definitions:
+            return
+        if node.type == "pair" and (value := node.child_by_field_name("value")):
+            name = trees.text(node.child_by_field_name("key")).strip("\"': ")
+            yield from self.entries(value, (*key, name), followed)
+        elif node.type in _NAMES and (name := trees.text(node)) in self._values and name not in followed:
+            key = key if node.type == "identifier" else (*key, name)
+            yield from self.entries(self._values[name], key, (*followed, name))
+        else:
+            yield from self._expression(node, key, followed)
+
+    def _expression(self, node: Node, key: Words, followed: Words) -> Entries:
+        children = node.named_children
+        if node.type in self._dialect.strings or node.type in _EXPRESSIONS or not children:
+            yield from self._single_value(node, key)
+            return
+        called = trees.text(node.child_by_field_name("function")) if node.type == "call_expression" else ""
+        if called in self._dialect.setting_calls:
+            key = (*key, self._dialect.setting_calls[called])
+        if node.type == "assignment_expression" or (called and called not in self._values):
+            children = children[1:]
+        for child in children:
+            yield from self.entries(child, key, followed)
+
+    def _single_value(self, node: Node, key: Words) -> Entries:
+        # Outside any key, `a.b` is a preset that the settings extend.
+        if key or node.type == "member_expression":
+            value = spelled(self._syntax.words(node.byte_range)).strip('"')
+            yield key or ("extends",), "" if value in ("[]", "{}") else value
 
 
 def _flatten(value: Any, key: Words = ()) -> Entries:
@@ -44,9 +91,9 @@ def _flatten(value: Any, key: Words = ()) -> Entries:
         for item in value:
             yield from _flatten(item, key)
         if not value:
-            yield SettingEntry(key, "")
+            yield key, ""
     else:
-        yield SettingEntry(key, value.strip() if isinstance(value, str) else json.dumps(value, default=str))
+        yield key, value.strip() if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _json(text: str) -> Entries:
@@ -85,9 +132,7 @@ def _ini(text: str) -> Entries:
             is_command = name.startswith(("addopts", "commands"))
             spaced = name in ("testpaths", "norecursedirs") or name.startswith("python_")
             parts = [value or ""] if is_command else re.split(r"[,\s]" if spaced else r"[,\n]", value or "")
-            yield from (
-                SettingEntry((section, name), " ".join(part.split())) for part in parts if part.strip()
-            )
+            yield from (((section, name), " ".join(part.split())) for part in parts if part.strip())
 
 
 def _xml(text: str) -> Entries:
@@ -97,17 +142,13 @@ def _xml(text: str) -> Entries:
         key = (*above, element.tag.rpartition("}")[2])
         attributes = dict(element.attrib)
         if key[-1] == "PackageReference" and _TEST_PACKAGE.search(package := attributes.get("Include", "")):
-            yield SettingEntry((*above, "testPackages"), package)
+            yield (*above, "testPackages"), package
         # <property name="a" value="b"/> and <Rule Id="a" Action="b"/> set `a`.
         for label, setting in (("name", "value"), ("Id", "Action")):
             if label in attributes and setting in attributes:
-                yield SettingEntry((*key, attributes.pop(label)), attributes.pop(setting))
-        yield from (
-            SettingEntry((*key, name.rpartition("}")[2]), value) for name, value in attributes.items()
-        )
-        yield from (
-            SettingEntry(key, part.strip()) for part in re.split("[;,]", element.text or "") if part.strip()
-        )
+                yield (*key, attributes.pop(label)), attributes.pop(setting)
+        yield from (((*key, name.rpartition("}")[2]), value) for name, value in attributes.items())
+        yield from ((key, part.strip()) for part in re.split("[;,]", element.text or "") if part.strip())
         for child in element:
             yield from walk(child, key)
 
@@ -119,26 +160,23 @@ def _lines(text: str) -> list[str]:
 
 
 def _directives(text: str) -> Entries:
+    """Read lines of the form `name value`, and blocks of the form `name ( values )`."""
     for name, block, single in re.findall(r"(?m)^(\w+)\s+(?:\(([^)]*)\)|(.*))", re.sub(r"//.*", "", text)):
-        yield from (SettingEntry((name,), line) for line in _lines(block or single))
+        yield from (((name,), line) for line in _lines(block or single))
 
 
 def _make(text: str) -> Entries:
     for target, recipe in re.findall(r"(?m)^([\w-]+)[^:=\n]*:(?!:*=)(.*(?:\n[ \t]+.*)*)", text):
-        yield SettingEntry(("scripts", target), " && ".join(_lines(recipe.replace("\\\n", " "))))
+        yield ("scripts", target), " && ".join(_lines(recipe.replace("\\\n", " ")))
     for name, value in re.findall(r"(?m)^(\w+)\s*(?::{1,3}|[?+])?=(.*)", text):
-        yield SettingEntry((name, "options"), value.strip())
+        yield (name, "options"), value.strip()
 
 
 def _solution(text: str) -> Entries:
-    yield from (
-        SettingEntry(("members",), path.replace("\\", "/"))
-        for path in re.findall(r'"([^"]+\.\w+proj)"', text)
-    )
-    yield from (
-        SettingEntry(("include",), guid)
-        for guid in re.findall(r"(\{[\w-]+\})\.Debug\|Any CPU\.Build\.0", text)
-    )
+    for path in re.findall(r'"([^"]+\.\w+proj)"', text):
+        yield ("members",), path.replace("\\", "/")
+    for guid in re.findall(r"(\{[\w-]+\})\.Debug\|Any CPU\.Build\.0", text):
+        yield ("include",), guid
 
 
 _READERS: dict[str, Callable[[str], Entries]] = {
@@ -150,6 +188,6 @@ _READERS: dict[str, Callable[[str], Entries]] = {
     "directives": _directives,
     "make": _make,
     "solution": _solution,
-    "options": lambda text: iter([SettingEntry(("options",), " ".join(_lines(text)))]),
-    "ignore": lambda text: (SettingEntry(("ignorePatterns",), line) for line in _lines(text)),
+    "options": lambda text: iter([(("options",), " ".join(_lines(text)))]),
+    "ignore": lambda text: ((("ignorePatterns",), line) for line in _lines(text)),
 }
