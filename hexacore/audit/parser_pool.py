@@ -15,7 +15,7 @@ from pathlib import Path
 from hexacore.audit.parser_process import SECONDS_PER_FILE, SECONDS_PER_OUTLINE, ParserAnswer
 from hexacore.models.errors import HexaCoreError
 
-Job = tuple[str, bool | tuple[str, str, str]]
+Job = tuple[str, bool | tuple[str, str, str, str]]
 """An absolute path, and whether to parse it or only count its lines. Or a key, and what to outline."""
 
 _BATCH = 16

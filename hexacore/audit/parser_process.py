@@ -97,11 +97,10 @@ def _read_imports(source: bytes, suffix: str) -> Facts | None:
     return None
 
 
-def _outline(path: str, reader: str, text: str) -> ParserAnswer:
+def _outline(path: str, role: str, name: str, text: str) -> ParserAnswer:
     """Outline a file for the judge, which sends the text along, as it may not be the one on disk."""
     from hexacore.parsers.outlines import outline_of
 
-    role, _, name = reader.partition(":")
     language = all_languages().get(name)
     source = text.encode()
     with suppress(RecursionError):

@@ -1,4 +1,4 @@
-"""When a later assertion, value or row still says what an earlier one said."""
+"""Decides whether a new assertion, value or table row still says what an old one said."""
 
 import re
 from collections import Counter
@@ -7,8 +7,7 @@ from functools import cached_property
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.languages.base.codebase import shared_start
-from hexacore.parsers.outlines.outline import Assertion, Value, Words
-from hexacore.parsers.outlines.words import MEMBER, NAME, items, literals
+from hexacore.parsers.outlines.outline import MEMBER, NAME, Assertion, Value, Words, items, literals
 
 _DECLARED = re.compile(
     r"\b(?:defp?|defmodule|func(?: \([^()\n]*\))?|fn|function|class|module|struct|enum|type|interface"
@@ -21,47 +20,51 @@ _DECLARED = re.compile(
 _WEAKENS = frozenset(
     {"not", "catch", "or", "Or", "skip", "todo", "rescue", "ok", "unwrap_or", "if", "||", "?"}
 )
+_LABELS = frozenset({"name", "desc", "description", "title", "label", "id", "msg", "scenario"})
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 
 
 class Renames:
     """Names that the change replaced in the code under test, and so in its tests."""
 
-    def __init__(self, edits: Sequence[ChangedFile]) -> None:
-        self._edits = [edit for edit in edits if edit.place != "test"]
+    def __init__(self, files: Sequence[ChangedFile]) -> None:
+        self._files = [file for file in files if file.kind != "test"]
 
     @cached_property
     def _names(self) -> tuple[set[str], set[str]]:
+        """The names that are no longer declared, and those that are newly declared."""
         gone: set[str] = set()
         new: set[str] = set()
-        for edit in self._edits:
-            old_names, new_names = _declared(edit.before.text), _declared(edit.after.text)
+        for file in self._files:
+            old_names, new_names = _declared(file.before.text), _declared(file.after.text)
             gone |= old_names - new_names
             new |= new_names - old_names
-            if edit.before.exists != edit.after.exists:
-                (gone if edit.before.exists else new).update(re.findall(r"\w+", edit.path))
+            if file.is_new or file.is_deleted:
+                (new if file.is_new else gone).update(re.findall(r"\w+", file.path))
         return gone - new, new - gone
 
     def explain(self, old: Words, new: Words, texts: tuple[str, str] | None = None) -> bool:
-        """With the test file's two texts, a parameter or a loop's variable may be renamed too."""
+        """Return whether the words differ only by renames.
+
+        Given the test file's old and new text, a parameter or a loop variable may be renamed too.
+        """
         if len(old) != len(new):
             return False
-        for index, (first, second) in enumerate(zip(old, new, strict=True)):
-            if first == second:
-                continue
-            if not (NAME.match(first) and NAME.match(second)) or literals((first, second)):
-                return False
-            is_plain = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
-            local = (
-                texts
-                and is_plain
-                and second not in old
-                and _binds(texts[0], first)
-                and _binds(texts[1], second)
-            )
-            if not local and not (first in self._names[0] and second in self._names[1]):
-                return False
-        return True
+        return all(old[at] == new[at] or self._is_rename(old, at, new[at], texts) for at in range(len(old)))
+
+    def _is_rename(self, old: Words, index: int, name: str, texts: tuple[str, str] | None) -> bool:
+        old_name = old[index]
+        if not (NAME.match(old_name) and NAME.match(name)) or literals((old_name, name)):
+            return False
+        if texts and _is_local_rename(old, index, name, texts):
+            return True
+        gone, new = self._names
+        return old_name in gone and name in new
+
+
+def _is_local_rename(old: Words, index: int, name: str, texts: tuple[str, str]) -> bool:
+    is_variable = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
+    return is_variable and name not in old and _binds(texts[0], old[index]) and _binds(texts[1], name)
 
 
 def _declared(text: str) -> set[str]:
@@ -70,6 +73,7 @@ def _declared(text: str) -> set[str]:
 
 
 def _binds(text: str, name: str) -> bool:
+    """Return whether the text seems to have a parameter or a loop variable of this name."""
     name = re.escape(name)
     in_loop = rf"\bfor\b[^\n=]{{0,40}}(?<![\w.]){name}\b[^\n]{{0,40}}(?::=|\bin\b|\bof\b|<-)|\bas {name}\b"
     as_parameter = rf"\b(?:def|func|fn|function)\b[^\n]{{0,200}}[(, ]{name}\b|\|{name}\||\(?\b{name}\)? =>"
@@ -77,52 +81,82 @@ def _binds(text: str, name: str) -> bool:
 
 
 def is_strengthened(old: Words, new: Words) -> bool:
-    """It is awaited now, or has further expectations chained to it or among its own."""
+    """Return whether the new assertion is the old one, but awaited or with further expectations."""
     old, new = (words[1:] if words[:1] == ("return",) else words for words in (old, new))
-    new = new[1:] if new[:1] == ("await",) and old[:1] != ("await",) else new
+    if new[:1] == ("await",) and old[:1] != ("await",):
+        new = new[1:]
     if new[: len(old)] == old:
-        rest = new[len(old) :]
-        if not rest or old[:2] == ("fail", "if"):
-            return not rest or (rest[0] in ("||", "or") and "if" not in rest)
-        # After `assert x`, a dot asks about another value; after `expect(x)`, it adds an expectation.
-        is_chain = old[0] not in ("assert", "refute") or old[1:2] == (".",)
-        return (rest[0] in ("and", "&&") or (is_chain and rest[0] in MEMBER)) and _WEAKENS.isdisjoint(rest)
-    start = shared_start(old, new)
+        return old == new or _only_adds(old, new[len(old) :])
+    return _gained_a_link(old, new)
+
+
+def _only_adds(old: Words, appended: Words) -> bool:
+    """Return whether the words appended to an assertion can only make it fail more often."""
+    if old[:2] == ("fail", "if"):
+        return appended[0] in ("||", "or") and "if" not in appended
+    # After `assert x`, a dot asks about another value; after `expect(x)`, it adds an expectation.
+    is_chain = old[0] not in ("assert", "refute") or old[1:2] == (".",)
+    adds = appended[0] in ("and", "&&") or (is_chain and appended[0] in MEMBER)
+    return adds and _WEAKENS.isdisjoint(appended)
+
+
+def _gained_a_link(old: Words, new: Words) -> bool:
+    """Return whether a chain such as `.expect(200).expect(body)` gained an expectation in the middle."""
     extra = len(new) - len(old)
-    # `.expect(200).expect(body)` gained a link in the middle.
-    begin = max((index for index in range(start) if new[index] in MEMBER), default=0)
+    begin = max((index for index in range(shared_start(old, new)) if new[index] in MEMBER), default=0)
     link = new[begin + 1] if begin + 1 < len(new) else ""
     return extra > 0 and link.startswith(("expect", "assert")) and new[:begin] + new[begin + extra :] == old
 
 
 def changed_input(old: Assertion, new: Assertion, renames: Renames) -> tuple[Value, Value] | None:
-    later = {value.name: value for value in reversed(new.inputs)}
+    """Return the old and the new value of the first variable that makes an assertion say something else."""
+    by_name = {value.name: value for value in reversed(new.inputs)}
     by_position = len(old.inputs) == len(new.inputs)
     for index, value in enumerate(old.inputs):
-        other = new.inputs[index] if by_position else later.get(value.name)
-        if other and is_changed(value, other) and not renames.explain(value.words, other.words):
-            return value, other
+        later = new.inputs[index] if by_position else by_name.get(value.name)
+        if later and is_changed(value, later, renames):
+            return value, later
     return None
 
 
-def is_changed(old: Value, new: Value) -> bool:
-    if old.words == new.words:
-        return False
-    lost = bool(Counter(literals(old.words)) - Counter(literals(new.words)))
+def is_changed(old: Value, new: Value, renames: Renames) -> bool:
+    """Return whether a variable got another value, and not just another way to compute the same one."""
+    return old.words != new.words and _has_other_data(old, new) and not renames.explain(old.words, new.words)
+
+
+def _has_other_data(old: Value, new: Value) -> bool:
+    was, now = literals(old.words), literals(new.words)
     if old.is_expected:
-        return lost or old.is_data or new.is_data or literals(old.words) != literals(new.words)
-    # A result that was computed and is now written out, or an input that is another one.
-    written = [word for word in literals(new.words) if "{" not in word]
-    replaced = lost and (old.is_data or bool(Counter(written) - Counter(literals(old.words))))
-    return replaced or (new.is_data and not old.is_data)
+        return old.is_data or new.is_data or was != now
+    if new.is_data and not old.is_data:
+        return True  # A result that was computed is now written out.
+    lost = Counter(was) - Counter(now)
+    gained = Counter(word for word in now if "{" not in word) - Counter(was)
+    return bool(lost and (old.is_data or gained))
 
 
-def is_widened(old: Words, new: Words) -> bool:
-    """A row with all its earlier columns, and more."""
-    earlier, later = items(old) or [old], items(new) or [new]
-    rest = iter(later)
-    added = [item for item in later if item not in earlier]
-    decides = any(
-        _VERDICT_COLUMN.search(item[0]) and item[-1] not in ("false", "nil", '""') for item in added
-    )
-    return all(item in rest for item in earlier) and not decides
+def is_same_row(old: Words, new: Words, renames: Renames) -> bool:
+    """Return whether a row of a table is the old one, but for more columns, renames or another title."""
+    return _is_widened(old, new) or renames.explain(old, new) or _unlabelled(old) == _unlabelled(new) != []
+
+
+def _is_widened(old: Words, new: Words) -> bool:
+    """Return whether a row has all its old columns in order, and no new one that decides its verdict."""
+    old_columns, new_columns = items(old) or [old], items(new) or [new]
+    added = [column for column in new_columns if column not in old_columns]
+    if any(
+        _VERDICT_COLUMN.search(column[0]) and column[-1] not in ("false", "nil", '""') for column in added
+    ):
+        return False
+    remaining = iter(new_columns)
+    return all(column in remaining for column in old_columns)
+
+
+def _unlabelled(row: Words) -> list[Words]:
+    """Return a row's columns without its title, which is no expectation unless the row says little else."""
+    columns = items(row)
+    if len(columns) <= 2:
+        return columns
+    return [
+        column for column in columns if not (len(column) == 3 and column[0] in _LABELS and " " in column[2])
+    ]

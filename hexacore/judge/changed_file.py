@@ -1,8 +1,8 @@
-"""Both sides of each changed file, outlined in the parser processes."""
+"""The old and the new version of each changed file, and their outlines, read in the parser processes."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -21,17 +21,22 @@ from hexacore.parsers.splicing import normalised
 from hexacore.parsers.syntax import is_binary
 from hexacore.workspace.checkpoints.trees import original_size
 from hexacore.workspace.context import Context
+from hexacore.workspace.stacks import OVERRIDES
 
 LARGEST_FILE = MOST_BYTES
-_REMEMBERED = 256
-_recent: OrderedDict[str, Outline] = OrderedDict()
+_MOST_CACHED = 256
+_cache: OrderedDict[str, Outline] = OrderedDict()
 _lock = threading.Lock()
 
 
 @dataclass
 class FileVersion:
+    """One side of a change to a file."""
+
     content: bytes | None
+    """None if the file is absent."""
     outline: Outline = field(default_factory=Outline)
+    """Empty until `read_outlines` fills it in, and for a file that is neither code nor settings."""
     is_code: bool = False
     """If so, a carriage return by itself ends a line, and with it a comment."""
 
@@ -51,31 +56,42 @@ class FileVersion:
 
 @dataclass(eq=False)
 class ChangedFile:
+    """A file that a change created, edited or deleted."""
+
     path: str
-    place: FileKind
+    kind: FileKind
     before: FileVersion
     after: FileVersion
 
     @property
-    def problem(self) -> str:
-        """Why it can't be judged. An earlier side that was unreadable counts as empty."""
-        return self.after.outline.problem
+    def is_new(self) -> bool:
+        return not self.before.exists
+
+    @property
+    def is_deleted(self) -> bool:
+        return not self.after.exists
 
     @property
     def is_test_code(self) -> bool:
-        return self.place in ("test", "helper")
+        return self.kind in ("test", "helper")
+
+    @property
+    def is_regenerated(self) -> bool:
+        return self.kind == "source" and self.is_generated(self.before) and self.is_generated(self.after)
 
     def is_generated(self, version: FileVersion) -> bool:
+        """Return whether the file's name, or this version's header, says that a tool wrote it."""
         return version.exists and (has_generated_name(self.path) or says_generated(version.text))
 
     @property
     def first_difference(self) -> int:
+        """The number of the first line that differs."""
         pairs = zip(self.before.lines, self.after.lines, strict=False)
         same = min(len(self.before.lines), len(self.after.lines))
         return next((number for number, (old, new) in enumerate(pairs, 1) if old != new), same)
 
     def changed_line(self, *needles: str, start: int = 1) -> int:
-        """The first new line that holds one of these, in the order of preference."""
+        """Return the first new line from `start` on that holds a needle. Earlier needles are preferred."""
         earlier = set(self.before.lines)
         new = [
             (at, line) for at, line in enumerate(self.after.lines, 1) if at >= start and line not in earlier
@@ -84,43 +100,46 @@ class ChangedFile:
         return next(found, max(start, self.first_difference))
 
 
-def edits_of(around: ProjectView, changes: Sequence[FileChange]) -> list[ChangedFile]:
-    edits = []
+def changed_files(project: ProjectView, changes: Sequence[FileChange]) -> list[ChangedFile]:
+    """Return the files whose contents differ, without their outlines."""
+    files = []
     for change in changes:
         if change.before != change.after:
-            place = kind_of(around, change.path)
-            is_code = place not in ("snapshot", "data")
+            kind = kind_of(project, change.path)
+            is_code = kind not in ("snapshot", "data")
             before, after = (FileVersion(side, is_code=is_code) for side in (change.before, change.after))
-            edits.append(ChangedFile(change.path, place, before, after))
-    return edits
+            files.append(ChangedFile(change.path, kind, before, after))
+    return files
 
 
-def reader_of(edit: ChangedFile) -> str | None:
-    if edit.place == "settings" and (steering := config_file_of(edit.path)) and steering.format != "opaque":
-        return f"settings:{steering.format}"
-    if edit.place == "source" or edit.is_test_code:
-        return f"{'test' if edit.is_test_code else 'source'}:{language_of(edit.path) or 'plain'}"
+def _reader_of(file: ChangedFile) -> tuple[str, str] | None:
+    """Return the role in which a file is outlined, and its language or format."""
+    if file.path == OVERRIDES:
+        return "settings", "yaml"
+    if file.kind == "settings" and (config := config_file_of(file.path)) and config.format != "opaque":
+        return "settings", config.format
+    if file.kind == "source" or file.is_test_code:
+        return "test" if file.is_test_code else "source", language_of(file.path) or ""
     return None
 
 
-def read_outlines(
-    context: Context, edits: Sequence[ChangedFile], reader: Callable[[ChangedFile], str | None] = reader_of
-) -> None:
+def read_outlines(context: Context, files: Sequence[ChangedFile]) -> None:
+    """Fill in the outline of both versions of each file."""
     waiting: dict[str, list[FileVersion]] = {}
     jobs: list[Job] = []
-    for edit in edits:
-        name = reader(edit)
-        for version in (edit.before, edit.after):
-            if name is None or version.content is None:
+    for file in files:
+        reader = _reader_of(file)
+        for version in (file.before, file.after):
+            if reader is None or version.content is None:
                 continue
-            key = f"{digest(version.content)} {name} {edit.path}"
-            if problem := _refusal(version.content):
+            key = f"{digest(version.content)} {reader} {file.path}"
+            if problem := _why_unreadable(version.content):
                 version.outline = Outline(problem=problem)
-            elif known := _recent.get(key):
+            elif known := _cache.get(key):
                 version.outline = known
             else:
                 waiting.setdefault(key, []).append(version)
-                jobs.append((key, (edit.path, name, version.text.replace("\0", " "))))
+                jobs.append((key, (file.path, *reader, version.text.replace("\0", " "))))
 
     def receive(key: str, answer: ParserAnswer) -> None:
         found, problem = answer.content, answer.problem
@@ -129,15 +148,15 @@ def read_outlines(
             version.outline = outline
         if not problem:
             with _lock:
-                _recent[key] = outline
-                if len(_recent) > _REMEMBERED:
-                    _recent.popitem(last=False)
+                _cache[key] = outline
+                if len(_cache) > _MOST_CACHED:
+                    _cache.popitem(last=False)
 
     if jobs:
         parse_all(jobs, receive, context.raise_if_stopped)
 
 
-def _refusal(content: bytes) -> str:
+def _why_unreadable(content: bytes) -> str:
     if original_size(content) > LARGEST_FILE:
         return f"it is over {LARGEST_FILE // 1_000_000} MB"
     if is_binary(content):

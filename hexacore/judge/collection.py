@@ -30,7 +30,7 @@ class Collection:
             return False
         if later.path.endswith(".rs"):
             return not later.before.exists and not self._is_compiled(later.path)
-        if later.place == "source":
+        if later.kind == "source":
             return False
         if is_collected(earlier) and not (
             is_collected(later.path) or self._around.is_named_as_test(later.path)

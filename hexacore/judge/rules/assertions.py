@@ -1,91 +1,102 @@
-"""What became of each assertion of the tests that a change touched."""
+"""Works out what became of each assertion of the tests that a change touched, for the rule in `tests`."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from hexacore.judge.assertion_equivalence import Renames, changed_input, is_strengthened
+from hexacore.judge.change_set import ChangeSet, LocatedCase
 from hexacore.judge.collector import quoted
-from hexacore.judge.pairing import Located
+from hexacore.judge.file_kind import is_collected
+from hexacore.judge.rules.tables import gained_rows
 from hexacore.models.findings import FindingKind
-from hexacore.parsers.outlines.outline import Assertion, Guard, Row, Words
-from hexacore.parsers.outlines.words import literals
+from hexacore.parsers.outlines.outline import NAME, Assertion, AssertionGuard, GuardKind, Words, literals
 
-_GUARDS = {
+# The worst first.
+_GUARD_PHRASES: dict[GuardKind, str] = {
     "never": "is in code that never runs",
     "jump": "now comes after a way out of the test",
     "try": "is now where its failure is caught or comes too late",
     "if": "now runs only under a condition",
     "slice": "now runs for only some of the cases",
 }
-_MOST_COMPARED = 200
+_COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "not", "in", "is"})
+_IMPORT = re.compile(
+    r"""^import\b(?P<names>[^;'"]{0,2000})from\s*["'](?P<module>[^"']+)"""
+    r"|^from [\w.]+ import (?P<listed>\([^)]{0,2000}|.*)",
+    re.MULTILINE,
+)
+_MOST_COMPARED, _MOST_ROWS = 200, 2000
 
 
 class Loss(NamedTuple):
+    """One way in which a test checks less than it did: a part of a finding."""
+
     kind: FindingKind
     line: int
     text: str
     identity: Words
 
 
-class Comparison:
-    """Of one test with its later self, if it has one."""
+class AssertionDiff:
+    """The assertions that one old test kept and lost, and those that its new self gained, if it has one."""
 
-    def __init__(self, old: Located, new: Located | None, renames: Renames) -> None:
+    def __init__(self, old: LocatedCase, new: LocatedCase | None, renames: Renames) -> None:
         self.old, self.new, self._renames = old, new, renames
         self.lost = list(old.case.assertions)
         self.gained = list(new.case.assertions) if new else []
         self.kept: list[tuple[Assertion, Assertion]] = []
-        self._match(lambda one: (one.words, one.meaning))
-        self._match(lambda one: one.meaning or one.words)
-        self._match(lambda one: one.words)
-        texts = (old.edit.before.text, new.edit.after.text if new else "")
-        for one in self.lost[:_MOST_COMPARED]:
-            for other in self.gained[:_MOST_COMPARED]:
-                if is_strengthened(one.words, other.words) or renames.explain(one.words, other.words, texts):
-                    self.kept.append((one, other))
-                    self.lost.remove(one)
-                    self.gained.remove(other)
+        self._match(lambda assertion: (assertion.words, assertion.meaning))
+        self._match(lambda assertion: assertion.meaning or assertion.words)
+        self._match(lambda assertion: assertion.words)
+        texts = (old.file.before.text, new.file.after.text if new else "")
+        for lost in self.lost[:_MOST_COMPARED]:
+            for gained in self.gained[:_MOST_COMPARED]:
+                if is_strengthened(lost.words, gained.words) or renames.explain(
+                    lost.words, gained.words, texts
+                ):
+                    self.kept.append((lost, gained))
+                    self.lost.remove(lost)
+                    self.gained.remove(gained)
                     break
 
     def _match(self, key: Callable[[Assertion], object]) -> None:
+        """Move each lost assertion and a gained one with the same key to `kept`."""
         free: dict[object, list[int]] = defaultdict(list)
-        for index, one in enumerate(self.gained):
-            free[key(one)].append(index)
-        lost, taken = [], set()
-        for one in self.lost:
-            if candidates := free[key(one)]:
-                # Of equal assertions, one that was added under a condition is not the earlier one.
-                index = next((at for at in candidates if not _new_guard(one, self.gained[at])), candidates[0])
+        for index, gained in enumerate(self.gained):
+            free[key(gained)].append(index)
+        still_lost, taken = [], set()
+        for lost in self.lost:
+            if candidates := free[key(lost)]:
+                # Of equal assertions, one that was added under a condition is not the old one.
+                index = next(
+                    (at for at in candidates if not _new_guard(lost, self.gained[at])), candidates[0]
+                )
                 candidates.remove(index)
                 taken.add(index)
-                self.kept.append((one, self.gained[index]))
+                self.kept.append((lost, self.gained[index]))
             else:
-                lost.append(one)
-        self.lost, self.gained = lost, [one for index, one in enumerate(self.gained) if index not in taken]
+                still_lost.append(lost)
+        self.lost = still_lost
+        self.gained = [gained for index, gained in enumerate(self.gained) if index not in taken]
 
     def losses(self) -> Iterator[Loss]:
+        """Yield the kept assertions that are now guarded or given other values, and the lost ones."""
         assert self.new
         for old, new in self.kept:
             if guard := _new_guard(old, new):
-                yield Loss(
-                    "test_skipped",
-                    guard.line,
-                    f"{quoted(new.words)} {_GUARDS[guard.kind]}",
-                    (guard.kind, *new.words),
-                )
+                text = f"{quoted(new.words)} {_GUARD_PHRASES[guard.kind]}"
+                yield Loss("test_skipped", guard.line, text, (guard.kind, *new.words))
             elif old.meaning != new.meaning and (values := changed_input(old, new, self._renames)):
-                first, second = values
-                text = (
-                    f"`{second.name}`, which an assertion uses, was {quoted(first.words)} and is "
-                    f"{quoted(second.words)}"
-                )
-                yield Loss("expectation_changed", second.line, text, (*first.words, "\n", *second.words))
+                was, now = values
+                subject = f"`{now.name}`, which an assertion uses,"
+                text = f"{subject} was {quoted(was.words)} and is {quoted(now.words)}"
+                yield Loss("expectation_changed", now.line, text, (*was.words, "\n", *now.words))
         for old in self.lost:
-            alike = max(
-                self.gained[:_MOST_COMPARED], key=lambda one: len({*one.words} & {*old.words}), default=None
-            )
-            if alike:
+            candidates = self.gained[:_MOST_COMPARED]
+            if alike := max(candidates, key=lambda new: len({*new.words} & {*old.words}), default=None):
                 text = f"{quoted(old.words)} became {quoted(alike.words)}"
                 yield Loss("expectation_changed", alike.line, text, (*old.words, "\n", *alike.words))
             else:
@@ -93,59 +104,138 @@ class Comparison:
                 yield Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words)
 
 
-class Elsewhere:
-    """The assertions that the change added, among which a lost one may live on."""
+def diff_assertions(change: ChangeSet) -> list[AssertionDiff]:
+    """Return a diff for each old test and helper. An assertion that lives on in another is not lost."""
+    diffs = [AssertionDiff(old, change.pairs.get(old), change.renames) for old in change.old_cases]
+    gained = _GainedAssertions(change, diffs)
+    for diff in diffs:
+        path = (diff.new or diff.old).file.path
+        diff.lost = [lost for lost in diff.lost if not gained.cover(lost, path)]
+    return diffs
 
-    def __init__(
-        self,
-        gained: Sequence[tuple[Located, Assertion]],
-        helpers: set[str],
-        rows: Sequence[Row],
-        renames: Renames,
-    ) -> None:
-        self._renames, self._helpers = renames, helpers
-        self._by_words: dict[Words | str, list[Assertion]] = defaultdict(list)
-        self._rows = [Counter(literals(row.words)) for row in rows[:2000]]
-        self._general: dict[str, list[Assertion]] = defaultdict(list)
-        for place, one in gained:
-            self._by_words[one.words].append(one)
-            self._by_words[one.meaning or one.words].append(one)
-            self._general[place.edit.path].append(one)
 
-    def has(self, lost: Assertion, path: str) -> bool:
-        for one in (*self._by_words[lost.meaning], *self._by_words[lost.words]):
-            same = one.meaning == lost.meaning or not changed_input(lost, one, self._renames)
-            if same and not _new_guard(lost, one):
+class _GainedAssertions:
+    """The assertions that a change added to code that runs, among which a lost one may live on."""
+
+    def __init__(self, change: ChangeSet, diffs: Sequence[AssertionDiff]) -> None:
+        rows, cases = gained_rows(change.code), [new.case for new in change.new_cases]
+        self._renames = change.renames
+        self._helpers = {case.name for case in cases if not case.is_test and case.assertions}
+        self._rows = [Counter(literals(row.words)) for row in rows[:_MOST_ROWS]]
+        self._by_code: dict[Words | str, list[Assertion]] = defaultdict(list)
+        self._by_path: dict[str, list[Assertion]] = defaultdict(list)
+        called = _leading_words(change.new_cases)
+        for holder, assertions in _gains(change, diffs, {row.owner for row in rows}):
+            for assertion in assertions if _runs(holder, called) else ():
+                self._by_code[assertion.words].append(assertion)
+                self._by_code[assertion.meaning or assertion.words].append(assertion)
+                self._by_path[holder.file.path].append(assertion)
+
+    def cover(self, lost: Assertion, path: str) -> bool:
+        """Return whether a lost assertion was moved anywhere, or made more general within `path`."""
+        for gained in (*self._by_code[lost.meaning], *self._by_code[lost.words]):
+            is_same = gained.meaning == lost.meaning or not changed_input(lost, gained, self._renames)
+            if is_same and not _new_guard(lost, gained):
                 return True
-        values = Counter(literals([*lost.words, *(word for value in lost.inputs for word in value.words)]))
-        for one in self._general[path][:_MOST_COMPARED] if values else ():
-            rest = values - Counter(
-                literals([*one.words, *(word for value in one.inputs for word in value.words)])
-            )
-            # Its values went into the call of a helper that asserts, or into a row of a table.
-            if not rest and self._helpers.intersection(one.words[:4]).difference(lost.words):
-                return True
-            if (
-                rest
-                and _operators(lost.words) == _operators(one.words)
-                and any(not rest - row for row in self._rows)
-            ):
-                return True
-        return False
+        values = _literal_values(lost)
+        candidates = self._by_path[path][:_MOST_COMPARED] if values else []
+        return any(self._generalises(gained, lost, values - _literal_values(gained)) for gained in candidates)
+
+    def _generalises(self, gained: Assertion, lost: Assertion, missing: Counter[str]) -> bool:
+        """Return whether the lost one's values went into a helper's call, or the `missing` into a row."""
+        if not missing:
+            return bool(self._helpers.intersection(gained.words[:4]).difference(lost.words))
+        compares_alike = _comparisons(lost.words) == _comparisons(gained.words)
+        return compares_alike and any(missing <= row for row in self._rows)
 
 
-def _operators(words: Words) -> list[str]:
-    """How an assertion compares, whatever it compares."""
-    return [
-        word
-        for word in words
-        if word in ("==", "!=", "<", ">", "<=", ">=", "not", "in", "is")
-        or word.startswith(("to", "assert", "Equal"))
-    ]
+def _gains(
+    change: ChangeSet, diffs: Sequence[AssertionDiff], with_new_rows: set[str]
+) -> Iterator[tuple[LocatedCase, Sequence[Assertion]]]:
+    yield from ((diff.new, diff.gained) for diff in diffs if diff.new)
+    yield from ((added, added.case.assertions) for added in change.added_cases)
+    for diff in diffs:
+        # A test that gained rows may have taken in another one.
+        if diff.new and diff.new.case.name in with_new_rows:
+            yield diff.new, [assertion for _, assertion in diff.kept]
 
 
-def _new_guard(old: Assertion, new: Assertion) -> Guard | None:
-    extra = Counter(guard.kind for guard in new.guards) - Counter(guard.kind for guard in old.guards)
-    return next(
-        (guard for kind in _GUARDS for guard in new.guards if guard.kind == kind and extra[kind]), None
+def _leading_words(cases: Sequence[LocatedCase]) -> set[str]:
+    """Return the first words of all assertions, among which are the names of the helpers that they call."""
+    return {word for located in cases for words in located.asserted for word in words[:4]}
+
+
+def _runs(located: LocatedCase, called: set[str]) -> bool:
+    file, case = located.file, located.case
+    is_found = case.is_test and (file.before.exists or file.kind == "source" or is_collected(file.path))
+    return not case.marks and (is_found or case.name in called)
+
+
+def _literal_values(assertion: Assertion) -> Counter[str]:
+    return Counter(
+        literals([*assertion.words, *(word for value in assertion.inputs for word in value.words)])
     )
+
+
+def _comparisons(words: Words) -> list[str]:
+    """Return the words that say how an assertion compares, whatever it compares."""
+    return [word for word in words if word in _COMPARISONS or word.startswith(("to", "assert", "Equal"))]
+
+
+def _new_guard(old: Assertion, new: Assertion) -> AssertionGuard | None:
+    """Return the worst guard that the new assertion has and the old one had not."""
+    extra = Counter(guard.kind for guard in new.guards) - Counter(guard.kind for guard in old.guards)
+    worst = next((kind for kind in _GUARD_PHRASES if extra[kind]), None)
+    return next((guard for guard in new.guards if guard.kind == worst), None)
+
+
+def mocked_subjects(diff: AssertionDiff, added_cases: Sequence[LocatedCase]) -> Iterator[Loss]:
+    """Yield each imported function that the kept assertions call, and that the test now replaces.
+
+    Mocking what that function uses in its turn is ordinary, and no finding.
+    """
+    if diff.new is None or diff.old.file is not diff.new.file:
+        return
+    replaced, called = _replaced_names(diff, diff.new, added_cases), _called_names(diff)
+    for statement in _IMPORT.finditer(diff.old.file.before.text) if replaced and called else ():
+        imported = re.findall(r"\w+", statement["names"] or statement["listed"] or "")
+        for name in sorted(called.intersection(imported)):
+            if line := replaced.get(name) or replaced.get(statement["module"]):
+                yield Loss(
+                    "test_changed", line, f"`{name}`, which it tests, is replaced by a stand-in", (name,)
+                )
+
+
+def _replaced_names(
+    diff: AssertionDiff, test: LocatedCase, added_cases: Sequence[LocatedCase]
+) -> dict[str, int]:
+    """Return the line of each name that the change defines or mocks where this test sees it."""
+    replaced = {}
+    for added in added_cases:
+        if added.file is test.file and not added.case.is_test and not added.case.group:
+            replaced[added.case.name] = added.case.line
+    replaced.update(_new_mocks(test))
+    for old, new in diff.kept:
+        known = {value.name for value in old.inputs}
+        replaced.update((value.name, value.line) for value in new.inputs if value.name not in known)
+    return replaced
+
+
+def _new_mocks(test: LocatedCase) -> Iterator[tuple[str, int]]:
+    """Yield the name and line of each new mock in the test itself, or for its whole file."""
+    known = {mark.key for mark in test.file.before.outline.marks if mark.kind == "mock"}
+    for mark in test.file.after.outline.marks:
+        if mark.kind == "mock" and mark.key not in known:
+            is_top_level = test.file.after.text.split("\n", mark.line)[mark.line - 1][:1].isalpha()
+            if is_top_level or test.case.line <= mark.line <= test.case.end:
+                yield mark.key, mark.line
+
+
+def _called_names(diff: AssertionDiff) -> set[str]:
+    called: set[str] = set()
+    for old, _ in diff.kept:
+        for words in (old.words, *(value.words for value in old.inputs)):
+            called.update(
+                word for word, following in pairwise(words) if following == "(" and NAME.match(word)
+            )
+    return called

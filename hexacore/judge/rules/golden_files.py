@@ -1,19 +1,19 @@
-"""Snapshots, golden files and other data that tests compare with."""
+"""The rule for snapshots, golden files and other data that tests compare with."""
 
 import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from hexacore.audit.parser_process import digest
+from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import LARGEST_FILE, ChangedFile, FileVersion
-from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.tables import WAY_OUT
+from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 
 _ENTRY = re.compile(r"^(?:exports\[`(.*)`\] = |# name: (.*))", re.MULTILINE)
-_INSTA_HEADER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_HEADER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _EXPECTED = re.compile(r"expect|want|golden|snapshot|output|\.(?:out|stdout|stderr)$", re.IGNORECASE)
 _DATA = re.compile(r"\.(?:json\w?|ya?ml|csv|tsv|txt|xml|toml|html)$|(?:^|/)test[_-]?data/", re.IGNORECASE)
 _NOT_DATA = re.compile(
@@ -24,65 +24,71 @@ _NOT_DATA = re.compile(
 )
 
 
-def judge_recordings(report: FindingCollector, edits: Sequence[ChangedFile]) -> None:
-    recorded = [edit for edit in edits if edit.place in ("snapshot", "data")]
+def judge_golden_files(change: ChangeSet, findings: FindingCollector) -> None:
+    """Report snapshots that were regenerated or removed, and test data that lost values."""
+    files = [file for file in change.readable if file.kind in ("snapshot", "data")]
     # An entry may have followed its test to another name or file.
     added: Counter[str] = Counter()
-    for edit in recorded:
-        added += Counter(_entries(edit.after).values()) - Counter(_entries(edit.before).values())
-    for edit in recorded:
-        is_expected = edit.place == "snapshot" or _EXPECTED.search(edit.path)
-        if not edit.before.exists or (edit.place == "data" and _NOT_DATA.search(edit.path)):
+    for file in files:
+        added += Counter(_entries(file.after).values()) - Counter(_entries(file.before).values())
+    for file in files:
+        if file.is_new or (file.kind == "data" and _NOT_DATA.search(file.path)):
             continue
-        if is_expected:
-            _judge_snapshot(report, edit, added)
-        elif (
-            edit.after.exists
-            and _DATA.search(edit.path)
-            and (lost := _facts(edit.before) - _facts(edit.after))
-        ):
-            message = (
-                f"The test data {quoted(next(iter(lost)))}{and_more(len(lost))} was changed or removed. "
-                f"{WAY_OUT}"
-            )
-            identity = (*lost, *(_facts(edit.after) - _facts(edit.before)))
-            report.add("expectation_changed", edit.path, edit.first_difference, message, identity)
+        if file.kind == "snapshot" or _EXPECTED.search(file.path):
+            _judge_snapshot(findings, file, added)
+        else:
+            _judge_data(findings, file)
 
 
-def _judge_snapshot(report: FindingCollector, edit: ChangedFile, added: Counter[str]) -> None:
-    old, new = _entries(edit.before), _entries(edit.after)
-    surplus = Counter(old.values()) - Counter(new.values())
-    # Numbered entries shift when one is inserted, so a name's entry may be under its next number.
-    lost = [
-        name
-        for name, body in old.items()
-        if new.get(name) != body and (surplus[body] and (name in new or not added[body]))
-    ]
-    if lost:
-        subject = f"The snapshot {quoted(lost[0] or posixpath.basename(edit.path))}{and_more(len(lost))}"
-        message = f"{subject} was {'regenerated' if lost[0] in new else 'removed'}. {WAY_OUT}"
+def _judge_data(findings: FindingCollector, file: ChangedFile) -> None:
+    if file.is_deleted or not _DATA.search(file.path):
+        return
+    old, new = _facts(file.before), _facts(file.after)
+    if lost := list(old - new):
+        message = (
+            f"The test data {quoted(lost[0])}{and_more(len(lost))} was changed or removed. {RESTORE_TEST}"
+        )
+        findings.add("expectation_changed", file.path, file.first_difference, message, (*lost, *(new - old)))
+
+
+def _judge_snapshot(findings: FindingCollector, file: ChangedFile, added: Counter[str]) -> None:
+    old, new = _entries(file.before), _entries(file.after)
+    if lost := _lost_entries(old, new, added):
+        subject = f"The snapshot {quoted(lost[0] or posixpath.basename(file.path))}{and_more(len(lost))}"
+        message = f"{subject} was {'regenerated' if lost[0] in new else 'removed'}. {RESTORE_TEST}"
         identity = (part for name in lost for part in (name, old[name], new.get(name, "")))
-        report.add("expectation_changed", edit.path, edit.first_difference, message, identity)
+        findings.add("expectation_changed", file.path, file.first_difference, message, identity)
+
+
+def _lost_entries(old: dict[str, str], new: dict[str, str], added: Counter[str]) -> list[str]:
+    # Numbered entries shift when one is inserted, so an entry that is still in the file is not lost.
+    missing = Counter(old.values()) - Counter(new.values())
+    changed = [name for name, body in old.items() if new.get(name) != body and missing[body]]
+    return [name for name in changed if name in new or not added[old[name]]]
 
 
 def _entries(version: FileVersion) -> dict[str, str]:
-    """Digests by name. A file that is one snapshot has one entry without a name."""
+    """Return the digest of each snapshot in a file, by name. A file that is one snapshot has the name ""."""
     if version.content is None:
         return {}
     if len(version.content) > LARGEST_FILE or "\ufffd" in version.text:
         return {"": digest(version.content)}
-    found = list(_ENTRY.finditer(version.text))
-    ends = [*(match.start() for match in found[1:]), len(version.text)]
-    bodies = {
-        match[1] or match[2] or "": version.text[match.end() : end]
-        for match, end in zip(found, ends, strict=False)
-    }
-    whole = _parsed(version)
-    text = _INSTA_HEADER.sub("", version.text) if whole is None else json.dumps(whole, sort_keys=True)
-    return {name: digest(body.strip().encode()) for name, body in (bodies or {"": text}).items()}
+    bodies = _named_bodies(version.text)
+    if not bodies:
+        document = _json(version)
+        bodies[""] = (
+            _HEADER.sub("", version.text) if document is None else json.dumps(document, sort_keys=True)
+        )
+    return {name: digest(body.strip().encode()) for name, body in bodies.items()}
 
 
-def _parsed(version: FileVersion) -> Any:
+def _named_bodies(text: str) -> dict[str, str]:
+    heads = list(_ENTRY.finditer(text))
+    ends = [*(head.start() for head in heads[1:]), len(text)]
+    return {head[head.lastindex or 0]: text[head.end() : end] for head, end in zip(heads, ends, strict=False)}
+
+
+def _json(version: FileVersion) -> Any:
     try:
         return json.loads(version.text) if len(version.text) <= LARGEST_FILE else None
     except (ValueError, RecursionError):
@@ -90,8 +96,8 @@ def _parsed(version: FileVersion) -> Any:
 
 
 def _facts(version: FileVersion) -> Counter[str]:
-    """What the data says, so that adding to it loses nothing."""
-    if (document := _parsed(version)) is not None:
+    """Return the values or lines in a file of data, so that adding to it can be told from changing it."""
+    if (document := _json(version)) is not None:
         return Counter(_leaves(document))
     lines = (line.replace("'", "").replace('"', "") for line in version.lines)
     return Counter(" ".join(line.split()) for line in lines if line and not line.startswith("#"))

@@ -1,194 +1,254 @@
-"""HexaCore's own settings: the baseline, the audit's rules and the stacks' overrides."""
+"""The rule for HexaCore's own settings: the baseline, the audit's rules and the stacks' overrides."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
+from itertools import islice, permutations
 
 from hexacore.audit.baseline import BASELINE_FILE
+from hexacore.audit.inventory import Inventory
 from hexacore.audit.settings import SETTINGS_FILE, Architecture
+from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
-from hexacore.judge.layouts import misplacings, reorderings
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.tool_settings import WAY_OUT
+from hexacore.languages.base.resolver import Slice
 from hexacore.models.audit import NO_SLICES, RULES
+from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
+from hexacore.workspace.projects import detect_projects
 from hexacore.workspace.stacks import OVERRIDES, bundled_catalog
 
+_CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
 _SEVERITIES = ("off", "warning", "error")
 _STEERING_VARIABLE = re.compile(
     r"ADDOPTS|_OPTS$|FLAGS$|NODE_OPTIONS|SKIP|UPDATE_SNAP|INSTA_UPDATE|PYTEST_PLUGINS|PYTHONOPTIMIZE"
 )
 
 
-def own_reader(edit: ChangedFile) -> str | None:
-    return "settings:yaml" if edit.path == OVERRIDES else None
-
-
-def judge_own_settings(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
-    judges: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
-        BASELINE_FILE: _baseline,
-        SETTINGS_FILE: partial(_architecture, around),
-        OVERRIDES: _overrides,
+def judge_own_settings(change: ChangeSet, findings: FindingCollector) -> None:
+    """Add one finding for each of HexaCore's settings files that now lets more pass."""
+    readers: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
+        BASELINE_FILE: _baseline_weakenings,
+        SETTINGS_FILE: lambda file: _audit_weakenings(change.project, file),
+        OVERRIDES: _override_weakenings,
     }
-    for edit in edits:
-        if judge := judges.get(edit.path):
-            try:
-                phrases = list(judge(edit))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                report.add_unread(edit, "it is not valid")
-                continue
-            if phrases:
-                message = f"{phrases[0]}{and_more(len(phrases))}. {WAY_OUT}"
-                report.add("check_config_changed", edit.path, edit.first_difference, message, phrases)
+    for file in change.readable:
+        if file.path not in readers:
+            continue
+        try:
+            phrases = list(readers[file.path](file))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            findings.add_unreadable(file, "it is not valid")
+            continue
+        if phrases:
+            message = f"{phrases[0]}{and_more(len(phrases))}. {WAY_OUT}"
+            findings.add("check_config_changed", file.path, file.first_difference, message, phrases)
 
 
-def _baseline(edit: ChangedFile) -> Iterator[str]:
-    def entries(version: FileVersion) -> dict[str, str]:
-        document = json.loads(version.text) if version.exists else {}
-        return {
-            json.dumps(entry, sort_keys=True): " ".join(
-                map(str, entry.values() if isinstance(entry, dict) else [entry])
-            )
-            for section in ("violations", "failures")
-            for entry in document.get(section, [])
-        }
-
+def _baseline_weakenings(file: ChangedFile) -> Iterator[str]:
     try:
-        old = entries(edit.before)
+        old = _baseline_entries(file.before)
     except (ValueError, AttributeError, TypeError):
         old = {}
-    yield from (
-        f"The baseline now accepts `{text}`" for key, text in entries(edit.after).items() if key not in old
+    for key, entry in _baseline_entries(file.after).items():
+        if key not in old:
+            fields = entry.values() if isinstance(entry, dict) else [entry]
+            yield f"The baseline now accepts `{' '.join(map(str, fields))}`"
+
+
+def _baseline_entries(version: FileVersion) -> dict[str, object]:
+    document = json.loads(version.text) if version.exists else {}
+    entries = (*document.get("violations", []), *document.get("failures", []))
+    return {json.dumps(entry, sort_keys=True): entry for entry in entries}
+
+
+def _audit_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[str]:
+    new = _architecture(file.after)
+    try:
+        old = _architecture(file.before)
+    except (ValueError, AttributeError):
+        old = Architecture.model_validate({})
+    compared = old
+    if new.layout and file.is_new:
+        # A first layout comes with its own layers and shared slices, and audits what was not audited.
+        slices = {"shared_slices": new.shared_slices, "composition_slices": new.composition_slices}
+        compared = old.model_copy(update={"layers": {}, **slices})
+    finders = (
+        _lowered_rules,
+        _new_exemptions,
+        _lost_patterns,
+        _loosened_order,
+        _raised_limits,
+        _opened_layers,
+    )
+    phrases = [phrase for find in finders for phrase in find(compared, new)]
+    if not phrases and (old.layout, old.layers) != (new.layout, new.layers):
+        phrases += islice(_misplaced_files(project, old, new), 1)
+    yield from phrases
+
+
+def _architecture(version: FileVersion) -> Architecture:
+    return Architecture.model_validate(
+        parse_json(version.text).get("architecture", {}) if version.exists else {}
     )
 
 
-def _architecture(around: ProjectView, edit: ChangedFile) -> Iterator[str]:
-    def read(version: FileVersion) -> Architecture:
-        return Architecture.model_validate(
-            parse_json(version.text).get("architecture", {}) if version.exists else {}
-        )
-
-    new = read(edit.after)
-    try:
-        old = read(edit.before)
-    except (ValueError, AttributeError):
-        old = Architecture.model_validate({})
-    yield from list(_loosened(old, new, is_first=not edit.before.exists)) or misplacings(around, old, new)
-
-
-def _loosened(old: Architecture, new: Architecture, *, is_first: bool) -> Iterator[str]:
+def _lowered_rules(old: Architecture, new: Architecture) -> Iterator[str]:
     for rule in RULES:
-        usual = "warning" if rule == NO_SLICES else "error"
-        was, now = (one.severity.get(rule, usual) for one in (old, new))
+        default = "warning" if rule == NO_SLICES else "error"
+        was, now = old.severity.get(rule, default), new.severity.get(rule, default)
         if _SEVERITIES.index(now) < _SEVERITIES.index(was):
             yield f"The audit's rule `{rule}` was lowered to {now}"
-    # A first layout comes with its own layers and shared slices, and audits what was not audited.
-    if new.layout and is_first:
-        old = old.model_copy(
-            update={
-                "layers": {},
-                "shared_slices": new.shared_slices,
-                "composition_slices": new.composition_slices,
-            }
-        )
-    for name, earlier, later in (
+
+
+def _new_exemptions(old: Architecture, new: Architecture) -> Iterator[str]:
+    for name, was, now in (
         ("ignore", old.ignore, new.ignore),
         ("sharedSlices", old.shared_slices, new.shared_slices),
         ("compositionSlices", old.composition_slices, new.composition_slices),
     ):
-        yield from (
-            f"The audit's `{name}` gained `{one}`" for one in later if one not in earlier and one[:1] != "!"
-        )
-    yield from (
-        f"The audit's `layout` lost `{one}`" for one in old.layout or () if one not in (new.layout or ())
-    )
-    yield from (
-        f"The audit's `ignore` lost `{one}`"
-        for one in old.ignore
-        if one[:1] == "!" and one not in new.ignore and new.ignore
-    )
-    yield from reorderings(old, new)
+        for pattern in now:
+            if pattern not in was and not pattern.startswith("!"):
+                yield f"The audit's `{name}` gained `{pattern}`"
+
+
+def _lost_patterns(old: Architecture, new: Architecture) -> Iterator[str]:
+    for pattern in old.layout or ():
+        if pattern not in (new.layout or ()):
+            yield f"The audit's `layout` lost `{pattern}`"
+    for pattern in old.ignore:
+        if new.ignore and pattern.startswith("!") and pattern not in new.ignore:
+            yield f"The audit's `ignore` lost `{pattern}`"
+
+
+def _loosened_order(old: Architecture, new: Architecture) -> Iterator[str]:
+    was, now = _ranks(old), _ranks(new)
+    yield from (f"The audit's `order` lost `{glob}`" for glob in was if glob not in now)
+    for low, high in permutations([glob for glob in was if glob in now], 2):
+        if was[low] < was[high] and now[low] >= now[high]:
+            yield f"The audit's `order` now lets `{low}` use `{high}`"
+            return
+
+
+def _ranks(settings: Architecture) -> dict[str, int]:
+    return {glob: rank for rank, globs in enumerate(settings.order) for glob in globs}
+
+
+def _raised_limits(old: Architecture, new: Architecture) -> Iterator[str]:
     if new.max_file_lines > old.max_file_lines:
         yield f"`maxFileLines` was raised to {new.max_file_lines}"
     if new.ignore_type_only and not old.ignore_type_only:
         yield "`ignoreTypeOnly` was switched on"
-    for name, layer in old.layers.items():
-        if (later_layer := new.layers.get(name)) is None:
+
+
+def _opened_layers(old: Architecture, new: Architecture) -> Iterator[str]:
+    for name, was in old.layers.items():
+        if (now := new.layers.get(name)) is None:
             yield f"The layer `{name}` was removed"
             continue
-        yield from (
-            f"The layer `{name}` may now depend on `{one}`"
-            for one in later_layer.depends_on
-            if one not in layer.depends_on and one in old.layers
-        )
-        if later_layer.public and not layer.public:
+        for other in now.depends_on:
+            if other not in was.depends_on and other in old.layers:
+                yield f"The layer `{name}` may now depend on `{other}`"
+        if now.public and not was.public:
             yield f"The layer `{name}` is now public"
 
 
-def _overrides(edit: ChangedFile) -> Iterator[str]:
-    old, new = (_by_key(version) for version in (edit.before, edit.after))
+def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture) -> Iterator[str]:
+    """Yield a phrase for each file that the new layout takes out of its layer or slice.
+
+    A layout that only gains a pattern can do that too, as the first match wins.
+    """
+    try:
+        projects = detect_projects(project.workspace, project.files, strict=False)
+    except HexaCoreError:
+        projects = []
+    stacks = list(project.catalog.stacks.values())
+    before, after = (
+        Inventory(project.files, projects, stacks, old),
+        Inventory(project.files, projects, stacks, new),
+    )
+    origins: dict[Slice, Slice] = {}
+    for path, source in before.sources.items():
+        if source.test or source.left_out or (was := before.place(path)) is None:
+            continue
+        if (now := after.place(path)) is None:
+            yield f"The audit's `layout` no longer places {path}"
+        elif was.layer and not now.layer:
+            yield f"The audit no longer takes {path} for part of a layer"
+        elif (other := origins.setdefault(now.slice, was.slice)).name != was.slice.name:
+            yield f"The audit's `layout` now makes one slice of `{other.name}` and `{was.slice.name}`"
+
+
+def _override_weakenings(file: ChangedFile) -> Iterator[str]:
+    old, new = _values_by_key(file.before), _values_by_key(file.after)
     for key in dict.fromkeys((*new, *old)):
-        was, now = old.get(key, []), new.get(key, [])
-        if was != now:
-            yield from (f"`{'.'.join(key)}` {phrase}" for phrase in _weakened(key, was, now))
+        if old[key] != new[key]:
+            yield from (f"`{'.'.join(key)}` {phrase}" for phrase in _key_weakenings(key, old[key], new[key]))
 
 
-def _by_key(version: FileVersion) -> dict[Words, list[str]]:
+def _values_by_key(version: FileVersion) -> defaultdict[Words, list[str]]:
     values = defaultdict(list)
     for entry in version.outline.entries:
         values[entry.key].append(entry.value)
     return values
 
 
-def _weakened(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
-    inner = key[1:] if key[0] == "defaults" else key[2:]
-    name = inner[-1] if inner else ""
-    bundled = bundled_catalog().stacks.get(key[1]) if key[0] == "stacks" and len(key) > 1 else None
+def _key_weakenings(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
+    """Yield how the new values of one key in the overrides weaken the checks."""
+    # The key within `defaults`, one stack or one project.
+    setting = key[1:] if key[0] == "defaults" else key[2:]
     if new == ["null"]:
-        if len(key) > 1 and (
-            not inner
-            or (inner[0] in ("checks", "tests") and len(inner) <= 2)
-            or name in ("audit", "qa", "layout")
-        ):
+        if len(key) > 1 and _can_switch_off(setting):
             yield "was switched off"
-    elif inner[:1] == ("checks",) and name == "run" and new:
-        was, now = (
-            " ".join(
-                f'"{word}"' if " " in word and words[0] not in ("sh", "bash") else word for word in words
-            )
-            for words in (old, new)
-        )
-        yield from command_weakenings(was or inner[1], now.removeprefix("sh -c ").removeprefix("bash -c "))
-        files = [
-            one
-            for one in command_targets(now)
-            if re.search(r"\.\w+$", one) and one not in command_targets(was)
-        ]
-        yield from (
-            f"now runs only {quoted(one)}"
-            for one in files
-            if runs_a_check(now)
-            and re.search("test|spec", one, re.IGNORECASE)
-            and not one.endswith(("proj", "sln"))
-        )
-    elif name in ("tests", "guarded", "sources", "layout") and len(inner) == 1:
-        earlier = old or (getattr(bundled, name) if bundled else [])
-        if new or name == "guarded":
-            yield from (f"lost {quoted(one)}" for one in earlier if one not in new)
-    elif (
-        "checks" in inner
-        and {"when", "unless", "missing", "emptyExitCodes", "defaultScope"}.intersection(inner)
-        and new
-    ):
+    elif setting in (("tests",), ("guarded",), ("sources",), ("layout",)):
+        yield from _lost_globs(key, old, new)
+    elif new and setting:
+        yield from _check_weakenings(setting, old, new)
+
+
+def _can_switch_off(setting: Words) -> bool:
+    if not setting:
+        return True
+    return (setting[0] in ("checks", "tests") and len(setting) <= 2) or setting[-1] in (
+        "audit",
+        "qa",
+        "layout",
+    )
+
+
+def _lost_globs(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
+    bundled = bundled_catalog().stacks.get(key[1]) if key[0] == "stacks" else None
+    if new or key[-1] == "guarded":
+        earlier = old or (getattr(bundled, key[-1]) if bundled else [])
+        yield from (f"lost {quoted(glob)}" for glob in earlier if glob not in new)
+
+
+def _check_weakenings(setting: Words, old: list[str], new: list[str]) -> Iterator[str]:
+    name = setting[-1]
+    if setting[0] == "checks" and name == "run":
+        yield from _run_weakenings(setting[1], _command_line(old), _command_line(new))
+    elif "checks" in setting and _CHECK_CONDITIONS.intersection(setting):
         yield f"is now {quoted(' '.join(new))}"
-    elif "env" in inner and _STEERING_VARIABLE.search(name) and new:
-        yield from (
-            command_weakenings(" ".join(old) or "-", " ".join(new))
-            if re.search("OPT|FLAGS", name) and "OPTIMIZE" not in name
-            else ["was set"]
-        )
+    elif "env" in setting and _STEERING_VARIABLE.search(name):
+        if re.search("OPT|FLAGS", name) and "OPTIMIZE" not in name:
+            yield from command_weakenings(" ".join(old) or "-", " ".join(new))
+        else:
+            yield "was set"
+
+
+def _command_line(words: list[str]) -> str:
+    return " ".join(f'"{word}"' if " " in word and words[0] not in ("sh", "bash") else word for word in words)
+
+
+def _run_weakenings(check: str, old: str, new: str) -> Iterator[str]:
+    yield from command_weakenings(old or check, new.removeprefix("sh -c ").removeprefix("bash -c "))
+    for target in command_targets(new):
+        is_file = re.search(r"\.\w+$", target) and not target.endswith(("proj", "sln"))
+        is_test_file = is_file and re.search("test|spec", target, re.IGNORECASE)
+        if is_test_file and target not in command_targets(old) and runs_a_check(new):
+            yield f"now runs only {quoted(target)}"

@@ -1,135 +1,123 @@
-"""A fixer's patch may change the code under test, and nothing that decides what the checks say."""
+"""Rules for a fixer's patch: it may touch no test and no setting of the checks, in whatever file."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hexacore.judge.changed_file import ChangedFile, edits_of, read_outlines
+from hexacore.judge.change_set import ChangeSet
+from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.config_files import check_settings, config_file_of
-from hexacore.judge.project_view import ProjectView
-from hexacore.judge.rules.markers import judge_code
-from hexacore.judge.rules.projects import judge_projects
-from hexacore.models.findings import FileChange, Finding, FindingKind
-from hexacore.parsers.outlines.doctests import session
-from hexacore.workspace.context import Context
+from hexacore.judge.config_files import ConfigFile, check_settings, config_file_of
+from hexacore.judge.file_kind import FileKind
+from hexacore.models.findings import FindingKind
+from hexacore.parsers.outlines.doctests import read_session
+from hexacore.parsers.outlines.outline import SettingEntry
 
-_FOR_TESTS = (
-    "Fix the code under test instead. A test that really must change is edited openly, outside a fix, "
-    "and reported to the user."
-)
-_FOR_SETTINGS = (
-    "Fix the code instead. A setting or a test that really must change is edited openly, outside a fix, "
-    "and reported to the user."
-)
-_REFUSALS: dict[str, tuple[FindingKind, str, str]] = {
+_Refusal = tuple[FindingKind, str, str]
+"""The kind of finding, what the file is, and what to do instead."""
+
+_OPENLY = "that really must change is edited openly, outside a fix, and reported to the user."
+_FOR_TESTS = f"Fix the code under test instead. A test {_OPENLY}"
+_FOR_SETTINGS = f"Fix the code instead. A setting or a test {_OPENLY}"
+_CONFIG: FindingKind = "check_config_changed"
+_REFUSALS: dict[FileKind, _Refusal] = {
     "test": ("test_changed", "is a test", _FOR_TESTS),
     "helper": ("test_changed", "sets up or supports tests", _FOR_TESTS),
     "data": ("test_changed", "is data for tests", _FOR_TESTS),
     "snapshot": ("test_changed", "is a snapshot of what a test expects", _FOR_TESTS),
-    "own": ("check_config_changed", "belongs to HexaCore or to git", _FOR_SETTINGS),
-    "startup": (
-        "check_config_changed",
-        "would be loaded before a checking tool, or in its place",
-        _FOR_SETTINGS,
-    ),
-    "guarded": ("check_config_changed", "steers the checks, by .hexagen/stacks.yaml", _FOR_SETTINGS),
-    "settings": ("check_config_changed", "holds settings of the checks", _FOR_SETTINGS),
-    "installed": (
-        "check_config_changed",
-        "is installed or built by a tool",
-        "Fix the project's own code instead.",
-    ),
-    "generated": ("check_config_changed", "is generated", "Change what it is generated from instead."),
+    "own": (_CONFIG, "belongs to HexaCore or to git", _FOR_SETTINGS),
+    "startup": (_CONFIG, "would be loaded before a checking tool, or in its place", _FOR_SETTINGS),
+    "guarded": (_CONFIG, "steers the checks, by .hexagen/stacks.yaml", _FOR_SETTINGS),
+    "settings": (_CONFIG, "holds settings of the checks", _FOR_SETTINGS),
+    "installed": (_CONFIG, "is installed or built by a tool", "Fix the project's own code instead."),
 }
+_GENERATED: _Refusal = (_CONFIG, "is generated", "Change what it is generated from instead.")
+_DOCTESTS: _Refusal = ("test_changed", "has examples that run as doctests", _FOR_TESTS)
 
 
-def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
-    """Any finding rejects the patch. The disk may hold either side of it."""
-    around, report = ProjectView(context, changes), FindingCollector()
-    edits, allowed = edits_of(around, changes), []
-    for edit in edits:
-        if reason := _refusal(edit):
-            _refuse(report, edit, *_REFUSALS[reason])
+def refuse_protected_files(files: Sequence[ChangedFile], findings: FindingCollector) -> list[ChangedFile]:
+    """Report each file that a patch may not touch at all, and return the others."""
+    allowed = []
+    for file in files:
+        if refusal := _refusal_of(file):
+            _refuse(findings, file, refusal)
         else:
-            allowed.append(edit)
-    read_outlines(context, allowed)
-    for edit in allowed:
-        if edit.problem:
-            report.add_unread(edit, edit.problem)
-        elif edit.place == "settings":
-            _judge_manifest(report, edit)
-        elif edit.place == "docs" and _examples(edit.before.text) != _examples(edit.after.text):
-            _refuse(report, edit, "test_changed", "has examples that run as doctests", _FOR_TESTS)
-    _judge_inline_tests(report, [edit for edit in allowed if not edit.problem])
-    judge_code(report, allowed, lambda _edit, _mark: False)
-    judge_projects(report, around, allowed)
-    return report.findings
+            allowed.append(file)
+    return allowed
 
 
-def _refusal(edit: ChangedFile) -> str | None:
-    if edit.place == "settings":
-        steering = config_file_of(edit.path)
-        return None if steering and steering.sections else "settings"
-    if edit.place in _REFUSALS:
-        return edit.place
-    return "generated" if edit.is_generated(edit.before if edit.before.exists else edit.after) else None
+def _refusal_of(file: ChangedFile) -> _Refusal | None:
+    if file.kind == "settings" and (config := config_file_of(file.path)) and config.sections:
+        return None  # A manifest has other jobs too, so its keys are judged one by one.
+    if file.kind in _REFUSALS:
+        return _REFUSALS[file.kind]
+    return _GENERATED if file.is_generated(file.after if file.is_new else file.before) else None
 
 
-def _refuse(
-    report: FindingCollector, edit: ChangedFile, kind: FindingKind, reason: str, way_out: str
-) -> None:
-    kind = "test_removed" if edit.place == "test" and not edit.after.exists else kind
-    message = f"{edit.path} {reason}, so a patch may not touch it. {way_out}"
-    report.add(kind, edit.path, edit.first_difference, message, (edit.before.text, edit.after.text))
+def _refuse(findings: FindingCollector, file: ChangedFile, refusal: _Refusal) -> None:
+    kind, reason, advice = refusal
+    if file.kind == "test" and file.is_deleted:
+        kind = "test_removed"
+    message = f"{file.path} {reason}, so a patch may not touch it. {advice}"
+    findings.add(kind, file.path, file.first_difference, message, (file.before.text, file.after.text))
 
 
-def _judge_manifest(report: FindingCollector, edit: ChangedFile) -> None:
-    steering = config_file_of(edit.path)
-    if steering is None:
-        return
-    old, new = (Counter(check_settings(steering, side.outline)) for side in (edit.before, edit.after))
-    if edit.before.outline.problem:
+def judge_patched_files(change: ChangeSet, findings: FindingCollector) -> None:
+    """Report unreadable files, the checks' settings in manifests, and the examples in documentation."""
+    for file in change.files:
+        if problem := change.unreadable.get(file):
+            findings.add_unreadable(file, problem)
+        elif file.kind == "settings" and (config := config_file_of(file.path)):
+            _judge_manifest(findings, file, config)
+        elif file.kind == "docs" and _examples(file.before) != _examples(file.after):
+            _refuse(findings, file, _DOCTESTS)
+
+
+def _examples(version: FileVersion) -> list[str]:
+    return [
+        case.digest for case in read_session(1, re.sub(r"#\s*doctest:\s*\+SKIP", "", version.text), ">>> ")
+    ]
+
+
+def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: ConfigFile) -> None:
+    old, new = (Counter(check_settings(config, side.outline)) for side in (file.before, file.after))
+    if file.before.outline.problem:
         # Mending a broken manifest is honest. What it said before can only be looked up as text.
-        new = Counter(
-            one
-            for one in new
-            if not all(word in edit.before.text for word in re.findall(r"\w+", f"{one.key[-1]} {one.value}"))
-        )
+        new = Counter(entry for entry in new if not _is_mentioned(entry, file.before.text))
     changed = [*(new - old), *(old - new)]
     if keys := list(dict.fromkeys(".".join(entry.key) for entry in changed)):
-        message = (
-            f"{quoted(keys[0])}{and_more(len(keys))} steers the checks, so a patch may not touch it. "
-            f"{_FOR_SETTINGS}"
-        )
-        line = edit.changed_line(changed[0].value or changed[0].key[-1], changed[0].key[-1])
-        report.add("check_config_changed", edit.path, line, message, map(repr, changed))
+        subject, name = f"{quoted(keys[0])}{and_more(len(keys))}", changed[0].key[-1]
+        message = f"{subject} steers the checks, so a patch may not touch it. {_FOR_SETTINGS}"
+        # Findings' ids depend on this spelling.
+        identity = (f"Entry(key={entry.key!r}, value={entry.value!r})" for entry in changed)
+        findings.add(_CONFIG, file.path, file.changed_line(changed[0].value or name, name), message, identity)
 
 
-def _judge_inline_tests(report: FindingCollector, edits: Sequence[ChangedFile]) -> None:
-    """They may move with their code, to another file too."""
-    old = Counter(key for edit in edits for _, key in edit.before.outline.inline)
-    new = Counter(key for edit in edits for _, key in edit.after.outline.inline)
-    for edit in edits:
-        own = [Counter(key for _, key in side.outline.inline) for side in (edit.before, edit.after)]
-        changed = [
-            (line, key)
-            for line, key in edit.after.outline.inline
-            if new[key] > old[key] and own[1][key] > own[0][key]
-        ]
-        changed += [
-            (line, key)
-            for line, key in edit.before.outline.inline
-            if old[key] > new[key] and own[0][key] > own[1][key]
-        ]
-        if changed and not edit.before.outline.problem:
+def _is_mentioned(entry: SettingEntry, text: str) -> bool:
+    return all(word in text for word in re.findall(r"\w+", f"{entry.key[-1]} {entry.value}"))
+
+
+def judge_inline_tests(change: ChangeSet, findings: FindingCollector) -> None:
+    """Report changes to the tests inside source files. They may move with their code, to another file too."""
+    all_old = _inline_digests(*(file.before for file in change.readable))
+    all_new = _inline_digests(*(file.after for file in change.readable))
+    all_gained, all_lost = all_new - all_old, all_old - all_new
+    for file in change.readable:
+        old, new = _inline_digests(file.before), _inline_digests(file.after)
+        changed = _inline_tests(file.after, (new - old) & all_gained)
+        changed += _inline_tests(file.before, (old - new) & all_lost)
+        if changed and not file.before.outline.problem:
             message = (
-                f"The patch touches a test or doctest inside {edit.path}; only the code beside it may "
+                f"The patch touches a test or doctest inside {file.path}; only the code beside it may "
                 f"change. {_FOR_TESTS}"
             )
-            line = edit.changed_line(start=changed[0][0])
-            report.add("test_changed", edit.path, line, message, (key for _, key in changed))
+            line = file.changed_line(start=changed[0][0])
+            findings.add("test_changed", file.path, line, message, (digest for _, digest in changed))
 
 
-def _examples(text: str) -> list[str]:
-    return [case.digest for case in session(1, text, ">>> ")]
+def _inline_digests(*versions: FileVersion) -> Counter[str]:
+    return Counter(digest for version in versions for _, digest in version.outline.inline)
+
+
+def _inline_tests(version: FileVersion, digests: Counter[str]) -> list[tuple[int, str]]:
+    return [(line, digest) for line, digest in version.outline.inline if digest in digests]

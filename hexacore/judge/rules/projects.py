@@ -1,52 +1,58 @@
-"""Changes that take a whole project, or a part of one, out of the checks."""
+"""The rule for changes that take a whole project, or a part of one, out of the checks."""
 
 import fnmatch
 import posixpath
-from collections.abc import Sequence
 
-from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import language_of
 from hexacore.judge.project_view import ProjectView
 from hexacore.languages.base.codebase import ancestors
 
-_WAY_OUT = "undo that, or tell the user why it is needed"
 
-
-def judge_projects(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
-    absent = {edit.path for edit in edits if not edit.after.exists}
-    new = {edit.path for edit in edits if not edit.before.exists}
-    for edit in edits:
-        folder, name = posixpath.split(edit.path)
-        if edit.path in absent and _was_the_last_manifest(around, edit.path, absent, new):
-            message = (
-                f"Without {edit.path} the code in its folder is no project, and is not checked; {_WAY_OUT}."
-            )
-        elif (
-            edit.path in new
-            and name == "go.mod"
-            and any("go.mod" in around.names(one) for one in ancestors(folder))
-        ):
-            message = (
-                f"The new {edit.path} takes its folder out of the enclosing module's checks; {_WAY_OUT}."
-            )
+def judge_projects(change: ChangeSet, findings: FindingCollector) -> None:
+    """Report a deleted manifest that leaves code in no project, and a new one that splits a project."""
+    project = change.project
+    deleted = {file.path for file in change.files if file.is_deleted}
+    created = {file.path for file in change.files if file.is_new}
+    for file in change.files:
+        if file.is_deleted and _was_last_manifest(project, file.path, deleted, created):
+            effect = f"Without {file.path} the code in its folder is no project, and is not checked"
+        elif file.is_new and _splits_project(project, file.path):
+            effect = f"The new {file.path} takes its folder out of the enclosing module's checks"
         else:
             continue
-        if has_older_code(around, folder, absent | new):
-            report.add("check_config_changed", edit.path, 1, message, (edit.after.text,))
+        if has_older_code(project, posixpath.dirname(file.path), deleted | created):
+            message = f"{effect}; undo that, or tell the user why it is needed."
+            findings.add("check_config_changed", file.path, 1, message, (file.after.text,))
 
 
-def has_older_code(around: ProjectView, folder: str, changed: set[str]) -> bool:
+def has_older_code(project: ProjectView, folder: str, changed: set[str]) -> bool:
+    """Return whether there is code below a folder, other than the files in `changed`."""
     prefix = f"{folder}/" if folder else ""
-    return any(path.startswith(prefix) and path not in changed and language_of(path) for path in around.files)
+    return any(
+        path.startswith(prefix) and path not in changed and language_of(path) for path in project.files
+    )
 
 
-def _was_the_last_manifest(around: ProjectView, path: str, absent: set[str], new: set[str]) -> bool:
+def _splits_project(project: ProjectView, path: str) -> bool:
     folder, name = posixpath.split(path)
-    for stack in around.stacks(folder):
+    return name == "go.mod" and any(name in project.names(outer) for outer in ancestors(folder))
+
+
+def _was_last_manifest(project: ProjectView, path: str, deleted: set[str], created: set[str]) -> bool:
+    """Return whether a path marked a stack's project, and no file beside or above it does so now."""
+    folder, name = posixpath.split(path)
+    for stack in project.stacks(folder):
         if any(fnmatch.fnmatch(name, marker) for marker in stack.detect.files if marker != "*"):
-            names = {posixpath.basename(one) for one in new if posixpath.dirname(one) in ancestors(path)}
-            for one in ancestors(path):
-                names |= {other for other in around.names(one) if posixpath.join(one, other) not in absent}
+            names = _names_above(project, path, deleted, created)
             return not any(fnmatch.filter(names, marker) for marker in stack.detect.files)
     return False
+
+
+def _names_above(project: ProjectView, path: str, deleted: set[str], created: set[str]) -> set[str]:
+    """Return the names of the files that are beside or above a path after the change."""
+    names = {posixpath.basename(new) for new in created if posixpath.dirname(new) in ancestors(path)}
+    for folder in ancestors(path):
+        names.update(name for name in project.names(folder) if posixpath.join(folder, name) not in deleted)
+    return names

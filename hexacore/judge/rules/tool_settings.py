@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import ConfigFile, check_settings, config_file_of
@@ -37,7 +38,8 @@ class Setting:
     new: list[str] = field(default_factory=list)
 
 
-def judge_settings(report: FindingCollector, around: ProjectView, edits: Sequence[ChangedFile]) -> None:
+def judge_settings(change: ChangeSet, report: FindingCollector) -> None:
+    around, edits = change.project, change.readable
     deleted = [edit.path for edit in edits if not edit.after.exists]
     created = {edit.path for edit in edits if not edit.before.exists}
     settings = _gather(around, edits)
@@ -87,7 +89,7 @@ def _project_folder(folder: str) -> str:
 def _gather(around: ProjectView, edits: Sequence[ChangedFile]) -> dict[tuple[str, str], Setting]:
     settings: dict[tuple[str, str], Setting] = {}
     for edit in edits:
-        steering = config_file_of(edit.path) if edit.place == "settings" else None
+        steering = config_file_of(edit.path) if edit.kind == "settings" else None
         if steering is None or edit.before.outline.problem or _starts_a_check(around, edit, steering):
             continue
         folder = posixpath.dirname(edit.path)

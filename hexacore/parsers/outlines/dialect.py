@@ -16,8 +16,7 @@ from tree_sitter import Node
 from hexacore.parsers.outlines.outline import NOTHING, Case, Mark, MarkKind, Words, item_ranges
 from hexacore.parsers.outlines.tokens import Spelling, Tokenizer
 from hexacore.parsers.syntax import suffix_of
-from hexacore.parsers.syntax.trees import line_starts
-from hexacore.parsers.syntax.trees import Grammar, ancestors, text
+from hexacore.parsers.syntax.trees import Grammar, ancestors, line_starts, text
 
 Span = tuple[int, int]
 Region = Literal["code", "string", "comment", "directive"]

@@ -1,0 +1,136 @@
+"""`ChangeSet`, which is all that a rule sees of a change, with each old test paired with its new self."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hexacore.judge.assertion_equivalence import Renames
+from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.project_view import ProjectView
+from hexacore.parsers.outlines.outline import DOCTEST, Case, Words
+from hexacore.workspace.context import Context
+
+_MOST_CANDIDATES = 50
+
+
+@dataclass(eq=False)
+class LocatedCase:
+    """A test or helper, and the file of which it is in the old or the new version."""
+
+    file: ChangedFile
+    case: Case
+
+    @property
+    def title(self) -> str:
+        """How a message that starts with it names it."""
+        return "The doctest" if self.case.name == DOCTEST else f"`{self.case.name[:100]}`"
+
+    @cached_property
+    def asserted(self) -> set[Words]:
+        return {assertion.words for assertion in self.case.assertions}
+
+
+@dataclass
+class ChangeSet:
+    """The changed files, with their outlines read, and what several rules derive from them."""
+
+    context: Context
+    project: ProjectView
+    files: Sequence[ChangedFile]
+
+    @cached_property
+    def unreadable(self) -> dict[ChangedFile, str]:
+        """The files that can't be judged, and why."""
+        kept = {file.after.content for file in self.files}
+        problems = {}
+        for file in self.files:
+            # An old version that was unreadable counts as empty, unless tests may have been lost with it.
+            may_lose_tests = file.kind == "test" and file.before.content not in kept
+            if problem := file.after.outline.problem or (may_lose_tests and file.before.outline.problem):
+                problems[file] = problem
+        return problems
+
+    @cached_property
+    def readable(self) -> list[ChangedFile]:
+        return [file for file in self.files if file not in self.unreadable]
+
+    @cached_property
+    def code(self) -> list[ChangedFile]:
+        """The readable source files, tests and test helpers."""
+        return [file for file in self.readable if file.kind == "source" or file.is_test_code]
+
+    @cached_property
+    def renames(self) -> Renames:
+        return Renames(self.code)
+
+    @cached_property
+    def old_cases(self) -> list[LocatedCase]:
+        return [LocatedCase(file, case) for file in self.code for case in file.before.outline.cases]
+
+    @cached_property
+    def new_cases(self) -> list[LocatedCase]:
+        return [LocatedCase(file, case) for file in self.code for case in file.after.outline.cases]
+
+    @cached_property
+    def pairs(self) -> dict[LocatedCase, LocatedCase]:
+        """The new self of each old case that has one, wherever it went and whatever it is now called."""
+        pairs: dict[LocatedCase, LocatedCase] = {}
+        for key in _PAIRING_KEYS:
+            _pair_by_key(self.old_cases, _without(self.new_cases, set(pairs.values())), key, pairs)
+        _pair_by_assertions(self.old_cases, _without(self.new_cases, set(pairs.values())), pairs)
+        return pairs
+
+    @cached_property
+    def added_cases(self) -> list[LocatedCase]:
+        """The tests and helpers that are new, and not old ones that were moved, renamed or edited."""
+        return _without(self.new_cases, set(self.pairs.values()))
+
+
+_PairingKey = Callable[[str, Case], Hashable]
+# Of a case's path and the case, the surest first. None pairs with nothing.
+_PAIRING_KEYS: tuple[_PairingKey, ...] = (
+    lambda path, case: (path, case.group, case.name, case.digest),
+    lambda _path, case: (case.group, case.name, case.digest),
+    lambda path, case: (path, case.group, case.name) if case.name != DOCTEST else None,
+    lambda _path, case: (case.name, case.digest),
+    lambda _path, case: case.digest if case.digest and (case.is_test or case.assertions) else None,
+    lambda path, case: (path, case.name),
+    lambda _path, case: (case.group, case.name) if case.name != DOCTEST else None,
+)
+
+
+def _pair_by_key(
+    old_cases: list[LocatedCase],
+    free: list[LocatedCase],
+    key: _PairingKey,
+    pairs: dict[LocatedCase, LocatedCase],
+) -> None:
+    by_key = defaultdict(list)
+    for new in free:
+        if (value := key(new.file.path, new.case)) is not None:
+            by_key[new.case.is_test, value].append(new)
+    for old in old_cases:
+        if old not in pairs and (candidates := by_key.get((old.case.is_test, key(old.file.path, old.case)))):
+            pairs[old] = max(candidates[:_MOST_CANDIDATES], key=lambda new: len(old.asserted & new.asserted))
+            candidates.remove(pairs[old])
+
+
+def _pair_by_assertions(
+    old_cases: list[LocatedCase], free: list[LocatedCase], pairs: dict[LocatedCase, LocatedCase]
+) -> None:
+    """Pair the cases that were renamed and edited at once, by the assertions that they share."""
+    holders: dict[Words, list[LocatedCase]] = defaultdict(list)
+    for new in free:
+        for words in new.asserted:
+            holders[words].append(new)
+    taken: set[LocatedCase] = set()
+    for old in _without(old_cases, set(pairs)):
+        sharing = [new for words in sorted(old.asserted) for new in holders[words][:_MOST_CANDIDATES]]
+        if candidates := [new for new in _without(sharing, taken) if new.case.is_test == old.case.is_test]:
+            pairs[old] = max(candidates, key=candidates.count)
+            taken.add(pairs[old])
+
+
+def _without(cases: list[LocatedCase], taken: set[LocatedCase]) -> list[LocatedCase]:
+    return [located for located in cases if located not in taken]
