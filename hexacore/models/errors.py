@@ -1,6 +1,7 @@
 """The errors that users see, and the one-line message for any exception."""
 
 import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -53,3 +54,10 @@ def explain(error: BaseException) -> str:
         return f"{error.strerror}{place}; {_REMEDIES.get(error.errno, 'fix that')} and try again."
     detail = " ".join(str(error).split())[:300]
     return f"Unexpected {type(error).__name__}: {detail}; set HEXACORE_DEBUG=1 for the traceback."
+
+
+def print_traceback_if_debugging(error: BaseException) -> None:
+    if os.environ.get("HEXACORE_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)

@@ -8,7 +8,6 @@ import json
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
@@ -22,7 +21,7 @@ from mcp.server import NotificationOptions, Server
 
 from hexacore import __version__
 from hexacore.models.base import Result
-from hexacore.models.errors import HexaCoreError, explain, unknown_error
+from hexacore.models.errors import HexaCoreError, explain, print_traceback_if_debugging, unknown_error
 from hexacore.models.text import sendable
 from hexacore.server.budget import compact, fit
 from hexacore.server.calls import Request, ToolCall, ToolCalls
@@ -266,8 +265,7 @@ async def _on_a_thread(work: Callable[[], T]) -> T:
 
 
 def _error_message(error: Exception) -> str:
-    if os.environ.get("HEXACORE_DEBUG"):
-        traceback.print_exception(error)
+    print_traceback_if_debugging(error)
     return sendable(explain(error))[:2000]
 
 

@@ -31,7 +31,7 @@ class AcceptViolationsArguments(Arguments):
     strict: bool = False
 
 
-@tool("build", destructive=True)
+@tool("build", destructive=True, command_only=True)
 def write_baseline(context: Context, arguments: AcceptViolationsArguments) -> Result:
     """Accept today's violations, so that only new ones fail."""
     from hexacore.audit.report import accept_violations
@@ -43,7 +43,7 @@ class GraphArguments(Arguments):
     path: str | None = Field(None, description="Only the edges that start in this file or folder.")
 
 
-@tool("build", read_only=True)
+@tool("build", read_only=True, command_only=True)
 def dependency_graph(context: Context, arguments: GraphArguments) -> Result:
     """Every dependency between files, and the same summed up by slice."""
     from hexacore.audit.report import describe_graph
@@ -59,7 +59,7 @@ class BaselineArguments(Arguments):
     checks: Checks = Field(["test"], description="Whose failures to accept: test, typecheck, lint.")
 
 
-@tool("build", destructive=True)
+@tool("build", destructive=True, command_only=True)
 def record_baseline(context: Context, arguments: BaselineArguments) -> Result:
     """Accept today's violations and failing tests, so that only new ones fail."""
     from hexacore.models.audit import BaselineRun

@@ -1,15 +1,13 @@
 """Running a tool's work on a thread, as a recorded run that may outlast the call that started it."""
 
-import os
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
 
-from hexacore.models.errors import CancelledError, explain
+from hexacore.models.errors import CancelledError, explain, print_traceback_if_debugging
 from hexacore.models.runs import Run
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun, prune_runs, relay_question, status_of
@@ -77,8 +75,7 @@ def _work_and_record(context: Context, run: LiveRun, work: Callable[[Context, Li
         run.update(state="cancelled")
         return status_of(run.record)
     except BaseException as error:
-        if os.environ.get("HEXACORE_DEBUG"):
-            traceback.print_exc()
+        print_traceback_if_debugging(error)
         with suppress(OSError):
             run.update(state="failed", error=explain(error))
         raise

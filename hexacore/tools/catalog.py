@@ -29,28 +29,18 @@ from hexacore.workspace.paths import INTENT_FILE, TRIAL_FILE, Workspace
 from hexacore.workspace.private_state import UnwritableHomeError
 from hexacore.workspace.telemetry import span
 
-# In the order in which clients list them. A tool that is not here can only be a command.
-TOOLS: dict[str, Tool] = {
-    tool.name: tool
-    for tool in (
-        memory.search_knowledge_base,
-        scaffold.execute_scaffolding,
-        qa.run_quality_assurance,
-        audit.check_architecture,
-        orchestrate.orchestrate_task,
-        orchestrate.resume_plan,
-        runs.get_run,
-        runs.cancel_run,
-        *fix.TOOLS,
-        *verify.TOOLS,
-        checkpoints.list_checkpoints,
-        checkpoints.rollback_changes,
-        *memory.TOOLS,
-        *learning.TOOLS,
-        *plans.TOOLS,
-        *registry.TOOLS,
-    )
-}
+# In the order in which clients list their tools, after search_knowledge_base.
+_MODULES = scaffold, qa, audit, orchestrate, runs, fix, verify, checkpoints, memory, learning, plans, registry
+
+
+def _find_tools() -> dict[str, Tool]:
+    found = [memory.search_knowledge_base]
+    for module in _MODULES:
+        found += [value for value in vars(module).values() if isinstance(value, Tool)]
+    return {tool.name: tool for tool in found if not tool.command_only}
+
+
+TOOLS = _find_tools()
 
 
 def select_tools(*, read_only: bool = False, toolsets: Collection[str] = TOOLSETS) -> dict[str, Tool]:

@@ -24,14 +24,13 @@ import sys
 import tempfile
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from hexacore.models.errors import CancelledError, HexaCoreError, explain
+from hexacore.models.errors import CancelledError, HexaCoreError, explain, print_traceback_if_debugging
 from hexacore.models.sampling import Question, Reply
 from hexacore.tools import background
 from hexacore.tools.catalog import call_tool, find_tool
@@ -303,6 +302,5 @@ def _answer(host: _Host, request: _Request) -> dict[str, Any]:
     except CancelledError:
         return {"cancelled": True}
     except Exception as error:
-        if os.environ.get("HEXACORE_DEBUG"):
-            traceback.print_exc()
+        print_traceback_if_debugging(error)
         return {"error": explain(error)}

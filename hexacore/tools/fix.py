@@ -7,7 +7,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.fixes import MAX_EDITS, Edit, PatchText
 from hexacore.models.stacks import MAX_ATTEMPTS
 from hexacore.tools.qa import CheckArguments
-from hexacore.tools.spec import Tool, always, tool
+from hexacore.tools.spec import always, tool
 from hexacore.workspace.context import Context
 
 
@@ -55,6 +55,3 @@ def apply_patch(context: Context, arguments: PatchArguments) -> Result:
         lambda context, run: fix.apply_patch(context, run, measurer, patch),
         arguments.wait_seconds,
     )
-
-
-TOOLS: tuple[Tool, ...] = (auto_fix, apply_patch)

@@ -5,11 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from hexacore.models.base import Result
-from hexacore.tools.spec import Arguments, Tool, tool
+from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
 _TITLE, _TEXT, _LIST = 300, 20_000, 200
 _Tags = Annotated[list[Annotated[str, Field(max_length=_TITLE)]], Field(max_length=50)]
+_WORDING = {"title", "problem", "solution", "example", "tags"}
 
 
 class RecordArguments(Arguments):
@@ -29,9 +30,7 @@ def record_lesson(context: Context, arguments: RecordArguments) -> Result:
     green."""
     from hexacore.memory.learning.authoring import Wording, record
 
-    wording = Wording(
-        arguments.title, arguments.problem, arguments.solution, arguments.example, arguments.tags
-    )
+    wording = Wording(**arguments.model_dump(include=_WORDING))
     return record(context, wording, arguments.stack, arguments.episode_id, arguments.update_id)
 
 
@@ -98,17 +97,5 @@ def merge_lessons(context: Context, arguments: MergeArguments) -> Result:
     """Fold lessons into one, with all their evidence, and optionally reword it. Use it on duplicates."""
     from hexacore.memory.learning.authoring import Wording, merge
 
-    wording = Wording(
-        arguments.title, arguments.problem, arguments.solution, arguments.example, arguments.tags
-    )
+    wording = Wording(**arguments.model_dump(include=_WORDING))
     return merge(context, arguments.keep_id, arguments.merge_ids, wording)
-
-
-TOOLS: tuple[Tool, ...] = (
-    record_lesson,
-    rate_lesson,
-    review_lessons,
-    export_skills,
-    share_lessons,
-    merge_lessons,
-)

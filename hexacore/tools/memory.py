@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from hexacore.models.base import Result, problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.memory import Category, NewStatus, Operation, Scope
-from hexacore.tools.spec import Arguments, Tool, tool
+from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
 
@@ -169,13 +169,3 @@ def forget_preference(context: Context, arguments: ForgetArguments) -> Result:
     if arguments.id and arguments.all:
         raise HexaCoreError("Both an id and all are given; give one of them.")
     return forget(context.workspace, arguments.id, observed=arguments.observed, everything=arguments.all)
-
-
-TOOLS: tuple[Tool, ...] = (
-    resume_session,
-    record_decision,
-    define_contract,
-    record_handoff,
-    remember_preference,
-    forget_preference,
-)

@@ -10,7 +10,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import CreatedPlan, StepRequest, StepStatus, Title
 from hexacore.models.slices import Checks, Description
 from hexacore.models.text import lowered
-from hexacore.tools.spec import WAIT_SECONDS, Arguments, Tool, tool
+from hexacore.tools.spec import WAIT_SECONDS, Arguments, tool
 from hexacore.workspace.context import Context
 
 Instruction = Annotated[str, Field(max_length=4000)]
@@ -129,7 +129,7 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
     )
 
 
-@tool("plans", destructive=True)
+@tool("plans", destructive=True, command_only=True)
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
     from hexacore.flows.run_plan.agents import find_agent
@@ -148,6 +148,3 @@ def run(context: Context, arguments: RunArguments) -> Result:
         arguments.max_steps,
     )
     return run_in_background(context, "hexrun", lambda inner, live: run_plan(inner, live, loop), math.inf)
-
-
-TOOLS: tuple[Tool, ...] = (create_plan, hexecute, update_step)

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from hexacore.models.base import Result, problem
 from hexacore.models.errors import HexaCoreError
-from hexacore.tools.spec import SnakeArguments, Tool, tool
+from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
 EntityType = Literal["program", "project", "mission", "action"]
@@ -19,8 +19,10 @@ Names = Annotated[list[Line], Field(max_length=200)]
 _DATES = ("start_date", "due_date", "completion_date", "due_before", "due_after", "before", "after")
 
 
-class RegistryArguments(SnakeArguments):
-    """Arguments whose values are cleaned as those in an entity's file are."""
+class RegistryArguments(Arguments):
+    """Arguments that are published in snake_case, and cleaned as the values in an entity's file are."""
+
+    model_config = ConfigDict(alias_generator=str)
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
@@ -213,14 +215,3 @@ def delete_entity(context: Context, arguments: DeleteArguments) -> Result:
         return delete(context, arguments.identifier, arguments.entity_type)
     index = read_index(context.workspace)
     return preview_deletion(context.workspace, index, index.find(arguments.identifier, arguments.entity_type))
-
-
-TOOLS: tuple[Tool, ...] = (
-    list_entities,
-    get_entity,
-    search_entities,
-    get_entity_property,
-    create_entity,
-    edit_entity,
-    delete_entity,
-)

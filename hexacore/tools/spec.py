@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from hexacore.models.base import Result, Strict, dotted, first_problem, is_unknown_key, problem
@@ -80,12 +80,6 @@ class Arguments(Strict):
             raise HexaCoreError(": ".join(filter(None, (owner, dotted(path), message)))) from None
 
 
-class SnakeArguments(Arguments):
-    """Arguments that are published in snake_case, under their Python names."""
-
-    model_config = ConfigDict(alias_generator=str)
-
-
 def refuse_excess(owner: str, arguments: Any) -> None:
     """Raise if the arguments are too deep, too many or too long. The message begins with `owner`."""
     level, values, characters = [arguments], 0, 0
@@ -152,6 +146,8 @@ class Tool:
     """May replace or remove something that the user wrote."""
     loads_prefect: Callable[[Any], bool] | None = None
     """Whether a call with these arguments imports Prefect. If embedded, it then runs in a child process."""
+    command_only: bool = False
+    """Kept from agents: it is not in the catalog, so only its own command calls it."""
 
     def parse(self, raw: dict[str, Any]) -> Arguments:
         return self.arguments.parse(self.name, raw)
@@ -168,14 +164,14 @@ def tool(
     read_only: bool = False,
     destructive: bool = False,
     loads_prefect: Callable[[Any], bool] | None = None,
+    command_only: bool = False,
 ) -> Callable[[Callable[[Context, A], Result]], Tool]:
-    """Make a `Tool` of a function `(context, arguments)`. It is offered once it is in `catalog.TOOLS`."""
+    """Make a `Tool` of a function `(context, arguments)`. The catalog finds it in its module."""
 
     def decorate(function: Callable[[Context, A], Result]) -> Tool:
-        description = summary_of(function)
-        arguments = function.__annotations__["arguments"]
-        name = function.__name__
-        return Tool(name, description, toolset, arguments, function, read_only, destructive, loads_prefect)
+        name, arguments = function.__name__, function.__annotations__["arguments"]
+        traits = read_only, destructive, loads_prefect, command_only
+        return Tool(name, summary_of(function), toolset, arguments, function, *traits)
 
     return decorate
 

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.base import Result
 from hexacore.models.slices import Checks
-from hexacore.tools.spec import WAIT_SECONDS, Arguments, Tool, tool
+from hexacore.tools.spec import WAIT_SECONDS, Arguments, tool
 from hexacore.workspace.context import Context
 
 if TYPE_CHECKING:
@@ -66,6 +66,3 @@ def create_checkpoint(context: Context, arguments: CheckpointArguments) -> Resul
     from hexacore.tasks.rollback.checkpoint import create_checkpoint
 
     return create_checkpoint(context, arguments.label)
-
-
-TOOLS: tuple[Tool, ...] = (verify_work, create_checkpoint)

@@ -9,7 +9,7 @@ from hexacore.memory.plans import create_plan, load_plan, plan_summaries
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.server.budget import compact
-from hexacore.tools.plans import TOOLS
+from hexacore.tools.catalog import select_tools
 from hexacore.tools.spec import describe
 from tests.plans.support import NAME, PROJECT, ask, plan, update
 from tests.support.mcp import call, connect
@@ -157,7 +157,7 @@ async def test_a_client_gets_the_loop_and_the_plans(every_kind):
 
 
 def test_steps_are_published_three_deep_and_cheaply():
-    described = [describe(tool) for tool in TOOLS]
+    described = [describe(tool) for tool in select_tools(toolsets=["plans"]).values()]
     level, depth = described[0]["inputSchema"], 0
     while "steps" in level["properties"]:
         level, depth = level["properties"]["steps"]["items"], depth + 1
