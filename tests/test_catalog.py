@@ -39,12 +39,12 @@ def test_mappings_merge_lists_replace_and_null_removes(scratch, save):
     stacks = scratch.cli("stacks").json["stacks"]
     steps, checks = stacks["python"]["pipelines"]["orchestrate"], stacks["python"]["checks"]
     assert list(steps) == ["rules", "scaffold", "audit", "qa", "auto_fix", "migrations"]
-    assert (steps["qa"]["retries"], steps["qa"]["needs"]) == (3, ["scaffold"])
-    assert (checks["test"]["run"], checks["test"]["env"]) == (
-        ["make", "5", "3.10", "0755"],
-        {"A": "true", "B": "True"},
-    )
-    assert ("lint" in checks, "ruby" in stacks) == (False, False)
+    assert steps["qa"]["retries"] == 3
+    assert steps["qa"]["needs"] == ["scaffold"]
+    assert checks["test"]["run"] == ["make", "5", "3.10", "0755"]
+    assert checks["test"]["env"] == {"A": "true", "B": "True"}
+    assert "lint" not in checks
+    assert "ruby" not in stacks
     assert "migrations" not in stacks["go"]["pipelines"]["orchestrate"]
 
 

@@ -39,7 +39,9 @@ def test_call_takes_any_spelling_inline_or_from_stdin(scratch):
 )
 def test_an_error_is_one_line_and_exit_1(scratch, arguments, cause):
     output = scratch.cli(*arguments)
-    assert (output.code, output.stdout, output.stderr.count("\n")) == (1, "", 1)
+    assert output.code == 1
+    assert output.stdout == ""
+    assert output.stderr.count("\n") == 1
     assert cause in output.stderr
 
 
@@ -82,7 +84,7 @@ def test_doctor_says_what_is_missing_and_how_to_get_it(scratch, tmp_path):
     }
     bare = Scratch(scratch.root, {"PATH": str(tmp_path)}).cli("doctor")
     assert bare.code == 2
-    assert all(one["status"] == "missing" and one["install"] for one in bare.json["programs"])
+    assert all(program["status"] == "missing" and program["install"] for program in bare.json["programs"])
 
 
 def test_a_terminal_gets_a_readable_view_with_progress(scratch):
@@ -102,7 +104,8 @@ def test_a_terminal_gets_a_readable_view_with_progress(scratch):
     assert json.loads(at_a_terminal("--json", "checkpoints")[0]) == {"checkpoints": []}
     scratch.write({"docs/adr/0001-a.md": "# Use \x1b]0;title\x07 a queue\n"})
     briefing = at_a_terminal("state")[0]
-    assert ("a queue" in briefing, "\x1b" in briefing) == (True, False)
+    assert "a queue" in briefing
+    assert "\x1b" not in briefing
 
 
 @pytest.mark.parametrize(
@@ -123,7 +126,8 @@ def test_commands_without_a_flow_import_neither_prefect_nor_mcp(scratch, command
     scratch.write({"pyproject.toml": ""}).env["PYTHONPROFILEIMPORTTIME"] = "1"
     output = scratch.cli(*command.split())
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in output.stderr.splitlines()}
-    assert (output.code != 1, "hexacore" in imported) == (True, True)
+    assert output.code != 1
+    assert "hexacore" in imported
     assert not {"prefect", "mcp"} & imported
 
 

@@ -38,9 +38,11 @@ def page():
 
 def test_it_listens_on_loopback_behind_a_private_password(scratch, running, home):
     status = scratch.cli("engine", "status").json
-    assert (status["url"], status["pid"]) == (running.url, running.record["pid"])
+    assert status["url"] == running.url
+    assert status["pid"] == running.record["pid"]
     sockets = psutil.Process(status["pid"]).net_connections()
-    assert {one.laddr.ip for one in sockets} | {one.raddr.ip for one in sockets if one.raddr} == {"127.0.0.1"}
+    addresses = [address for link in sockets for address in (link.laddr, link.raddr) if address]
+    assert {address.ip for address in addresses} == {"127.0.0.1"}
     assert stat.S_IMODE((home / "engine/password").stat().st_mode) == 0o600
     assert running.request("POST", "/api/flow_runs/filter", signed_in=False).status_code == 401
     assert running.request("POST", "/hexacore/login", signed_in=False, content="/v2/runs").status_code == 401
@@ -112,7 +114,8 @@ def test_the_cancel_button_ends_the_test_processes(scratch, page):
 def test_flows_can_report_to_a_server_named_in_the_environment(scratch, running, tmp_path):
     scratch.env = {"HEXACORE_HOME": str(tmp_path / "home"), "HEXACORE_ENGINE_URL": f"{running.url}/api"}
     refused = scratch.cli("orchestrate", "python", "orders")
-    assert (refused.code, scratch.tree()) == (1, {})
+    assert refused.code == 1
+    assert scratch.tree() == {}
     assert "did not take the run" in refused.stderr
     scratch.env["HEXACORE_ENGINE_AUTH"] = running.credentials
     assert running.flow_run(scratch.cli("orchestrate", "python", "orders").json)["state_type"] == "COMPLETED"
@@ -143,7 +146,8 @@ def test_the_life_of_an_engine(scratch, tmp_path):
         psutil.Process(first["pid"]).kill()
         eventually(lambda: not scratch.cli("engine", "status").json["running"])
         second = start()
-        assert (second["url"], second["pid"] != first["pid"]) == (first["url"], True)
+        assert second["url"] == first["url"]
+        assert second["pid"] != first["pid"]
 
         pretend(version="999.0")
         assert start()["pid"] == second["pid"]
@@ -154,11 +158,9 @@ def test_the_life_of_an_engine(scratch, tmp_path):
         assert start()["pid"] == second["pid"]
         (home / "engine/leases/busy.json").unlink()
         third = start()
-        assert (third["url"], third["version"], third["pid"] != second["pid"]) == (
-            first["url"],
-            first["version"],
-            True,
-        )
+        assert third["url"] == first["url"]
+        assert third["version"] == first["version"]
+        assert third["pid"] != second["pid"]
 
         assert scratch.cli("engine", "stop").json["running"] is False
         scratch.env["HEXACORE_ENGINE_IDLE_SECONDS"] = "20"

@@ -33,7 +33,8 @@ def test_cancelling_ends_the_test_processes(scratch, engine, hanging, way):
     assert process.wait(120) == 2
     assert are_gone(processes)
     ended = scratch.call("get_run", runId=run["runId"])
-    assert (ended["state"], ended["result"]["success"]) == ("cancelled", False)
+    assert ended["state"] == "cancelled"
+    assert ended["result"]["success"] is False
     assert engine.flow_run(run)["state_type"] == "CANCELLED"
     assert engine.tasks(run, 5)["qa:test"]["state_type"] == "CANCELLED"
 
@@ -51,7 +52,8 @@ def test_a_killed_run_shows_as_crashed_and_resumes_without_scaffolding_twice(scr
     process.wait()
 
     crashed = scratch.call("get_run", runId=run["runId"], waitSeconds=60)
-    assert (crashed["state"], crashed["steps"][-2]["state"]) == ("crashed", "crashed")
+    assert crashed["state"] == "crashed"
+    assert crashed["steps"][-2]["state"] == "crashed"
     assert run["planId"] in crashed["nextActions"][0]
     eventually(lambda: engine.flow_run(run)["state_type"] == "CRASHED")
     assert engine.tasks(run, 5)["qa:test"]["state_type"] == "CRASHED"
@@ -62,7 +64,8 @@ def test_a_killed_run_shows_as_crashed_and_resumes_without_scaffolding_twice(scr
     scratch.replace("app/slices/invoices/domain/entity.py", "Validates itself", "Edited since")
     release(scratch)
     resumed = scratch.cli("resume", run["planId"]).json
-    assert (resumed["success"], resumed["files"]) == (True, [])
+    assert resumed["success"] is True
+    assert resumed["files"] == []
     assert "Edited since" in scratch.read("app/slices/invoices/domain/entity.py")
     assert "📋" not in scratch.read(f".hexagen/plans/{run['planId']}.md")
 
@@ -102,23 +105,27 @@ def test_a_run_is_not_green_for_a_slice_that_is_untested_or_gone(scratch):
         }
     )
     result = scratch.cli("orchestrate", "python", "orders").json
-    assert (result["success"], result["qa"][0]["status"]) == (False, "passed")
+    assert result["success"] is False
+    assert result["qa"][0]["status"] == "passed"
     assert "none of those written for orders ran" in result["nextActions"][0]
 
     for folder in ("app", "tests"):
         shutil.rmtree(scratch.root / folder)
     (scratch.root / "pytest.ini").unlink()
     resumed = scratch.cli("resume", result["planId"]).json
-    assert (resumed["success"], resumed["qa"][0]["passedTests"]) == (True, 10)
+    assert resumed["success"] is True
+    assert resumed["qa"][0]["passedTests"] == 10
 
 
 def test_a_pipeline_that_checks_nothing_is_not_green(scratch):
     scratch.write({".hexagen/stacks.yaml": "defaults:\n  pipelines:\n    orchestrate:\n      qa:\n"})
     result = scratch.cli("orchestrate", "python", "orders").json
-    assert (result["success"], result["nextActions"][0].startswith("No check ran")) == (False, True)
+    assert result["success"] is False
+    assert result["nextActions"][0].startswith("No check ran")
 
 
 def test_a_mistake_in_the_audits_settings_leaves_no_plan(scratch):
     scratch.write({"hexacore.json": '{"architecture": {"maxFileLines": "many"}}'})
     assert "maxFileLines" in scratch.cli("orchestrate", "python", "orders").stderr
-    assert (list(scratch.tree()), (scratch.root / ".hexagen/plans").exists()) == (["hexacore.json"], False)
+    assert list(scratch.tree()) == ["hexacore.json"]
+    assert not (scratch.root / ".hexagen/plans").exists()

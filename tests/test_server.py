@@ -69,7 +69,8 @@ def test_every_handshake_version_is_served_and_stdout_holds_only_the_protocol(sc
         ask(method="notifications/initialized")
         answer = ask(id=2, method="tools/call", params={"name": "list_checkpoints"})
         assert server.communicate() == ("", "")
-    assert (greeting["protocolVersion"], server.returncode) == (version, 0)
+    assert greeting["protocolVersion"] == version
+    assert server.returncode == 0
     assert "orchestrate_task" in greeting["instructions"]
     assert json.loads(answer["content"][0]["text"]) == {"checkpoints": []}
 
@@ -92,7 +93,8 @@ async def test_read_only_lists_and_runs_only_reading_tools_and_writes_nothing(sc
 async def test_toolsets_limit_listing_and_calling(scratch):
     async with connect(scratch, "--toolsets", "fix") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert ({"auto_fix", "rollback_changes"} < names, len(names)) == (True, 6)
+        assert {"auto_fix", "rollback_changes"} < names
+        assert len(names) == 6
         assert "--toolsets" in await refusal(client, "check_architecture")
     assert "did you mean 'build'" in scratch.cli("mcp", "--toolsets", "biuld").stderr
 
@@ -149,7 +151,8 @@ async def test_a_slow_run_goes_on_and_another_process_gets_its_result(scratch):
         assert {"name": "qa:test", "state": "running", "attempts": 1, "durationMs": 0} in steps
         release(scratch)
         ended = scratch.cli("runs", started["runId"], "--wait", "300").json
-    assert (ended["state"], ended["result"]["success"]) == ("completed", True)
+    assert ended["state"] == "completed"
+    assert ended["result"]["success"] is True
 
 
 @both_eras
@@ -184,7 +187,8 @@ async def test_a_long_result_is_cut_for_agents_and_whole_on_the_command_line(scr
     async with connect(scratch) as client:
         result = await call(client, "run_quality_assurance", waitSeconds=600)
     assert len(compact(result)) <= MAX_CHARS
-    assert (result["truncated"], result["totals"]) == (True, {"results.0.failures": 300})
+    assert result["truncated"] is True
+    assert result["totals"] == {"results.0.failures": 300}
     assert result["results"][0]["failedTestsCount"] == 300
     assert result["results"][0]["failures"][0]["testName"] == "test_many.py::test_n[0]"
     assert len(scratch.cli("runs", result["runId"]).json["result"]["results"][0]["failures"]) == 300

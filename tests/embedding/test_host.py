@@ -119,7 +119,9 @@ def test_tools_and_flows_leave_the_hosts_state_alone(host, scratch, engine):
         print(json.dumps([red, fix, green]))
     """
     red, fix, green = host.run(program, *FIX)
-    assert (red["success"], fix["status"], green["success"]) == (False, "needs_patch", True)
+    assert red["success"] is False
+    assert fix["status"] == "needs_patch"
+    assert green["success"] is True
     assert engine.flow_run(green)["state_type"] == "COMPLETED"
     # The host's exit waits until the last flow has delivered its tasks' states.
     ran = {step["name"] for step in green["steps"] if step["state"] == "completed" and step["attempts"]}
@@ -154,7 +156,9 @@ def test_a_host_keeps_its_own_prefect_and_its_server_hears_nothing(host, scratch
             PREFECT_HOME=str(tmp_path / "prefect"),
             PREFECT_SERVER_ANALYTICS_ENABLED="false",
         )
-    assert (result["success"], own_url, requests) == (True, f"{url}/api/", [])
+    assert result["success"] is True
+    assert own_url == f"{url}/api/"
+    assert requests == []
     assert engine.flow_run(result)["state_type"] == "COMPLETED"
 
 
@@ -287,7 +291,8 @@ async def test_a_serving_host_relays_questions_and_progress(host, scratch, own_h
     scratch.write(SHOP)
     async with host.client(mode=mode, sampling_callback=model) as client:
         fixed = await call(client, "auto_fix", waitSeconds=600)
-        assert (fixed["status"], fixed["attempts"][0]["fixer"]) == ("fixed", "sampling")
+        assert fixed["status"] == "fixed"
+        assert fixed["attempts"][0]["fixer"] == "sampling"
         assert (await call(client, "add_orders", progress))["success"]
         assert "scaffold:orders: completed" in messages
     assert (host.folder / "unchanged").exists()
@@ -308,7 +313,8 @@ async def test_a_flow_goes_on_after_its_call_and_ends_with_a_cancelled_call(host
         started = await call(client, "auto_fix", waitSeconds=0)
         release(scratch)
         ended = await call(client, "get_run", runId=started["runId"], waitSeconds=600)
-        assert (started["state"], ended["result"]["status"]) == ("running", "already_green")
+        assert started["state"] == "running"
+        assert ended["result"]["status"] == "already_green"
 
 
 @pytest.mark.parametrize("ending", ["exit", "kill", "kill with a fork left"])
@@ -361,7 +367,8 @@ def test_a_host_outlives_an_interrupted_or_killed_flow(host, scratch, victim, er
             flow.kill()
         assert process.stdout.readline().strip() == error
         eventually(lambda: are_gone([flow, *hanging]))
-        assert (newest_run(scratch)["state"], process.poll()) == (state, None)
+        assert newest_run(scratch)["state"] == state
+        assert process.poll() is None
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
@@ -385,5 +392,7 @@ def test_the_hosts_signal_handlers_stop_the_server(host, scratch, number):
         assert json.loads(process.stdout.readline())["id"] == 1
         hanging = await_hang(scratch)
         process.send_signal(number)
-        assert (process.wait(60), process.stdout.read()) == (7, "The host has its stdout back.\n")
-    assert (are_gone(hanging), newest_run(scratch)["state"]) == (True, "cancelled")
+        assert process.wait(60) == 7
+        assert process.stdout.read() == "The host has its stdout back.\n"
+    assert are_gone(hanging)
+    assert newest_run(scratch)["state"] == "cancelled"

@@ -22,8 +22,6 @@ from prefect.logging.handlers import APILogWorker, emit_api_log  # noqa: E402
 from hexacore.flows.engine.patches import slow_down_idle_polling  # noqa: E402
 from hexacore.flows.engine.reporting import client_of  # noqa: E402
 
-EVENT = "probe", {"prefect.resource.id": "probe"}
-
 
 class FakeEngine(ThreadingHTTPServer):
     """Answers 503. After `end`, it stands for another program that has taken the engine's port."""
@@ -76,9 +74,10 @@ def logs_after_a_failure():
     engine = FakeEngine()
     with client_of(engine.connection) as client:
         ask(client)
+        engine.paths.clear()
         emit_api_log({"message": "late"})
     APILogWorker.drain_all()
-    return [path for path in engine.paths if "logs" in path]
+    return engine.paths
 
 
 def logs_after_the_end():
@@ -94,18 +93,16 @@ def events_after_the_end():
     engine = FakeEngine()
     with client_of(engine.connection):
         engine.end()
-        emit_event(*EVENT)
+        emit_event("probe", {"prefect.resource.id": "probe"})
     with suppress(Exception):
         EventsWorker.drain_all(timeout=3)
     return engine.paths
 
 
-def each_engine_has_its_sender():
-    senders = []
-    for _ in range(2):
-        with client_of(FakeEngine().connection):
-            senders.append(EventsWorker.instance())
-    return senders[0] is not senders[1]
+def sender_is_tied_to_the_engine():
+    connection = FakeEngine().connection
+    with client_of(connection):
+        return ("api_url", connection.api_url) in EventsWorker.instance().client_options
 
 
 def prefect_shares_the_client():
@@ -127,7 +124,7 @@ PROBES = (
     logs_after_a_failure,
     logs_after_the_end,
     events_after_the_end,
-    each_engine_has_its_sender,
+    sender_is_tied_to_the_engine,
     prefect_shares_the_client,
     seconds_between_idle_polls,
 )

@@ -113,7 +113,8 @@ def test_the_links_of_cloud_and_of_a_server(monkeypatch):
         read(page)
 
     server = read("https://team:p%40ss@ci.invalid/prefect/api/", "")
-    assert (server.api_url, server.credentials) == ("https://ci.invalid/prefect/api", "team:p@ss")
+    assert server.api_url == "https://ci.invalid/prefect/api"
+    assert server.credentials == "team:p@ss"
     assert server.run_url("1") == "https://ci.invalid/prefect/v2/runs/flow-run/1"
     assert not {"HEXACORE_ENGINE_URL", "HEXACORE_ENGINE_AUTH"} & child_environment().keys()
 
@@ -122,14 +123,17 @@ def test_a_flow_reports_to_cloud_with_its_key(scratch, engine, cloud):
     output = scratch.cli("orchestrate", "python", "orders")
     result = output.json
     page = f"{cloud.url}/account/{ACCOUNT}/workspace/{WORKSPACE}/runs/flow-run/{flow_run_id(result)}"
-    assert (result["success"], result["uiUrl"], output.stderr) == (True, page, "")
+    assert result["success"] is True
+    assert result["uiUrl"] == page
+    assert output.stderr == ""
     assert engine.flow_run(result)["state_type"] == "COMPLETED"
     assert cloud.events.count("prefect.task-run.Completed") == 4
     assert {"logs/", "artifacts/"} <= set(cloud.paths)
     assert "csrf-token" not in cloud.paths
     assert scratch.cli("ui", result["runId"], "--no-browser").json["url"] == page
     status = scratch.cli("engine", "status").json
-    assert (status["running"], status["reportsTo"]) == (False, cloud.url + CLOUD_PATH)
+    assert status["running"] is False
+    assert status["reportsTo"] == cloud.url + CLOUD_PATH
     written = [path for path in scratch.root.parent.rglob("*") if path.is_file()]
     assert [path for path in written if SECRET.encode() in path.read_bytes()] == []
 
@@ -147,5 +151,6 @@ def test_a_run_outlives_its_server(scratch, cloud):
             release(scratch)
         stdout, stderr = process.communicate(timeout=300)
     result = json.loads(stdout)
-    assert (result["success"], stderr) == (True, "")
+    assert result["success"] is True
+    assert stderr == ""
     assert "The engine stopped answering" in result["nextActions"][0]

@@ -21,8 +21,8 @@ get_code = SourceFileLoader.get_code
 
 def get_renamed_code(loader, name):
     if name.startswith("prefect."):
-        source = renamed = loader.get_source(name)
-        renamed = re.sub({names!r}, r"\\g<0>_2", renamed)
+        source = loader.get_source(name)
+        renamed = re.sub({names!r}, r"\\g<0>_2", source)
         if name == "prefect.server.api.background_workers":
             renamed = renamed.replace(", Worker", ", Worker as Other").replace("with Worker(", "with Other(")
         if renamed != source:
@@ -60,7 +60,7 @@ def test_each_patch_takes_effect(tmp_path):
         "logs_after_a_failure": [],
         "logs_after_the_end": [],
         "events_after_the_end": [],
-        "each_engine_has_its_sender": True,
+        "sender_is_tied_to_the_engine": True,
         "prefect_shares_the_client": True,
         "seconds_between_idle_polls": 2,
     }
@@ -78,7 +78,7 @@ def test_a_runs_log_has_no_warning_about_time_outs(scratch, engine):
     assert not any("Timeout" in message for message in eventually(messages))
 
 
-@pytest.mark.parametrize("names", [PATCHED_NAMES, NAMES_USED_BY_PATCHES])
+@pytest.mark.parametrize("names", [PATCHED_NAMES, NAMES_USED_BY_PATCHES], ids=["patched", "used"])
 def test_without_the_patches_nothing_goes_to_a_lost_engines_port(tmp_path, names):
     seen = probe(tmp_path / "home", **later_prefect(tmp_path, names))
     assert "guard_requests" in skipped_patches(tmp_path / "home")

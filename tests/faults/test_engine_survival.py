@@ -94,13 +94,16 @@ def test_a_run_outlives_its_engine_and_the_next_one_hears_how_it_ended(scratch, 
             release(scratch)
         stdout, stderr = process.communicate(timeout=300)
     result = json.loads(stdout)
-    assert (process.returncode, stderr, result["fixStatus"]) == (2, "", "needs_patch")
+    assert process.returncode == 2
+    assert stderr == ""
+    assert result["fixStatus"] == "needs_patch"
     assert "The engine stopped answering" in result["nextActions"][0]
     assert scratch.call("get_run", runId=result["runId"])["result"] == result
 
     (scratch.root / "tests/test_red.py").unlink()
     resumed = scratch.cli("resume", result["planId"]).json
-    assert (resumed["success"], resumed["files"]) == (True, [])
+    assert resumed["success"] is True
+    assert resumed["files"] == []
     assert engine.flow_run(resumed)["state_type"] == "COMPLETED"
     eventually(lambda: engine.flow_run(result)["state_type"] == "FAILED")
     assert {task["state_type"] for task in engine.tasks(result, 0).values()} <= {"COMPLETED", "FAILED"}
@@ -133,7 +136,8 @@ async def test_a_server_follows_its_engine_to_another_port_and_old_runs_go(scrat
         port = engine.record["port"]
         with socket.create_server(("127.0.0.1", port)) as other_program:
             moved = await call(client, "orchestrate_task", sliceName="invoices", **ORDERS)
-            assert (moved["success"], engine.record["port"] != port) == (True, True)
+            assert moved["success"] is True
+            assert engine.record["port"] != port
             assert f"port {port}, so it moved to {engine.url}" in moved["nextActions"][0]
             assert len(engine.tasks(moved, 4)) == 4
             other_program.setblocking(False)
@@ -149,7 +153,8 @@ def test_a_database_that_is_damaged_under_the_engine_is_set_aside(scratch, engin
     before = scratch.cli("orchestrate", "python", "orders", "--checks", "build").json
     sql("DROP TABLE flow_run_state")
     output = scratch.cli("orchestrate", "python", "invoices", "--checks", "build")
-    assert (output.code, output.stderr) == (0, "")
+    assert output.code == 0
+    assert output.stderr == ""
     assert "The engine's database was damaged" in output.json["nextActions"][0]
     assert engine.flow_run(output.json)["state_type"] == "COMPLETED"
     assert database.path().with_name("prefect.db.damaged").exists()

@@ -69,21 +69,28 @@ def clones(cluster):
 
 def test_deploying_again_changes_nothing_and_keeps_what_the_team_added(cluster):
     def registered():
-        deployments = {one["id"]: one["job_variables"] for one in cluster.api("/deployments/filter", {})}
-        return deployments, {one["id"]: one["updated"] for one in cluster.api("/automations/filter", {})}
+        deployments = {
+            deployment["id"]: deployment["job_variables"]
+            for deployment in cluster.api("/deployments/filter", {})
+        }
+        return deployments, {
+            automation["id"]: automation["updated"] for automation in cluster.api("/automations/filter", {})
+        }
 
     assert "run `hexacore deploy --pool NAME` first" in cluster.before_deploying.stderr
     assert cluster.deployed["deployments"] == [
         f"{flow}/on-team" for flow in ("orchestrate_task", "auto_fix", "maintenance")
     ]
-    assert (cluster.deployed["poolCreated"], cluster.api(f"/work_pools/{POOL}")["type"]) == (True, "process")
+    assert cluster.deployed["poolCreated"] is True
+    assert cluster.api(f"/work_pools/{POOL}")["type"] == "process"
     maintenance = cluster.api("/deployments/name/maintenance/on-team")["id"]
     schedule = {"schedule": {"cron": "0 3 * * *"}, "active": False}
     cluster.api(f"/deployments/{maintenance}/schedules", [schedule])
     before = registered()
 
     assert cluster.hexacore("deploy", "--pool", POOL).json == cluster.deployed | {"poolCreated": False}
-    assert (registered(), [len(one) for one in before]) == (before, [3, 2])
+    assert registered() == before
+    assert [len(ids) for ids in before] == [3, 2]
     assert len(cluster.api(f"/deployments/{maintenance}/schedules")) == 1
     unknown = cluster.hexacore("submit", "/srv/shop.git", "main", "fix", "--pool", "tean")
     assert "did you mean 'team'" in unknown.stderr
@@ -135,33 +142,35 @@ def test_twenty_runs_all_end_right(cluster, tmp_path):
     assert {cluster.worker_of(run_id) for run_id in submitted.values()} == {"first", "second"}
     pushed = {name: result for name, result in results.items() if result.get("branch")}
     assert pushed.keys() == {*green, "red"}
-    assert shop.branches() == before | {one["branch"]: one["commit"] for one in pushed.values()}
-    assert (list(guarded.branches()), list(needy.branches()), clones(cluster)) == (["main"], ["main"], [])
+    assert shop.branches() == before | {result["branch"]: result["commit"] for result in pushed.values()}
+    assert list(guarded.branches()) == ["main"]
+    assert list(needy.branches()) == ["main"]
+    assert clones(cluster) == []
     for name, base in {"green": shop.base, "tag": tag, "commit": shop.base, "pull": pull}.items():
         assert shop.git("rev-parse", f"{results[name]['commit']}^") == results[name]["baseCommit"] == base
 
     first = results["green"]
     assert first["branch"] == f"hexacore/add-orders-bills-{submitted['green'][-8:]}"
-    assert (first["success"], first["qa"][0]["status"], first["runId"]) == (
-        True,
-        "passed",
-        submitted["green"],
-    )
+    assert first["success"] is True
+    assert first["qa"][0]["status"] == "passed"
+    assert first["runId"] == submitted["green"]
     steps = ["clone", "rules", "scaffold:orders", "scaffold:bills", "audit", "qa:test", "auto_fix", "push"]
     assert states(runs["green"]) == dict.fromkeys(steps, "completed") | {"auto_fix": "skipped"}
     committed = shop.changed_by(first["commit"])
-    assert [one for one in committed if not one.startswith(".hexagen/")] == [
+    assert [path for path in committed if not path.startswith(".hexagen/")] == [
         f["path"] for f in first["files"]
     ]
     assert f".hexagen/plans/{first['planId']}.md" in committed
     assert "Add orders, bills\n\nSell $(it); {{ x }}" in shop.git("log", "-1", "--format=%B", first["commit"])
     assert shop.git("log", "-1", "--format=%s", results["red"]["commit"]) == "Not green: Add reds"
-    assert (results["mended"]["fixStatus"], results["fixed"]["status"]) == ("fixed", "fixed")
+    assert results["mended"]["fixStatus"] == "fixed"
+    assert results["fixed"]["status"] == "fixed"
     for name in ("mended", "fixed"):
         assert shop.git("show", f"{results[name]['commit']}:shop/cart.py") == "TOTAL = 1"
-    assert (results["set up"]["status"], results["nosy"]["status"]) == ("already_green", "needs_patch")
+    assert results["set up"]["status"] == "already_green"
+    assert results["nosy"]["status"] == "needs_patch"
     assert "ours [], saw [env:FORGE_TOKEN]" in results["nosy"]["qa"][0]["failures"][0]["errorMessage"]
-    assert [one["root"] for one in results["lessons"]["workspaces"]] == [shop.url]
+    assert [entry["root"] for entry in results["lessons"]["workspaces"]] == [shop.url]
     for name, cause in {
         "bad ref": "no branch, tag or commit 'nowhere'",
         "bad url": "can't be cloned",
@@ -178,7 +187,7 @@ def test_twenty_runs_all_end_right(cluster, tmp_path):
     assert with_password.status_code == 409
     stored = cluster.everything_stored()
     assert "test_shows_its_environment" in stored
-    assert [one for one in (TOKEN, cluster.password, pasted()[-36:]) if one in stored] == []
+    assert [secret for secret in (TOKEN, cluster.password, pasted()[-36:]) if secret in stored] == []
 
     # A red branch holds its plan, so the work goes on in any checkout.
     shop.author.git("pull", "-q", "--ff-only", shop.url, "red")
@@ -186,7 +195,8 @@ def test_twenty_runs_all_end_right(cluster, tmp_path):
     shop.author.git("checkout", "-q", "FETCH_HEAD")
     shop.author.replace("tests/test_red.py", "== 3", "== 2")
     resumed = cluster.hexacore("--workspace", shop.author.root, "resume", results["red"]["planId"]).json
-    assert (resumed["success"], resumed["files"]) == (True, [])
+    assert resumed["success"] is True
+    assert resumed["files"] == []
 
 
 def pasted():
@@ -231,14 +241,13 @@ async def test_an_agent_elsewhere_follows_and_cancels_a_run(cluster, tmp_path, s
     eventually(lambda: states(cluster.hexacore("runs", run_id).json).get("setup") == "running")
     async with mcp.connect(Scratch(scratch.root, cluster.environment)) as client:
         running = await mcp.call(client, "get_run", runId=run_id)
-        assert (running["state"], running["tool"], states(running)["clone"]) == (
-            "running",
-            "orchestrate_task",
-            "completed",
-        )
+        assert running["state"] == "running"
+        assert running["tool"] == "orchestrate_task"
+        assert states(running)["clone"] == "completed"
         assert (await mcp.call(client, "cancel_run", runId=run_id))["state"] == "cancelled"
     eventually(lambda: are_gone([step]) and not clones(cluster))
-    assert (ended(cluster, run_id)["state"], list(stuck.remote.branches())) == ("cancelled", ["main"])
+    assert ended(cluster, run_id)["state"] == "cancelled"
+    assert list(stuck.remote.branches()) == ["main"]
 
 
 def test_a_killed_worker_leaves_a_crashed_run_that_can_be_submitted_again(cluster, tmp_path):
@@ -253,13 +262,12 @@ def test_a_killed_worker_leaves_a_crashed_run_that_can_be_submitted_again(cluste
     assert ended(cluster, alone)["error"] == "Its worker died or was stopped."
     assert are_gone([step])
     crashed = ended(cluster, with_its_machine)
-    assert (crashed["error"], states(crashed)["setup"]) == (
-        "Its worker gave no sign of life for 15 s.",
-        "crashed",
-    )
+    assert crashed["error"] == "Its worker gave no sign of life for 15 s."
+    assert states(crashed)["setup"] == "crashed"
     for run_id in (alone, with_its_machine):
         assert cluster.api(f"/flow_runs/{run_id}")["state_type"] == "CRASHED"
-    assert (list(stuck.remote.branches()), len(clones(cluster))) == (["main"], 1)
+    assert list(stuck.remote.branches()) == ["main"]
+    assert len(clones(cluster)) == 1
 
     waiting = stuck.submit()
     assert "waits for a worker" in cluster.hexacore("runs", waiting).json["nextActions"][0]
@@ -269,8 +277,10 @@ def test_a_killed_worker_leaves_a_crashed_run_that_can_be_submitted_again(cluste
     cluster.hexacore("deploy", "--pool", POOL)
     cluster.start_worker("third")
     again = ended(cluster, stuck.submit())
-    assert (again["state"], again["result"]["commit"]) == ("completed", stuck.remote.branches()["new"])
-    assert (are_gone([orphan]), clones(cluster)) == (True, [])
+    assert again["state"] == "completed"
+    assert again["result"]["commit"] == stuck.remote.branches()["new"]
+    assert are_gone([orphan])
+    assert clones(cluster) == []
 
 
 def test_a_secret_in_a_description_does_not_reach_the_server(cluster, tmp_path):
@@ -278,5 +288,6 @@ def test_a_secret_in_a_description_does_not_reach_the_server(cluster, tmp_path):
     task = ("orchestrate", "python", "orders", "--description", f"Call the forge with {secret}")
     run_id = submit(cluster, tmp_path / "absent.git", "main", *task)
     stored = str(cluster.api(f"/flow_runs/{run_id}"))
-    assert ("Call the forge with" in stored, secret in stored) == (True, False)
+    assert "Call the forge with" in stored
+    assert secret not in stored
     assert ended(cluster, run_id)["state"] == "failed"
