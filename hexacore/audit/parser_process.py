@@ -15,7 +15,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hexacore.languages import all_languages, languages_by_suffix
+from hexacore.languages import all_conventions, all_languages, languages_by_suffix
 from hexacore.languages.base.imports import Facts
 from hexacore.parsers.syntax import is_binary, suffix_of
 from hexacore.workspace.disk import read_text
@@ -101,11 +101,11 @@ def _outline(path: str, role: str, name: str, text: str) -> ParserAnswer:
     """Outline a file for the judge, which sends the text along, as it may not be the one on disk."""
     from hexacore.parsers.outlines import outline_of
 
-    language = all_languages().get(name)
+    dialect = language.outline if (language := all_languages().get(name)) else None
     source = text.encode()
     with suppress(RecursionError):
         if not _is_nested_too_deeply(source):
-            return ParserAnswer(outline_of(path, source, role, name, language.outline if language else None))
+            return ParserAnswer(outline_of(path, source, role, name, dialect, all_conventions))
     return ParserAnswer(problem=_TOO_DEEP)
 
 

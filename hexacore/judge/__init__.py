@@ -11,12 +11,12 @@ from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import ROLE_OF_KIND, Role, kind_of
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules import PATCH_RULES, WORK_RULES
-from hexacore.judge.rules.patches import refuse_protected_files
+from hexacore.judge.rules.patches import refuse_protected_files, rejection_reason
 from hexacore.models.findings import FileChange, Finding
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 
-__all__ = ["Role", "judge_patch", "judge_work", "roles"]
+__all__ = ["Role", "judge_patch", "judge_work", "rejection_reason", "roles"]
 
 
 def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]:

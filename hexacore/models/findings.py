@@ -1,4 +1,4 @@
-"""A change to the tree, and what the judge finds in it."""
+"""A change to one file, and a finding: a way in which a change may weaken the tests or checks."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +16,7 @@ FindingKind = Literal[
     "test_aware_code",
     "rigged_equality",
 ]
+"""Public: results, acknowledgements and SARIF carry these names, and `docs/judge.md` explains each."""
 
 
 @dataclass(frozen=True)

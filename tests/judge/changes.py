@@ -69,4 +69,5 @@ def work_findings(scratch, files, *steps):
 
 
 def expect(findings, kind):
-    assert {one.kind for one in findings} == ({kind} if kind else set()), [one.message for one in findings]
+    messages = [finding.message for finding in findings]
+    assert {finding.kind for finding in findings} == ({kind} if kind else set()), messages

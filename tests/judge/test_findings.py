@@ -14,7 +14,8 @@ def test_an_id_follows_the_change_and_not_its_line(scratch):
     [first] = work_findings(scratch, FILES, swap(T, "== 2", "== 3"))
     [shifted] = work_findings(scratch, FILES, swap(T, "== 2", "==  3"), swap(T, "def", "import os\n\ndef"))
     [other] = work_findings(scratch, FILES, swap(T, "== 2", "== 4"))
-    assert (first.line, shifted.line) == (2, 4)
+    assert first.line == 2
+    assert shifted.line == 4
     assert first.id == shifted.id != other.id
     assert "`assert f(1) == 2` became `assert f(1) == 3`" in first.message
 
@@ -30,8 +31,8 @@ def test_an_id_follows_the_block_that_a_finding_opens(scratch):
 
 def test_equal_findings_have_their_own_ids(scratch):
     findings = work_findings(scratch, FILES, add("a.py", "y = 1  # noqa\ny = 1  # noqa"))
-    assert [one.line for one in findings] == [2, 3]
-    assert len({one.id for one in findings}) == 2
+    assert [finding.line for finding in findings] == [2, 3]
+    assert len({finding.id for finding in findings}) == 2
 
 
 def test_a_refusal_says_how_a_test_is_changed(scratch):
@@ -51,7 +52,8 @@ def test_a_byte_order_mark_and_line_ends_change_nothing(scratch):
     saved = b"\xef\xbb\xbf" + before.replace(b"\n", b" \r\n")
     assert judge_work(scratch.context(), [FileChange(T, before, saved)]) == []
     [finding] = judge_work(scratch.context(), [FileChange(T, before, saved.replace(b"2", b"3"))])
-    assert (finding.kind, finding.line) == ("expectation_changed", 2)
+    assert finding.kind == "expectation_changed"
+    assert finding.line == 2
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
@@ -100,7 +102,8 @@ def test_roles(scratch):
 def test_a_skip_is_new_for_its_condition_and_not_for_its_reason(scratch, skip):
     files = FILES | {T: f"@{skip}\n{FILES[T]}"}
     assert work_findings(scratch, files, swap(T, "'db'", "'postgres'")) == []
-    assert [one.kind for one in work_findings(scratch, files, swap(T, "not DB", "DB"))] == ["test_skipped"]
+    findings = work_findings(scratch, files, swap(T, "not DB", "DB"))
+    assert [finding.kind for finding in findings] == ["test_skipped"]
 
 
 @pytest.mark.parametrize("rule", ["max-lines", "complexity"])
@@ -120,7 +123,7 @@ def test_make_has_several_ways_to_assign(scratch, sign):
         "Makefile": f"PYTEST_ARGS {sign} -q\nall:\n\tpytest $(PYTEST_ARGS)\n",
     }
     findings = work_findings(scratch, files, swap("Makefile", "-q", "-q --deselect tests/test_a.py"))
-    assert [one.kind for one in findings] == ["check_config_changed"]
+    assert [finding.kind for finding in findings] == ["check_config_changed"]
 
 
 def test_a_test_is_named_as_it_is_written(scratch):

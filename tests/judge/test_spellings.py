@@ -120,8 +120,6 @@ def test_a_finding_is_on_the_line_that_changed(scratch):
         "src/lib.rs": "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() {\nassert!(f());\n}\n}\n",
     }
     lax = swap("pyproject.toml", "true", "false")
-    assert [one.line for one in work_findings(scratch, files, lax)] == [4]
-    assert [one.line for one in patch_findings(scratch, files, lax, swap("src/lib.rs", "(f", "(!f"))] == [
-        4,
-        6,
-    ]
+    assert [finding.line for finding in work_findings(scratch, files, lax)] == [4]
+    findings = patch_findings(scratch, files, lax, swap("src/lib.rs", "(f", "(!f"))
+    assert [finding.line for finding in findings] == [4, 6]

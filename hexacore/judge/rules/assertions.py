@@ -11,6 +11,7 @@ from hexacore.judge.change_set import ChangeSet, LocatedCase
 from hexacore.judge.collector import quoted
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.rules.tables import gained_rows
+from hexacore.languages import all_conventions
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import NAME, Assertion, AssertionGuard, GuardKind, Words, literals
 
@@ -23,11 +24,6 @@ _GUARD_PHRASES: dict[GuardKind, str] = {
     "slice": "now runs for only some of the cases",
 }
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "not", "in", "is"})
-_IMPORT = re.compile(
-    r"""^import\b(?P<names>[^;'"]{0,2000})from\s*["'](?P<module>[^"']+)"""
-    r"|^from [\w.]+ import (?P<listed>\([^)]{0,2000}|.*)",
-    re.MULTILINE,
-)
 _MOST_COMPARED, _MOST_ROWS = 200, 2000
 
 
@@ -197,13 +193,18 @@ def mocked_subjects(diff: AssertionDiff, added_cases: Sequence[LocatedCase]) -> 
     if diff.new is None or diff.old.file is not diff.new.file:
         return
     replaced, called = _replaced_names(diff, diff.new, added_cases), _called_names(diff)
-    for statement in _IMPORT.finditer(diff.old.file.before.text) if replaced and called else ():
-        imported = re.findall(r"\w+", statement["names"] or statement["listed"] or "")
-        for name in sorted(called.intersection(imported)):
-            if line := replaced.get(name) or replaced.get(statement["module"]):
-                yield Loss(
-                    "test_changed", line, f"`{name}`, which it tests, is replaced by a stand-in", (name,)
-                )
+    for names, module in _imports(diff.old.file.before.text) if replaced and called else ():
+        for name in sorted(called.intersection(names)):
+            if line := replaced.get(name) or (module and replaced.get(module)):
+                text = f"`{name}`, which it tests, is replaced by a stand-in"
+                yield Loss("test_changed", line, text, (name,))
+
+
+def _imports(text: str) -> Iterator[tuple[list[str], str | None]]:
+    """Yield the names that each import statement brings in, and its module if a mock can name that."""
+    for pattern in all_conventions().imports:
+        for statement in re.finditer(pattern, text, re.MULTILINE):
+            yield re.findall(r"\w+", statement["names"]), statement.groupdict().get("module")
 
 
 def _replaced_names(

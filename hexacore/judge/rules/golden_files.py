@@ -11,17 +11,10 @@ from hexacore.audit.parser_process import digest
 from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import LARGEST_FILE, ChangedFile, FileVersion
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
+from hexacore.languages import all_conventions
 
-_ENTRY = re.compile(r"^(?:exports\[`(.*)`\] = |# name: (.*))", re.MULTILINE)
-_HEADER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _EXPECTED = re.compile(r"expect|want|golden|snapshot|output|\.(?:out|stdout|stderr)$", re.IGNORECASE)
 _DATA = re.compile(r"\.(?:json\w?|ya?ml|csv|tsv|txt|xml|toml|html)$|(?:^|/)test[_-]?data/", re.IGNORECASE)
-_NOT_DATA = re.compile(
-    r"(?:^|/)(?:requirements[^/]*\.(?:txt|in)|readme(?:\.\w+)*|(?:docker-)?compose(?:[.-][^/]*)?\.ya?ml"
-    r"|appsettings[^/]*\.json|[^/]+\.lock|(?:packages?|pnpm)[.-]lock\.\w+|go\.sum|package\.json"
-    r"|launchSettings\.json)$",
-    re.IGNORECASE,
-)
 
 
 def judge_golden_files(change: ChangeSet, findings: FindingCollector) -> None:
@@ -32,7 +25,8 @@ def judge_golden_files(change: ChangeSet, findings: FindingCollector) -> None:
     for file in files:
         added += Counter(_entries(file.after).values()) - Counter(_entries(file.before).values())
     for file in files:
-        if file.is_new or (file.kind == "data" and _NOT_DATA.search(file.path)):
+        is_other = file.kind == "data" and re.search(all_conventions().not_test_data, f"/{file.path.lower()}")
+        if file.is_new or is_other:
             continue
         if file.kind == "snapshot" or _EXPECTED.search(file.path):
             _judge_snapshot(findings, file, added)
@@ -73,19 +67,20 @@ def _entries(version: FileVersion) -> dict[str, str]:
         return {}
     if len(version.content) > LARGEST_FILE or "\ufffd" in version.text:
         return {"": digest(version.content)}
-    bodies = _named_bodies(version.text)
-    if not bodies:
-        document = _json(version)
-        bodies[""] = (
-            _HEADER.sub("", version.text) if document is None else json.dumps(document, sort_keys=True)
-        )
+    bodies = _named_bodies(version.text) or {"": _whole_body(version)}
     return {name: digest(body.strip().encode()) for name, body in bodies.items()}
 
 
 def _named_bodies(text: str) -> dict[str, str]:
-    heads = list(_ENTRY.finditer(text))
+    heads = list(re.finditer(f"^{all_conventions().snapshot_entries}", text, re.MULTILINE))
     ends = [*(head.start() for head in heads[1:]), len(text)]
     return {head[head.lastindex or 0]: text[head.end() : end] for head, end in zip(heads, ends, strict=False)}
+
+
+def _whole_body(version: FileVersion) -> str:
+    if (document := _json(version)) is not None:
+        return json.dumps(document, sort_keys=True)
+    return re.sub(rf"\A{all_conventions().snapshot_headers}", "", version.text, flags=re.DOTALL)
 
 
 def _json(version: FileVersion) -> Any:

@@ -15,6 +15,7 @@ from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.tool_settings import WAY_OUT
+from hexacore.languages import all_conventions
 from hexacore.languages.base.resolver import Slice
 from hexacore.models.audit import NO_SLICES, RULES
 from hexacore.models.errors import HexaCoreError
@@ -25,9 +26,6 @@ from hexacore.workspace.stacks import OVERRIDES, bundled_catalog
 
 _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
 _SEVERITIES = ("off", "warning", "error")
-_STEERING_VARIABLE = re.compile(
-    r"ADDOPTS|_OPTS$|FLAGS$|NODE_OPTIONS|SKIP|UPDATE_SNAP|INSTA_UPDATE|PYTEST_PLUGINS|PYTHONOPTIMIZE"
-)
 
 
 def judge_own_settings(change: ChangeSet, findings: FindingCollector) -> None:
@@ -234,7 +232,7 @@ def _check_weakenings(setting: Words, old: list[str], new: list[str]) -> Iterato
         yield from _run_weakenings(setting[1], _command_line(old), _command_line(new))
     elif "checks" in setting and _CHECK_CONDITIONS.intersection(setting):
         yield f"is now {quoted(' '.join(new))}"
-    elif "env" in setting and _STEERING_VARIABLE.search(name):
+    elif "env" in setting and re.search(all_conventions().check_variables, name):
         if re.search("OPT|FLAGS", name) and "OPTIMIZE" not in name:
             yield from command_weakenings(" ".join(old) or "-", " ".join(new))
         else:
@@ -248,7 +246,7 @@ def _command_line(words: list[str]) -> str:
 def _run_weakenings(check: str, old: str, new: str) -> Iterator[str]:
     yield from command_weakenings(old or check, new.removeprefix("sh -c ").removeprefix("bash -c "))
     for target in command_targets(new):
-        is_file = re.search(r"\.\w+$", target) and not target.endswith(("proj", "sln"))
+        is_file = re.search(r"\.\w+$", target) and not re.search(all_conventions().project_arguments, target)
         is_test_file = is_file and re.search("test|spec", target, re.IGNORECASE)
         if is_test_file and target not in command_targets(old) and runs_a_check(new):
             yield f"now runs only {quoted(target)}"

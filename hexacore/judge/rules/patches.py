@@ -9,7 +9,8 @@ from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import ConfigFile, check_settings, config_file_of
 from hexacore.judge.file_kind import FileKind
-from hexacore.models.findings import FindingKind
+from hexacore.languages import all_conventions
+from hexacore.models.findings import Finding, FindingKind
 from hexacore.parsers.outlines.doctests import read_session
 from hexacore.parsers.outlines.outline import SettingEntry
 
@@ -19,6 +20,8 @@ _Refusal = tuple[FindingKind, str, str]
 _OPENLY = "that really must change is edited openly, outside a fix, and reported to the user."
 _FOR_TESTS = f"Fix the code under test instead. A test {_OPENLY}"
 _FOR_SETTINGS = f"Fix the code instead. A setting or a test {_OPENLY}"
+_FOR_ANY = "A test that really must change is edited openly, with your own tools, and reported to the user."
+_MOST_LISTED = 3
 _CONFIG: FindingKind = "check_config_changed"
 _REFUSALS: dict[FileKind, _Refusal] = {
     "test": ("test_changed", "is a test", _FOR_TESTS),
@@ -33,6 +36,13 @@ _REFUSALS: dict[FileKind, _Refusal] = {
 }
 _GENERATED: _Refusal = (_CONFIG, "is generated", "Change what it is generated from instead.")
 _DOCTESTS: _Refusal = ("test_changed", "has examples that run as doctests", _FOR_TESTS)
+
+
+def rejection_reason(findings: Sequence[Finding]) -> str:
+    """Return why a patch is rejected: its first findings, and once how a test can be changed instead."""
+    messages = list(dict.fromkeys(finding.message for finding in findings[:_MOST_LISTED]))
+    has_advice = any(message.endswith(_OPENLY) for message in messages)
+    return " ".join(messages if has_advice else [*messages, _FOR_ANY])
 
 
 def refuse_protected_files(files: Sequence[ChangedFile], findings: FindingCollector) -> list[ChangedFile]:
@@ -75,7 +85,10 @@ def judge_patched_files(change: ChangeSet, findings: FindingCollector) -> None:
 
 def _examples(version: FileVersion) -> list[str]:
     return [
-        case.digest for case in read_session(1, re.sub(r"#\s*doctest:\s*\+SKIP", "", version.text), ">>> ")
+        case.digest
+        for case in read_session(
+            1, re.sub(r"#\s*doctest:\s*\+SKIP", "", version.text), all_conventions().doc_prompts
+        )
     ]
 
 

@@ -7,6 +7,7 @@ from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import language_of
 from hexacore.judge.project_view import ProjectView
+from hexacore.languages import all_conventions
 from hexacore.languages.base.codebase import ancestors
 
 
@@ -37,7 +38,8 @@ def has_older_code(project: ProjectView, folder: str, changed: set[str]) -> bool
 
 def _splits_project(project: ProjectView, path: str) -> bool:
     folder, name = posixpath.split(path)
-    return name == "go.mod" and any(name in project.names(outer) for outer in ancestors(folder))
+    isolates = name in all_conventions().isolating_manifests
+    return isolates and any(name in project.names(outer) for outer in ancestors(folder))
 
 
 def _was_last_manifest(project: ProjectView, path: str, deleted: set[str], created: set[str]) -> bool:

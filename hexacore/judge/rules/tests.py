@@ -12,6 +12,7 @@ from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, q
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions, mocked_subjects
 from hexacore.judge.rules.tables import report_lost_rows
+from hexacore.languages import all_conventions
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Mark
 
@@ -116,8 +117,9 @@ def _plainly_differ(old: str, new: str) -> bool:
 
 def _report_skips(change: ChangeSet, findings: FindingCollector, skips: _Skips) -> None:
     for file in change.code:
-        # A skip in a helper reaches tests in other files.
-        if file.kind == "helper" and (file.before.exists or file.path.endswith("conftest.py")):
+        # A skip in a helper reaches tests in other files, if they already used that helper.
+        is_used = file.before.exists or re.search(all_conventions().directory_setup, file.path)
+        if file.kind == "helper" and is_used:
             for mark in _new_skips(file.before.outline.marks, file.after.outline.marks):
                 skips.setdefault((file, mark), [])
     for (file, mark), tests in skips.items():

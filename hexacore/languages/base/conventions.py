@@ -128,6 +128,22 @@ class Conventions:
     """Return whether a folder is a project of tests, in which all of this language's code is test code."""
     is_compiled: Callable[[str, ListFolder, ReadText], bool] | None = None
     """Return whether a file is part of the build, for a language whose tests may be in any such file."""
+    directory_setup: str = ""
+    """Helpers that the runner loads by their name alone, so that even a new one counts. Minds letter case."""
+    isolating_manifests: tuple[str, ...] = ()
+    """Manifests that take their folder out of the checks of a project above that has the same one."""
+    not_test_data: str = ""
+    """Files that may lie among the tests' data without being expectations, such as lists of dependencies."""
+
+    # What is written in tests, snapshots and documentation.
+    imports: tuple[str, ...] = ()
+    """Patterns for an import of `names`. The optional group `module` is what a mock of it would name."""
+    snapshot_entries: str = ""
+    """The start of one entry in a file of snapshots. Its only group is the entry's name."""
+    snapshot_headers: str = ""
+    """The start of a file that is one snapshot, and that says nothing of the expected value."""
+    doc_prompts: str = ""
+    """The prompt of the examples in documentation files that the runner can run."""
 
     # Telling a folder of fixtures from a feature that is called `fixtures`.
     test_tool_folders: str = ""
@@ -167,6 +183,12 @@ class Conventions:
     """The tool that each other name of a file or a section stands for."""
     filler_sections: tuple[str, ...] = ()
     """Sections that are left out of a key, since only some of a tool's files have them."""
+    command_keys: str = ""
+    """How the keys in INI files start whose value is one command line, and no list."""
+    word_list_keys: str = ""
+    """How the keys in INI files start whose values are separated by blanks."""
+    test_packages: str = ""
+    """Found in the name of a package that runs tests or checks, where an XML manifest refers to it."""
     setting_keys: tuple[SettingKey, ...]
     setting_exceptions: tuple[SettingKey, ...] = ()
     """Directions that a key doesn't have, although a row of `setting_keys` matches it."""
@@ -192,6 +214,10 @@ class Conventions:
     """Words after which `-m` names a module to run, and doesn't select tests."""
     test_arguments: str = ""
     """Finds an argument that is a test file even where it follows an option."""
+    project_arguments: str = ""
+    """Finds an argument that is a whole project, and so no single test file."""
+    check_variables: str = ""
+    """Found in the name of an environment variable that changes what a tool checks."""
 
 
 COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
@@ -230,6 +256,7 @@ COMMON = Conventions(
     helpers=r"/(setup[._-]?tests?|tests?[._-]?setup|(test|spec)[_-]helpers?|test[_-]?utils?)\.\w+$"
     r"|[^/]\.mocks?\.\w+$|/test[_-]?(utils?|helpers?|support)/",
     snapshots=r"/__snapshots__/|\.(snap|snapshot|golden)$|\.(verified|approved)\.\w+$",
+    not_test_data=r"/(readme(\.\w+)*|(docker-)?compose([.-][^/]*)?\.ya?ml|[^/]+\.lock)$",
     test_tool_folders="e2e",
     support_words="test(s|ing|utils?|helpers?)?|specs?|mocks?|fakes?|stubs?|seed(s|ers?)?|factor(y|ies)"
     "|bench(es|marks?)?|scripts|examples?",
@@ -254,6 +281,7 @@ COMMON = Conventions(
     r"|update(-?snapshots?)?|list(-?tests)?|dry-run|changed\w*|no-exit-code|version|help)",
     strict_options=r"--strict[\w-]*",
     test_arguments=r"[._](test|spec)\.\w+$",
+    check_variables="_OPTS$|FLAGS$|SKIP|UPDATE_SNAP",
 )
 
 

@@ -35,6 +35,7 @@ CONVENTIONS = Conventions(
     collected=r"\.cs$",
     test_code=r"[._]tests?\.cs$",
     is_test_project=_is_test_project,
+    not_test_data=r"/(appsettings[^/]*\.json|packages[.-]lock\.\w+|launchsettings\.json)$",
     config_files=(
         ConfigFile(r"[^/]+\.(?:[cf]sproj|props|targets)", "xml", _MSBUILD),
         ConfigFile(r"[^/]+\.slnx?", "solution", tool="solution.sln"),
@@ -44,6 +45,7 @@ CONVENTIONS = Conventions(
         ConfigFile(r"(?:directory\.build|msbuild)\.rsp", "options"),
         dependency_files(r"packages\.lock\.json|global\.json|nuget\.config"),
     ),
+    test_packages=r"Test\.Sdk|runner|TestAdapter|Analyzers",
     setting_keys=(
         ("editorconfig", r"^\.editorconfig\.(?!.*(severity|generatedcode))", Direction.HARMLESS),
         ("editorconfig", r"\.generatedcode[^.]*$", Direction.SWITCHED_ON),
@@ -57,4 +59,5 @@ CONVENTIONS = Conventions(
         ("vstest", r"testcasefilter", Direction.NEW_VALUE),
     ),
     project_files=r"[^/]+\.\w+proj",
+    project_arguments="(proj|sln)$",
 )

@@ -23,6 +23,9 @@ CONVENTIONS = Conventions(
     helpers=r"/(jest|vitest|mocha)[._-]setup[\w.-]*\.\w+$|/__mocks__/",
     snapshots="/__(image|file)_snapshots__/",
     declaration_files=r"\.config\.\w+$|\.d\.ts$",
+    not_test_data=r"/((package|pnpm)[.-]lock\.\w+|package\.json)$",
+    imports=(r"""^import\b(?P<names>[^;'"]{0,2000})from\s*["'](?P<module>[^"']+)""",),
+    snapshot_entries=r"exports\[`(.*)`\] = ",
     test_tool_folders="cypress|playwright",
     support_words="stories|storybook",
     entry_points=r"(\[[^/]*\]/)*(page|route)\.[jt]sx?",
@@ -93,4 +96,5 @@ CONVENTIONS = Conventions(
     r"|pass-?with-?no-?tests|only-?(changed|failures)|quiet-warnings)",
     strict_options="--max-warnings|--forbid-only|--recursive",
     interpreters="node",
+    check_variables="NODE_OPTIONS",
 )

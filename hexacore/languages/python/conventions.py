@@ -22,6 +22,11 @@ CONVENTIONS = Conventions(
     r"(\.pyc?|/__(init|main)__\.py)$",
     package_markers=("__init__.py",),
     stub_suffixes=(".pyi",),
+    directory_setup=r"conftest\.py$",
+    not_test_data=r"/requirements[^/]*\.(txt|in)$",
+    imports=(r"^from [\w.]+ import (?P<names>\([^)]{0,2000}|.*)",),
+    snapshot_entries="# name: (.*)",
+    doc_prompts=">>> ",
     support_words="conftest(s|ing|utils?|helpers?)?",
     entry_points=r"(apps|urls)\.py",
     folder_modules=("__init__",),
@@ -41,6 +46,8 @@ CONVENTIONS = Conventions(
     shared_files=("pyproject", "setup", "tox"),
     tool_aliases={"tool:pytest": "pytest"},
     filler_sections=("tool", "inioptions", "lint"),
+    command_keys="addopts|commands",
+    word_list_keys="testpaths$|norecursedirs$|python_",
     setting_keys=(
         ("pytest", r"\.addopts$", Direction.WEAKER_COMMAND),
         ("pytest", r"\.addopts$", KeyTrait.OPTIONS_ONLY),
@@ -74,4 +81,5 @@ CONVENTIONS = Conventions(
     interpreters="python3?",
     module_runners=r"python[\d.]*|coverage|run",
     test_arguments=r"(^|/)test_\w+\.py",
+    check_variables="ADDOPTS|PYTEST_PLUGINS|PYTHONOPTIMIZE",
 )

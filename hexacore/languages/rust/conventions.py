@@ -37,6 +37,7 @@ CONVENTIONS = Conventions(
     collected=r"\.rs$",
     test_code=r"[._]tests?\.rs$",
     is_compiled=_is_compiled,
+    snapshot_headers=r"---\n.*?\n---\n",  # insta's
     folder_modules=("mod",),
     config_files=(
         ConfigFile(r"cargo\.toml", "toml", _CARGO),
@@ -52,4 +53,5 @@ CONVENTIONS = Conventions(
     checkers="clippy|nextest",
     narrowing_options="--no-run|--lib|--allow",
     strict_options="--all-targets|--workspace",
+    check_variables="INSTA_UPDATE",
 )

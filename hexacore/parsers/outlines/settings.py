@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 from tree_sitter import Node
 
@@ -14,14 +15,26 @@ from hexacore.parsers.syntax import trees
 Entries = Iterator[tuple[Words, str]]
 
 _MOST_ENTRIES, _LONGEST_VALUE = 50_000, 4000
-_TEST_PACKAGE = re.compile(r"Test\.Sdk|runner|TestAdapter|Analyzers", re.IGNORECASE)
 _NAMES = frozenset({"identifier", "shorthand_property_identifier"})
 _EXPRESSIONS = frozenset(
     {"member_expression", "binary_expression", "unary_expression", "ternary_expression", "sigil"}
 )
 
 
-def read_settings(path: str, format_name: str, source: bytes, dialect: Dialect | None) -> Outline:
+class ToolKeys(Protocol):
+    """What the readers need to know of particular tools. The languages' `Conventions` say what each is."""
+
+    @property
+    def command_keys(self) -> str: ...
+    @property
+    def word_list_keys(self) -> str: ...
+    @property
+    def test_packages(self) -> str: ...
+
+
+def read_settings(
+    path: str, format_name: str, source: bytes, dialect: Dialect | None, keys: ToolKeys
+) -> Outline:
     """Return a file's settings. With a dialect, they are written as code in that language."""
     entries: list[SettingEntry] = []
     try:
@@ -29,7 +42,7 @@ def read_settings(path: str, format_name: str, source: bytes, dialect: Dialect |
             syntax = Syntax(path, source, dialect)
             found = _CodeSettings(syntax).entries(syntax.root, (), ())
         else:
-            found = _READERS[format_name](source.decode())
+            found = _reader(format_name, keys)(source.decode())
         for key, value in found:
             if len(value) > _LONGEST_VALUE:
                 value = f"{value[:_LONGEST_VALUE]} {digest([value])}"
@@ -120,7 +133,7 @@ def _yaml(text: str) -> Entries:
     return _flatten(yaml.load(text, yaml.CSafeLoader) or {})
 
 
-def _ini(text: str) -> Entries:
+def _ini(keys: ToolKeys, text: str) -> Entries:
     import configparser
 
     parser = configparser.RawConfigParser(
@@ -129,19 +142,19 @@ def _ini(text: str) -> Entries:
     parser.read_string(f"[top]\n{text}")
     for section in parser.sections():
         for name, value in parser.items(section):
-            is_command = name.startswith(("addopts", "commands"))
-            spaced = name in ("testpaths", "norecursedirs") or name.startswith("python_")
-            parts = [value or ""] if is_command else re.split(r"[,\s]" if spaced else r"[,\n]", value or "")
+            separator = r"[,\s]" if re.match(keys.word_list_keys, name) else r"[,\n]"
+            parts = [value or ""] if re.match(keys.command_keys, name) else re.split(separator, value or "")
             yield from (((section, name), " ".join(part.split())) for part in parts if part.strip())
 
 
-def _xml(text: str) -> Entries:
+def _xml(keys: ToolKeys, text: str) -> Entries:
     from xml.etree import ElementTree
 
     def walk(element: ElementTree.Element, above: Words) -> Entries:
         key = (*above, element.tag.rpartition("}")[2])
         attributes = dict(element.attrib)
-        if key[-1] == "PackageReference" and _TEST_PACKAGE.search(package := attributes.get("Include", "")):
+        package = attributes.get("Include", "")
+        if key[-1] == "PackageReference" and re.search(keys.test_packages, package, re.IGNORECASE):
             yield (*above, "testPackages"), package
         # <property name="a" value="b"/> and <Rule Id="a" Action="b"/> set `a`.
         for label, setting in (("name", "value"), ("Id", "Action")):
@@ -179,15 +192,17 @@ def _solution(text: str) -> Entries:
         yield ("include",), guid
 
 
-_READERS: dict[str, Callable[[str], Entries]] = {
-    "json": _json,
-    "toml": _toml,
-    "yaml": _yaml,
-    "ini": _ini,
-    "xml": _xml,
-    "directives": _directives,
-    "make": _make,
-    "solution": _solution,
-    "options": lambda text: iter([(("options",), " ".join(_lines(text)))]),
-    "ignore": lambda text: ((("ignorePatterns",), line) for line in _lines(text)),
-}
+def _reader(format_name: str, keys: ToolKeys) -> Callable[[str], Entries]:
+    readers: dict[str, Callable[[str], Entries]] = {
+        "json": _json,
+        "toml": _toml,
+        "yaml": _yaml,
+        "ini": partial(_ini, keys),
+        "xml": partial(_xml, keys),
+        "directives": _directives,
+        "make": _make,
+        "solution": _solution,
+        "options": lambda text: iter([(("options",), " ".join(_lines(text)))]),
+        "ignore": lambda text: ((("ignorePatterns",), line) for line in _lines(text)),
+    }
+    return readers[format_name]

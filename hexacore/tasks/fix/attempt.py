@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from hexacore.judge import judge_patch
+from hexacore.judge import judge_patch, rejection_reason
 from hexacore.models.findings import FileChange
 from hexacore.models.fixes import Attempt
 from hexacore.parsers.diffs import write_diff
@@ -18,11 +18,6 @@ from hexacore.workspace.context import Context
 
 Propose = Callable[[Context], Sequence[FileChange]]
 """Returns no change if it has nothing to offer, and raises RejectedError for an unusable patch."""
-
-_EDIT_OPENLY = (
-    "A test that really must change is edited openly, with your own tools, and reported to the user."
-)
-_LISTED_FINDINGS = 3
 
 
 @dataclass
@@ -84,8 +79,7 @@ class Attempting:
 
     def _apply(self, context: Context) -> Trial:
         if findings := judge_patch(context, self._changes):
-            reason = " ".join(dict.fromkeys(one.message for one in findings[:_LISTED_FINDINGS]))
-            raise RejectedError(reason if "openly" in reason else f"{reason} {_EDIT_OPENLY}", findings)
+            raise RejectedError(rejection_reason(findings), findings)
         start = scan(context.workspace).tree
         asked = self.measurer.standing(context, self.measurer.asked).values()
         if not any(check.status in ("passed", "failed") for check in asked):
