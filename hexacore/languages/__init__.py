@@ -9,10 +9,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hexacore.languages.base import Language
+from hexacore.parsers.syntax import suffix_of
 
 if TYPE_CHECKING:
     from hexacore.languages.base.conventions import Conventions
     from hexacore.languages.base.project import ProjectSupport
+    from hexacore.languages.base.renaming import Renaming
 
 
 @cache
@@ -43,3 +45,9 @@ def project_support(name: str | None) -> "ProjectSupport":
 
     language = all_languages().get(name or "")
     return language.project if language else ProjectSupport()
+
+
+def renaming_of(path: str) -> "Renaming | None":
+    """Return the renaming rules for a file, or None if it is in no language."""
+    language = languages_by_suffix().get(suffix_of(path))
+    return language.renaming if language else None

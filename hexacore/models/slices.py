@@ -1,6 +1,6 @@
-"""What a caller asks to have scaffolded."""
+"""The layers of a slice, and the requests to scaffold one slice or several."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -17,6 +17,26 @@ Layer = Literal["domain", "application", "infrastructure", "presentation"]
 LayerChoice = Annotated[Literal[Layer, "full"], BeforeValidator(lowered)]
 Checks = Annotated[list[Annotated[CheckName, BeforeValidator(lowered)]], Field(min_length=1)]
 Description = Annotated[str, Field(max_length=20_000)]
+
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+BUILDS_ON = {
+    "application": {"domain"},
+    "infrastructure": {"domain"},
+    "presentation": {"domain", "application"},
+}
+# What teams call each layer, where hexacore.json has layers of its own.
+LAYER_SYNONYMS = {
+    "domain": ("domain", "core", "entities", "model", "models"),
+    "application": ("application", "app", "usecases", "usecase", "servicelayer", "services", "service"),
+    "infrastructure": (
+        *("infrastructure", "infra", "adapters", "adapter", "persistence", "database", "data"),
+        *("repositories", "repository", "storage"),
+    ),
+    "presentation": (
+        *("presentation", "api", "web", "http", "ui", "entrypoints", "interfaces", "ports", "delivery"),
+        *("transport", "controllers", "handlers", "handler", "routes", "routers", "router"),
+    ),
+}
 
 
 class EntityField(Strict):

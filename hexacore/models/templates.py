@@ -7,7 +7,9 @@ from hexacore.models.slices import Layer
 from hexacore.models.values import Pattern, Text
 
 
-class Part(Strict):
+class ManifestEntry(Strict):
+    """The conditions under which a file, an edit or a piece of advice applies."""
+
     layers: list[Layer] = Field(default_factory=list)
     """Applies once the slice has all of these layers, in the call that adds one of them. Empty: always."""
     test: bool = False
@@ -16,7 +18,7 @@ class Part(Strict):
     """A Jinja expression."""
 
 
-class FileRule(Part):
+class FileRule(ManifestEntry):
     template: str | None = None
     """Without one, the file is empty."""
     path: str
@@ -24,7 +26,7 @@ class FileRule(Part):
     """Shared with other slices or with the host: created if absent, and never overwritten."""
 
 
-class EditRule(Part):
+class EditRule(ManifestEntry):
     """Adds lines to a file that is not the slice's own."""
 
     path: str
@@ -41,11 +43,11 @@ class EditRule(Part):
     """Unless it goes `among` other lines, set it off with blank lines."""
 
 
-class Advice(Part):
+class AdviceRule(ManifestEntry):
     text: str
 
 
-class Manifest(Strict):
+class TemplateManifest(Strict):
     keywords: list[Text] = Field(default_factory=list)
     """Refused as a slice's name, avoided as the entity's, and escaped by the `unreserved` filter."""
     reserved_slices: list[Text] = Field(default_factory=list)
@@ -56,4 +58,4 @@ class Manifest(Strict):
     """Rendered in order; each can use those before it."""
     files: list[FileRule] = Field(min_length=1)
     edits: list[EditRule] = Field(default_factory=list)
-    next_actions: list[Advice] = Field(default_factory=list)
+    next_actions: list[AdviceRule] = Field(default_factory=list)

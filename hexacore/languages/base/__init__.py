@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hexacore.languages.base.impact import ImplicitDeps
     from hexacore.languages.base.imports import Facts
     from hexacore.languages.base.project import ProjectSupport
+    from hexacore.languages.base.renaming import Renaming
     from hexacore.languages.base.resolver import ResolverSpec
     from hexacore.languages.base.scaffold import HostFacts
     from hexacore.parsers.outlines.dialect import Dialect
@@ -76,6 +77,11 @@ class Language:
         from hexacore.languages.base.copying import CopySupport
 
         return cast(CopySupport, self._load("copying", "COPYING")) if self.links_packages else CopySupport()
+
+    @cached_property
+    def renaming(self) -> "Renaming":
+        """What changes in a slice's code when it is moved or cloned."""
+        return cast("Renaming", self._load("renaming", "RENAMING"))
 
     def _load(self, module: str, name: str) -> Any:
         return getattr(import_module(f"hexacore.languages.{self.name}.{module}"), name)

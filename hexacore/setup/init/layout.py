@@ -8,8 +8,8 @@ from hexacore.audit.graph import ImportGraph
 from hexacore.audit.layout import LayoutMatch, LayoutPatterns, suggest_layout
 from hexacore.audit.settings import Architecture, Layer
 from hexacore.languages.base.resolver import Slice
+from hexacore.models.slices import LAYER_SYNONYMS
 from hexacore.tasks.scaffold.names import folded
-from hexacore.tasks.scaffold.relocate.placement import SYNONYMS
 from hexacore.workspace.projects import Project
 
 _SUPPORTING = re.compile(r"^(docs?|examples?|samples?|scripts|benchmarks|website)/")
@@ -63,7 +63,7 @@ def _with_synonyms(settings: Architecture, paths: list[str]) -> dict[str, Layer]
     folders = sorted({part.lower() for path in paths for part in path.split("/")[:-1]})
     layers = {}
     for name, layer in settings.layers.items():
-        more = [one for one in folders if folded(one) in SYNONYMS[name] and one != name]
+        more = [one for one in folders if folded(one) in LAYER_SYNONYMS[name] and one != name]
         layers[name] = layer.model_copy(update={"aliases": list(dict.fromkeys([*layer.aliases, *more]))})
     return layers
 

@@ -1,1 +1,1 @@
-"""Writing a slice into a host project, from a template folder."""
+"""Scaffolding: writing a new slice into a project, which is called the host. `write` is the way in."""

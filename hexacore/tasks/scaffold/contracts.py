@@ -28,17 +28,17 @@ _ERRORS = {
 _ERROR_SCHEMA = {"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}}
 
 
-class _Writer(yaml.SafeDumper):
+class _ContractDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        """Quoted unless every version of YAML reads it as text: to some, `1e3` is a number and `n` false."""
+        """Quote a string unless all YAML versions read it as one: to some, `1e3` is a number, `n` false."""
         plain = re.fullmatch(r"(?a)[A-Za-z/$][\w /{}.,;-]+", text)
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
 
 
-_Writer.add_representer(str, _Writer.represent_text)
+_ContractDumper.add_representer(str, _ContractDumper.represent_text)
 
 
 def define_contract(
@@ -51,10 +51,11 @@ def define_contract(
     folder: str,
     overwrite: bool,
 ) -> ContractResult:
+    """Write the OpenAPI file of a slice into `folder`, as one checkpoint."""
     name = Name.parse(slice_name, "slice name")
     title = masked(context.workspace, title)
     paths = _paths(masked(context.workspace, list(operations)))
-    used = {status for item in paths.values() for one in item.values() for status in one["responses"]}
+    used = {status for item in paths.values() for spec in item.values() for status in spec["responses"]}
     error = _json({"$ref": "#/components/schemas/Error"})
     document = {
         "openapi": "3.1.0",
@@ -70,7 +71,7 @@ def define_contract(
             },
         },
     }
-    text = yaml.dump(document, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=1_000_000)
+    text = yaml.dump(document, Dumper=_ContractDumper, sort_keys=False, allow_unicode=True, width=1_000_000)
     path = context.workspace.resolve(f"{name.kebab}{SUFFIX}", context.workspace.resolve(folder))
     file = context.workspace.relative(path)
     if ".git" in file.lower().split("/"):
@@ -101,7 +102,7 @@ def _paths(operations: Sequence[Operation]) -> dict[str, dict[str, Any]]:
 
 
 def _path(given: str) -> str:
-    """Express's `:id` and Flask's `<id>` are taken too."""
+    """Return a URL path in OpenAPI's form. `:id` and `<id>` become `{id}`."""
     path = re.sub(r"(?<=/)(?::(\w+)|<(?:\w+:)?(\w+)>)", r"{\1\2}", "/" + given.strip().strip("/"))
     if odd := re.search(r"[{}?#\s\x00-\x1f]", _PARAMETER.sub("", path)):
         raise HexaCoreError(
@@ -146,17 +147,14 @@ def _operation(operation: Operation, path: str) -> dict[str, Any]:
 
 def _success(operation: Operation, response: list[EntityField], label: str) -> dict[str, Any]:
     has_body = response or operation.returns_list
-    usual = (
-        201 if operation.method == "POST" else 204 if operation.method == "DELETE" and not has_body else 200
-    )
+    usual = {"POST": 201, "DELETE": 200 if has_body else 204}.get(operation.method, 200)
     status = operation.success_status or usual
     if has_body and status in (204, 205, 304):
         raise HexaCoreError(
             f"{label}: a {status} has no body; leave out `response` and `returnsList`, or use 200."
         )
-    answer: dict[str, Any] = {
-        "description": {one.value: one.phrase for one in HTTPStatus}.get(status, "Success")
-    }
+    phrases = {known.value: known.phrase for known in HTTPStatus}
+    answer: dict[str, Any] = {"description": phrases.get(status, "Success")}
     if has_body:
         schema = _object(response)
         answer |= _json({"type": "array", "items": schema} if operation.returns_list else schema)

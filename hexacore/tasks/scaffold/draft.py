@@ -1,32 +1,24 @@
-"""What scaffolding a slice would write, however it was worked out."""
+"""A draft is all that scaffolding a slice would write. The guards here refuse a bad one."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import get_args
 
 from pathspec import GitIgnoreSpec
 
 from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.slices import Layer, Mention
-from hexacore.tasks.scaffold.names import Name
+from hexacore.models.slices import Mention
 from hexacore.workspace.checkpoints.files import File
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 
-LAYERS: tuple[Layer, ...] = get_args(Layer)
-BUILDS_ON = {
-    "application": {"domain"},
-    "infrastructure": {"domain"},
-    "presentation": {"domain", "application"},
-}
-
 
 @dataclass
-class Draft:
+class SliceDraft:
     contents: dict[str, bytes] = field(default_factory=dict)
+    """By each file's path in the workspace."""
     existing: set[str] = field(default_factory=set)
     """Which of `contents` are on disk already."""
     own: set[str] = field(default_factory=set)
@@ -52,16 +44,8 @@ def refuse_conflicts(names: Sequence[str]) -> None:
         )
 
 
-# Windows can't create a file or folder with one of these names.
-DEVICES = ["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))]
-
-
-def refuse_reserved_name(name: Name, as_typed: str, stack: str, reserved: list[str]) -> None:
-    if name.is_among(reserved + DEVICES):
-        raise HexaCoreError(f"{as_typed!r} is a reserved word in {stack}; give the slice another name.")
-
-
 def refuse_a_nested_host(workspace: Workspace, project: Project, host: Host) -> None:
+    """Refuse to start a project in a folder that holds sources of an outer one of the same stack."""
     if not host.is_new or project.dir == "." or not host.sources:
         return
     for outer in detect_projects(workspace, strict=False):
@@ -73,7 +57,7 @@ def refuse_a_nested_host(workspace: Workspace, project: Project, host: Host) -> 
 
 
 def refuse_ignored_files(workspace: Workspace, project: Project, names: Iterable[str]) -> None:
-    """A slice called `build` or `downloads` matches common .gitignore lines, and would never be committed."""
+    """Refuse files that git would ignore, as it often would those of a slice `build` or `downloads`."""
     paths = [PurePosixPath(name) for name in names]
     specs = {
         folder: GitIgnoreSpec.from_lines(read_text(file).splitlines())

@@ -1,6 +1,5 @@
-"""The draft of a slice that is rendered from its stack's templates."""
+"""Drafting a slice from its stack's templates: its own files, and the lines that the host's files gain."""
 
-import codecs
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,32 +11,43 @@ from hexacore.audit.settings import load_settings
 from hexacore.languages import all_languages
 from hexacore.languages.base.codebase import join
 from hexacore.languages.base.project import Host
+from hexacore.languages.base.renaming import Mover
 from hexacore.memory.contracts import contract_fields
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.slices import EntityField, Layer, SliceRequest
-from hexacore.models.templates import EditRule, FileRule, Manifest, Part
+from hexacore.models.slices import BUILDS_ON, LAYERS, EntityField, Layer, SliceRequest
+from hexacore.models.templates import EditRule, FileRule, ManifestEntry, TemplateManifest
 from hexacore.parsers.globs import gitignore_matcher
+from hexacore.parsers.splicing import line_end_of, split_bom
 from hexacore.tasks.scaffold.draft import (
-    BUILDS_ON,
-    DEVICES,
-    LAYERS,
-    Draft,
+    SliceDraft,
     refuse_a_nested_host,
     refuse_conflicts,
     refuse_ignored_files,
-    refuse_reserved_name,
 )
-from hexacore.tasks.scaffold.names import Name, folded
-from hexacore.tasks.scaffold.relocate.fitting import fit
-from hexacore.tasks.scaffold.relocate.mover import Mover
+from hexacore.tasks.scaffold.names import DEVICE_NAMES, Name, folded, refuse_reserved_name
+from hexacore.tasks.scaffold.relocate import choose_mover
 from hexacore.tasks.scaffold.templates import Templates
 from hexacore.workspace.checkpoints.files import locate, read_file
 from hexacore.workspace.checkpoints.history import applied_checkpoints
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 
+_DEFAULT_FIELDS = (EntityField(name="name", type="string"),)
+
+
+@dataclass(frozen=True)
+class TemplateField:
+    """An entity's field, as templates see it."""
+
+    name: Name
+    type: str
+    required: bool
+    description: str | None
+
 
 class TemplateDrafter:
+    """Works out the files of one slice, by the rules in its stack's manifest. It writes nothing."""
+
     def __init__(
         self, workspace: Workspace, project: Project, request: SliceRequest, *, overwrite: bool, tests: bool
     ) -> None:
@@ -57,75 +67,113 @@ class TemplateDrafter:
         # A layer can't compile without those that it builds on, so absent ones come with it.
         self._added = asked | (needed - present)
         self._layers = [layer for layer in LAYERS if layer in present | self._added]
-        self._notes: list[str] = []
 
-    def _choose_place(self, needed: set[str]) -> set[Layer]:
-        """Returns the layers that exist. A slice that was begun in the templates' own place stays there."""
-        self._mover: Mover | None = None
-        begun = set(filter(self._has, LAYERS))
-        try:
-            self._mover = fit(self._settings, self._project, self._host, self._variables, needed)
-        except HexaCoreError:
-            if not begun:
-                raise
-        if len(present := set(filter(self._has, LAYERS))) >= len(begun):
-            return present
-        self._mover = None
-        return begun
-
-    def _variables_for(self, request: SliceRequest) -> dict[str, Any]:
-        variables = template_variables(self._host, self._project, self._manifest, request)
-        variables |= {"include_tests": self._tests, "layers": LAYERS}
-        for name, source in self._manifest.variables.items():
-            variables[name] = self._templates.render(source, variables)
-        return variables
-
-    def draft(self) -> Draft:
-        draft = Draft()
-        self._settle_fields()
+    def draft(self) -> SliceDraft:
+        draft = SliceDraft()
+        notes = self._settle_fields()
         refuse_a_nested_host(self._workspace, self._project, self._host)
         self._add_files(draft)
         refuse_ignored_files(self._workspace, self._project, draft.own)
-        for rule in filter(self._applies, self._manifest.edits):
-            insert = self._render(rule.insert)
-            if not (self._mover and self._mover.skips(insert)):
-                moved = self._moved(insert, rule.path)
-                unless = self._render(rule.unless) if rule.unless and moved == insert else None
-                self._edit(draft, self._name(rule.path), rule, moved, unless)
+        self._add_edits(draft)
         self._add_glue(draft)
-        advice = [self._render(one.text) for one in filter(self._applies, self._manifest.next_actions)]
-        advice = list(map(self._mover.rewrite_advice, advice)) if self._mover else advice
-        draft.next_actions = [" ".join(text.split()) for text in advice] + self._notes
-        layout = self._settings.layout
-        if (
-            layout
-            and draft.own
-            and not any(map(LayoutPatterns(layout, self._settings.layers).match, draft.own))
-        ):
+        draft.next_actions = self._advice() + notes
+        if self._is_outside_layout(draft.own):
             draft.next_actions.append(
                 "The `layout` in hexacore.json does not cover this slice; add a pattern for it, "
                 "or it will not be audited."
             )
         return draft
 
-    def _settle_fields(self) -> None:
-        """Without `fields`, a layer goes with its domain, and a domain with its contract."""
+    def _choose_place(self, needed: set[str]) -> set[Layer]:
+        """Set the mover, and return the layers that exist. A slice begun in the templates' place stays."""
+        self._mover: Mover | None = None
+        begun = set(filter(self._has_layer, LAYERS))
+        try:
+            self._mover = choose_mover(self._settings, self._project, self._host, self._variables, needed)
+        except HexaCoreError:
+            if not begun:
+                raise
+        if len(present := set(filter(self._has_layer, LAYERS))) >= len(begun):
+            return present
+        self._mover = None
+        return begun
+
+    def _variables_for(self, request: SliceRequest) -> dict[str, Any]:
+        variables = _template_variables(self._host, self._project, self._manifest, request)
+        variables |= {"include_tests": self._tests, "layers": LAYERS}
+        for name, source in self._manifest.variables.items():
+            variables[name] = self._templates.render(source, variables)
+        return variables
+
+    def _settle_fields(self) -> list[str]:
+        """Fill in absent `fields`, from the contract or the existing domain. Return notes for the user."""
+        notes = []
         if not self.request.fields:
-            fields = None if "domain" in self._added else self._fields_of_the_domain()
-            if "domain" in self._added and (fields := contract_fields(self._workspace, self.request.name)):
-                names = ", ".join(one.name for one in fields)
-                self._notes = [f"The fields ({names}) are those of the slice's contract."]
+            if "domain" not in self._added:
+                fields = self._fields_of_the_domain()
+            elif fields := contract_fields(self._workspace, self.request.name):
+                names = ", ".join(field.name for field in fields)
+                notes.append(f"The fields ({names}) are those of the slice's contract.")
             self.request = self.request.model_copy(update={"fields": fields})
             self._variables = self._variables_for(self.request)
         self._variables["layers"] = self._layers
+        return notes
 
-    def _edit(self, draft: Draft, name: str, rule: EditRule, insert: str, unless: str | None) -> None:
+    def _fields_of_the_domain(self) -> list[EntityField] | None:
+        wanted = (self._project.dir, self._project.stack, self.name.snake)
+        for checkpoint in applied_checkpoints(self._workspace):
+            for scaffolded in reversed(checkpoint.scaffolds):
+                if (scaffolded.project, scaffolded.stack, scaffolded.slice) == wanted:
+                    return scaffolded.fields
+        return None
+
+    def _add_files(self, draft: SliceDraft) -> None:
+        conflicts = []
+        for rule in filter(self._applies, self._manifest.files):
+            if self._mover and rule.keep and self._mover.drops_file(join(self._render(rule.path))):
+                continue
+            name = self._name(rule.path)
+            self._refuse_a_test_name(rule, name)
+            old = self._on_disk(name, draft)
+            if old is not None and self._is_kept(rule):
+                continue
+            if old is not None and not self._overwrite:
+                conflicts.append(name)
+            self._add_file(draft, name, rule, old)
+        refuse_conflicts(conflicts)
+
+    def _refuse_a_test_name(self, rule: FileRule, name: str) -> None:
+        is_test = gitignore_matcher(tuple(self._project.settings.tests))
+        if not rule.keep and not rule.test and is_test(self._render(rule.path)):
+            raise HexaCoreError(
+                f"{name} would be taken for a test in {self._project.stack}; give the slice another name."
+            )
+
+    def _add_file(self, draft: SliceDraft, name: str, rule: FileRule, old: bytes | None) -> None:
+        text = self._templates.render_file(rule.template, self._variables) if rule.template else ""
+        text = _with_line_ends_of((old or b"").decode(errors="replace"), self._moved(text, rule.path))
+        draft.contents[name] = text.encode()
+        if not rule.keep:
+            draft.own.add(name)
+        elif self.name.flat not in map(folded, re.split(r"[/.]", self._render(rule.path))):
+            draft.shared.add(name)
+
+    def _add_edits(self, draft: SliceDraft) -> None:
+        for rule in filter(self._applies, self._manifest.edits):
+            insert = self._render(rule.insert)
+            if not (self._mover and self._mover.drops_edit(insert)):
+                moved = self._moved(insert, rule.path)
+                unless = self._render(rule.unless) if rule.unless and moved == insert else None
+                self._edit(draft, self._name(rule.path), rule, moved, unless)
+
+    def _edit(self, draft: SliceDraft, name: str, rule: EditRule, insert: str, unless: str | None) -> None:
         old = draft.contents[name] if name in draft.contents else self._on_disk(name, draft)
         if (new := apply_edit(old or b"", rule, insert, unless)) != old:
             draft.contents[name] = new
             draft.shared.discard(name)
 
-    def _add_glue(self, draft: Draft) -> None:
+    def _add_glue(self, draft: SliceDraft) -> None:
+        """Add what the language needs to import a slice that was moved."""
         prefix = self._project.prefix
         paths = [name.removeprefix(prefix) for name in draft.contents]
         for rule in self._mover.glue(paths) if self._mover else ():
@@ -139,43 +187,21 @@ class TemplateDrafter:
     def _moved(self, text: str, source: str) -> str:
         return self._mover.rewrite(text, join(self._render(source))) if self._mover else text
 
-    def _add_files(self, draft: Draft) -> None:
-        conflicts = []
-        is_test = gitignore_matcher(tuple(self._project.settings.tests))
-        for rule in filter(self._applies, self._manifest.files):
-            if self._mover and rule.keep and self._mover.drops(join(self._render(rule.path))):
-                continue
-            name = self._name(rule.path)
-            if not rule.keep and not rule.test and is_test(self._render(rule.path)):
-                raise HexaCoreError(
-                    f"{name} would be taken for a test in {self._project.stack}; give the slice another name."
-                )
-            old = self._on_disk(name, draft)
-            if old is not None and self._is_kept(rule):
-                continue
-            if old is not None and not self._overwrite:
-                conflicts.append(name)
-            text = self._templates.render_file(rule.template, self._variables) if rule.template else ""
-            draft.contents[name] = with_line_ends_of(old or b"", self._moved(text, rule.path).encode())
-            if not rule.keep:
-                draft.own.add(name)
-            elif self.name.flat not in map(folded, re.split(r"[/.]", self._render(rule.path))):
-                draft.shared.add(name)
-        refuse_conflicts(conflicts)
+    def _advice(self) -> list[str]:
+        texts = [self._render(rule.text) for rule in filter(self._applies, self._manifest.next_actions)]
+        if self._mover:
+            texts = list(map(self._mover.rewrite_advice, texts))
+        return [" ".join(text.split()) for text in texts]
 
-    def _fields_of_the_domain(self) -> list[EntityField] | None:
-        wanted = (self._project.dir, self._project.stack, self.name.snake)
-        for checkpoint in applied_checkpoints(self._workspace):
-            for one in reversed(checkpoint.scaffolds):
-                if (one.project, one.stack, one.slice) == wanted:
-                    return one.fields
-        return None
+    def _is_outside_layout(self, names: set[str]) -> bool:
+        layout, layers = self._settings.layout, self._settings.layers
+        return bool(layout and names and not any(map(LayoutPatterns(layout, layers).match, names)))
 
     def _is_kept(self, rule: FileRule) -> bool:
-        """Asking for one layer never replaces a file that is about others too."""
+        """Return whether an existing file stays. Asking for one layer never replaces one about others."""
         return rule.keep or (self.request.layer != "full" and rule.layers != [self.request.layer])
 
-    def _has(self, layer: Layer) -> bool:
+    def _has_layer(self, layer: Layer) -> bool:
         return any(
             self._path(rule.path).exists()
             for rule in self._manifest.files
@@ -183,19 +209,21 @@ class TemplateDrafter:
             if self._templates.holds(rule.when, self._variables)
         )
 
-    def _applies(self, part: Part) -> bool:
-        wanted = set(part.layers)
+    def _applies(self, entry: ManifestEntry) -> bool:
+        wanted = set(entry.layers)
         if wanted and not (wanted & self._added and wanted <= set(self._variables["layers"])):
             return False
-        return (self._tests or not part.test) and self._templates.holds(part.when, self._variables)
+        return (self._tests or not entry.test) and self._templates.holds(entry.when, self._variables)
 
-    def _on_disk(self, name: str, draft: Draft) -> bytes | None:
+    def _on_disk(self, name: str, draft: SliceDraft) -> bytes | None:
+        """Return a file's content, and note in the draft that it exists."""
         file = read_file(locate(self._workspace, name))
         if file:
             draft.existing.add(name)
         return file.content if file else None
 
     def _name(self, source: str) -> str:
+        """Return the path in the workspace for a rule's `path`."""
         name = self._workspace.relative(self._path(source))
         if name.split("/")[0].lower() == STATE_DIR:
             raise HexaCoreError(f"{STATE_DIR}/ holds HexaCore's records; scaffold into another folder.")
@@ -211,24 +239,13 @@ class TemplateDrafter:
         return self._templates.render(source, self._variables)
 
 
-_DEFAULT_FIELDS = (EntityField(name="name", type="string"),)
-
-
-@dataclass(frozen=True)
-class TemplateField:
-    name: Name
-    type: str
-    required: bool
-    description: str | None
-
-
-def template_variables(
-    host: Host, project: Project, manifest: Manifest, request: SliceRequest
+def _template_variables(
+    host: Host, project: Project, manifest: TemplateManifest, request: SliceRequest
 ) -> dict[str, Any]:
     name = Name.parse(request.name, "slice name")
     refuse_reserved_name(name, request.name, project.stack, manifest.keywords + manifest.reserved_slices)
     entity = name.singular
-    if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICES):
+    if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICE_NAMES):
         entity = Name((*entity.words, "entity"))
     language = all_languages().get(project.settings.language or "")
     return {
@@ -243,8 +260,8 @@ def template_variables(
     }
 
 
-def _project_name(project: Project, manifest: Manifest) -> Name:
-    """For a new host: its folder's name, where that makes an identifier."""
+def _project_name(project: Project, manifest: TemplateManifest) -> Name:
+    """Return the name for a new host: its folder's, where that makes an identifier."""
     with suppress(HexaCoreError):
         name = Name.parse(project.path.name.replace(".", " "), "folder name")
         if not name.is_among(manifest.keywords + manifest.reserved_slices):
@@ -252,7 +269,7 @@ def _project_name(project: Project, manifest: Manifest) -> Name:
     return Name(("app",))
 
 
-def _fields(given: list[EntityField], manifest: Manifest, stack: str) -> list[TemplateField]:
+def _fields(given: list[EntityField], manifest: TemplateManifest, stack: str) -> list[TemplateField]:
     fields: dict[str, TemplateField] = {}
     for field in given:
         name = Name.parse(field.name, "field name")
@@ -270,31 +287,28 @@ def _fields(given: list[EntityField], manifest: Manifest, stack: str) -> list[Te
     return list(fields.values()) or _fields(list(_DEFAULT_FIELDS), manifest, stack)
 
 
-def with_line_ends_of(original: bytes, text: bytes) -> bytes:
-    return re.sub(rb"\r?\n", b"\r\n", text) if b"\r\n" in original else text
-
-
 def apply_edit(content: bytes, rule: EditRule, insert: str, unless: str | None) -> bytes:
-    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    raw = content.removeprefix(mark).splitlines(keepends=True)
-    lines = [line.decode(errors="replace").rstrip("\r\n") for line in raw]
+    """Return a file's content with `insert` added, unless it is there. Every other byte stays as it is."""
+    bom, text = split_bom(content.decode(errors="surrogateescape"))
+    raw_lines = text.encode(errors="surrogateescape").splitlines(keepends=True)
+    lines = [line.decode(errors="replace").rstrip("\r\n") for line in raw_lines]
     insert = insert.rstrip("\n")
     present = unless or r"^\s*" + r"\s+".join(map(re.escape, insert.split()))
     if re.search(present, "\n".join(lines), re.MULTILINE):
         return content
 
-    position, among = _position(lines, rule, insert)
-    if rule.apart and not among:
-        above = "\n" if position and lines[position - 1].strip() else ""
-        below = "\n" if position < len(lines) and lines[position].strip() else ""
-        insert = f"{above}{insert}{below}"
-    if position and not raw[position - 1].endswith((b"\n", b"\r")):
+    position, is_among_peers = _position(lines, rule, insert)
+    if rule.apart and not is_among_peers:
+        insert = _set_apart(insert, lines, position)
+    if position and not raw_lines[position - 1].endswith((b"\n", b"\r")):
         insert = f"\n{insert}"
-    raw.insert(position, with_line_ends_of(content, f"{insert}\n".encode()))
-    return mark + b"".join(raw)
+    raw_lines.insert(position, _with_line_ends_of(text, f"{insert}\n").encode())
+    return bom.encode() + b"".join(raw_lines)
 
 
 def _position(lines: list[str], rule: EditRule, insert: str) -> tuple[int, bool]:
+    """Return the index for the new line, and whether that is among the lines that `rule.among` matches."""
+
     def matching(pattern: str | None) -> list[int]:
         return [index for index, line in enumerate(lines) if pattern and re.search(pattern, line)]
 
@@ -304,3 +318,15 @@ def _position(lines: list[str], rule: EditRule, insert: str) -> tuple[int, bool]
     if found := matching(rule.after):
         return found[-1] + 1, False
     return next(iter(matching(rule.before)), len(lines)), False
+
+
+def _set_apart(insert: str, lines: list[str], position: int) -> str:
+    above = "\n" if position and lines[position - 1].strip() else ""
+    below = "\n" if position < len(lines) and lines[position].strip() else ""
+    return f"{above}{insert}{below}"
+
+
+def _with_line_ends_of(original: str, text: str) -> str:
+    """Return the text with CRLF if the original has it. A template's own CRLF stays in any case."""
+    line_end = line_end_of(original)
+    return text if line_end == "\n" else re.sub(r"\r?\n", line_end, text)

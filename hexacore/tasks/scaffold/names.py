@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,26 +11,32 @@ import inflection
 
 from hexacore.models.errors import HexaCoreError
 
-MAX_LENGTH = 60
+_MAX_LENGTH = 60
+# Windows can't create a file or folder with one of these names.
+DEVICE_NAMES = ["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))]
+_JOINER_PATTERNS = {"-": r"[a-z]-[a-z]", "_": r"[a-z]_[a-z]", None: r"^[a-z]+[A-Z]"}
 # Latin letters that Unicode does not decompose into a base letter and an accent.
 _LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "\u0131": "i"}
 
 
 def folded(text: str) -> str:
-    """Without case and separators, so that a name is found in any of its spellings."""
+    """Return a name without case and separators, so that all of its spellings compare equal."""
     return re.sub(r"[\s_-]", "", text).lower()
 
 
 @dataclass(frozen=True)
 class Name:
+    """A name as lower-case words. Templates use the properties, so their names are public."""
+
     words: tuple[str, ...]
 
     @classmethod
     def parse(cls, text: str, what: str) -> Self:
+        """Split a name in any spelling into words. `what` says in an error which name is wrong."""
         letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
         letters = "".join(_LETTERS.get(c.lower(), c) for c in letters)
-        if len(letters) > MAX_LENGTH:
-            raise HexaCoreError(f"The {what} is longer than {MAX_LENGTH} characters; shorten it.")
+        if len(letters) > _MAX_LENGTH:
+            raise HexaCoreError(f"The {what} is longer than {_MAX_LENGTH} characters; shorten it.")
         if odd := re.search(r"[^A-Za-z0-9\s_-]", letters):
             raise HexaCoreError(
                 f"The {what} {text!r} holds {odd[0]!r}; use Latin letters, digits, spaces, - and _."
@@ -87,8 +95,22 @@ class Name:
         return Name((*self.words[:-1], inflection.pluralize(self.words[-1])))
 
     def is_among(self, words: list[str]) -> bool:
-        """Whatever their letter case and separators."""
+        """Return whether this is one of `words`, whatever their letter case and separators."""
         return self.flat in set(map(folded, words))
 
     def __str__(self) -> str:
         return self.snake
+
+
+def refuse_reserved_name(name: Name, as_typed: str, stack: str, reserved: list[str]) -> None:
+    if name.is_among(reserved + DEVICE_NAMES):
+        raise HexaCoreError(f"{as_typed!r} is a reserved word in {stack}; give the slice another name.")
+
+
+def usual_joiner(names: Iterable[str], default: str | None) -> str | None:
+    """Return what joins the words in most of these names of files or folders. None is camelCase."""
+    stems = [name.partition(".")[0] for name in set(names)]
+    counts: Counter[str | None] = Counter()
+    for joiner, pattern in _JOINER_PATTERNS.items():
+        counts.update(joiner for stem in stems if re.search(pattern, stem))
+    return max(counts, key=lambda joiner: (counts[joiner], joiner == default), default=default)

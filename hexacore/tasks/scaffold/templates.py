@@ -1,4 +1,8 @@
-"""A stack's templates: the workspace's own, over the bundled ones."""
+"""Loading and rendering a stack's Jinja templates: the workspace's own, over the bundled ones.
+
+A workspace's templates are untrusted. They reach no real path and no file outside the workspace, and can't
+give endless text.
+"""
 
 import re
 import textwrap
@@ -26,27 +30,25 @@ from pydantic import ValidationError
 
 from hexacore.models.base import first_problem
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.templates import Manifest
+from hexacore.models.templates import TemplateManifest
 from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import PACKAGE_DIR
 from hexacore.workspace.yaml_file import YamlFile
 
 _BUNDLED = PACKAGE_DIR / "templates"
-
-
 _MAX_TEMPLATE_BYTES = 1_000_000
 _MAX_CHARACTERS = 5_000_000
 
 
-class Sandbox(SandboxedEnvironment):
+class _Sandbox(SandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        """Jinja's sandbox takes `write_text` for safe, should a language's variables ever hold a path."""
+        """Hide paths, in case a language's variables hold one: Jinja takes `write_text` for safe."""
         is_real = isinstance(obj, PathLike | Workspace | Project)
         return not is_real and super().is_safe_attribute(obj, attr, value)
 
 
-class OwnLoader(FileSystemLoader):
+class _WorkspaceLoader(FileSystemLoader):
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__(folder, encoding="utf-8-sig")
         self._workspace, self._folder = workspace, folder
@@ -57,7 +59,7 @@ class OwnLoader(FileSystemLoader):
         return super().get_source(environment, template)
 
 
-def rendered(template: Template, variables: Mapping[str, Any]) -> str:
+def _render_bounded(template: Template, variables: Mapping[str, Any]) -> str:
     pieces, size = [], 0
     for piece in template.generate(variables):
         if (size := size + len(piece)) > _MAX_CHARACTERS:
@@ -67,6 +69,8 @@ def rendered(template: Template, variables: Mapping[str, Any]) -> str:
 
 
 class Templates:
+    """One stack's manifest and templates. A fault in them raises an error that names the template."""
+
     def __init__(self, workspace: Workspace, stack: str) -> None:
         own = workspace.state("templates", stack)
         own_files = frozenset(workspace.resolve(path) for path in own.rglob("*"))
@@ -80,18 +84,18 @@ class Templates:
         self.manifest = _manifest(manifest.read_bytes(), f"{self._label}/manifest.yaml")
 
     def render_file(self, name: str, variables: Mapping[str, Any]) -> str:
-        with self._explained(name):
-            return rendered(self._environment.get_template(name), variables)
+        with self._explaining_errors(name):
+            return _render_bounded(self._environment.get_template(name), variables)
 
     def render(self, source: str, variables: Mapping[str, Any]) -> str:
-        with self._explained(f"manifest.yaml: {source!r}"):
-            return rendered(_compiled(self._environment, source), variables)
+        with self._explaining_errors(f"manifest.yaml: {source!r}"):
+            return _render_bounded(_compiled(self._environment, source), variables)
 
     def holds(self, expression: str | None, variables: Mapping[str, Any]) -> bool:
         return not expression or self.render(f"{{{{ 1 if ({expression}) else 0 }}}}", variables) == "1"
 
     @contextmanager
-    def _explained(self, name: str) -> Iterator[None]:
+    def _explaining_errors(self, name: str) -> Iterator[None]:
         try:
             yield
         except TemplateNotFound as error:
@@ -110,19 +114,22 @@ class Templates:
 
 
 @lru_cache(maxsize=32)
-def _manifest(content: bytes, name: str) -> Manifest:
+def _manifest(content: bytes, name: str) -> TemplateManifest:
     file = YamlFile.parse(content, name)
     try:
-        return Manifest.model_validate(file.data)
+        return TemplateManifest.model_validate(file.data)
     except ValidationError as error:
         raise file.error(*first_problem(error)) from None
 
 
 @lru_cache(maxsize=32)
-def _environment(workspace: Workspace | None, stack: str, _own_files: frozenset[Path]) -> Sandbox:
-    """Jinja notices an edited template, but not a new one that hides another: hence the last key."""
-    own = [OwnLoader(workspace, workspace.state("templates", stack))] if workspace else []
-    environment = Sandbox(
+def _environment(workspace: Workspace | None, stack: str, _own_files: frozenset[Path]) -> _Sandbox:
+    """Return the sandbox for a stack's templates.
+
+    `_own_files` is a cache key: Jinja notices an edited template, but not a new one that hides another.
+    """
+    own = [_WorkspaceLoader(workspace, workspace.state("templates", stack))] if workspace else []
+    environment = _Sandbox(
         # Last, the root of the bundled folders, so that stacks can share templates: `node/entity.ts.j2`.
         loader=ChoiceLoader([*own, FileSystemLoader([_BUNDLED / stack, _BUNDLED])]),
         undefined=StrictUndefined,
@@ -136,12 +143,12 @@ def _environment(workspace: Workspace | None, stack: str, _own_files: frozenset[
 
 
 @lru_cache(maxsize=2048)
-def _compiled(environment: Sandbox, source: str) -> Template:
+def _compiled(environment: _Sandbox, source: str) -> Template:
     return environment.from_string(source)
 
 
 def _comment(text: str, prefix: str, width: int = 80) -> str:
-    """A user's text as comment lines that no language can read as anything else."""
+    """Return a user's text as comment lines that no language can read as anything else."""
     printable = "".join(character if character.isprintable() else " " for character in text)
     harmless = re.sub(
         r'\*/|/\*|\?>|"""|\\|#\{|\{\{', lambda match: " ".join(match[0].replace("\\", "/")), printable
@@ -155,7 +162,7 @@ def _unreserved(context: TemplateContext, identifier: str, escaped: str = "{}_")
 
 
 def _fit(opening: str, items: Iterable[str], closing: str, width: int = 88, step: str = "    ") -> str:
-    """A bracketed list as formatters write it: on one line if it fits, else an item a line.
+    """Return a bracketed list as formatters write it: on one line if it fits, else an item a line.
 
     `opening` starts with the line's indentation.
     """

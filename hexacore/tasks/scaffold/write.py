@@ -1,4 +1,6 @@
-"""Scaffolding a slice."""
+"""Scaffolding a slice: choosing its project, drafting its files, and previewing or writing them."""
+
+from collections import defaultdict
 
 from hexacore.audit.graph import with_import_graph
 from hexacore.models.base import optional
@@ -6,9 +8,9 @@ from hexacore.models.checkpoints import Scaffolded
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import ScaffoldResult, WrittenFile
 from hexacore.models.slices import Mention, SliceRequest
-from hexacore.tasks.scaffold.clone.copier import Copier, parse_like
-from hexacore.tasks.scaffold.clone.original import Finder
-from hexacore.tasks.scaffold.draft import Draft
+from hexacore.tasks.scaffold.clone.drafter import CloneDrafter
+from hexacore.tasks.scaffold.clone.original import OriginalFinder, parse_like
+from hexacore.tasks.scaffold.draft import SliceDraft
 from hexacore.tasks.scaffold.from_templates import TemplateDrafter
 from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
@@ -22,9 +24,28 @@ class SliceResult(ScaffoldResult):
     mentions: list[Mention] | None = optional()
 
 
+def project_for(context: Context, stack: str | None, folder: str | None, like: str | None) -> Project:
+    """Return the project to scaffold into. Among several, a clone goes to the one that has its original."""
+    if like and like.strip() and not folder and (projects := _projects_with(context, stack, like)):
+        if len(projects) > 1:
+            listed = ", ".join(project.dir for project in projects[:30])
+            raise HexaCoreError(f"Several projects have {like!r} ({listed}); choose one with targetDir.")
+        return projects[0]
+    return choose_project(context.workspace, stack, folder, "targetDir")
+
+
+def drafter_for(
+    workspace: Workspace, project: Project, request: SliceRequest, *, overwrite: bool, tests: bool
+) -> TemplateDrafter | CloneDrafter:
+    """Return what drafts a slice: from the stack's templates or, with `like`, from another slice."""
+    drafter = TemplateDrafter if request.like is None else CloneDrafter
+    return drafter(workspace, project, request, overwrite=overwrite, tests=tests)
+
+
 def preview(
     context: Context, project: Project, request: SliceRequest, *, overwrite: bool, tests: bool
 ) -> ScaffoldResult:
+    """Return the files that `scaffold` would write, with their contents."""
     draft = drafter_for(context.workspace, project, request, overwrite=overwrite, tests=tests).draft()
     files = _listed(draft)
     for file in files:
@@ -46,6 +67,7 @@ def scaffold(
     checkpoint_id: str | None = None,
     step: str | None = None,
 ) -> ScaffoldResult:
+    """Write a slice as one checkpoint, or as part of the checkpoint `checkpoint_id`."""
     # Drafted under the lock, since the draft holds edits to files that other slices edit too.
     with changing(context) as changes:
         drafter = drafter_for(context.workspace, project, request, overwrite=overwrite, tests=tests)
@@ -75,43 +97,30 @@ def scaffold(
     )
 
 
-def _listed(draft: Draft) -> list[WrittenFile]:
+def _listed(draft: SliceDraft) -> list[WrittenFile]:
     return [
         WrittenFile(path=name, action="modify" if name in draft.existing else "create")
         for name in sorted(draft.contents)
     ]
 
 
-def drafter_for(
-    workspace: Workspace, project: Project, request: SliceRequest, *, overwrite: bool, tests: bool
-) -> TemplateDrafter | Copier:
-    """From the stack's templates or, with `like`, from another slice."""
-    source = TemplateDrafter if request.like is None else Copier
-    return source(workspace, project, request, overwrite=overwrite, tests=tests)
-
-
-def project_for(context: Context, stack: str | None, folder: str | None, like: str | None) -> Project:
-    workspace = context.workspace
-    if like and like.strip() and not folder:
-        name = load_catalog(workspace).name_of(stack) if stack else None
-        projects = detect_projects(workspace, strict=False)
-        projects = [one for one in projects if name in (None, one.stack, *one.settings.detect.replaces)]
-        if len(projects) > 1 and (homes := _homes(context, projects, like)):
-            if len(homes) > 1:
-                listed = ", ".join(one.dir for one in homes[:30])
-                raise HexaCoreError(f"Several projects have {like!r} ({listed}); choose one with targetDir.")
-            return homes[0]
-    return choose_project(workspace, stack, folder, "targetDir")
-
-
-def _homes(context: Context, projects: list[Project], like: str) -> list[Project]:
+def _projects_with(context: Context, stack: str | None, like: str) -> list[Project]:
+    """Return the stack's projects that fit `like` best. Empty if there are not several to choose from."""
+    name = load_catalog(context.workspace).name_of(stack) if stack else None
+    projects = [
+        project
+        for project in detect_projects(context.workspace, strict=False)
+        if name in (None, project.stack, *project.settings.detect.replaces)
+    ]
+    if len(projects) < 2:
+        return []
     spellings, folder = parse_like(like)
-    survey = with_import_graph(context, lambda survey: survey)
-    ranks = {}
-    for index, project in enumerate(projects):
-        original = Finder(survey, project, spellings).find(folder)
-        sources = survey.inventory.sources
-        if any(path in sources and sources[path].project == project.dir for path in original.code):
+    graph = with_import_graph(context, lambda graph: graph)
+    sources = graph.inventory.sources
+    by_rank: dict[tuple[bool, bool], list[Project]] = defaultdict(list)
+    for project in projects:
+        original = OriginalFinder(graph, project, spellings).find(folder)
+        if any(sources[path].project == project.dir for path in original.code & sources.keys()):
             # A project of that name goes before a folder, and a folder before mere files.
-            ranks[index] = project.dir in original.anchors, bool(original.anchors - original.files)
-    return [projects[index] for index, rank in ranks.items() if rank == max(ranks.values())]
+            by_rank[project.dir in original.anchors, bool(original.anchors - original.files)].append(project)
+    return by_rank[max(by_rank)] if by_rank else []

@@ -1,1 +1,1 @@
-"""Copying an existing slice under a new name."""
+"""Cloning an existing slice under a new name, as `like` asks. `drafter` is the way in."""

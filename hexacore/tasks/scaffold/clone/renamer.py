@@ -3,23 +3,29 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
+from posixpath import basename
 
-from hexacore.tasks.scaffold.clone.dialects import Dialect
-from hexacore.tasks.scaffold.clone.original import Original
+from hexacore.languages.base.renaming import Renaming
+from hexacore.tasks.scaffold.clone.original import OriginalSlice
 from hexacore.tasks.scaffold.clone.spellings import Occurrence, Spellings, spell
 from hexacore.tasks.scaffold.names import Name
 
 # Not /// or the later lines of a docstring, which may hold examples that are run.
 _COMMENT = re.compile(r'\s*(?:# |// (?!Package)|""")[A-Za-z]')
-_PATH_CHARACTER = r"[\w.@~#/-]"
+_NOT_IN_A_PATH = r"[^\w.@~#/-]"
 
 
 class Renamer:
+    """Replaces the old name with the new, in the letter case and the number of each occurrence.
+
+    A joiner is what stands between the words of a name; None is camelCase.
+    """
+
     def __init__(
         self,
         old: Spellings,
         new: Name,
-        original: Original,
+        original: OriginalSlice,
         *,
         folder_joiner: str | None,
         capitalises_folders: bool,
@@ -28,108 +34,126 @@ class Renamer:
     ) -> None:
         self._old, self._anchors = old, original.anchors
         self._folder_joiner, self._keywords = folder_joiner, keywords
-        one = new.singular if old.has_plural else new
-        self._forms = {False: one, True: new if new != one else one.plural}
-        self._file_names = {path.rpartition("/")[2] for path in original.files}
-        parts = [[part.partition(".")[0] for part in path.split("/")] for path in original.files]
-        self._neighbours = {pair for path in parts for pair in pairwise(path)}
-        folders = [anchor.rpartition("/")[2] for anchor in original.anchors]
-        self._named_in_plural = any(map(old.is_plural, folders))
+        self._file_names = set(map(basename, original.files))
+        self._nested_names = {pair for path in original.files for pair in _nested_names(path)}
+        self._named_in_plural = any(map(old.is_plural, map(basename, original.anchors)))
+        singular = new.singular if old.has_plural else new
+        # The new name, by whether an occurrence is a plural.
+        self._forms = {False: singular, True: new if new != singular else singular.plural}
         # `billing` like `orders` is to be called billing. Other names, such as listBillings, inflect.
         is_as_typed = self._named_in_plural and old.is_plural(old.name.flat)
-        self._bare_forms = self._forms | {True: new} if is_as_typed else self._forms
+        self._module_forms = self._forms | {True: new} if is_as_typed else self._forms
         self._has_capital_modules = capitalises_folders or any(
-            one.text[0].isupper() for path in original.files for one in old.find(path)
+            occurrence.text[0].isupper() for path in original.files for occurrence in old.find(path)
         )
-        self._clashes = self._with_both_numbers([*original.files, *texts])
+        self._clashes = self._find_clashes([*original.files, *texts])
 
     @property
     def slice_name(self) -> Name:
-        """In the number that the project gives the original."""
-        return self._bare_forms[self._named_in_plural]
+        """The new name, in the number that the project gives the original."""
+        return self._module_forms[self._named_in_plural]
 
     def path(self, path: str) -> str:
-        anchor = max((one for one in self._anchors if f"{path}/".startswith(f"{one}/")), key=len)
-        start = anchor.rfind("/") + 1
+        """Return a file's path in the clone. The folders above its anchor keep their names."""
+        anchors = [anchor for anchor in self._anchors if f"{path}/".startswith(f"{anchor}/")]
+        start = max(anchors, key=len).rfind("/") + 1
         return path[:start] + self.relative_path(path[start:])
 
     def relative_path(self, path: str) -> str:
+        """Return a path with all of its parts renamed."""
         tests = re.findall(r"(?<![^/])[a-z]+_test\b", path) if self._folder_joiner == "" else []
         return self._replace(path, lambda _: self._folder_joiner, lambda _: False, tests)
 
-    def text(self, text: str, dialect: Dialect, keeps: Callable[[Occurrence], bool], *, prose: bool) -> str:
-        packages = set(re.findall(dialect.packages, text, re.MULTILINE))
+    def text(self, text: str, renaming: Renaming, keeps: Callable[[Occurrence], bool], *, prose: bool) -> str:
+        """Return a file's text with every occurrence renamed, but for those that `keeps` accepts."""
+        packages = set(re.findall(renaming.packages, text, re.MULTILINE))
 
-        def joiner(one: Occurrence) -> str | None:
-            line = text[text.rfind("\n", 0, one.start) + 1 : one.start][-500:]
-            quoted = any(line.count(quote) % 2 for quote in "\"'`")
-            run = re.split(rf"(?!{_PATH_CHARACTER}).", line)[-1]
-            rest = re.split(rf"(?s)(?!{_PATH_CHARACTER}).", text[one.start : one.end + 200])[0]
-            part = run.rpartition("/")[2] + rest.partition("/")[0]
-            if part in self._file_names:
+        def joiner(occurrence: Occurrence) -> str | None:
+            before = text[text.rfind("\n", 0, occurrence.start) + 1 : occurrence.start][-500:]
+            is_quoted = any(before.count(quote) % 2 for quote in "\"'`")
+            # The path around the occurrence, if it is one, is `head + tail`.
+            head = re.split(_NOT_IN_A_PATH, before)[-1]
+            tail = re.split(_NOT_IN_A_PATH, text[occurrence.start : occurrence.end + 200])[0]
+            if basename(head) + tail.partition("/")[0] in self._file_names:
                 return self._folder_joiner
-            if (quoted or prose or line.startswith("module ")) and "/" in run + rest:
-                if line.startswith("module ") or re.match(dialect.imports, f'{line}{rest}"'):
-                    return self._folder_joiner
-                return self._folder_joiner if self._is_a_file(run, rest, line) else dialect.url_joiner
-            if _COMMENT.match(line) and line.endswith(" ") and rest.rstrip(".") == one.text:
+            if "/" in head + tail and (is_quoted or prose or before.startswith("module ")):
+                is_url = self._is_url(before, head, tail, renaming)
+                return renaming.url_joiner if is_url else self._folder_joiner
+            if _COMMENT.match(before) and before.endswith(" ") and tail.rstrip(".") == occurrence.text:
                 return " "
-            if one.token in packages and not quoted:
+            if is_quoted:
+                return renaming.joiner
+            if occurrence.token in packages:
                 return self._folder_joiner
-            return " " if prose and not quoted else dialect.joiner
+            return " " if prose else renaming.joiner
 
         # `package tags_test` goes with `package tags`, however the underscore makes it look.
         return self._replace(text, joiner, keeps, {f"{name}_test" for name in packages})
 
-    def _is_a_file(self, run: str, rest: str, line: str) -> bool:
-        """Or else it is the path of a URL."""
-        parts = [part.partition(".")[0] for part in (run + rest).split("/")]
-        if rest.rpartition("/")[2] in self._file_names or re.search(r"\b(import|from|require\w*)\b", line):
-            return True
-        if run.startswith("/") or (run == "" and rest.endswith("/")):
+    def _is_url(self, before: str, head: str, tail: str, renaming: Renaming) -> bool:
+        """Return whether the path `head + tail` is a URL's and not a file's. `before` starts its line."""
+        is_import = re.match(renaming.imports, f'{before}{tail}"')
+        is_import = is_import or re.search(r"^module |\b(import|from|require\w*)\b", before)
+        if is_import or basename(tail) in self._file_names:
             return False
-        return run.startswith((".", "@", "~", "#")) or not self._neighbours.isdisjoint(pairwise(parts))
+        if head.startswith("/") or (head == "" and tail.endswith("/")):
+            return True
+        is_relative = head.startswith((".", "@", "~", "#"))
+        return not is_relative and self._nested_names.isdisjoint(_nested_names(head + tail))
 
     def _replace(
         self,
         text: str,
         joiner_for: Callable[[Occurrence], str | None],
         keeps: Callable[[Occurrence], bool],
-        like_folders: Collection[str] = (),
+        spelled_like_folders: Collection[str],
     ) -> str:
         pieces, end = [], 0
-        for one in self._old.find(text):
-            if not keeps(one):
-                is_evident, joiner = self._old.evident_joiner(text, one)
-                if one.token in like_folders and len(self._old.name.words) == 1:
-                    joiner = self._folder_joiner
-                elif not is_evident:
-                    joiner = joiner_for(one)
-                pieces += [text[end : one.start], spell(self._form(one), one, joiner)]
-                end = one.end
+        for occurrence in self._old.find(text):
+            if keeps(occurrence):
+                continue
+            is_evident, joiner = self._old.evident_joiner(text, occurrence)
+            if occurrence.token in spelled_like_folders and len(self._old.name.words) == 1:
+                joiner = self._folder_joiner
+            elif not is_evident:
+                joiner = joiner_for(occurrence)
+            pieces += [text[end : occurrence.start], spell(self._new_name(occurrence), occurrence, joiner)]
+            end = occurrence.end
         return "".join([*pieces, text[end:]])
 
-    def _form(self, one: Occurrence) -> Name:
-        form = self._forms_of(one)[one.plural]
-        is_keyword = one.token == one.text and one.text.islower() and form.snake in self._keywords
-        clashes = _shape(one) in self._clashes and one.plural != self._named_in_plural
-        return Name((*form.words, "list" if one.plural else "item")) if is_keyword or clashes else form
+    def _new_name(self, occurrence: Occurrence) -> Name:
+        """Return the name for an occurrence. One that is a keyword or would clash gets `item` or `list`."""
+        name = self._forms_for(occurrence)[occurrence.plural]
+        is_bare_word = occurrence.token == occurrence.text and occurrence.text.islower()
+        clashes = _shape(occurrence) in self._clashes and occurrence.plural != self._named_in_plural
+        if clashes or (is_bare_word and name.snake in self._keywords):
+            return Name((*name.words, "list" if occurrence.plural else "item"))
+        return name
 
-    def _forms_of(self, one: Occurrence) -> dict[bool, Name]:
-        """What may stand for a folder or a file is spelled as that is. `Tags` in Python never does."""
-        is_bare = one.token.removesuffix("_test") == one.text
-        may_be_a_module = one.text[0].islower() or (self._has_capital_modules and not one.text.isupper())
-        return self._bare_forms if is_bare and may_be_a_module else self._forms
+    def _forms_for(self, occurrence: Occurrence) -> dict[bool, Name]:
+        """Return the module's forms for what may stand for a folder or a file, and else the usual ones."""
+        old = occurrence.text
+        is_bare = occurrence.token.removesuffix("_test") == old
+        may_be_a_module = old[0].islower() or (self._has_capital_modules and not old.isupper())
+        return self._module_forms if is_bare and may_be_a_module else self._forms
 
-    def _with_both_numbers(self, texts: list[str]) -> set[tuple[str, bool, str]]:
-        """Where the new name has no plural, `tag` and `tags` must not both become `staff`."""
-        occurrences = (one for text in texts for one in self._old.find(text))
-        found = {
-            (_shape(one), one.plural) for one in occurrences if len({*self._forms_of(one).values()}) == 1
-        }
-        return {shape for shape, plural in found if (shape, not plural) in found}
+    def _find_clashes(self, texts: list[str]) -> set[tuple[str, bool, str]]:
+        """Return the shapes that occur in both numbers: `tag` and `tags` must not both become `staff`."""
+        shapes: dict[bool, set[tuple[str, bool, str]]] = {False: set(), True: set()}
+        for text in texts:
+            for occurrence in self._old.find(text):
+                forms = self._forms_for(occurrence)
+                if forms[False] == forms[True]:
+                    shapes[occurrence.plural].add(_shape(occurrence))
+        return shapes[False] & shapes[True]
 
 
-def _shape(one: Occurrence) -> tuple[str, bool, str]:
-    before, after = one.token[: one.start - one.token_start], one.token[one.end - one.token_start :]
-    return before, one.text[0].isupper(), after
+def _shape(occurrence: Occurrence) -> tuple[str, bool, str]:
+    """Return an identifier without the name: its start, whether the name is capitalised, and its end."""
+    token, offset = occurrence.token, occurrence.token_start
+    return token[: occurrence.start - offset], occurrence.text[0].isupper(), token[occurrence.end - offset :]
+
+
+def _nested_names(path: str) -> list[tuple[str, str]]:
+    """Return each name in a path, without suffixes, together with the name below it."""
+    return list(pairwise(part.partition(".")[0] for part in path.split("/")))

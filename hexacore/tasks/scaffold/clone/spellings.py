@@ -1,8 +1,7 @@
-"""Finding a name in every case form and number, as whole words of an identifier."""
+"""Finding a name in every letter case, singular or plural, as whole words of an identifier."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hexacore.tasks.scaffold.names import Name
@@ -11,10 +10,11 @@ _LOWER = "a-zß-ÿ"
 # An escape such as \n ends a word too.
 _NO_LETTER_BEFORE = r"(?:(?<![^\W\d_])|(?<=\\[nrt]))"
 _LONGEST_IDENTIFIER = 120
-_HABITS = {"-": r"[a-z]-[a-z]", "_": r"[a-z]_[a-z]", None: r"^[a-z]+[A-Z]"}
 
 
 class Occurrence(NamedTuple):
+    """One place in a text where the name is written."""
+
     start: int
     end: int
     text: str
@@ -27,19 +27,24 @@ class Occurrence(NamedTuple):
     def token_end(self) -> int:
         return self.token_start + len(self.token)
 
+    def starts_in(self, spans: list[tuple[int, int]]) -> bool:
+        return any(start <= self.start < end for start, end in spans)
+
 
 class Spellings:
+    """All the ways to write one name: order_item, OrderItems, ORDER-ITEM and so on."""
+
     def __init__(self, name: Name) -> None:
         self.name = name
         head, last = name.words[:-1], name.words[-1]
-        one = name.singular.words[-1]
+        singular = name.singular.words[-1]
         # The inflector takes `caches` for the plural of `cach`, and doesn't know `persons`.
-        ones = {one, last[:-1] if one != last and last.endswith("s") else one}
-        many = {name.singular.plural.words[-1], f"{one}s", last if one != last else one} - ones
+        singulars = {singular, last[:-1] if singular != last and last.endswith("s") else singular}
+        plurals = {name.singular.plural.words[-1], f"{singular}s", last} - singulars
         self.has_plural = name.singular.plural != name.singular
-        self._flat = {"".join((*head, word)) for word in ones | many}
-        self._plurals = {"".join((*head, word)) for word in many}
-        forms = sorted(ones | many, key=len, reverse=True)
+        self._flat = {"".join((*head, word)) for word in singulars | plurals}
+        self._plurals = {"".join((*head, word)) for word in plurals}
+        forms = sorted(singulars | plurals, key=len, reverse=True)
         self._pattern = re.compile("|".join(_expression((*head, word)) for word in forms))
 
     def is_name(self, text: str) -> bool:
@@ -62,24 +67,25 @@ class Spellings:
             if last - first <= _LONGEST_IDENTIFIER:
                 yield Occurrence(start, end, found[0], self.is_plural(found[0]), first, text[first:last])
 
-    def evident_joiner(self, text: str, one: Occurrence) -> tuple[bool, str | None]:
-        """Whether the spelling, or its neighbours, show how words are joined there; and how."""
+    def evident_joiner(self, text: str, occurrence: Occurrence) -> tuple[bool, str | None]:
+        """Return whether an occurrence or its neighbours show how words are joined there, and how."""
         if len(self.name.words) > 1:
-            if mark := re.search(r"[-_ ]", one.text):
-                return True, mark[0]
-            return True, "" if one.text[1:].islower() or one.text.isupper() else None
-        before, after = text[max(0, one.start - 2) : one.start], text[one.end : one.end + 2]
+            return True, _joiner_within(occurrence.text)
+        before, after = (
+            text[max(0, occurrence.start - 2) : occurrence.start],
+            text[occurrence.end : occurrence.end + 2],
+        )
         if re.fullmatch(r"[A-Za-z]-", before) or re.fullmatch(r"-[A-Za-z]", after):
-            return True, "-" if not one.text.istitle() else None
-        if one.text.isupper():
-            return True, "_" if one.token.isupper() else None
-        if one.text[0].isupper() or after[:1].isupper():
+            return True, "-" if not occurrence.text.istitle() else None
+        if occurrence.text.isupper():
+            return True, "_" if occurrence.token.isupper() else None
+        if occurrence.text[0].isupper() or after[:1].isupper():
             return True, None
-        return "_" in one.token.strip("_"), "_"
+        return "_" in occurrence.token.strip("_"), "_"
 
 
 def spell(name: Name, like: Occurrence, joiner: str | None) -> str:
-    """A name in the letter case of an occurrence. With no joiner, it is in camelCase or PascalCase."""
+    """Return a name in the letter case of an occurrence. With no joiner, it is camelCase or PascalCase."""
     old = like.text
     if old.isupper() and (joiner is not None or like.token.isupper()):
         return (joiner or "").join(name.words).upper()
@@ -88,18 +94,18 @@ def spell(name: Name, like: Occurrence, joiner: str | None) -> str:
     return (joiner or "").join([first, *(word.capitalize() if capitals else word for word in name.words[1:])])
 
 
-def usual_joiner(names: Iterable[str], otherwise: str | None) -> str | None:
-    """How most of these files or folders join the words of their names."""
-    stems = [name.partition(".")[0] for name in set(names)]
-    counts = Counter(joiner for joiner, habit in _HABITS.items() for stem in stems if re.search(habit, stem))
-    return max(counts, key=lambda one: (counts[one], one == otherwise)) if counts else otherwise
-
-
 def words_of(text: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)]
 
 
+def _joiner_within(text: str) -> str | None:
+    if mark := re.search(r"[-_ ]", text):
+        return mark[0]
+    return "" if text[1:].islower() or text.isupper() else None
+
+
 def _expression(words: tuple[str, ...]) -> str:
+    """Return a pattern for these words in any letter case, that starts and ends at the edge of a word."""
     parts = []
     for index, word in enumerate(words):
         first, last = index == 0, index == len(words) - 1
