@@ -10,11 +10,11 @@ from typing import Any, Literal, get_args
 
 from hexacore import __version__
 from hexacore.languages import project_support
-from hexacore.languages.base.managers import manager_of
 from hexacore.languages.base.project import Invocation
 from hexacore.models.base import Model, Result, optional
 from hexacore.models.checks import CheckName
 from hexacore.models.stacks import Command
+from hexacore.setup.package_managers import manager_of
 from hexacore.tasks.checks.commands import build_invocation
 from hexacore.tasks.checks.run import applicable_commands
 from hexacore.workspace.context import Context

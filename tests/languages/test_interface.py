@@ -30,3 +30,9 @@ def test_a_language_lists_the_folders_that_its_tools_fill(name):
         assert treatments <= set(get_args(Treatment))
         assert {row[treatment] for treatment in treatments} <= set(get_args(Where))
         assert ("manifests" in row) == ("beside-manifest" in row.values())
+
+
+@pytest.mark.parametrize("name", all_languages())
+def test_a_language_reads_its_manifests(name):
+    """Without them, a change would not select the projects that depend on the changed one."""
+    assert all_languages()[name].project.packaging.manifests

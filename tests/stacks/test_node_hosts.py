@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from hexacore.languages.javascript.package import RUNNER_OF
-from hexacore.languages.javascript.scripts import Call, calls
+from hexacore.languages.javascript.scripts import RUNNER_OF, ScriptCall, calls
 from hexacore.models.errors import HexaCoreError
 from tests.support.contract import FIELDS
 from tests.support.javascript import (
@@ -179,12 +178,18 @@ def test_a_runner_that_would_miss_the_tests_is_pointed_out(scratch):
 @pytest.mark.parametrize(
     ("scripts", "expected"),
     [
-        ({"test": "tsc && cross-env TZ=UTC jest -i 2>&1 | tee log"}, Call("jest", ["-i"], {"TZ": "UTC"})),
+        (
+            {"test": "tsc && cross-env TZ=UTC jest -i 2>&1 | tee log"},
+            ScriptCall("jest", ["-i"], {"TZ": "UTC"}),
+        ),
         (
             {"test": "export A=1; npm run unit -- --bail", "unit": "npx vitest 'a b'"},
-            Call("vitest", ["a b", "--bail"], {"A": "1"}),
+            ScriptCall("vitest", ["a b", "--bail"], {"A": "1"}),
         ),
-        ({"test": "dotenv -e .env.test -- jest"}, Call("jest", wrapper=["dotenv", "-e", ".env.test", "--"])),
+        (
+            {"test": "dotenv -e .env.test -- jest"},
+            ScriptCall("jest", wrapper=["dotenv", "-e", ".env.test", "--"]),
+        ),
         ({"test": "node scripts/test.js"}, None),
         ({"test": "cd api && jest"}, None),
         ({"test": "npm test"}, None),

@@ -5,7 +5,7 @@ name in this package says what the part must do. Parts are imported on first use
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
@@ -27,6 +27,13 @@ class Language:
     name: str
     """Its folder's name, and the value of `language` in `stacks.yaml`."""
     suffixes: tuple[str, ...]
+    install_locations: dict[str, tuple[str, ...]] = field(hash=False)
+    """For each program that a stack's `toolchain` can name, globs for its installed packages and for where a
+    version manager notes what its shim starts. A change there ends the reuse of cached results.
+
+    A glob may start with `~`, `$VARIABLE` or `{prefix}`, the folder above the program's own. A relative one
+    is looked for in the project and above it. An ending of `/.` compares a folder's times, not its entries.
+    """
     links_packages: bool = False
     """Whether it has a `copying` module. Without one, a scratch copy gets whole copies of its packages."""
     distinctive_suffixes: tuple[str, ...] = ()

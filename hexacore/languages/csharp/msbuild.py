@@ -1,16 +1,25 @@
-"""Reading .NET solutions and project files, as far as that goes without running MSBuild."""
+"""Reading .NET solutions and project files, as far as that goes without running MSBuild.
+
+`MsBuildFile` is the one reader of their XML. `DotnetProjects` evaluates it for the checks and the templates,
+which need a best guess. The audit (`visibility.py`) and `manifest_links` must miss no reference, so they take
+every item, whatever its condition.
+"""
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from hexacore.languages.base.packaging import ManifestLinks
 from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.listing import list_files
 
+SOURCE_ITEMS = ("ProjectReference", "Compile")
+"""The items by which a project uses another's code."""
 _FRAMEWORKS = {
     "xunit": r"xunit(\.core|\.v3(\.core)?(\.mtp-\w+)?)?",
     "nunit": r"nunit(\.framework)?",
@@ -22,12 +31,57 @@ _IF_UNSET = re.compile(r"\s*'\$\((\w+)\)'\s*==\s*''\s*")
 _IN_SLN = re.compile(r'^\s*Project\("[^"]*"\)\s*=\s*"[^"]*"\s*,\s*"([^"]+proj)"', re.MULTILINE)
 
 
+class MsBuildFile:
+    """The XML of one project, .props or .targets file, with namespaces taken off its tags."""
+
+    def __init__(self, content: str | bytes = "") -> None:
+        """Raise ValueError for content that is not XML. A blank text is an empty project."""
+        try:
+            self.root = fromstring(content if isinstance(content, bytes) else content.strip() or "<Project/>")
+        except (ParseError, LookupError) as error:
+            raise ValueError(str(error)) from None
+        for element in self.root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+
+    @property
+    def sdks(self) -> list[str]:
+        """The SDKs that it names, each as `Name` or `Name/version`."""
+        elements = [*self.root.iterfind("Sdk"), *self.root.iterfind("Import[@Sdk]")]
+        names = [element.get("Sdk") or element.get("Name") for element in elements]
+        return list(filter(None, [self.root.get("Sdk"), *names]))
+
+    @cached_property
+    def has_conditional_items(self) -> bool:
+        return any(element.get("Condition") for element in self.root.iter() if "Property" not in element.tag)
+
+    def includes(self) -> Iterator[tuple[Element, str]]:
+        """Yield every item, at any depth, with each name or path that it includes."""
+        for item in self.root.iter():
+            for include in _split_list(item.get("Include", "")):
+                yield item, include
+
+
+def manifest_links(text: str) -> ManifestLinks:
+    file = MsBuildFile(text)
+    paths = [include for item, include in file.includes() if item.tag in SOURCE_ITEMS]
+    paths += [
+        path for element in file.root.iter("Import") for path in _split_list(element.get("Project", ""))
+    ]
+    return ManifestLinks(paths=[re.sub(r"^\$\(MSBuild\w+Directory\)/?", "", path) for path in paths])
+
+
+def is_enabled(value: str) -> bool:
+    return value.strip().lower() in ("enable", "true")
+
+
 @dataclass
 class ProjectFile:
+    """A project as MSBuild would evaluate it, with the files that it imports."""
+
     path: Path
     sdk: str = ""
     properties: dict[str, str] = field(default_factory=dict)
-    """By lower-case name."""
+    """The properties, by lower-case name."""
     packages: set[str] = field(default_factory=set)
     """The SDKs, packages, frameworks and assemblies that it references, in lower case."""
     versions: dict[str, str] = field(default_factory=dict)
@@ -67,15 +121,16 @@ class ProjectFile:
         return any(re.fullmatch(regex, name) for name in self.packages)
 
     def expand(self, text: str, file: Path) -> str:
+        """Replace each `$(Property)` in a text from `file` with its value."""
         known = self.properties | {"msbuildthisfiledirectory": f"{file.parent}/"}
         return re.sub(r"\$\((\w+)\)", lambda match: known.get(match[1].lower(), ""), text).strip()
 
 
-class Tree:
+class DotnetProjects:
     """The .NET projects in a host's folder, and those elsewhere in its workspace that matter to them."""
 
     def __init__(self, host: Host, *, lenient: bool = False) -> None:
-        """A lenient tree takes a malformed project file for an empty one, for MSBuild to report."""
+        """With `lenient`, a malformed project file counts as empty, and is left for MSBuild to report."""
         self._lenient = lenient
         self._host, self._workspace = host, host._workspace
         self.folder = host._project.path
@@ -95,37 +150,45 @@ class Tree:
 
     @cached_property
     def with_their_tests(self) -> list[ProjectFile]:
-        """Without a solution to say otherwise, test projects count wherever they are in the workspace."""
+        """The members and, unless a solution lists them, their test projects anywhere in the workspace."""
         if any(self.solutions.values()) or not self.members:
             return self.members
-        root, own = self._workspace.root, {one.path for one in self.members}
-        others = [root / name for name in list_files(root) if name.endswith(".csproj")]
-        # Only those that mention a member are parsed: a broken project elsewhere is not this one's trouble.
-        texts = {path: self.text(path) for path in others if path not in own}
-        near = [self.load(path) for path, text in texts.items() if any(one.name in text for one in own)]
-        return self.members + [one for one in near if one.is_test and own.intersection(one.references)]
+        own = {member.path for member in self.members}
+        tests = [other for other in self._mentioning(own) if other.is_test]
+        return self.members + [test for test in tests if own.intersection(test.references)]
+
+    def _mentioning(self, own: set[Path]) -> Iterator[ProjectFile]:
+        """Yield the other projects that mention one of these. The rest, maybe broken, are not parsed."""
+        root = self._workspace.root
+        for name in list_files(root):
+            if name.endswith(".csproj") and (path := root / name) not in own:
+                text = self.text(path)
+                if any(member.name in text for member in own):
+                    yield self.load(path)
 
     def reached_from(self, projects: list[ProjectFile]) -> list[ProjectFile]:
-        """The projects with all that they reference, nearest first."""
+        """Return the projects with all that they reference, nearest first."""
         found = list(projects)
         for project in found:
-            found += [one for one in map(self.load, dict.fromkeys(project.references)) if one not in found]
+            referenced = map(self.load, dict.fromkeys(project.references))
+            found += [other for other in referenced if other not in found]
         return found
 
     def above(self, folder: Path, name: str) -> list[Path]:
-        """The files of that name in a folder and its parents in the workspace, nearest first."""
-        return [one / name for one in (folder, *folder.parents) if self._is_readable(one / name)]
+        """Return the files of that name in a folder and its parents in the workspace, nearest first."""
+        return [parent / name for parent in (folder, *folder.parents) if self._is_readable(parent / name)]
 
     def project_around(self) -> Path | None:
-        """A project above the folder, which would compile whatever is put here."""
+        """Return a project above the folder, which would compile whatever is put here."""
         files = (file for parent in self.folder.parents for file in sorted(parent.glob("*.csproj")))
         return next(filter(self._is_readable, files), None)
 
     def text(self, path: Path) -> str:
-        """Empty for a file that is not the workspace's."""
+        """Return a file's text, which is empty for a file that is not the workspace's."""
         return self._workspace.read_text(path) if self._is_readable(path) else ""
 
     def label(self, path: Path) -> str:
+        """Return a path as messages show it."""
         return Path(os.path.relpath(path, self._workspace.root)).as_posix()
 
     def load(self, path: Path) -> ProjectFile:
@@ -144,30 +207,27 @@ class Tree:
         if file in project.inputs or not self._is_readable(file):
             return
         project.inputs.append(file)
-        root = self._xml(file)
-        for sdk in filter(
-            None, [root.get("Sdk"), *(one.get("Sdk") or one.get("Name") for one in _sdks(root))]
-        ):
+        parsed = self._parse(file)
+        for sdk in parsed.sdks:
             project.sdk, _, version = sdk.lower().partition("/")
             project.packages.add(project.sdk)
             project.versions[project.sdk] = version
-        for group in root:
+        for group in parsed.root:
             if group.tag == "Import":
-                target = group.get("Project", "")
-                inherits = "Above" in target and file.name in target
-                literal = [_path(file.parent, project.expand(target, file))]
-                for imported in self.above(file.parent.parent, file.name)[:1] if inherits else literal:
+                for imported in self._imported(project, group.get("Project", ""), file):
                     self._read_into(project, imported)
             elif group.tag in ("PropertyGroup", "ItemGroup") and _holds(group, project):
-                for element in (one for one in group if _holds(one, project)):
-                    if group.tag == "ItemGroup":
-                        _add_item(project, element, file)
-                    else:
-                        project.properties[element.tag.lower()] = project.expand(element.text or "", file)
+                _add_group(project, group, file)
+
+    def _imported(self, project: ProjectFile, target: str, file: Path) -> list[Path]:
+        # GetPathOfFileAbove and GetDirectoryNameOfFileAbove chain a file to the next one of its name.
+        if "Above" in target and file.name in target:
+            return self.above(file.parent.parent, file.name)[:1]
+        return [_path(file.parent, project.expand(target, file))]
 
     def _listed_in(self, solution: Path) -> list[Path]:
         if solution.suffix == ".slnx":
-            names = [one.get("Path", "") for one in self._xml(solution).iter("Project")]
+            names = [entry.get("Path", "") for entry in self._parse(solution).root.iter("Project")]
         else:
             names = _IN_SLN.findall(self.text(solution))
         return [_path(solution.parent, name) for name in names]
@@ -175,20 +235,17 @@ class Tree:
     def _is_readable(self, path: Path) -> bool:
         return os.path.isfile(path) and self._workspace.has_file(path)
 
-    def _xml(self, file: Path) -> Element:
+    def _parse(self, file: Path) -> MsBuildFile:
         try:
-            root = fromstring(self._workspace.readable(file).read_bytes())
-        except (ParseError, ValueError, LookupError) as error:
+            return MsBuildFile(self._workspace.readable(file).read_bytes())
+        except ValueError as error:
             if self._lenient and file.suffix != ".slnx":
-                return Element("Project")
+                return MsBuildFile()
             raise HexaCoreError(f"{self.label(file)} is malformed ({error}); fix it and try again.") from None
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
-        return root
 
 
-def _sdks(root: Element) -> list[Element]:
-    return [*root.iterfind("Sdk"), *root.iterfind("Import[@Sdk]")]
+def _split_list(text: str) -> list[str]:
+    return [part.strip().replace("\\", "/") for part in text.split(";") if part.strip()]
 
 
 def _path(folder: Path, written: str) -> Path:
@@ -196,7 +253,7 @@ def _path(folder: Path, written: str) -> Path:
 
 
 def _holds(element: Element, project: ProjectFile) -> bool:
-    """Two conditions are understood: "is not set yet" and "is a test project". Others count as false."""
+    """Evaluate an element's condition. All but "is not set yet" and "is a test project" count as false."""
     condition = element.get("Condition")
     if condition is None:
         return True
@@ -208,15 +265,28 @@ def _holds(element: Element, project: ProjectFile) -> bool:
     return is_negated != (project.is_test or bool(_NAMED_AS_TESTS.search(project.name)))
 
 
+def _add_group(project: ProjectFile, group: Element, file: Path) -> None:
+    for element in group:
+        if not _holds(element, project):
+            continue
+        if group.tag == "ItemGroup":
+            _add_item(project, element, file)
+        else:
+            project.properties[element.tag.lower()] = project.expand(element.text or "", file)
+
+
 def _add_item(project: ProjectFile, item: Element, file: Path) -> None:
     name = project.expand(item.get("Include", ""), file)
     if item.tag == "ProjectReference":
-        project.references += [_path(project.folder, one.strip()) for one in name.split(";") if one.strip()]
+        project.references += [_path(project.folder, path) for path in _split_list(name)]
     elif item.tag == "Using" and not item.get("Alias") and not item.get("Static"):
         project.usings[name or item.get("Remove", "")] = bool(name)
     elif item.tag in ("PackageReference", "FrameworkReference", "Reference", "PackageVersion"):
-        name = re.sub(r".*[\\/]|\.dll$|,.*", "", name.lower())
-        if item.tag != "PackageVersion":
-            project.packages.add(name)
-        if version := item.get("VersionOverride") or item.get("Version") or item.findtext("Version"):
-            project.versions[name] = project.expand(version, file)
+        _add_package(project, item, re.sub(r".*[\\/]|\.dll$|,.*", "", name.lower()), file)
+
+
+def _add_package(project: ProjectFile, item: Element, name: str, file: Path) -> None:
+    if item.tag != "PackageVersion":
+        project.packages.add(name)
+    if version := item.get("VersionOverride") or item.get("Version") or item.findtext("Version"):
+        project.versions[name] = project.expand(version, file)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hexacore.languages.base.project import Host
-from hexacore.languages.csharp.msbuild import ProjectFile, Tree
+from hexacore.languages.csharp.msbuild import DotnetProjects, ProjectFile, is_enabled
 from hexacore.models.errors import HexaCoreError
 
 _SUPPORTING = re.compile(r"Test|Benchmark|Sample|Example|(^|/)(tests?|benchmarks?|samples?|examples?|build)/")
@@ -28,108 +28,118 @@ _NEWEST = 99
 
 
 def host_facts(host: Host) -> dict[str, Any]:
-    tree = Tree(host)
-    if not tree.members:
-        if tree.solutions:
-            solution = tree.label(next(iter(tree.solutions)))
+    dotnet = DotnetProjects(host)
+    if not dotnet.members:
+        if dotnet.solutions:
+            solution = dotnet.label(next(iter(dotnet.solutions)))
             raise HexaCoreError(f"{solution} has no project; add one with `dotnet sln add`.")
-        if around := tree.project_around():
+        if around := dotnet.project_around():
             raise HexaCoreError(
-                f"That folder is inside the project {tree.label(around)}; name its folder with targetDir."
+                f"That folder is inside the project {dotnet.label(around)}; name its folder with targetDir."
             )
         return {"found": None}
-    app = _app(tree)
+    app = _app(dotnet)
     if not app.sdk:
         raise HexaCoreError(
-            f"{tree.label(app.path)} is not an SDK-style project; convert it, or use another targetDir."
+            f"{dotnet.label(app.path)} is not an SDK-style project; convert it, or use another targetDir."
         )
-    tests = _test_project(tree, app)
+    tests = _test_project(dotnet, app)
     return {
         "found": {
-            "app": _dialect(tree, app),
-            "tests": tests and _dialect(tree, tests),
-            "taken": {name for one in (app, tests) if one for name in _names_in(tree, one)},
+            "app": _dialect(dotnet, app),
+            "tests": tests and _dialect(dotnet, tests),
+            "taken": _names_in(dotnet, app) | (_names_in(dotnet, tests) if tests else set()),
             "entities": {file.stem for file in app.folder.glob("Features/*/Domain/*.cs")},
         }
     }
 
 
-def _app(tree: Tree) -> ProjectFile:
-    def usable(projects: list[ProjectFile]) -> list[ProjectFile]:
-        return [one for one in projects if one.path.suffix == ".csproj" and one.path in one.inputs]
-
-    members = usable(tree.members)
-    tested = usable([tree.load(path) for one in members for path in dict.fromkeys(one.references)])
-    candidates = [one for one in members if not one.is_test] or [one for one in tested if not one.is_test]
-    candidates = candidates or members
+def _app(dotnet: DotnetProjects) -> ProjectFile:
+    """Return the project that gets the slice."""
+    candidates = _app_candidates(dotnet)
     preferences: list[Callable[[ProjectFile], bool]] = [
-        lambda one: one.folder == tree.folder,
-        lambda one: not _SUPPORTING.search(Path(os.path.relpath(one.path, tree.folder)).as_posix()),
-        lambda one: (one.folder / "Features").is_dir(),
-        lambda one: one.is_web,
+        lambda project: project.folder == dotnet.folder,
+        lambda project: not _SUPPORTING.search(Path(os.path.relpath(project.path, dotnet.folder)).as_posix()),
+        lambda project: (project.folder / "Features").is_dir(),
+        lambda project: project.is_web,
     ]
     for prefers in preferences:
         candidates = list(filter(prefers, candidates)) or candidates
     if not candidates:
         raise HexaCoreError("The solution lists no C# project that exists; add one with `dotnet sln add`.")
     if len(candidates) > 1:
-        listed = ", ".join(sorted(tree.label(one.path) for one in candidates)[:30])
+        listed = ", ".join(sorted(dotnet.label(project.path) for project in candidates)[:30])
         raise HexaCoreError(
             f"{len(candidates)} projects could hold the slice ({listed}); name one's folder with targetDir."
         )
     return candidates[0]
 
 
-def _test_project(tree: Tree, app: ProjectFile) -> ProjectFile | None:
-    return min(
-        (
-            one
-            for one in tree.with_their_tests
-            if one.is_test and one.test_framework and one.path.suffix == ".csproj"
-            if app in tree.reached_from([one])
-        ),
-        key=lambda one: (
-            app.path not in one.references,
-            not one.name.startswith(app.name),
-            "unit" not in one.name.lower(),
-            len(one.name),
-        ),
-        default=None,
-    )
+def _app_candidates(dotnet: DotnetProjects) -> list[ProjectFile]:
+    """Return the members that are no tests, or else what the tests refer to, or else the tests."""
+
+    def exists_in_csharp(project: ProjectFile) -> bool:
+        return project.path.suffix == ".csproj" and project.path in project.inputs
+
+    members = list(filter(exists_in_csharp, dotnet.members))
+    referenced = [dotnet.load(path) for member in members for path in dict.fromkeys(member.references)]
+    for projects in (members, referenced):
+        if candidates := [
+            project for project in projects if exists_in_csharp(project) and not project.is_test
+        ]:
+            return candidates
+    return members
 
 
-def _dialect(tree: Tree, project: ProjectFile) -> dict[str, Any]:
-    runtime = _oldest_runtime(project)
-    asked = re.match(r"\d+|latest|preview", project.get("LangVersion").lower())
-    language = runtime + 4 if not asked else int(asked[0]) if asked[0].isdigit() else _NEWEST
-    usings = {}
-    if project.get("ImplicitUsings").lower() in ("enable", "true"):
-        usings = dict.fromkeys(_IMPLICIT + (_IMPLICIT_IN_WEB if project.is_web else []), True)
-    for file in project.folder.glob("*Usings.cs"):
-        usings |= dict.fromkeys(
-            re.findall(r"^global using (?:global::)?([\w.]+);", tree.text(file), re.M), True
+def _test_project(dotnet: DotnetProjects, app: ProjectFile) -> ProjectFile | None:
+    """Return the project that gets the slice's tests."""
+
+    def distance(project: ProjectFile) -> tuple[bool, bool, bool, int]:
+        name = project.name
+        return (
+            app.path not in project.references,
+            not name.startswith(app.name),
+            "unit" not in name.lower(),
+            len(name),
         )
-    style = _editor_settings(tree, project.folder)
-    size = style.get("indent_size", "")
-    mstest = next(filter(None, (v for name, v in project.versions.items() if name.startswith("mstest"))), "")
+
+    suites = [project for project in dotnet.with_their_tests if project.is_test and project.test_framework]
+    usable = [
+        suite for suite in suites if suite.path.suffix == ".csproj" and app in dotnet.reached_from([suite])
+    ]
+    return min(usable, key=distance, default=None)
+
+
+def _dialect(dotnet: DotnetProjects, project: ProjectFile) -> dict[str, Any]:
+    """Return how code must be written to compile in a project, and to match its style."""
+    runtime = _oldest_runtime(project)
+    language = _language_version(project, runtime)
+    style = _editor_settings(dotnet, project.folder)
+    mstest = [version for name, version in project.versions.items() if name.startswith("mstest") and version]
     return {
-        "dir": Path(os.path.relpath(project.folder, tree.folder)).as_posix(),
-        "file": tree.label(project.path),
+        "dir": Path(os.path.relpath(project.folder, dotnet.folder)).as_posix(),
+        "file": dotnet.label(project.path),
         "namespace": _root_namespace(project),
         "nullable": project.get("Nullable").lower() in ("enable", "annotations"),
-        "global_usings": [name for name, is_on in (usings | project.usings).items() if is_on],
+        "global_usings": _global_usings(dotnet, project),
         "records": runtime >= 5 and language >= 9,
         "primary_constructors": language >= 12,
         "file_scoped": language >= 10 and "block" not in style.get("csharp_style_namespace_declarations", ""),
         "documented": bool(
             project.get("GenerateDocumentationFile").lower() == "true" or project.get("DocumentationFile")
         ),
-        "lists_its_files": "false"
-        in (project.get("EnableDefaultCompileItems"), project.get("EnableDefaultItems")),
+        "lists_its_files": "false" in map(project.get, ("EnableDefaultCompileItems", "EnableDefaultItems")),
         # Typed results, which the endpoints return, came with ASP.NET Core 7.
         "web": (project.is_web or "microsoft.aspnetcore.app" in project.packages) and runtime >= 7,
         "framework": project.test_framework,
-        "old_mstest": bool(re.match(r"[12]\.|3\.[0-7]\.", mstest)),
+        "old_mstest": bool(mstest and re.match(r"[12]\.|3\.[0-7]\.", mstest[0])),
+        **_layout(style),
+    }
+
+
+def _layout(style: dict[str, str]) -> dict[str, Any]:
+    size = style.get("indent_size", "")
+    return {
         "indent": "\t" if style.get("indent_style") == "tab" else " " * (int(size) if size.isdigit() else 4),
         "line_end": "\r\n" if style.get("end_of_line") == "crlf" else "\n",
         "final_newline": style.get("insert_final_newline") != "false",
@@ -138,17 +148,31 @@ def _dialect(tree: Tree, project: ProjectFile) -> dict[str, Any]:
     }
 
 
+def _global_usings(dotnet: DotnetProjects, project: ProjectFile) -> list[str]:
+    names = []
+    if is_enabled(project.get("ImplicitUsings")):
+        names = _IMPLICIT + (_IMPLICIT_IN_WEB if project.is_web else [])
+    for file in project.folder.glob("*Usings.cs"):
+        names += re.findall(r"^global using (?:global::)?([\w.]+);", dotnet.text(file), re.MULTILINE)
+    return [name for name, is_on in (dict.fromkeys(names, True) | project.usings).items() if is_on]
+
+
+def _language_version(project: ProjectFile, runtime: int) -> int:
+    if not (asked := re.match(r"\d+|latest|preview", project.get("LangVersion").lower())):
+        return runtime + 4
+    return int(asked[0]) if asked[0].isdigit() else _NEWEST
+
+
 def _oldest_runtime(project: ProjectFile) -> int:
-    """The major version of .NET. Standard, Core and Framework count as 3, which compiles C# 7.3."""
     names = (project.get("TargetFrameworks") or project.get("TargetFramework")).lower().split(";")
-    return min(
-        int(found[1])
-        if (found := re.match(r"net(\d+)\.", name))
-        else 3
-        if re.search(r"\d", name)
-        else _NEWEST
-        for name in [one.strip() for one in names if one.strip()] or [""]
-    )
+    return min((_major_version(name.strip()) for name in names if name.strip()), default=_NEWEST)
+
+
+def _major_version(framework: str) -> int:
+    """Return the major version of .NET. Standard, Core and Framework count as 3, which compiles C# 7.3."""
+    if modern := re.match(r"net(\d+)\.", framework):
+        return int(modern[1])
+    return 3 if re.search(r"\d", framework) else _NEWEST
 
 
 def _root_namespace(project: ProjectFile) -> str:
@@ -157,12 +181,12 @@ def _root_namespace(project: ProjectFile) -> str:
     return ".".join(re.sub(r"^(?=\d)|\W", "_", part) for part in parts if part)
 
 
-def _editor_settings(tree: Tree, folder: Path) -> dict[str, str]:
-    """What .editorconfig says about all C# files. `dotnet format` holds the slice to it."""
+def _editor_settings(dotnet: DotnetProjects, folder: Path) -> dict[str, str]:
+    """Return what .editorconfig says about all C# files. `dotnet format` holds the slice to it."""
     settings: dict[str, str] = {}
-    for file in tree.above(folder, ".editorconfig"):
+    for file in dotnet.above(folder, ".editorconfig"):
         own, applies = {}, True
-        for line in map(str.strip, tree.text(file).lower().splitlines()):
+        for line in map(str.strip, dotnet.text(file).lower().splitlines()):
             if line.startswith("["):
                 applies = bool(_CSHARP_SECTION.fullmatch(line[1:].rpartition("]")[0]))
             elif applies and (setting := re.match(r"(\w+)\s*=\s*([^#;\s]*)", line)):
@@ -173,8 +197,8 @@ def _editor_settings(tree: Tree, folder: Path) -> dict[str, str]:
     return settings
 
 
-def _names_in(tree: Tree, project: ProjectFile) -> set[str]:
-    """Namespaces and types around the slices. In C#, these win over a type that a `using` brings in."""
+def _names_in(dotnet: DotnetProjects, project: ProjectFile) -> set[str]:
+    """Return the namespaces and types around the slices, which win over a type that a `using` brings in."""
     folders = [*project.folder.glob("*/"), *project.folder.glob("Features/*/")]
-    types = [name for file in project.folder.glob("*.cs") for name in _TYPE.findall(tree.text(file))]
-    return {*_root_namespace(project).split("."), *(one.name for one in folders), *types}
+    types = [name for file in project.folder.glob("*.cs") for name in _TYPE.findall(dotnet.text(file))]
+    return {*_root_namespace(project).split("."), *(folder.name for folder in folders), *types}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hexacore.languages.base.codebase import Codebase, nearness
 from hexacore.languages.csharp.declarations import inside
-from hexacore.languages.csharp.visibility import Projects
+from hexacore.languages.csharp.visibility import ProjectScopes
 
 _PLATFORM = ("System", "Microsoft")
 
@@ -19,7 +19,7 @@ def outwards(name: str) -> Iterator[str]:
 
 class Symbols:
     def __init__(self, codebase: Codebase) -> None:
-        self.projects = projects = Projects(codebase)
+        self.projects = projects = ProjectScopes(codebase)
         self.project_of = {path: projects.of(path) for path in codebase.declarations}
         self.statics: set[str] = set()
         """The names of all static members, since a type may inherit another's."""

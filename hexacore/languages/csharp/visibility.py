@@ -1,12 +1,12 @@
-"""What MSBuild's project files say: which projects see each other, their packages and their usings."""
+"""The audit's view of .NET projects: which can see each other, and their packages and global usings."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, nearest, parent, reachable
 from hexacore.languages.base.imports import Declaration
+from hexacore.languages.csharp.msbuild import SOURCE_ITEMS, MsBuildFile, is_enabled
 
 _SHARED = ("Directory.Build.props", "Directory.Build.targets")
 # Of the SDK's implicit usings, those in which projects declare extension methods of their own.
@@ -25,7 +25,9 @@ _OWN_FOLDER = re.compile(r"\$\(MSBuildThisFileDirectory\)/?")
 
 
 @dataclass
-class Project:
+class ProjectScope:
+    """What the code of one project can see."""
+
     references: set[str] = field(default_factory=set)
     packages: set[str] = field(default_factory=set)
     usings: list[Declaration] = field(default_factory=list)
@@ -35,15 +37,15 @@ class Project:
     """The build generates clients, in the namespaces of the services that they call."""
 
 
-class Projects:
-    """A project is known by its folder. Files outside all projects form one, at the root."""
+class ProjectScopes:
+    """Every project in the codebase, by its folder. Files outside all projects form one, at the root."""
 
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._items: dict[str, list[ElementTree.Element]] = {}
+        self._parsed: dict[str, MsBuildFile] = {}
         manifests = codebase.named("*.csproj")
-        self.in_folder = {parent(path): Project() for path in manifests}
-        self.in_folder.setdefault("", Project(is_open=True))
+        self.in_folder = {parent(path): ProjectScope() for path in manifests}
+        self.in_folder.setdefault("", ProjectScope(is_open=True))
         for path in manifests:
             self._read(path)
         links = {folder: project.references for folder, project in self.in_folder.items()}
@@ -53,45 +55,54 @@ class Projects:
         return nearest(path, self.in_folder) or ""
 
     def _read(self, path: str) -> None:
-        folder, files = parent(path), self._codebase.files
-        project = self.in_folder[folder]
-        shared = (join(one, name) for one in ancestors(path) for name in _SHARED)
-        parts = [*(one for one in shared if one in files), path]
-        for file in parts:
-            for tag, include, item in self._includes(file):
-                if tag in ("ProjectReference", "Compile"):
-                    base = parent(file) if _OWN_FOLDER.match(include) else folder
-                    target = join(base, _OWN_FOLDER.sub("", include))
-                    if target in files and (file == path or not self._is_conditional(file)):
-                        project.references.add(self.of(target))
-                    elif tag == "ProjectReference" or ".." in include:
-                        project.is_open = True
-                elif tag in ("PackageReference", "GlobalPackageReference"):
-                    project.packages.add(include)
-                elif tag in ("Protobuf", "OpenApiReference"):
-                    project.has_contracts = True
-                elif tag == "Using" and (file == path or not self._is_conditional(file)):
-                    alias, static = item.get("Alias", ""), item.get("Static", "").lower() == "true"
-                    kind = "alias" if alias else "static" if static else "using"
-                    project.usings.append(Declaration(include, f"global {kind}", alias))
+        project = self.in_folder[parent(path)]
+        shared = (join(folder, name) for folder in ancestors(path) for name in _SHARED)
+        files = [*(file for file in shared if file in self._codebase.files), path]
+        for file in files:
+            for item, include in self._parse(file).includes():
+                self._add_item(path, file, item, include)
         project.is_open |= path in self._codebase.problems
-        switches = [one.text for file in parts for one in self._items[file] if one.tag == "ImplicitUsings"]
-        if switches and str(switches[-1]).strip().lower() in ("enable", "true"):
-            sdk = next((one.get("Sdk", "") for one in self._items[path]), "")
-            implicit = (*_IMPLICIT, *_IMPLICIT_BY_SDK.get(sdk, ()))
-            project.usings += [Declaration(name, "global using") for name in implicit]
+        project.usings += [Declaration(name, "global using") for name in self._implicit_usings(files)]
 
-    def _is_conditional(self, path: str) -> bool:
-        return any(one.get("Condition") for one in self._items[path] if "Property" not in one.tag)
+    def _add_item(self, path: str, file: str, item: Element, include: str) -> None:
+        """Add an item of `file`, which is the project file `path` or one that it shares with others."""
+        project = self.in_folder[parent(path)]
+        applies = file == path or not self._parse(file).has_conditional_items
+        if item.tag in SOURCE_ITEMS:
+            base = parent(file if _OWN_FOLDER.match(include) else path)
+            target = join(base, _OWN_FOLDER.sub("", include))
+            if applies and target in self._codebase.files:
+                project.references.add(self.of(target))
+            elif item.tag == "ProjectReference" or ".." in include:
+                project.is_open = True
+        elif item.tag in ("PackageReference", "GlobalPackageReference"):
+            project.packages.add(include)
+        elif item.tag in ("Protobuf", "OpenApiReference"):
+            project.has_contracts = True
+        elif item.tag == "Using" and applies:
+            project.usings.append(_global_using(item, include))
 
-    def _includes(self, path: str) -> Iterator[tuple[str, str, ElementTree.Element]]:
-        if path not in self._items:
+    def _implicit_usings(self, files: list[str]) -> tuple[str, ...]:
+        """Return the namespaces that the SDK brings in. The project's own file is the last of `files`."""
+        roots = [self._parse(file).root for file in files]
+        switches = [switch.text or "" for root in roots for switch in root.iter("ImplicitUsings")]
+        if not (switches and is_enabled(switches[-1])):
+            return ()
+        return (*_IMPLICIT, *_IMPLICIT_BY_SDK.get(roots[-1].get("Sdk", ""), ()))
+
+    def _parse(self, path: str) -> MsBuildFile:
+        if path not in self._parsed:
             try:
-                root = ElementTree.fromstring((self._codebase.read(path) or "").strip() or "<Project/>")
-                self._items[path] = list(root.iter())
-            except ElementTree.ParseError as error:
+                self._parsed[path] = MsBuildFile(self._codebase.read(path) or "")
+            except ValueError as error:
                 self._codebase.problems[path] = f"not valid XML ({error}), so its references are not known"
-                self._items[path] = []
-        for item in self._items[path]:
-            for include in filter(None, map(str.strip, item.get("Include", "").split(";"))):
-                yield item.tag.rpartition("}")[2], include.replace("\\", "/"), item
+                self._parsed[path] = MsBuildFile()
+        return self._parsed[path]
+
+
+def _global_using(item: Element, name: str) -> Declaration:
+    if alias := item.get("Alias"):
+        return Declaration(name, "global alias", alias)
+    return Declaration(
+        name, "global static" if item.get("Static", "").lower() == "true" else "global using", ""
+    )

@@ -2,4 +2,8 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="dart", suffixes=(".dart",))
+LANGUAGE = Language(
+    name="dart",
+    suffixes=(".dart",),
+    install_locations={"dart": (".dart_tool/package_config.json", "{prefix}/version")},
+)

@@ -1,4 +1,4 @@
-"""Dart: the host's package, and running its tools without letting pub fetch anything."""
+"""Running Dart's and Flutter's checks without letting pub fetch anything."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,12 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
+from hexacore.languages.base.packaging import (
+    ManifestLinks,
+    Packaging,
+)
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
-from hexacore.parsers.structured import table
+from hexacore.parsers.structured import parse_yaml, table
 from hexacore.workspace.processes import MissingProgramError, find_program
 from hexacore.workspace.yaml_file import YamlFile
 
@@ -16,33 +20,33 @@ _LOOKS_ELSEWHERE = r"^(?:paths|filename|include)\s*:"
 _PUB_INPUTS = ("pubspec.yaml", "pubspec_overrides.yaml", "pubspec.lock")
 
 
+def _pubspec_links(text: str) -> ManifestLinks:
+    data = table(parse_yaml(text))
+    sections = ("dependencies", "dev_dependencies", "dependency_overrides")
+    entries = [pair for section in sections for pair in table(data, section).items()]
+    paths = [path for _, entry in entries if isinstance(path := table(entry).get("path"), str)]
+    return ManifestLinks(str(data.get("name", "")), [str(name) for name, _ in entries], paths)
+
+
 class DartProject(ProjectSupport):
+    packaging = Packaging(manifests={"pubspec*.yaml": _pubspec_links})
+
     def prepare(self, invocation: Invocation) -> None:
         argv, folder = invocation.argv, invocation.project.path
         if invocation.check == "command" or argv[0] not in ("dart", "flutter"):
             return
         pubspec = read_pubspec(invocation.host)
-        uses_flutter = any(
-            isinstance(one, dict) and "sdk" in one for one in declared_dependencies(pubspec).values()
-        )
+        uses_flutter = any("sdk" in table(entry) for entry in declared_dependencies(pubspec).values())
         invocation.variables["package"] = [str(pubspec.get("name"))]
-        if (
-            uses_flutter
-            and argv[0] == "dart"
-            and (flutter := find_program("flutter", folder, invocation.env))
-        ):
-            # Another Dart on PATH may be too old for this Flutter's sources.
-            argv[0] = find_program(str(Path(flutter).resolve().with_name("dart")), folder, {}) or "dart"
+        if uses_flutter and argv[0] == "dart":
+            argv[0] = _dart_of_flutter(invocation)
         if not (program := find_program(argv[0], folder, invocation.env)):
             return
-        config, packages = _fetched(invocation, pubspec, "flutter" if uses_flutter else "dart")
+        config = _package_config(invocation, pubspec)
+        packages = _fetched_packages(invocation.host, config, pubspec, "flutter" if uses_flutter else "dart")
         _require_files(invocation)
         if argv[:2] == ["dart", "test"]:
-            if "test" not in packages:
-                raise MissingProgramError("package:test is not installed; run `dart pub add --dev test`.")
-            # `dart test` has no --no-pub, and would fetch. Its runner, started from source, is slower.
-            if _pub_would_resolve(config, packages, Path(program)):
-                argv[1:2] = [f"--packages={config}", str(packages["test"] / "bin" / "test.dart")]
+            _keep_tests_from_fetching(argv, config, packages, Path(program))
 
     def runnable(self, host: Host, tests: list[str]) -> list[str] | None:
         if host.search("dart_test.yaml", _LOOKS_ELSEWHERE):
@@ -58,27 +62,47 @@ def declared_dependencies(pubspec: dict[str, Any]) -> dict[str, Any]:
     return {**table(pubspec, "dependencies"), **table(pubspec, "dev_dependencies")}
 
 
-def _fetched(invocation: Invocation, pubspec: dict[str, Any], tool: str) -> tuple[Path, dict[str, Path]]:
-    """Pub's record of where each package is. Without it, every import would look like the user's mistake."""
+def _dart_of_flutter(invocation: Invocation) -> str:
+    """Return the Dart that comes with Flutter. Another on PATH may be too old for Flutter's sources."""
+    folder = invocation.project.path
+    flutter = find_program("flutter", folder, invocation.env)
+    return (flutter and find_program(str(Path(flutter).resolve().with_name("dart")), folder, {})) or "dart"
+
+
+def _package_config(invocation: Invocation, pubspec: dict[str, Any]) -> Path:
+    """Return the file in which pub records where each package is."""
     folder = invocation.project.path
     searched = folder.parents if pubspec.get("resolution") == "workspace" else [folder]
-    config = next((one / _CONFIG for one in searched if (one / _CONFIG).is_file()), folder / _CONFIG)
+    return next((root / _CONFIG for root in searched if (root / _CONFIG).is_file()), folder / _CONFIG)
+
+
+def _fetched_packages(host: Host, config: Path, pubspec: dict[str, Any], tool: str) -> dict[str, Path]:
+    """Return each package's folder. A missing one skips the check, or its imports would look wrong."""
+    packages = {}
     try:
-        listed = json.loads(text)["packages"] if (text := invocation.host._nearby(config)) else []
-        roots = {one["name"]: urlsplit(urljoin(config.as_uri(), one["rootUri"])).path for one in listed}
+        for entry in json.loads(text)["packages"] if (text := host._nearby(config)) else []:
+            address = urlsplit(urljoin(config.as_uri(), entry["rootUri"]))
+            packages[entry["name"]] = Path(url2pathname(address.path))
     except (ValueError, LookupError, TypeError, RecursionError):
         raise MissingProgramError(f"{_CONFIG.as_posix()} is malformed; run `{tool} pub get`.") from None
-    packages = {name: Path(url2pathname(root)) for name, root in roots.items()}
     needed = dict.fromkeys([*declared_dependencies(pubspec), *packages])
     absent = [str(name) for name in needed if name not in packages or not packages[name].is_dir()]
     if absent or not packages:
         names = f" ({', '.join(absent[:5])})" if absent else ""
         raise MissingProgramError(f"The dependencies{names} are not installed; run `{tool} pub get`.")
-    return config, packages
+    return packages
+
+
+def _keep_tests_from_fetching(argv: list[str], config: Path, packages: dict[str, Path], sdk: Path) -> None:
+    if "test" not in packages:
+        raise MissingProgramError("package:test is not installed; run `dart pub add --dev test`.")
+    # `dart test` has no --no-pub, and would fetch. Its runner, started from source, is slower.
+    if _pub_would_resolve(config, packages, sdk):
+        argv[1:2] = [f"--packages={config}", str(packages["test"] / "bin" / "test.dart")]
 
 
 def _require_files(invocation: Invocation) -> None:
-    """With no test file the runners fail, and with no source the analyzer passes."""
+    """Skip a check that has no files: the test runners would fail, and the analyzer would pass."""
     host, scopes = invocation.host, invocation.scopes or ["test"]
     if invocation.check != "test":
         if not host.sources:
@@ -86,7 +110,7 @@ def _require_files(invocation: Invocation) -> None:
         return
     looks_elsewhere = host.search("dart_test.yaml", _LOOKS_ELSEWHERE)
     starts = [invocation.project.path / scope for scope in scopes]
-    if not (looks_elsewhere or any(one.is_file() or any(one.rglob("*_test.dart")) for one in starts)):
+    if not (looks_elsewhere or any(path.is_file() or any(path.rglob("*_test.dart")) for path in starts)):
         raise MissingProgramError(f"No tests ran: there is no test file in {'/, '.join(scopes)}/.")
 
 

@@ -2,4 +2,4 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="elixir", suffixes=(".ex", ".exs"))
+LANGUAGE = Language(name="elixir", suffixes=(".ex", ".exs"), install_locations={"elixir": ("deps",)})

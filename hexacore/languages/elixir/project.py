@@ -1,11 +1,25 @@
-"""Elixir: the app that gets a slice, its root module, and the Phoenix layer in front of it."""
+"""Running Mix's checks, in one app or in an umbrella."""
 
 import re
 
+from hexacore.languages.base.packaging import (
+    ManifestLinks,
+    Packaging,
+    without_comment_lines,
+)
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 
 
+def _mix_links(text: str) -> ManifestLinks:
+    code = without_comment_lines(text)
+    siblings = re.findall(r"\{\s*:(\w+)\s*,[^{}]*in_umbrella:\s*true", code)
+    paths = re.findall(r'\bpath:\s*(?:Path\.\w+\()?"([^"]+)"', code)
+    return ManifestLinks(paths=[*paths, *(f"../{name}" for name in siblings)])
+
+
 class ElixirProject(ProjectSupport):
+    packaging = Packaging(manifests={"mix.exs": _mix_links})
+
     def prepare(self, invocation: Invocation) -> None:
         # In an umbrella, Mix takes a path for an app's only if it leads into that app.
         if invocation.scopes:

@@ -2,4 +2,9 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="go", suffixes=(".go",), stack_aliases=(("golang", "go"),))
+LANGUAGE = Language(
+    name="go",
+    suffixes=(".go",),
+    stack_aliases=(("golang", "go"),),
+    install_locations={"go": ("go.work", "vendor/modules.txt", "~/.config/go/env")},
+)

@@ -1,4 +1,4 @@
-"""Names and columns as Go's tools want them, so that templates need no Go installed."""
+"""Names and columns as gofmt writes them, for Go's templates, which must work without Go installed."""
 
 import math
 import re
@@ -14,16 +14,17 @@ _KEY_RATIO = 2.5
 
 
 def exported(words: Iterable[str]) -> str:
+    """Join words into an exported name, such as `OrderID`."""
     return "".join(word.upper() if word in _INITIALISMS else word.capitalize() for word in words)
 
 
 def prose(text: str) -> str:
-    """A comment's text without what gofmt would rewrite: paired quotes and build constraints."""
+    """Return a comment's text without what gofmt would rewrite: paired quotes and build constraints."""
     return re.sub(r"\+(?=build)", "+ ", re.sub(r"''+|``+", "'", text))
 
 
 def columns(rows: Iterable[Sequence[str] | str], indent: str = "\t") -> str:
-    """A struct's fields. A row that is a string is a comment, which starts a new alignment."""
+    """Align a struct's fields. A row that is a string is a comment, which starts a new alignment."""
     lines: list[str] = []
     block: list[Sequence[str]] = []
     for row in rows:
@@ -36,7 +37,7 @@ def columns(rows: Iterable[Sequence[str] | str], indent: str = "\t") -> str:
 
 
 def pairs(rows: Iterable[Sequence[str]], indent: str) -> str:
-    """The keys and values of a composite literal."""
+    """Align the keys and values of a composite literal."""
     blocks: list[list[Sequence[str]]] = [[]]
     for key, value in rows:
         if _stands_out(len(key), [len(above) - 1 for above, _ in blocks[-1]]):

@@ -14,4 +14,7 @@ LANGUAGE = Language(
         ("react-native", "reactnative"),
         ("react_native", "reactnative"),
     ),
+    install_locations={
+        "node": ("node_modules", "node_modules/@*", ".pnp.cjs", "~/.volta/tools/user/platform.json")
+    },
 )

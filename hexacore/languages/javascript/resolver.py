@@ -7,7 +7,7 @@ from hexacore.languages.base.imports import Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.languages.javascript.files import PLATFORMS, Files
 from hexacore.languages.javascript.packages import Packages, split_name, substitute, with_sources
-from hexacore.languages.javascript.tsconfig import Configs
+from hexacore.languages.javascript.tsconfig import TsConfigs
 from hexacore.parsers.structured import table
 
 _GENERATED = (
@@ -23,7 +23,7 @@ class JavaScriptResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._packages = Packages(codebase)
-        self._configs = Configs(codebase, self._packages)
+        self._configs = TsConfigs(codebase, self._packages)
         self._views: dict[tuple[str, bool], _View] = {}
 
     def resolve(self, path: str, references: Sequence[Reference]) -> Resolved:
@@ -45,7 +45,7 @@ class _View:
     """What specifiers mean in one folder: some files, none for third-party code, or None if unresolved."""
 
     def __init__(
-        self, codebase: Codebase, packages: Packages, configs: Configs, path: str, typed: bool
+        self, codebase: Codebase, packages: Packages, configs: TsConfigs, path: str, typed: bool
     ) -> None:
         self._packages, self._path = packages, path
         self._options = configs.nearest(path)

@@ -1,9 +1,10 @@
-"""Reading a package.json script as a shell would, without running one."""
+"""Reading a package.json script as a shell would, without running one, and the test runners' options."""
 
 import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
@@ -16,27 +17,28 @@ _MAX_DEPTH = 5
 
 
 @dataclass
-class Call:
+class ScriptCall:
     """One program that a script runs."""
 
     program: str
     arguments: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     wrapper: list[str] = field(default_factory=list)
+    """The command in front of it that loads an env file."""
     node_options: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Grammar:
+class OptionGrammar:
     """As much of a program's options as it takes to tell their values from paths."""
 
     switches: str
     """A regular expression for the options that take no value."""
     lists: str = ""
-    """And for those that take all words up to the next option."""
+    """The same, for those that take all words up to the next option."""
 
     def split(self, arguments: list[str]) -> tuple[list[list[str]], list[str]]:
-        """Each option with its values, and the other arguments."""
+        """Return each option with its values, and the other arguments."""
         options: list[list[str]] = []
         paths, takes = [], 0
         for word in arguments:
@@ -45,13 +47,53 @@ class Grammar:
             elif word.startswith("-"):
                 options.append([word])
                 is_whole = "=" in word or re.fullmatch(f"--no-.*|{self.switches}", word)
-                takes = len(arguments) if re.fullmatch(self.lists, word) else 0 if is_whole else 1
+                takes = len(arguments) if re.fullmatch(self.lists, word) else int(not is_whole)
             elif takes or (options and word in ("true", "false")):
                 options[-1].append(word)
                 takes = max(0, takes - 1)
             else:
                 paths.append(word)
         return options, paths
+
+
+RUNNER_OF = {
+    "vitest": "vitest",
+    "jest": "jest",
+    "react-scripts": "jest",
+    "craco": "jest",
+    "mocha": "mocha",
+    "node": "node",
+    "tsx": "node",
+}
+"""The test runner that each program is, or starts."""
+TAKES_SUBCOMMAND = ("react-scripts", "craco")
+"""The programs that start their runner as `PROGRAM test`."""
+VITEST_COMMANDS = ("run", "watch", "dev")
+GRAMMARS = {
+    "vitest": OptionGrammar(
+        r"-[uw]|--(run|watch|update|ui|open|coverage(\.enabled)?|globals|dom|silent|passWithNoTests|allowOnly"
+        r"|typecheck|isolate|color|logHeapUsage|hideSkippedTests|disableConsoleIntercept|fileParallelism)"
+    ),
+    "jest": OptionGrammar(
+        r"-[beiouf]|--(ci|colors?|coverage|collectCoverage|detectOpenHandles|detectLeaks|expand|forceExit|json"
+        r"|logHeapUsage|noStackTrace|onlyChanged|passWithNoTests|runInBand|runTestsByPath|silent|verbose|cache"
+        r"|updateSnapshot|watch|watchAll|watchman|bail|randomize|(clear|reset|restore)Mocks|lastCommit)",
+        r"--(reporters|roots|projects|(select|ignore)Projects|testMatch|testRegex|testPathPatterns?"
+        r"|setupFiles\w*|\w+IgnorePatterns|coverageReporters)",
+    ),
+    "mocha": OptionGrammar(
+        r"-[bcCpwAS]|--(recursive|exit|bail|colors?|watch|parallel|check-leaks|forbid-\w+|full-trace|sort"
+        r"|async-only|inline-diffs|diff|allow-uncaught|enable-source-maps|trace-\w+|throw-\w+|experimental-.*)"
+    ),
+    # All but those that take a value.
+    "node": OptionGrammar(
+        r"(?!(-r|-C|--(import|require|(experimental-)?loader|conditions|env-file.*|tsconfig|test-(reporter.*"
+        r"|concurrency|timeout|shard|isolation|global-setup|\w+-pattern|coverage-\w+)))$).*"
+    ),
+    "eslint": OptionGrammar(
+        r"--(fix|fix-dry-run|cache|quiet|color|report-unused-disable-directives|exit-on-\S+)"
+    ),
+}
 
 
 def name_of(option: list[str]) -> str:
@@ -62,20 +104,19 @@ def values_of(option: list[str]) -> list[str]:
     return option[0].split("=", 1)[1:] + option[1:]
 
 
-def calls(scripts: Mapping[str, str], name: str, programs: Collection[str], depth: int = 0) -> Iterator[Call]:
-    """Each use of one of the programs in a script, or in the scripts that it calls."""
+def calls(
+    scripts: Mapping[str, str], name: str, programs: Collection[str], depth: int = 0
+) -> Iterator[ScriptCall]:
+    """Yield each use of one of the programs in a script, or in the scripts that it calls."""
     exported: dict[str, str] = {}
-    for words in _commands(scripts.get(name, "") if depth < _MAX_DEPTH else ""):
-        if words[0] == "cd":
+    for command in _commands(scripts.get(name, "") if depth < _MAX_DEPTH else ""):
+        if command[0] == "cd":
             return
-        env, launchers = dict(exported), set()
-        while words and (words[0] in _LAUNCHERS or _ASSIGNMENT.fullmatch(words[0])):
-            if match := _ASSIGNMENT.fullmatch(word := words.pop(0)):
-                env[match[1]] = match[2]
-            launchers.add(word)
+        prefix, words = _split_prefix(command)
+        env = exported | _assignments(prefix)
         if not words:
             exported = env
-        elif launchers & _MANAGERS and words[0] in scripts:
+        elif _MANAGERS.intersection(prefix) and words[0] in scripts:
             for call in calls(scripts, words[0], programs, depth + 1):
                 call.env = env | call.env
                 call.arguments += [word for word in words[1:] if word != "--"]
@@ -84,16 +125,30 @@ def calls(scripts: Mapping[str, str], name: str, programs: Collection[str], dept
             yield found
 
 
-def _call(words: list[str], env: dict[str, str], programs: Collection[str]) -> Call | None:
+def _split_prefix(command: list[str]) -> tuple[list[str], list[str]]:
+    """Split the launchers and assignments off the start of a command."""
+    prefix = list(takewhile(lambda word: word in _LAUNCHERS or _ASSIGNMENT.fullmatch(word), command))
+    return prefix, command[len(prefix) :]
+
+
+def _assignments(words: list[str]) -> dict[str, str]:
+    return {match[1]: match[2] for match in map(_ASSIGNMENT.fullmatch, words) if match}
+
+
+def _call(words: list[str], env: dict[str, str], programs: Collection[str]) -> ScriptCall | None:
     if words[0] in _ENV_LOADERS:
-        start = next((index for index, word in enumerate(words) if word in programs), None)
-        call = _call(words[start:], env, programs) if start else None
-        return call and Call(call.program, call.arguments, env, words[:start], call.node_options)
+        return _wrapped_call(words, env, programs)
     for index, word in enumerate(words if words[0] == "node" else words[:1]):
         if (match := _BIN_FILE.fullmatch(word)) and match[1] in set(programs) - {"node", "tsx"}:
-            return Call(match[1], words[index + 1 :], env, node_options=words[1:index])
+            return ScriptCall(match[1], words[index + 1 :], env, node_options=words[1:index])
     is_plain_node = words[0] in ("node", "tsx") and "--test" not in words
-    return Call(words[0], words[1:], env) if words[0] in programs and not is_plain_node else None
+    return ScriptCall(words[0], words[1:], env) if words[0] in programs and not is_plain_node else None
+
+
+def _wrapped_call(words: list[str], env: dict[str, str], programs: Collection[str]) -> ScriptCall | None:
+    start = next((index for index, word in enumerate(words) if word in programs), None)
+    call = _call(words[start:], env, programs) if start else None
+    return call and ScriptCall(call.program, call.arguments, env, words[:start], call.node_options)
 
 
 def _commands(script: str) -> list[list[str]]:

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hexacore.languages.javascript.package import Package, without_comments
+from hexacore.languages.javascript.package_json import NodePackage, without_comments
 
 _OPENERS, _CLOSERS = "⟦⟪⦃", "⟧⟫⦄"
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
@@ -26,6 +26,8 @@ _CONFIGS = (".prettierrc*", "prettier.config.*", "biome.json*")
 
 @dataclass(frozen=True)
 class Style:
+    """A project's formatting options. Templates get it as `style`."""
+
     typescript: bool = True
     width: int = 80
     tab_width: int = 2
@@ -39,7 +41,7 @@ class Style:
     arrow_parentheses: bool = True
 
     def module(self, esm: bool, caller: Callable[[], str]) -> str:
-        """The body of a template's `{% call style.module(esm) %}` block, as a finished file."""
+        """Turn the body of a template's `{% call style.module(esm) %}` block into a finished file."""
         source = str(caller())
         if not esm and (names := _EXPORT.findall(source)):
             source = f"{_EXPORT.sub('', source)}\nmodule.exports = {{⟦{'¦'.join(names)}⟧}};"
@@ -69,7 +71,7 @@ class Style:
         return ("\t" if self.tabs else " " * self.tab_width) * depth
 
     def _broken(self, depth: int, done: str, text: str) -> list[str]:
-        """As Prettier does: a group stays whole if it fits, with what follows it up to the next group."""
+        """Break a line as Prettier does: a group stays whole if it fits with the text up to the next one."""
         if not (group := _first_group(text)):
             return [self._indent(depth) + done + text]
         before, opener, items, after = group
@@ -81,13 +83,16 @@ class Style:
         if opener == "⟪":
             return [self._indent(depth) + head, *self._broken(depth + 1, "", items[0] + after)]
         if opener == "⟦":
-            trails = self.trailing_commas == "all" or (self.trailing_commas == "es5" and head[-1] != "(")
-            items = [f"{item}," for item in items[:-1]] + [items[-1] + "," * trails]
+            items = self._with_commas(items, bracket=head[-1:])
         lines = [self._indent(depth) + head]
         lines += [line for item in items for line in self._broken(depth + 1, "", item)]
         if opener == "⦃" and after == ">" and self.bracket_same_line:
             return [*lines[:-1], lines[-1] + after]
         return lines + self._broken(depth, "", after.lstrip())
+
+    def _with_commas(self, items: list[str], bracket: str) -> list[str]:
+        trails = self.trailing_commas == "all" or (self.trailing_commas == "es5" and bracket != "(")
+        return [f"{item}," for item in items[:-1]] + [items[-1] + "," * trails]
 
     def _joined(self, before: str, opener: str, items: list[str]) -> str:
         flat = [self._flat(item) for item in items]
@@ -104,6 +109,7 @@ class Style:
 
 
 def _first_group(text: str) -> tuple[str, str, list[str], str] | None:
+    """Split a text at its first marked group: the text before, the opener, the items and the text after."""
     depth, cuts = 0, []
     for index, character in enumerate(text):
         depth += character in _OPENERS
@@ -116,13 +122,10 @@ def _first_group(text: str) -> tuple[str, str, list[str], str] | None:
     return None
 
 
-def host_style(package: Package, sample: str, *, typescript: bool) -> Style:
-    """From the host's Prettier or Biome settings, or else from a sample of its code."""
-    found = [path for folder in package.folders for name in _CONFIGS for path in sorted(folder.glob(name))]
-    config = without_comments(package.text(found[0])) if found else ""
-    if "prettier" in package.manifest:
-        config = json.dumps(package.manifest["prettier"])
-    is_biome = bool(found) and found[0].name.startswith("biome")
+def host_style(package: NodePackage, sample: str, *, typescript: bool) -> Style:
+    """Read the style from the project's Prettier or Biome settings, or else from a sample of its code."""
+    file, config = _formatter_config(package)
+    is_biome = file.startswith("biome")
     editor = re.search(r"^\[\*\]([^\[]*)", package.config(".editorconfig"), re.MULTILINE)
     settings = f"{config.partition('overrides')[0]}\n{editor[1] if editor else ''}"
 
@@ -132,25 +135,32 @@ def host_style(package: Package, sample: str, *, typescript: bool) -> Style:
 
     # A shared configuration is a package, whose settings show only in the code.
     is_shared = bool(config.strip()) and not re.search("[:=]|{}", config)
-    has_formatter = bool(found or config) or "prettier" in package.dependencies
-    ends = (
-        []
-        if has_formatter and not is_shared
-        else re.findall(r"""(?:from |require\()(["']).*?(;?)$""", sample, re.MULTILINE)
-    )
-    quotes, semicolons = [end[0] for end in ends], [end[1] for end in ends]
-    single = quotes.count("'") > quotes.count('"')
+    has_formatter = bool(file or config) or "prettier" in package.dependencies
+    single_quotes, semicolons = _habits("" if has_formatter and not is_shared else sample)
     return Style(
         typescript=typescript,
         width=int(setting("printWidth|lineWidth|max_line_length", 80, r"\d+")),
         tab_width=int(setting("tabWidth|indentWidth|indent_size", 2, r"[1-8]")),
         tabs=setting("useTabs|indentStyle|indent_style", is_biome) in ("true", "tab"),
-        single_quotes=setting("singleQuote|quoteStyle", single) in ("true", "single"),
+        single_quotes=setting("singleQuote|quoteStyle", single_quotes) in ("true", "single"),
         single_jsx_quotes=setting("jsxSingleQuote|jsxQuoteStyle", False) in ("true", "single"),
-        semicolons=setting("semi|semicolons", semicolons.count(";") >= semicolons.count(""))
-        in ("true", "always"),
+        semicolons=setting("semi|semicolons", semicolons) in ("true", "always"),
         trailing_commas=setting("trailingCommas?", "es5" if package.major("prettier") == 2 else "all"),
         bracket_spacing=setting("bracketSpacing", True) == "true",
         bracket_same_line=setting("bracketSameLine", False) == "true",
         arrow_parentheses=setting("arrowParens|arrowParentheses", "always") == "always",
     )
+
+
+def _formatter_config(package: NodePackage) -> tuple[str, str]:
+    """Return the name of the formatter's nearest configuration file, and the text of its settings."""
+    found = [path for folder in package.folders for name in _CONFIGS for path in sorted(folder.glob(name))]
+    name, text = (found[0].name, without_comments(package.text(found[0]))) if found else ("", "")
+    return name, json.dumps(package.manifest["prettier"]) if "prettier" in package.manifest else text
+
+
+def _habits(sample: str) -> tuple[bool, bool]:
+    """Return whether most imports in the code have single quotes, and whether most end in a semicolon."""
+    imports = re.findall(r"""(?:from |require\()(["']).*?(;?)$""", sample, re.MULTILINE)
+    quotes, ends = [quote for quote, _ in imports], [end for _, end in imports]
+    return quotes.count("'") > quotes.count('"'), ends.count(";") >= ends.count("")

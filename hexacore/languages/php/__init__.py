@@ -2,4 +2,4 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="php", suffixes=(".php",))
+LANGUAGE = Language(name="php", suffixes=(".php",), install_locations={"php": ("vendor/composer",)})

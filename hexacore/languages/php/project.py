@@ -1,17 +1,23 @@
-"""PHP: the host's PSR-4 root, test folders, PHP version and code style."""
+"""Running PHP's checks: Composer's PSR-4 roots, PHPUnit's suites, and a scope as a filter of classes."""
 
 import posixpath
 import re
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from hexacore.languages.base.packaging import (
+    ManifestLinks,
+    Packaging,
+    values_under,
+)
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.structured import table
+from hexacore.parsers.structured import parse_json, strings, table
 from hexacore.workspace.processes import MissingProgramError
 
 # In the order in which PHPUnit looks for them.
 PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
+# A suite that lists single files or a glob.
 _ODD_SUITE = r"<testsuite\b(?:(?!</testsuite>)[\s\S])*?(<file\b|<directory[^>]*>[^<]*\*)"
 _AUTOLOADER = "vendor/autoload.php"
 # With one of these set, Pint ignores --format and prints a summary that has no lines.
@@ -27,44 +33,59 @@ class PhpUnitSuite(NamedTuple):
     folder: str
     suffix: str = "Test.php"
 
+    def holds(self, file: str) -> bool:
+        prefix = posixpath.join(".", self.folder.strip("."), "")
+        return f"./{file}".startswith(prefix) and file.endswith(self.suffix)
+
+
+def _composer_links(text: str) -> ManifestLinks:
+    data = table(parse_json(text))
+    names = [*table(data, "require"), *table(data, "require-dev")]
+    urls = strings(list(values_under(data.get("repositories"), "url")))
+    # A glob offers packages, of which only the required ones are used.
+    return ManifestLinks(
+        str(data.get("name", "")), names, [url for url in urls if not re.search("[*:]", url)]
+    )
+
 
 class PhpProject(ProjectSupport):
+    packaging = Packaging(manifests={"composer.json": _composer_links}, project_files=("*.json",))
+
     def prepare(self, invocation: Invocation) -> None:
         host, argv = invocation.host, invocation.argv
         if "{autoloaded}" in argv:
-            folders = [root.folder for root in psr4_roots(host.json("composer.json"), "autoload")]
-            invocation.variables["autoloaded"] = [f"./{one}" for one in folders if host.exists(one)] or ["."]
+            roots = psr4_roots(host.json("composer.json"), "autoload")
+            folders = [f"./{root.folder}" for root in roots if host.exists(root.folder)]
+            invocation.variables["autoloaded"] = folders or ["."]
         if argv[0] == "pint":
             invocation.env = {
-                k: text for k, text in invocation.env.items() if not k.startswith(_AGENT_MARKERS)
+                name: text for name, text in invocation.env.items() if not name.startswith(_AGENT_MARKERS)
             }
-        is_configured = any(map(host.exists, PHPUNIT_SETTINGS)) or {"-c", "--configuration"} & set(argv)
-        if invocation.check != "test" or not any(posixpath.basename(word) == "phpunit" for word in argv):
-            return
-        if len(invocation.scopes) > 1:
-            invocation.variables["scope"] = []
-        if argv[0] == "phpunit" and not is_configured:
-            _run_without_settings(invocation)
-        if len(invocation.scopes) > 1:
-            invocation.variables["scope"].append(_class_filter(invocation))
+        if invocation.check == "test" and "phpunit" in map(posixpath.basename, argv):
+            _prepare_phpunit(invocation)
 
     def runnable(self, host: Host, tests: list[str]) -> list[str] | None:
         suites = phpunit_suites(host)
-        listed = host.search(next(filter(host.exists, PHPUNIT_SETTINGS), "phpunit.xml"), _ODD_SUITE)
-        found = [
-            name
-            for name in host.sources
-            if any(
-                f"./{name}".startswith(posixpath.join(".", one.folder.strip("."), ""))
-                and name.endswith(one.suffix)
-                for one in suites
-            )
-        ]
-        return None if listed or not found else found
+        has_odd_suite = host.search(next(filter(host.exists, PHPUNIT_SETTINGS), "phpunit.xml"), _ODD_SUITE)
+        found = [name for name in host.sources if any(suite.holds(name) for suite in suites)]
+        return None if has_odd_suite or not found else found
+
+
+def _prepare_phpunit(invocation: Invocation) -> None:
+    argv, has_many_scopes = invocation.argv, len(invocation.scopes) > 1
+    is_configured = any(map(invocation.host.exists, PHPUNIT_SETTINGS)) or {"-c", "--configuration"} & set(
+        argv
+    )
+    if has_many_scopes:
+        invocation.variables["scope"] = []
+    if argv[0] == "phpunit" and not is_configured:
+        _run_without_settings(invocation)
+    if has_many_scopes:
+        invocation.variables["scope"].append(_class_filter(invocation))
 
 
 def _class_filter(invocation: Invocation) -> str:
-    """PHPUnit 9 takes only one path, so several are named by their classes."""
+    """Return a `--filter` for the classes in the scopes, since PHPUnit 9 takes only one path."""
     host, names = invocation.host, []
     folders = tuple(f"{scope}/" for scope in invocation.scopes)
     for file in (name for name in host.sources if f"{name}/".startswith(folders)):
@@ -75,7 +96,7 @@ def _class_filter(invocation: Invocation) -> str:
 
 
 def _run_without_settings(invocation: Invocation) -> None:
-    """Given neither settings nor a path, PHPUnit only prints its usage."""
+    """Name the tests folder and the autoloader. Given nothing, PHPUnit only prints its usage."""
     host = invocation.host
     if not invocation.variables["scope"]:
         folders = [name for name in ("tests", "Tests", "test") if host.exists(name)]
@@ -87,6 +108,7 @@ def _run_without_settings(invocation: Invocation) -> None:
 
 
 def psr4_roots(composer: dict[str, Any], key: str) -> list[Psr4Root]:
+    """Return the roots under `autoload` or `autoload-dev` in composer.json."""
     return [
         Psr4Root(posixpath.normpath(str(folder)), namespace.strip("\\"))
         for namespace, folders in table(composer, key, "psr-4").items()

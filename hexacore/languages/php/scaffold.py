@@ -56,18 +56,18 @@ def _oldest_php(composer: dict[str, Any]) -> tuple[int, int]:
 
 
 def _has_laravel_style(host: Host, packages: dict[str, Any], *, laravel: bool) -> bool:
-    """Pint's default preset and PSR-12 contradict each other, so code can satisfy only one."""
+    """Return whether to follow Pint's default preset. It contradicts PSR-12, so no code satisfies both."""
     if "laravel/pint" in packages or host.exists("pint.json"):
         return bool(host.json("pint.json").get("preset", "laravel") == "laravel")
     return laravel and "squizlabs/php_codesniffer" not in packages and not host.glob("*phpcs.xml*")
 
 
 def _test_place(suites: list[PhpUnitSuite], kinds: tuple[str, ...], roots: list[Psr4Root]) -> dict[str, str]:
-    """Where PHPUnit looks for tests of a kind, and the namespace and ending that they have there."""
+    """Return where PHPUnit looks for tests of a kind, and the namespace and ending that they have there."""
     named = (suite for kind in kinds for suite in suites if kind in suite.folder.lower())
     folder, suffix = next(named, suites[0])
     mapped = [root for root in roots if f"{folder}/".startswith(f"{root.folder}/")]
-    root = max(mapped, key=lambda one: len(one.folder), default=Psr4Root(folder.split("/")[0], "Tests"))
+    root = max(mapped, key=lambda root: len(root.folder), default=Psr4Root(folder.split("/")[0], "Tests"))
     below = [re.sub(r"\W|^\d+", "", part) for part in folder.removeprefix(root.folder).split("/")]
     return {
         "dir": folder,

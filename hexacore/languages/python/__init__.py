@@ -2,4 +2,22 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="python", suffixes=(".py",), links_packages=True)
+LANGUAGE = Language(
+    name="python",
+    suffixes=(".py",),
+    links_packages=True,
+    install_locations={
+        "python3": (
+            "{prefix}/lib*/*/*-packages",
+            "{prefix}/local/lib/*/*-packages",
+            "{prefix}/Lib/site-packages",
+            "{prefix}/version",
+            "{prefix}/versions/*/lib/*/site-packages/.",
+            "$UV_PROJECT_ENVIRONMENT/lib/*/site-packages",
+            "~/.local/lib/python*/site-packages",
+            "~/.cache/pypoetry/virtualenvs/*/lib/*/site-packages/.",
+            "~/Library/Caches/pypoetry/virtualenvs/*/lib/*/site-packages/.",
+            "~/.local/share/virtualenvs/*/lib/*/site-packages/.",
+        )
+    },
+)

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from hexacore.languages.base.project import Host
-from hexacore.languages.python.environment import pytest_setting
+from hexacore.languages.python.project import declared_name, pytest_setting
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import table
 
@@ -38,33 +38,48 @@ def host_facts(host: Host) -> dict[str, Any]:
 
 
 def _package_dir(host: Host, pyproject: dict[str, Any]) -> str:
-    sources = [PurePosixPath(name).parts for name in host.sources]
-    owned = [parts for parts in sources if all(map(str.isidentifier, parts[:-1]))]
-    owned = [parts for parts in owned if not _NOT_THE_PACKAGE.intersection(parts[:-1])]
-    if with_slices := [parts[: parts.index("slices")] for parts in owned if "slices" in parts[1:-2]]:
-        return "/".join(sorted(with_slices, key=len)[0])
+    """Return the folder of the package that gets the slices, which may not exist yet."""
+    modules = _importable_modules(host)
+    if with_slices := [parts[: parts.index("slices")] for parts in modules if "slices" in parts[1:-2]]:
+        shallowest = min(with_slices, key=len)
+        return "/".join(shallowest)
     if host.exists("src/__init__.py"):
         return "src"
     django_package = host.search("manage.py", r"DJANGO_SETTINGS_MODULE\W+(\w+)\.")
     if django_package and host.exists(f"{django_package}/__init__.py"):
         return django_package
-    in_src = {f"src/{parts[1]}" for parts in owned if parts[0] == "src" and len(parts) > 2}
-    folders = in_src or {parts[0] for parts in owned if len(parts) > 1 and parts[0] != "src"}
-    packages = sorted(folder for folder in folders if host.exists(f"{folder}/__init__.py"))
-    declared = table(pyproject, "project").get("name") or table(pyproject, "tool", "poetry").get("name")
-    for wanted in (re.sub(r"[-.]", "_", str(name).lower()) for name in (declared, host.folder_name, "app")):
-        for folder in folders:
-            if PurePosixPath(folder).name.lower() == wanted:
-                return folder
-    if candidates := packages or sorted(in_src):
-        return max(candidates, key=lambda folder: len(host.glob(f"{folder}/*.py")))
+    if package := _likeliest_package(host, pyproject, _top_folders(modules)):
+        return package
     prefix = "src/" if host.exists("src") else ""
     # A package `app` would shadow the host's own app.py.
     return f"{prefix}features" if host.exists(f"{prefix}app.py") else f"{prefix}app"
 
 
+def _importable_modules(host: Host) -> list[tuple[str, ...]]:
+    """Return the path segments of each source file that may belong to the project's own package."""
+    paths = [PurePosixPath(name).parts for name in host.sources]
+    importable = [parts for parts in paths if all(map(str.isidentifier, parts[:-1]))]
+    return [parts for parts in importable if _NOT_THE_PACKAGE.isdisjoint(parts[:-1])]
+
+
+def _top_folders(modules: list[tuple[str, ...]]) -> list[str]:
+    in_src = {f"src/{parts[1]}" for parts in modules if parts[0] == "src" and len(parts) > 2}
+    return sorted(in_src or {parts[0] for parts in modules if len(parts) > 1 and parts[0] != "src"})
+
+
+def _likeliest_package(host: Host, pyproject: dict[str, Any], folders: list[str]) -> str | None:
+    """Return the folder that is named like the project, or else the largest package."""
+    for name in (declared_name(pyproject), host.folder_name, "app"):
+        for folder in folders:
+            if PurePosixPath(folder).name.lower() == re.sub(r"[-.]", "_", str(name).lower()):
+                return folder
+    packages = [folder for folder in folders if host.exists(f"{folder}/__init__.py")]
+    candidates = packages or [folder for folder in folders if folder.startswith("src/")]
+    return max(candidates, key=lambda folder: len(host.glob(f"{folder}/*.py")), default=None)
+
+
 def _tests_dir(host: Host, package_dir: str) -> str:
-    """Tests go where the host's runner looks for them."""
+    """Return a folder for new tests in which pytest looks for them."""
     listed = re.findall(r"[\w./-]+", pytest_setting(host, "testpaths"))
     if folders := [path.strip("/") for path in listed if host.glob(f"{path.strip('/')}/*")]:
         beside_the_code = PurePosixPath(package_dir).is_relative_to

@@ -2,4 +2,18 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="ruby", suffixes=(".rb",))
+LANGUAGE = Language(
+    name="ruby",
+    suffixes=(".rb",),
+    install_locations={
+        "ruby": (
+            ".bundle/config",
+            "vendor/bundle/*/*/specifications",
+            "{prefix}/version",
+            "{prefix}/lib/ruby/gems/*/specifications",
+            "{prefix}/versions/*/lib/ruby/gems/*/specifications/.",
+            "$GEM_HOME/specifications",
+            "/var/lib/gems/*/specifications",
+        )
+    },
+)

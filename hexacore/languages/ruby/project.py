@@ -1,9 +1,13 @@
-"""Ruby: whether the host is a Rails application, the names that it has taken, and its style."""
+"""Running Ruby's checks: RuboCop kept from rewriting files, and the specs that RSpec would collect."""
 
 import re
-from collections.abc import Callable
 
-from hexacore.languages.base.project import Host, Invocation, ProjectSupport
+from hexacore.languages.base.packaging import (
+    ManifestLinks,
+    Packaging,
+    without_comment_lines,
+)
+from hexacore.languages.base.project import Ask, Host, Invocation, ProjectSupport
 from hexacore.workspace.processes import MissingProgramError
 
 _AUTOCORRECT = (
@@ -11,13 +15,22 @@ _AUTOCORRECT = (
 )
 
 
+def _gemfile_links(text: str) -> ManifestLinks:
+    option = r"""\bpath\b\s*(?::|=>|\()?\s*(?:File\.\w+\()?["']([^"']+)"""
+    blocks = re.findall(r"""(?m)^[ \t]*path[ (]+["']([^"']+)""", text)
+    paths = re.findall(option, without_comment_lines(text))
+    return ManifestLinks(paths=[*paths, *(f"{folder}/*" for folder in blocks)])
+
+
 class RubyProject(ProjectSupport):
+    packaging = Packaging(manifests={"Gemfile": _gemfile_links})
+
     def prepare(self, invocation: Invocation) -> None:
         if invocation.check == "lint" and (option := invocation.host.search(".rubocop", _AUTOCORRECT)):
             raise MissingProgramError(f".rubocop has {option}, which would rewrite files; take it out.")
 
-    def has_tool(self, invocation: Invocation, ask: Callable[[list[str]], bool | None]) -> bool | None:
-        """A Gemfile is code, so it is only searched, and only a gem that is absent is known for sure."""
+    def has_tool(self, invocation: Invocation, ask: Ask) -> bool | None:
+        # A Gemfile is code, so it is only searched, and only a gem that is absent is known for sure.
         host, gem = invocation.host, "".join(invocation.argv[2:3])
         if gem not in ("rspec-core", "rubocop") or not invocation.argv[1].endswith("bundle_exec.rb"):
             return None
@@ -42,7 +55,7 @@ def spec_folder(host: Host) -> str:
 
 
 def read_code(host: Host, *names: str) -> str:
-    """The files' lines, without those that are comments."""
+    """Return the files' lines, without those that are comments."""
     lines = (line for name in names for line in host.read(name).splitlines())
     return "".join(f"{line}\n" for line in lines if not line.lstrip().startswith("#"))
 

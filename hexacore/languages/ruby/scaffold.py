@@ -38,7 +38,7 @@ def host_facts(host: Host) -> dict[str, Any]:
 
 
 def _taken_names(host: Host) -> list[str]:
-    """The host's top-level constants, in lower case and without separators."""
+    """Return the project's top-level constants, in lower case and without separators."""
     files = [PurePosixPath(name).stem for name in host.files if _AUTOLOADED.fullmatch(name)]
     application = re.findall(r"^module (\w+)", read_code(host, "config/application.rb"), re.MULTILINE)
     return [name.replace("_", "").lower() for name in files + application]

@@ -3,5 +3,10 @@
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
-    name="rust", suffixes=(".rs",), inline_test_start=r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*+[^;{]{0,300}"
+    name="rust",
+    suffixes=(".rs",),
+    inline_test_start=r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*+[^;{]{0,300}",
+    install_locations={
+        "cargo": ("~/.rustup/settings.toml", "~/.rustup/toolchains/*/bin", "$RUSTUP_HOME/toolchains/*/bin")
+    },
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, parent
 from hexacore.languages.base.imports import Declaration
-from hexacore.languages.rust.packages import Packages
+from hexacore.languages.rust.packages import CargoPackages
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ class Module:
 
 
 class Modules:
-    def __init__(self, codebase: Codebase, packages: Packages) -> None:
+    def __init__(self, codebase: Codebase, packages: CargoPackages) -> None:
         self._codebase, self._packages = codebase, packages
         self.of_file: dict[str, Module] = {}
         self._inline: dict[tuple[str, tuple[str, ...]], Module] = {}

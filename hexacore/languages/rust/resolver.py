@@ -12,7 +12,7 @@ from hexacore.languages.base.codebase import Codebase, join, parent
 from hexacore.languages.base.imports import Declaration, Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 from hexacore.languages.rust.modules import Module, Modules
-from hexacore.languages.rust.packages import Packages
+from hexacore.languages.rust.packages import CargoPackages
 
 _STANDARD = ("std", "core", "alloc", "proc_macro", "test")
 
@@ -37,7 +37,7 @@ def place(path: str, layout: SliceLayout) -> SlicePosition | None:
 class RustResolver(Resolver):
     def __init__(self, codebase: Codebase) -> None:
         self._files = codebase.files
-        self._packages = Packages(codebase)
+        self._packages = CargoPackages(codebase)
         self._modules = Modules(codebase, self._packages)
         self._imported: dict[tuple[Module, str], list[Module]] = {}
         # Imports can lead in a circle, so they are settled here, in one order.

@@ -1,4 +1,4 @@
-"""Lines as rustfmt breaks them by default, so that templates need no Rust installed."""
+"""Lines as rustfmt breaks them by default, for Rust's templates, which must work without Rust installed."""
 
 from collections.abc import Sequence
 
@@ -9,17 +9,17 @@ _STEP = "    "
 
 
 def call(opening: str, arguments: Sequence[str], closing: str) -> str:
-    """`opening` starts with the line's indentation."""
+    """Lay out a call. `opening` starts with the line's indentation."""
     joined = ", ".join(arguments)
     width = len(opening + joined + closing)
     if width <= _MAX_WIDTH and (len(joined) <= _ARGUMENTS_WIDTH or len(arguments) == 1):
         return opening + joined + closing
     indent = _indent_of(opening)
-    return "\n".join([opening, *(f"{indent}{_STEP}{one}," for one in arguments), indent + closing])
+    return "\n".join([opening, *(f"{indent}{_STEP}{argument}," for argument in arguments), indent + closing])
 
 
 def literal(opening: str, members: Sequence[Sequence[str]], closing: str = "") -> str:
-    """A struct literal. A member is (name), (name, value) or (name, `function(`, *arguments, `)`)."""
+    """Lay out a struct literal. A member is (name), (name, value) or (name, `f(`, *arguments, `)`)."""
     joined = ", ".join(map(_on_one_line, members))
     if len(joined) <= _LITERAL_WIDTH:
         return f"{opening} {{ {joined} }}{closing}"

@@ -6,9 +6,11 @@ from typing import Any
 
 from hexacore.languages.base.project import Host
 from hexacore.languages.rust import rustfmt
-from hexacore.languages.rust.cargo import Package
+from hexacore.languages.rust.cargo import CargoPackage
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.structured import table
 
+_RUSTFMT_SETTINGS = ("rustfmt.toml", ".rustfmt.toml")
 _NEWEST_AXUM = (0, 8)
 _OLDEST_AXUM = (0, 7)
 
@@ -19,7 +21,8 @@ def host_facts(host: Host) -> dict[str, Any]:
     source = host.read(crate_root)
     _require_room(host, package, crate_root, source)
     slices = posixpath.join(posixpath.dirname(crate_root), "slices")
-    manifests = [host.read(one.path("Cargo.toml")) for one in (package, package.workspace) if one]
+    owners = [package, package.workspace] if package.workspace else [package]
+    manifests = [host.read(owner.path("Cargo.toml")) for owner in owners]
     return {
         "crate_root": crate_root,
         "edition": package.edition,
@@ -29,22 +32,18 @@ def host_facts(host: Host) -> dict[str, Any]:
         "has_block_comment": bool(re.search(r"^\s*/\*(?!.*\*/)", source, re.MULTILINE)),
         "needs_docs": any(re.search("missing[_-]docs", text) for text in (source, *manifests)),
         "in_workspace": package.workspace is not None,
-        "has_own_style": any(
-            host.exists(one.path(name))
-            for one in filter(None, (package, package.workspace))
-            for name in ("rustfmt.toml", ".rustfmt.toml")
-        ),
+        "has_own_style": any(host.exists(owner.path(name)) for owner in owners for name in _RUSTFMT_SETTINGS),
         "rustfmt": rustfmt,
         **_libraries(package),
     }
 
 
-def _package(host: Host) -> Package:
-    package = Package(host, ".")
-    if host.is_new or "package" in package.manifest:
+def _package(host: Host) -> CargoPackage:
+    package = CargoPackage(host, ".")
+    if host.is_new or "package" in package.data:
         return package
     if len(members := package.members) == 1:
-        return Package(host, members[0])
+        return CargoPackage(host, members[0])
     if not members:
         raise HexaCoreError("Cargo.toml has no package or member; name a new crate's folder with targetDir.")
     raise HexaCoreError(
@@ -53,18 +52,17 @@ def _package(host: Host) -> Package:
     )
 
 
-def _crate_root(host: Host, package: Package) -> str:
-    """The file that declares `slices` already, else the library, else the one binary beside src/slices."""
-    binaries = [
-        root for root in package.targets("bin", "src/bin") if posixpath.dirname(root) == package.path("src")
-    ]
+def _crate_root(host: Host, package: CargoPackage) -> str:
+    """Return the file that declares `slices` already, else the library, else a binary in src/."""
+    binaries = [root for root in package.targets("bin") if posixpath.dirname(root) == package.path("src")]
     roots = [*filter(None, [package.library]), *binaries]
     declaring = [root for root in roots if host.search(root, r"^\s*(?:pub\S*\s+)?mod\s+slices\b")]
     return next(iter(declaring or roots), package.path("src/lib.rs"))
 
 
-def _require_room(host: Host, package: Package, crate_root: str, source: str) -> None:
-    library = package.manifest.get("lib", {})
+def _require_room(host: Host, package: CargoPackage, crate_root: str, source: str) -> None:
+    """Refuse a crate that can't take a slice."""
+    library = table(package.data, "lib")
     if not host.is_new and package.edition == "2015":
         problem = 'is of the 2015 edition; set `edition` to "2018" or later in Cargo.toml'
     elif library.get("proc-macro") or library.get("proc_macro"):
@@ -80,23 +78,25 @@ def _require_room(host: Host, package: Package, crate_root: str, source: str) ->
     raise HexaCoreError(f"The crate of {crate_root} {problem}.")
 
 
-def _libraries(package: Package) -> dict[str, Any]:
-    axum, serde, chrono, time, uuid = map(package.dependency, ("axum", "serde", "chrono", "time", "uuid"))
+def _libraries(package: CargoPackage) -> dict[str, Any]:
+    axum, serde, uuid = map(package.dependency, ("axum", "serde", "uuid"))
     derives = bool(serde and serde.has("derive") and serde.has("default", "std", "alloc"))
     version = (package.version_of("axum", axum) or _NEWEST_AXUM) if axum else (0, 0)
     has_json = bool(axum and axum.has("default", "json") and (derives or package.dependency("serde_json")))
-    clock = None
-    if chrono and chrono.has("default", "alloc", "std", "clock", "now"):
-        clock = "chrono"
-    elif time and all(
-        time.has(name, "serde-human-readable", "serde-well-known") for name in ("parsing", "formatting")
-    ):
-        clock = "time"
     return {
         "axum": has_json and version >= _OLDEST_AXUM,
         "has_axum": axum is not None,
         "id_segment": "{id}" if version >= _NEWEST_AXUM else ":id",
         "serde": derives,
-        "clock": clock,
+        "clock": _clock(package),
         "uuid": bool(uuid and uuid.has("v4")),
     }
+
+
+def _clock(package: CargoPackage) -> str | None:
+    """Return the package's library for dates, if it has the features that a slice needs."""
+    chrono, time = package.dependency("chrono"), package.dependency("time")
+    if chrono and chrono.has("default", "alloc", "std", "clock", "now"):
+        return "chrono"
+    both = ("serde-human-readable", "serde-well-known")
+    return "time" if time and time.has("parsing", *both) and time.has("formatting", *both) else None

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hexacore.audit.graph import ImportGraph
-from hexacore.languages.base.managers import Manager, manager_of
 from hexacore.models.stacks import Condition
+from hexacore.setup.package_managers import Manager, manager_of
 from hexacore.tasks.checks.run import applicable_commands
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects

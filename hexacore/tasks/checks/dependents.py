@@ -6,50 +6,60 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, product
+from typing import NamedTuple
 
 from hexacore.audit.graph import ImportGraph
 from hexacore.judge import Role
+from hexacore.languages import all_languages
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, parent, reachable
-from hexacore.languages.base.manifests import MALFORMED, READERS
+from hexacore.languages.base.packaging import ManifestLinks, Packaging
 from hexacore.parsers.globs import gitignore_matcher
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import load_catalog
 
-Key = tuple[str, str]
-"""A project's folder, empty for the workspace's own, and its stack."""
+
+class ProjectKey(NamedTuple):
+    """What identifies a project."""
+
+    folder: str
+    """Empty for the workspace's own."""
+    stack: str
 
 
-def key_of(project: Project) -> Key:
-    return join(project.dir), project.stack
+def key_of(project: Project) -> ProjectKey:
+    return ProjectKey(join(project.dir), project.stack)
 
 
 class Dependents:
+    """Which projects depend on which, going by `dependsOn`, their manifests and their imports."""
+
     def __init__(self, workspace: Workspace, projects: Sequence[Project], survey: ImportGraph) -> None:
         self._workspace, self._survey = workspace, survey
         self._projects = {key_of(project): project for project in projects}
-        self._in_folder: dict[str, list[Key]] = defaultdict(list)
+        self._in_folder: dict[str, list[ProjectKey]] = defaultdict(list)
         for key in self._projects:
-            self._in_folder[key[0]].append(key)
+            self._in_folder[key.folder].append(key)
         self._ruled_out = {name for name, entry in load_catalog(workspace).projects.items() if entry is None}
 
-    def concerned(self, path: str, role: Role) -> set[Key]:
+    def concerned(self, path: str, role: Role) -> set[ProjectKey]:
+        """Return the projects whose checks a change to this file may affect."""
         found = self.owners(path)
         if role == "docs" or len(self._projects) == len(found):
             return found
-        users = self._users
-        found |= {key for place in (path, *ancestors(path)) for key in users.get(f"{place}/", ())}
-        if role != "source" and role != "test":
+        for place in (path, *ancestors(path)):
+            found |= self._users.get(place, set())
+        if role not in ("source", "test"):
             # A lock file or settings beside projects, or above them, may be read by each.
-            shared = "" if path.startswith(".hexagen/") else parent(path)
-            found |= {key for key in self._projects if shared in (key[0], *ancestors(key[0]))}
+            found |= self._projects_under("" if path.startswith(f"{STATE_DIR}/") else parent(path))
         if not found and self._ruled_out.isdisjoint(ancestors(path)):
             return set(self._projects)
-        return found if role == "test" else reachable(found, users.get)
+        return found if role == "test" else reachable(found, self._users.get)
 
-    def owners(self, path: str) -> set[Key]:
-        """The projects in the nearest folder, and the nearest one whose source file this is."""
-        nearest: list[Key] = []
+    def owners(self, path: str) -> set[ProjectKey]:
+        """Return the projects in a path's nearest folder, and the nearest whose `sources` match it."""
+        nearest: list[ProjectKey] = []
         for folder in ancestors(path):
             if folder in self._ruled_out:
                 break
@@ -60,64 +70,102 @@ class Dependents:
             nearest = nearest or here
         return set(nearest)
 
-    def _claims(self, key: Key, path: str) -> bool:
+    def _claims(self, key: ProjectKey, path: str) -> bool:
         patterns = tuple(self._projects[key].settings.sources)
         return bool(patterns and gitignore_matcher(patterns)(path))
 
+    def _projects_under(self, folder: str) -> set[ProjectKey]:
+        return {key for key in self._projects if folder in (key.folder, *ancestors(key.folder))}
+
     @cached_property
-    def _users(self) -> Mapping[Key | str, set[Key]]:
-        """Who depends on each project, and on each place (with a closing `/`) that is not one."""
-        users: dict[Key | str, set[Key]] = defaultdict(set)
-        for key, place in self._declared():
-            users[f"{place}/"].update([key] if place else [])
-            for used in self._in_folder.get(place) or self.owners(place):
-                users[used].add(key)
-            for used in (one for one in self._projects if place and place in ancestors(one[0])):
-                users[used].add(key)
-        for path, report in (self._survey.reports | self._survey.unjudged).items():
-            own = self._survey.inventory.sources[path].project
-            for target in {edge.target for edge in report.edges}:
-                known = self._survey.inventory.sources.get(target)
-                if known is None or known.project != own:
-                    place = target.lstrip("/") + path.rpartition("/")[2] if target.endswith("/") else target
-                    # The file itself too, as it may be a test, which other projects are not told of.
-                    holders, is_folder = self.owners(place), target.endswith("/")
-                    for holder in holders:
-                        users[holder] |= self.owners(path)
-                    if not (holders and is_folder):
-                        users[f"{target.strip('/')}/"] |= self.owners(path)
+    def _users(self) -> Mapping[ProjectKey | str, set[ProjectKey]]:
+        """The projects that depend on each project, and on each file or folder."""
+        users: dict[ProjectKey | str, set[ProjectKey]] = defaultdict(set)
+        for user, used in chain(self._declared_uses(), self._imported_uses()):
+            users[used].add(user)
         return users
 
-    def _declared(self) -> Iterator[tuple[Key, str]]:
-        """Each project with each place that its settings or manifests point to."""
+    def _declared_uses(self) -> Iterator[tuple[ProjectKey, ProjectKey | str]]:
+        """Yield each project with each place that its settings or manifests name, and the projects there."""
+        for key, place in self._declared_places():
+            used: list[ProjectKey | str] = [*(self._in_folder.get(place) or self.owners(place))]
+            if place:
+                used += [place, *self._projects_under(place)]
+            yield from product([key], used)
+
+    def _imported_uses(self) -> Iterator[tuple[ProjectKey, ProjectKey | str]]:
+        """Yield each project with what its code imports from outside it."""
+        sources = self._survey.inventory.sources
+        for path, report in (self._survey.reports | self._survey.unjudged).items():
+            for target in {edge.target for edge in report.edges}:
+                if target not in sources or sources[target].project != sources[path].project:
+                    yield from product(self.owners(path), self._used_by_import(path, target))
+
+    def _used_by_import(self, path: str, target: str) -> list[ProjectKey | str]:
+        if not target.endswith("/"):
+            # The file itself too, as it may be a test, which other projects are not told of.
+            return [*self.owners(target), target.strip("/")]
+        # A folder belongs to the projects that would own a file like the importing one in it.
+        holders = self.owners(target.lstrip("/") + path.rpartition("/")[2])
+        return [*holders] if holders else [target.strip("/")]
+
+    def _declared_places(self) -> Iterator[tuple[ProjectKey, str]]:
         for key, project in self._projects.items():
             yield from ((key, located("", name)) for name in project.settings.depends_on)
         codebase = Codebase(self._workspace.root, self._survey.inventory.files, {})
-        offered: dict[tuple[str, str], list[str]] = defaultdict(list)
-        wanted: list[tuple[Key, str, str]] = []
-        for pattern, (kind, read) in READERS.items():
-            for path in codebase.named(pattern):
-                owners = self._manifest_owners(path)
-                manifest = None
-                with suppress(*MALFORMED):
-                    manifest = read(codebase.read(path) or "")
-                if manifest is None or path in codebase.problems:
-                    # It may name any of them. Its own checks will say what is wrong with it.
-                    yield from ((key, other[0]) for key in owners for other in self._projects)
-                    continue
-                if manifest.name and owners:
-                    offered[kind, manifest.name].append(parent(path))
-                wanted += [(key, kind, name) for name in manifest.names for key in owners]
-                for written in manifest.paths:
-                    place = located(parent(path), written)
-                    # A project file stands for its folder.
-                    place = parent(place) if re.search(r"\.\w\wproj$|\.json$", place) else place
-                    places = fnmatch.filter(codebase.folders, place) if "*" in place else [place]
-                    yield from ((key, one) for key in owners for one in places)
-        yield from ((key, place) for key, kind, name in wanted for place in offered.get((kind, name), ()))
+        for language in all_languages().values():
+            yield from self._places_in_manifests(codebase, language.project.packaging)
 
-    def _manifest_owners(self, path: str) -> set[Key]:
-        """A sample's manifest belongs to no project, and a member's to the project that holds it."""
+    def _places_in_manifests(
+        self, codebase: Codebase, packaging: Packaging
+    ) -> Iterator[tuple[ProjectKey, str]]:
+        folders_by_name: dict[str, list[str]] = defaultdict(list)
+        wanted: list[tuple[ProjectKey, str]] = []
+        for path, links in _read_manifests(codebase, packaging):
+            owners = self._manifest_owners(path)
+            if links is None:
+                # It may name any of them. Its own checks will say what is wrong with it.
+                yield from product(owners, [key.folder for key in self._projects])
+                continue
+            if links.name and owners:
+                folders_by_name[links.name].append(parent(path))
+            wanted += product(owners, links.names)
+            for written in links.paths:
+                yield from product(owners, _places(codebase, packaging, located(parent(path), written)))
+        for key, name in wanted:
+            yield from product([key], folders_by_name[name])
+
+    def _manifest_owners(self, path: str) -> set[ProjectKey]:
+        """Return the projects that a manifest speaks for. A sample's counts only for a project beside it."""
         if re.search(r"(^|/)(testdata|(__)?fixtures(__)?|examples?|templates?)/", path):
             return set(self._in_folder.get(parent(path), ()))
         return self.owners(path)
+
+
+def package_name(path: str, content: bytes | None) -> str | None:
+    """Return the name that a file gives its package, if the file is a manifest."""
+    if not content:
+        return None
+    for language in all_languages().values():
+        for pattern, read in language.project.packaging.manifests.items():
+            if fnmatch.fnmatchcase(f"/{path}", f"*/{pattern}"):
+                with suppress(ValueError):
+                    return read(content.decode("utf-8-sig", errors="replace")).name or None
+    return None
+
+
+def _read_manifests(codebase: Codebase, packaging: Packaging) -> Iterator[tuple[str, ManifestLinks | None]]:
+    """Yield each manifest with its links, or with None if it can't be read."""
+    for pattern, read in packaging.manifests.items():
+        for path in codebase.named(pattern):
+            links = None
+            with suppress(ValueError):
+                links = read(codebase.read(path) or "")
+            yield path, None if path in codebase.problems else links
+
+
+def _places(codebase: Codebase, packaging: Packaging, path: str) -> list[str]:
+    """Return the files or folders that a path in a manifest stands for."""
+    if any(fnmatch.fnmatchcase(path, pattern) for pattern in packaging.project_files):
+        path = parent(path)
+    return fnmatch.filter(codebase.folders, path) if "*" in path else [path]

@@ -1,6 +1,5 @@
 """The parts of a change that today's files, as git lists them, do not show."""
 
-import fnmatch
 import os
 import stat
 from collections.abc import Mapping, Sequence
@@ -8,8 +7,8 @@ from contextlib import suppress
 
 from hexacore.judge import roles
 from hexacore.judge.changed_file import LARGEST_FILE
-from hexacore.languages.base.manifests import MALFORMED, READERS
 from hexacore.models.findings import FileChange, Finding
+from hexacore.tasks.checks.dependents import package_name
 from hexacore.tasks.verify.commits import Earlier
 from hexacore.workspace.checkpoints.scanning import TreeScan
 from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, is_rule_file, left_out
@@ -63,12 +62,6 @@ def uncompared(workspace: Workspace, now: Tree, earlier: Mapping[str, Earlier]) 
 
 def has_lost_a_package(changes: Sequence[FileChange]) -> bool:
     """A package was deleted, moved or renamed, so that no manifest tells any more who used it."""
-    return any(_package(one.path, one.before) not in (None, _package(one.path, one.after)) for one in changes)
-
-
-def _package(path: str, content: bytes | None) -> str | None:
-    for pattern, (_, read) in READERS.items() if content else ():
-        if fnmatch.fnmatchcase(f"/{path}", f"*/{pattern}"):
-            with suppress(*MALFORMED):
-                return read((content or b"").decode("utf-8-sig", errors="replace")).name or None
-    return None
+    return any(
+        package_name(one.path, one.before) not in (None, package_name(one.path, one.after)) for one in changes
+    )

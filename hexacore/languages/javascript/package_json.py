@@ -7,59 +7,30 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import json5
-
 from hexacore.languages.base.project import Host
-from hexacore.languages.javascript.scripts import Call, Grammar, calls
+from hexacore.languages.javascript.scripts import RUNNER_OF, ScriptCall, calls
+from hexacore.languages.javascript.tsconfig import base_files, inherited_options
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import table
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import glob_within
 
-RUNNER_OF = {
-    "vitest": "vitest",
-    "jest": "jest",
-    "react-scripts": "jest",
-    "craco": "jest",
-    "mocha": "mocha",
-    "node": "node",
-    "tsx": "node",
-}
-GRAMMARS = {
-    "vitest": Grammar(
-        r"-[uw]|--(run|watch|update|ui|open|coverage(\.enabled)?|globals|dom|silent|passWithNoTests|allowOnly"
-        r"|typecheck|isolate|color|logHeapUsage|hideSkippedTests|disableConsoleIntercept|fileParallelism)"
-    ),
-    "jest": Grammar(
-        r"-[beiouf]|--(ci|colors?|coverage|collectCoverage|detectOpenHandles|detectLeaks|expand|forceExit|json"
-        r"|logHeapUsage|noStackTrace|onlyChanged|passWithNoTests|runInBand|runTestsByPath|silent|verbose|cache"
-        r"|updateSnapshot|watch|watchAll|watchman|bail|randomize|(clear|reset|restore)Mocks|lastCommit)",
-        r"--(reporters|roots|projects|(select|ignore)Projects|testMatch|testRegex|testPathPatterns?"
-        r"|setupFiles\w*|\w+IgnorePatterns|coverageReporters)",
-    ),
-    "mocha": Grammar(
-        r"-[bcCpwAS]|--(recursive|exit|bail|colors?|watch|parallel|check-leaks|forbid-\w+|full-trace|sort"
-        r"|async-only|inline-diffs|diff|allow-uncaught|enable-source-maps|trace-\w+|throw-\w+|experimental-.*)"
-    ),
-    # All but those that take a value.
-    "node": Grammar(
-        r"(?!(-r|-C|--(import|require|(experimental-)?loader|conditions|env-file.*|tsconfig|test-(reporter.*"
-        r"|concurrency|timeout|shard|isolation|global-setup|\w+-pattern|coverage-\w+)))$).*"
-    ),
-    "eslint": Grammar(r"--(fix|fix-dry-run|cache|quiet|color|report-unused-disable-directives|exit-on-\S+)"),
-}
 _COMMENT = re.compile(
     r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)|(?<!\S)(?://[^\n]*|/\*.*?\*/)""", re.DOTALL
 )
 _NPM_PLACEHOLDER = "no test specified"
-_MAX_BASES = 20
+_RUNNERS = ("vitest", "jest", "mocha")
+# Stands for a base such as `@tsconfig/node20` that is not installed yet, but whose module system is known.
+_NODE_PRESET = Path("@tsconfig/node")
 
 
 def without_comments(source: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or "", source)
 
 
-class Package:
+class NodePackage:
+    """A project's scripts, dependencies, compiler options and tools' configuration files."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
         self.path, self._root = host._project.path, host._project.root
@@ -80,9 +51,8 @@ class Package:
         """The project's folder and, in a monorepo, those above it up to the root."""
         folders = [self.path, *self.path.parents]
         for index, folder in enumerate(folders):
-            if (folder / "pnpm-workspace.yaml").exists() or '"workspaces"' in self.text(
-                folder / "package.json"
-            ):
+            has_pnpm_members = (folder / "pnpm-workspace.yaml").exists()
+            if has_pnpm_members or '"workspaces"' in self.text(folder / "package.json"):
                 return folders[: index + 1]
             if (folder / ".git").exists():
                 break
@@ -94,7 +64,7 @@ class Package:
 
     @cached_property
     def dependencies(self) -> dict[str, Any]:
-        """With the monorepo's shared tools."""
+        """Its own dependencies, and the monorepo's shared tools."""
         root = self._parsed(self.folders[-1] / "package.json") if len(self.folders) > 1 else {}
         return _dependencies(root) | self.own_dependencies
 
@@ -103,38 +73,39 @@ class Package:
         return next((place for place in places if place.exists()), None)
 
     def major(self, name: str) -> int | None:
-        """A dependency's major version: the installed one, or else the lowest that is asked for."""
+        """Return a dependency's major version: the installed one, or else the lowest that is asked for."""
         manifest = self.installed(f"{name}/package.json")
         version = self._parsed(manifest).get("version") if manifest else self.dependencies.get(name)
         match = re.search(r"\d+", str(version))
         return int(match[0]) if match else None
 
     def config(self, *globs: str) -> str:
-        """The text, less comments, of the project's first file that matches."""
-        found = (
-            path
-            for glob in globs
-            for path in sorted(glob_within(self._root, self.path, glob))
-            if path.is_file()
-        )
-        return next((without_comments(self.text(path)) for path in found), "")
+        """Return the text, less comments, of the project's first file that matches."""
+        for glob in globs:
+            for path in sorted(glob_within(self._root, self.path, glob)):
+                if path.is_file():
+                    return without_comments(self.text(path))
+        return ""
 
     @cached_property
-    def test_call(self) -> Call | None:
+    def test_call(self) -> ScriptCall | None:
         """How the project runs its tests. None where a check could not do the same, or read the results."""
         for name in ("test", "test:unit"):
             if call := next(calls(self.scripts, name, RUNNER_OF), None):
                 return None if self._runs_compiled_tests(call) else call
-        runners = ("vitest", "jest", "mocha")
-        chosen = [one for one in runners if one in self.own_dependencies or self.config(f"{one}.config.*")]
-        if not chosen and _NPM_PLACEHOLDER not in self.scripts.get("test", _NPM_PLACEHOLDER):
-            return None
-        chosen += [one for one in runners if one in self.dependencies]
-        chosen += [one for one in runners if self.installed(f".bin/{one}")]
-        return Call(chosen[0]) if chosen else Call("node")
+        for runner in _RUNNERS:
+            if runner in self.own_dependencies or self.config(f"{runner}.config.*"):
+                return ScriptCall(runner)
+        has_another_script = _NPM_PLACEHOLDER not in self.scripts.get("test", _NPM_PLACEHOLDER)
+        return None if has_another_script else ScriptCall(self._available_runner())
 
-    def _runs_compiled_tests(self, call: Call) -> bool:
-        """Without the compile step before it, such a call would judge old code."""
+    def _available_runner(self) -> str:
+        declared = [runner for runner in _RUNNERS if runner in self.dependencies]
+        installed = [runner for runner in _RUNNERS if self.installed(f".bin/{runner}")]
+        return [*declared, *installed, "node"][0]
+
+    def _runs_compiled_tests(self, call: ScriptCall) -> bool:
+        """Return whether a call runs the compiler's output, which is old code unless a build precedes it."""
         if not re.search(
             r"\b(tsc|build|compile)\b", f"{self.scripts.get('pretest')} {self.scripts.get('test')}"
         ):
@@ -147,39 +118,44 @@ class Package:
 
     @cached_property
     def compiler_options(self) -> dict[str, Any]:
-        """Those that apply to `src`: in a solution file, they are a referenced project's."""
+        """The options that apply to `src`. In a solution file, they are a referenced project's."""
         path = self.path / "tsconfig.json"
         config = self._parsed(path)
         if config.get("files") == [] and not config.get("include"):
-            listed = references if isinstance(references := config.get("references"), list) else []
-            referenced = [self.path / str(one.get("path")) for one in listed if isinstance(one, dict)]
-            files = [one / "tsconfig.json" if one.is_dir() else one for one in referenced]
-            for_src = [
-                one for one in files if re.search(r"'(\./)?src\b", str(self._parsed(one).get("include")))
-            ]
-            path = next(iter(for_src + files), path)
-        return self._inherited(path, ())
+            path = self._reference_for_src(config.get("references")) or path
+        options = inherited_options(path, self._read_config, self._find_base)
+        return {key: value for key, (_, value) in options.items()}
 
-    def _inherited(self, path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
-        config = {} if path in seen or len(seen) > _MAX_BASES else self._parsed(path)
-        bases = config.get("extends") or []
-        options: dict[str, Any] = {}
-        for base in map(str, bases if isinstance(bases, list) else [bases]):
-            names = (base, f"{base}.json", f"{base}/tsconfig.json")
-            places = [path.parent / name if base.startswith(".") else self.installed(name) for name in names]
-            if found := next((place for place in places if place and place.is_file()), None):
-                options |= self._inherited(found.resolve(), (*seen, path))
-            elif base.startswith("@tsconfig/node"):  # Not installed yet, and known.
-                options["module"] = "nodenext"
-        return options | table(config, "compilerOptions")
+    def _reference_for_src(self, references: object) -> Path | None:
+        files = []
+        for reference in references if isinstance(references, list) else []:
+            if isinstance(reference, dict):
+                path = self.path / str(reference.get("path"))
+                files.append(path / "tsconfig.json" if path.is_dir() else path)
+        for_src = [
+            file for file in files if re.search(r"'(\./)?src\b", str(self._parsed(file).get("include")))
+        ]
+        return next(iter(for_src + files), None)
+
+    def _find_base(self, config: Path, name: str) -> Path | None:
+        for file in base_files(name):
+            path = config.parent / file if name.startswith(".") else self.installed(file)
+            if path and path.is_file():
+                return path.resolve()
+        return _NODE_PRESET if name.startswith("@tsconfig/node") else None
+
+    def _read_config(self, path: Path) -> dict[str, Any]:
+        return {"compilerOptions": {"module": "nodenext"}} if path == _NODE_PRESET else self._parsed(path)
 
     def text(self, path: Path) -> str:
-        """Package managers link installed packages to anywhere, so those are read wherever they are."""
+        """Read a file near the project, or an installed package's JSON, which may be linked to anywhere."""
         real = Path(os.path.realpath(path))
         is_installed = "node_modules" in real.parts and real.suffix == ".json" and os.path.isfile(real)
         return self.host._nearby(path) or (read_text(real) if is_installed else "")
 
     def _parsed(self, path: Path) -> dict[str, Any]:
+        import json5  # Slow to load, and every language's `project` part is loaded to read manifests.
+
         text = self.text(path)
         try:
             # json5 is slow, and only a tsconfig may have comments.
