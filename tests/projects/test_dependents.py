@@ -75,3 +75,16 @@ def test_imports_shared_files_and_depends_on(scratch):
     for shared in ("go.work", OVERRIDES, "unknown/data.json"):
         assert touched(scratch, shared) == ["a", "b", "c"]
     assert touched(scratch, "README.md", "site/main.go") == []
+
+
+def test_a_tsconfig_depends_on_every_base_in_its_list(scratch):
+    scratch.write({f"{name}/package.json": "{}" for name in ("app", "base", "other")})
+    scratch.write({"app/tsconfig.json": '{"extends": ["../base/tsconfig.json"], /* strict */}'})
+    scratch.write({"base/tsconfig.json": "{}", "other/tsconfig.json": "// Nothing yet."})
+    assert touched(scratch, "base/tsconfig.json") == ["app", "base"]
+
+
+def test_a_project_file_that_does_not_parse_may_depend_on_any_project(scratch):
+    scratch.write({"a/a.csproj": "<Project>", "b/b.csproj": "<Project/>", "c/c.csproj": "<Project/>"})
+    scratch.write({"b/B.cs": ""})
+    assert touched(scratch, "b/B.cs") == ["a", "b"]
