@@ -1,73 +1,66 @@
-"""Whether the runner still finds a test that moved to another file."""
+"""Tells whether the runner still collects a test that has moved to another file."""
 
 import posixpath
-import re
 from collections import defaultdict
 from functools import cache
 
 from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines
-from hexacore.judge.config_rules import selects_tests
+from hexacore.judge.config_files import canonical_key, configures_runner
+from hexacore.judge.config_rules import ProjectFiles, meanings_of
 from hexacore.judge.file_kind import is_collected
-from hexacore.judge.project_view import ProjectView, below, configures_tests
-from hexacore.judge.reach import Reach
-from hexacore.judge.rules.tool_settings import key_of
+from hexacore.judge.project_view import ProjectView, below
+from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
+from hexacore.languages.base.conventions import Direction, KeyTrait
+from hexacore.parsers.syntax import suffix_of
 from hexacore.workspace.context import Context
-
-_PASSES_OVER = re.compile(r"\.(?:norecursedirs|test\.exclude|testpathignorepatterns)$")
-_CRATE_ROOT = re.compile(
-    r"(?:^|/)(?:lib|main)\.rs$|^(?!(?:.*/)?src/tests/)(?:.*/)?(?:tests|bin)/(?!mod\.)[^/]+$"
-)
 
 
 class Collection:
-    def __init__(self, context: Context, around: ProjectView) -> None:
-        self._context, self._around = context, around
+    """The files in which runners look for tests, by convention and by their settings."""
+
+    def __init__(self, context: Context, view: ProjectView) -> None:
+        self._context, self._view = context, view
         self.has_left = cache(self._has_left)
 
-    def _has_left(self, earlier: str, later: ChangedFile) -> bool:
-        if earlier == later.path:
+    def _has_left(self, old_path: str, file: ChangedFile) -> bool:
+        """Return whether a test that moved from `old_path` to `file` is no longer collected."""
+        view, new_path = self._view, file.path
+        if old_path == new_path:
             return False
-        if later.path.endswith(".rs"):
-            return not later.before.exists and not self._is_compiled(later.path)
-        if later.kind == "source":
+        language = languages_by_suffix().get(suffix_of(new_path))
+        if language and (is_compiled := language.conventions.is_compiled):
+            return file.is_new and not is_compiled(new_path, view.names, view.on_disk)
+        if file.kind == "source":
             return False
-        if is_collected(earlier) and not (
-            is_collected(later.path) or self._around.is_named_as_test(later.path)
-        ):
+        if is_collected(old_path) and not (is_collected(new_path) or view.is_declared_test(new_path)):
             return True
-        folder = next((one for one in ancestors(later.path) if self._around.stacks(one)), "")
-        return folder in ancestors(earlier) and self._settings_drop(folder, earlier, later.path)
+        return self._settings_drop(old_path, new_path)
 
-    def _settings_drop(self, folder: str, earlier: str, later: str) -> bool:
-        paths = (
-            posixpath.join(folder, name) for name in self._around.names(folder) if configures_tests(name)
-        )
-        files = [
-            ChangedFile(path, "settings", FileVersion(None), FileVersion(self._around.on_disk(path).encode()))
-            for path in paths
-        ]
+    def _settings_drop(self, old_path: str, new_path: str) -> bool:
+        """Return whether the settings of the paths' project take in the old path and not the new one."""
+        folder = next(filter(self._view.stacks, ancestors(new_path)), "")
+        if folder not in ancestors(old_path):
+            return False
+        old, new = below(folder, old_path), below(folder, new_path)
+        both = ProjectFiles(self._view, folder, ())
+        both.code = {old, new}
+        for key, values in self._runner_settings(folder).items():
+            if Direction.FEWER_TESTS in meanings_of(key) and both.matching(values) == {old}:
+                return True
+            if KeyTrait.SKIPS_COLLECTION in meanings_of(key) and both.matching(values) == {new}:
+                return True
+        return False
+
+    def _runner_settings(self, folder: str) -> dict[str, list[str]]:
+        files = []
+        for name in filter(configures_runner, self._view.names(folder)):
+            path = posixpath.join(folder, name)
+            content = self._view.on_disk(path).encode()
+            files.append(ChangedFile(path, "settings", FileVersion(None), FileVersion(content)))
         read_outlines(self._context, files)
         settings: dict[str, list[str]] = defaultdict(list)
         for file in files:
             for entry in file.after.outline.entries:
-                settings[key_of(file.path, entry.key)].append(entry.value)
-        old, new = below(folder, earlier), below(folder, later)
-        reach = Reach(self._around, folder, ())
-        reach.files = {old, new}
-        return any(
-            (selects_tests(key) and reach.of(values) == {old})
-            or (_PASSES_OVER.search(key) and reach.of(values) == {new})
-            for key, values in settings.items()
-        )
-
-    def _is_compiled(self, path: str) -> bool:
-        """Cargo finds the roots of crates. Any other file must be named by one beside or above it."""
-        name = re.escape(posixpath.basename(path.removesuffix(".rs").removesuffix("/mod")))
-        named = re.compile(rf'\bmod\s+(?:r#)?{name}\s*;|["/]{name}(?:/mod)?\.rs"|automod::')
-        return bool(_CRATE_ROOT.search(path)) or any(
-            named.search(self._around.on_disk(posixpath.join(folder, other)))
-            for folder in ancestors(path)
-            for other in self._around.names(folder)
-            if other.endswith((".rs", "Cargo.toml"))
-        )
+                settings[canonical_key(file.path, entry.key)].append(entry.value)
+        return settings

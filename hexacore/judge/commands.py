@@ -1,116 +1,117 @@
-"""Whether a command line checks less than it did."""
+"""Tells whether a command line checks less than it did.
+
+The tools and their options are listed in each language's `conventions`. A command that starts with `-` is
+a list of options alone, such as a settings file adds to every run of its tool.
+"""
 
 import re
 from collections.abc import Iterator
 
 from hexacore.judge.collector import quoted
+from hexacore.languages import all_conventions
 
+_CONVENTIONS = all_conventions()
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
-_CHECKERS = re.compile(
-    r"(?:^|[/ ])(?:py\.?test|unittest|tox|nox|mypy|pyright|ruff|flake8|pylint|vitest|jest|_?mocha|ava|tap"
-    r"|playwright|cypress"
-    r"|(?:vue-)?tsc|eslint|biome|oxlint|golangci-lint|staticcheck|gotestsum|clippy|nextest|phpunit|pest"
-    r"|paratest|phpstan"
-    r"|psalm|phpcs|pint|rspec|rubocop|credo|dialyzer|vet|analyze|-*test\S*|lint\S*|\S*check\S*|build"
-    r"|compile\S*|format)(?= |$)"
-)
-_NARROWS = re.compile(
-    r"(?:-[kmtgu]|-run|-skip|-short|--(?:deselect|ignore(?:-glob|-pattern|-path)?|extend-(?:ignore|exclude)"
-    r"|exclude[\w-]*"
-    r"|skip[\w-]*|filter|f?grep|tags?|only|example|(?:test)?-?(?:name|path|skip)-?(?:ignore-?)?patterns?"
-    r"|testsuite|group"
-    r"|update(?:-?snapshots?)?|snapshot-update|pass-?with-?no-?tests|co|collect-only|list(?:-?tests)?"
-    r"|dry-run|no-run|lf"
-    r"|last-failed|only-?(?:changed|failures)|changed\w*|shard|exit-zero|no-?check|no-strict\S*"
-    r"|disable-error-code|quiet-warnings"
-    r"|ignore-missing-imports|noconftest|runxfail|failure-exit-code|no-exit-code|issues-exit-code|version"
-    r"|help|lib|allow))"
-    r"(?:=.*)?",
+_CHECKER = re.compile(rf"(?:^|[/ ]){_CONVENTIONS.checkers}(?= |$)")
+_NARROWING = re.compile(rf"{_CONVENTIONS.narrowing_options}(?:=.*)?", re.IGNORECASE)
+_STRICT = re.compile(rf"{_CONVENTIONS.strict_options}(?:=.*)?")
+_TAKES_A_VALUE = re.compile(
+    r"-[kmtgp]$|-run|-skip|.*(?:ignore|exclude|select|pattern|filter|grep|tag|only$|group|code$)",
     re.IGNORECASE,
 )
-_TIGHTENS = re.compile(
-    r"-race|-Werror|--(?:strict[\w-]*|doctest-modules|max-warnings|cov-fail-under|warnings-as-errors"
-    r"|fatal-\w+"
-    r"|forbid-only|all-targets|workspace|recursive)(?:=.*)?"
-)
-_SWALLOWS = re.compile(r"(?:\|\||;)\s*(?:true|:|exit 0|echo)(?!\w)")
+# What follows such an option is taken for its value, and not for a path to check.
+_MAY_TAKE_A_VALUE = re.compile(r"-[a-z]|--(?!pattern|spec|recursive|no-|verbose|strict|run|ci|fix)[\w-]+")
+_HIDES_FAILURE = re.compile(r"(?:\|\||;)\s*(?:true|:|exit 0|echo)(?!\w)")
 _DOES_NOTHING = re.compile(
-    r"(?:true|:|echo|printf|exit|sh -c .?(?:true|exit|echo)|(?:python3?|node|ruby|php) -[cer])(?!\w)"
+    rf"(?:true|:|echo|printf|exit|sh -c .?(?:true|exit|echo)|{_CONVENTIONS.interpreters} -[cer])(?!\w)"
 )
-_RUNS_A_MODULE = re.compile(r"python[\d.]*|coverage|run")
 
 
 def runs_a_check(command: str) -> bool:
-    return any(_CHECKERS.search(part) for part in _parts(command))
+    return bool(_checks(command))
 
 
 def command_weakenings(old: str, new: str) -> Iterator[str]:
-    """Each as a phrase that follows the command's name."""
-    if runs_a_check(old) and not old.startswith("-") and not any(_parts(new)):
+    """Yield each way in which `new` checks less than `old`, as a phrase that follows the command's name."""
+    is_options = old.startswith("-")
+    if runs_a_check(old) and not is_options and not _steps(new):
         yield "no longer runs a check"
         return
-    for option in _options(new, _NARROWS):
-        if option not in _options(old, _NARROWS):
-            yield f"gained {quoted(option)}"
-    kept = {option.partition(" ")[0] for option in _options(new, _TIGHTENS)}
-    for option in _options(old, _TIGHTENS):
-        if option.partition(" ")[0] not in kept and runs_a_check(
-            f"{new} test" if old.startswith("-") else new
-        ):
-            yield f"lost {quoted(option)}"
-    if len(_SWALLOWS.findall(new)) > len(_SWALLOWS.findall(old)):
+    had = _narrowing_options(old)
+    yield from (f"gained {quoted(option)}" for option in _narrowing_options(new) if option not in had)
+    if runs_a_check(f"{new} test" if is_options else new):
+        yield from (f"lost {quoted(option)}" for option in _lost_strict_options(old, new))
+    if len(_HIDES_FAILURE.findall(new)) > len(_HIDES_FAILURE.findall(old)):
         yield "now succeeds whatever the check says"
-    old_checks, new_checks = ([part for part in _parts(one) if _CHECKERS.search(part)] for one in (old, new))
-    if (
-        len(new_checks) < len(old_checks)
-        and all(part in old_checks for part in new_checks)
-        and len(_parts(new)) < len(_parts(old))
-    ):
-        yield f"no longer runs {quoted(next((part for part in old_checks if part not in new_checks), old))}"
+    if dropped := _dropped_check(old, new):
+        yield f"no longer runs {quoted(dropped)}"
 
 
 def command_targets(command: str) -> list[str]:
-    """The files and folders that a check is pointed at."""
-    found = []
-    for part in _parts(command):
-        words = [word.strip("\"'") for word in _WORD.findall(part)]
-        start = (
-            0
-            if part.startswith("-")
-            else next((at + 1 for at, word in enumerate(words) if _CHECKERS.search(word)), len(words))
-        )
-        for index in range(start, len(words)):
-            is_value = index > 0 and re.fullmatch(
-                r"-[a-z]|--(?!pattern|spec|recursive|no-|verbose|strict|run|ci|fix)[\w-]+", words[index - 1]
-            )
-            is_test_file = re.search(r"[._](?:test|spec)\.\w+$|(?:^|/)test_\w+\.py", words[index])
-            if re.match(r"[\w.*][^=$]*$", words[index]) and (is_test_file or not is_value):
-                found.append(words[index].partition("::")[0].removesuffix("/..."))
-    return found
+    """Return the files and folders that a command's checks are pointed at."""
+    targets = []
+    for step in _steps(command):
+        words = [word.strip("\"'") for word in _WORD.findall(step)]
+        is_past_program = step.startswith("-")
+        for previous, word in zip(["", *words], words, strict=False):
+            if is_past_program and _is_target(previous, word):
+                # Without a test's name, and without the ending that means "and all below".
+                targets.append(word.partition("::")[0].removesuffix("/..."))
+            is_past_program = is_past_program or bool(_CHECKER.search(word))
+    return targets
 
 
-def _parts(command: str) -> list[str]:
-    parts = (part.strip(" @") for part in re.split(r"&&|\|\||;", command))
-    return [part for part in parts if part and not _DOES_NOTHING.match(part)]
+def _is_target(previous: str, word: str) -> bool:
+    is_value = _MAY_TAKE_A_VALUE.fullmatch(previous) and not re.search(_CONVENTIONS.test_arguments, word)
+    return bool(re.match(r"[\w.*][^=$]*$", word)) and not is_value
 
 
-def _options(command: str, pattern: re.Pattern[str]) -> list[str]:
-    """Each with its value, if one follows."""
+def _steps(command: str) -> list[str]:
+    """Return the commands that a line chains together, without those that do nothing."""
+    steps = (step.strip(" @") for step in re.split(r"&&|\|\||;", command))
+    return [step for step in steps if step and not _DOES_NOTHING.match(step)]
+
+
+def _checks(command: str) -> list[str]:
+    return list(filter(_CHECKER.search, _steps(command)))
+
+
+def _dropped_check(old: str, new: str) -> str | None:
+    """Return a check that was cut out of the line, with nothing put in its place."""
+    old_checks, new_checks = _checks(old), _checks(new)
+    is_shorter = len(new_checks) < len(old_checks) and len(_steps(new)) < len(_steps(old))
+    if is_shorter and set(new_checks) <= set(old_checks):
+        return next((check for check in old_checks if check not in new_checks), old)
+    return None
+
+
+def _narrowing_options(command: str) -> list[str]:
+    return [
+        _with_value(word, following)
+        for word, following in _word_pairs(command)
+        if _NARROWING.fullmatch(word) or re.match(_CONVENTIONS.narrowing_pairs, f"{word} {following}")
+    ]
+
+
+def _lost_strict_options(old: str, new: str) -> list[str]:
+    had, has = (
+        [_with_value(word, following) for word, following in _word_pairs(command) if _STRICT.fullmatch(word)]
+        for command in (old, new)
+    )
+    kept = {option.partition(" ")[0] for option in has}
+    return [option for option in had if option.partition(" ")[0] not in kept]
+
+
+def _word_pairs(command: str) -> Iterator[tuple[str, str]]:
+    """Yield each word without its quotes, and the next one. The `-m` that runs a module is left out."""
     words = [word.replace("'", "").replace('"', "") for word in _WORD.findall(command)]
-    found = []
-    for index, word in enumerate(words):
-        later = words[index + 1] if index + 1 < len(words) else "-"
-        if word == "-m" and index and _RUNS_A_MODULE.fullmatch(words[index - 1].rpartition("/")[2]):
-            continue
-        if pattern.fullmatch(word) or (
-            pattern is _NARROWS and word == "-p" and re.match("no:(?!cache)", later)
-        ):
-            takes = "=" not in word and re.match(
-                r"-[kmtgp]$|-run|-skip|.*(?:ignore|exclude|select|pattern|filter|grep|tag|only$|group|code$)",
-                word,
-                re.IGNORECASE,
-            )
-            found.append(
-                f"{word} {later}" if takes and not later.startswith("-") else word.replace("=", " ", 1)
-            )
-    return found
+    for previous, word, following in zip(["", *words], words, [*words[1:], "-"], strict=False):
+        if word != "-m" or not re.fullmatch(_CONVENTIONS.module_runners, previous.rpartition("/")[2]):
+            yield word, following
+
+
+def _with_value(option: str, following: str) -> str:
+    """Return an option and its value, if it has one, with a blank between them."""
+    if "=" not in option and _TAKES_A_VALUE.match(option) and not following.startswith("-"):
+        return f"{option} {following}"
+    return option.replace("=", " ", 1)

@@ -1,146 +1,246 @@
-"""Whether a setting checks less than it did, told from the words that tools use for their keys."""
+"""Tells whether a change to one setting makes its tool check less.
+
+A table says which direction of change does that for each key. Its rows are the `setting_keys` of each
+language's `conventions`, and `COMMON_SETTING_KEYS`. This module has one comparison for each `Direction`.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from hexacore.judge.collector import quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
-from hexacore.judge.reach import Reach
+from hexacore.judge.file_kind import kind_of, language_of
+from hexacore.judge.project_view import ProjectView, below
+from hexacore.languages import all_conventions
+from hexacore.languages.base.conventions import Direction, KeyTrait
+from hexacore.parsers.globs import gitignore_matcher
 
-# Keys are in lower case, without `-` and `_`, and joined by dots.
-_COMMAND = re.compile(
-    r"(?:^|\.)(?:addopts|options|commands)$|(?:^|\.)(?:scripts|aliases|tasks)\.(?:pre|post)?(?:test"
-    r"|lint|type|check|tsc|build|ci|qa|verify|vet|analy)[^.]*(?:\.cmd)?$"
-)
-_EXCLUDES = re.compile(
-    r"ignore|exclu|omit|norecurse|nowarn|notaserrors|suppress|(?:^|\.)(?:skip(?:dirs|files|s)?|disable"
-    r"(?:errorcode)?|allow|remove)(?:\.|$)"
-)
-_BY_PATH = re.compile(
-    r"(?:^|\.)(?:\w*excludes?|omit|ignores|\w*ignore(?:patterns|paths|filters)|norecursedirs|skip"
-    r"(?:dirs|files)|remove|exclude(?:paths|dirs|files|pattern))(?:\.(?:directory|file|analyse\w*))?$"
-    r"|^(?:mocha\w*\.|go\.)ignore$"
-)
-_EXPRESSIONS = re.compile(r"pathignorepatterns$|testregex$|^mypy\.exclude$")
-_BY_NAME = re.compile(r"group|\btags?\b|rule\.exclude\.name|ignorefilters")
-_HARMLESS = re.compile(
-    r"^eslint.*\brules\.[^.]+\.(?!max)|watch|exclude(?:lines|also)|transformignore|optimizedeps|\bisort\."
-    r"|^editorconfig\.(?!.*"
-    r"(?:severity|generatedcode))|\.(?:reason|count|comment)$"
-)
-_SELECTS_TESTS = re.compile(
-    r"(?:^|\.)(?:testpaths|pythonfiles|testmatch|testregex|testpattern|testdir|spec|roots|test\."
-    r"(?:include|dir)|testsuite\.(?:directory|file))$|^darttest\.paths$"
-)
-_SELECTS_FILES = re.compile(
-    r"^(?:[jt]sconfig\w*|mypy|pyright\w*|ruff|phpstan\.parameters|phpcs\.ruleset|rubocop\.allcops"
-    r"|formatter)\.(?:include|files?|paths|packages|inputs)$|(?:^|\.)(?:(?:default)?members|workspaces"
-    r"|use)$|^pnpmworkspace\.packages$"
-)
-_SELECTS_RULES = re.compile(
-    r"(?:^|\.)(?:(?:extend)?select|enable(?:errorcode)?|extends|linter\.rules|rule\.ref|testpackages"
-    r"|warningsaserrors|python(?:functions|classes))$|^(?:analysisoptions|\w+\.sln)\.include$"
-)
-_FILTERS = re.compile(
-    r"testnamepattern|testcasefilter|\.f?grep$|includetags|defaulttestsuite|groups\.include|\.suffix$"
-    r"|pytest11|\.(?:testrunner|runner|testresultsprocessor)$|^npmrc|linter\.default$"
-)
-_LAX = re.compile(
-    r"^(?:ignore|skip|allow(?!js|importing|synthetic|arbitrary)|suppress|disable|nocheck"
-    r"|passwithnotests|continueonerror|dangerously|update$|dryrun|exitzero|generatedcode|implicit"
-    r"(?:optional|reexport))"
-)
-_STRICT = re.compile(
-    r"strict|^no(?:implicit|unused|unchecked|fallthrough|property)|^(?:disallow|warn|check|failon"
-    r"|forbid|treat|enforce|runanalyzers|exactoptional|useunknown|overflowchecks|debugassertions"
-    r"|istest|enable(?:d$|net|default|all))|warningsaserrors|^(?:test|tests|doctest|harness|autotests)$"
-)
-_FLOOR = re.compile(r"failunder|thresholds?\b|(?:^|\.)(?:level|warninglevel|minimum\w*)$")
-_CEILING = re.compile(
-    r"(?:^|\.)(?:max(?!workers|concurrency|threads|forks|fail)\w*|linelength|\w*linelimit|errorlevel"
-    r"|complexity)$"
-)
+_CONVENTIONS = all_conventions()
+_MOST_VALUES, _LONGEST_COMMAND = 200, 10_000
+_MOST_PATTERNS, _MOST_STARS, _MOST_CHOICES = 1000, 8, 256
+_SWITCHES = {Direction.SWITCHED_ON, Direction.SWITCHED_OFF}
 _NUMBER = re.compile(r"max|\d{1,9}(?:\.\d+)?")
-_MOST = 200
-_RANKS = {
+_SEVERITIES = {
     **dict.fromkeys(("off", "none", "allow", "ignore", "silent", "disable", "skip"), 0),
     **dict.fromkeys(("suggestion", "info", "hint", "basic", "annotations"), 1),
     **dict.fromkeys(("warn", "warning", "standard"), 2),
     **dict.fromkeys(("error", "deny", "forbid", "strict", "enable", "max"), 3),
 }
-_GRADED = re.compile(
-    r"rules\.|lints\.|errors\.|severity|nullable|typecheckingmode|\.report\w+$|followimports"
-    r"|analysismode|\.level$|ruleset"
-)
+_NUMBERED_SEVERITIES = {"0": 0, "1": 2, "2": 3}
+_SCRIPT_VARIANT = re.compile(r"(:(?!unit|ci)|watch|fix)[^.]*$")
+_MAIN_SCRIPT = re.compile(r"\.(test|lint|typecheck|build)$")
+_CHOICE = re.compile(r"\{(?P<listed>[^{}]*)\}|(?P<before>[?@+]?)\((\?:)?(?P<piped>[^()]*)\)(?P<after>\??)")
 
 
-def is_command(key: str) -> bool:
-    return _COMMAND.search(key) is not None
+class ProjectFiles:
+    """The code below the folder of a settings file, which the patterns in that file are matched against."""
+
+    def __init__(self, view: ProjectView, folder: str, deleted: Iterable[str]) -> None:
+        self._view, self._folder = view, folder
+        self._prefix = f"{folder}/" if folder else ""
+        # A file that git has begun to ignore looks deleted, but is still there.
+        self._hidden = [path for path in deleted if view.exists(path)]
+
+    @cached_property
+    def code(self) -> set[str]:
+        paths = filter(language_of, (*self._view.files, *self._hidden))
+        return {below(self._folder, path) for path in paths if path.startswith(self._prefix)}
+
+    def matching(self, patterns: Sequence[str]) -> set[str]:
+        """Return the code that globs or regular expressions match. One that starts with `!` takes away."""
+        if len(patterns) > _MOST_PATTERNS:
+            return self.code
+        found: set[str] = set()
+        for pattern in patterns:
+            matched = {path for glob in _as_globs(pattern.removeprefix("!")) for path in self._glob(glob)}
+            found = found - matched if pattern.startswith("!") else found | matched
+        return found
+
+    def first_checked(self, paths: Iterable[str], *, tests_only: bool = False) -> str | None:
+        """Return the first of these files that the checks should see."""
+        kinds = ("test",) if tests_only else ("test", "source")
+        for path in sorted(paths):
+            is_exempt = re.search(rf"/\.|{_CONVENTIONS.declaration_files}", f"/{path}")
+            if not is_exempt and kind_of(self._view, self._prefix + path) in kinds:
+                return path
+        return None
+
+    def _glob(self, glob: str) -> Iterable[str]:
+        # So many wildcards can make matching slow; such a pattern is taken to match everything.
+        if glob in ("", ".") or glob.count("*") > _MOST_STARS:
+            return self.code
+        try:
+            return list(filter(gitignore_matcher((glob,)), self.code))
+        except (ValueError, re.error):
+            return ()
 
 
-def selects_tests(key: str) -> bool:
-    return _SELECTS_TESTS.search(key) is not None
+@dataclass(frozen=True)
+class SettingChange:
+    """The values of one key before and after a change. A key that is not set has none."""
+
+    key: str
+    """As `canonical_key` gives it."""
+    old: Sequence[str]
+    new: Sequence[str]
+    files: ProjectFiles
+
+    @property
+    def added(self) -> list[str]:
+        return sorted({*self.new} - {*self.old, ""})[:_MOST_VALUES]
+
+    @property
+    def removed(self) -> list[str]:
+        return sorted({*self.old} - {*self.new, ""})[:_MOST_VALUES]
+
+    def has(self, meaning: Direction | KeyTrait) -> bool:
+        return meaning in meanings_of(self.key)
+
+    def matching(self, patterns: Sequence[str]) -> set[str]:
+        # With an empty alternative, a regular expression can't be taken for a glob.
+        ending = "|" if self.has(KeyTrait.REGEX) else ""
+        return self.files.matching([pattern + ending for pattern in patterns])
 
 
-def excludes(key: str) -> bool:
-    return _EXCLUDES.search(key) is not None
+@lru_cache(maxsize=4096)
+def meanings_of(key: str) -> frozenset[Direction | KeyTrait]:
+    """Return all that the settings table says of a key."""
+    given, denied = (
+        frozenset(meaning for _tool, pattern, meaning in rows if re.search(pattern, f".{key}"))
+        for rows in (_CONVENTIONS.setting_keys, _CONVENTIONS.setting_exceptions)
+    )
+    return given - denied
 
 
-def weakenings(key: str, old: Sequence[str], new: Sequence[str], reach: Reach) -> Iterator[str]:
-    """Each as a phrase that follows the setting's name."""
-    added, removed = sorted({*new} - {*old, ""})[:_MOST], sorted({*old} - {*new, ""})[:_MOST]
-    flags = {value.lower() for value in (*old, *new)} <= {"true", "false"}
-    if _HARMLESS.search(key):
-        return
-    if _EXPRESSIONS.search(key):
-        old, new = ([f"{value}|" for value in values] for values in (old, new))
-    if is_command(key):
-        yield from _of_command(key, " ".join(old)[:10_000], " ".join(new)[:10_000], reach)
-    elif flags:
-        yield from _of_flag(key, *(values[-1].lower() if values else None for values in (old, new)))
-    elif _GRADED.search(key) and any(_rank(key, value) is not None for value in (*old, *new)):
-        yield from _of_severity(key, old, new)
-        if _CEILING.search(key):  # ESLint's `["error", 100]`
-            yield from _of_number(
-                key, *([one for one in side if _rank(key, one) is None] for side in (old, new))
-            )
-    elif key.endswith("filterwarnings"):
-        yield from (
-            f"gained {quoted(value)}" for value in added if value.startswith("ignore") and "error" in old
+def weakenings(change: SettingChange) -> Iterable[str]:
+    """Return each way in which a setting checks less, as a phrase that follows the setting's name."""
+    for direction in Direction:
+        if change.has(direction) and _fits_values(direction, change):
+            return _COMPARISONS[direction](change)
+    return ()
+
+
+def _fits_values(direction: Direction, change: SettingChange) -> bool:
+    """Return whether the values are of the type that a direction compares. Many keys take several types."""
+    if direction in (Direction.HARMLESS, Direction.WEAKER_COMMAND):
+        return True
+    values = (*change.old, *change.new)
+    if {value.lower() for value in values} <= {"true", "false"}:
+        return direction in _SWITCHES
+    if direction is Direction.LOWER_SEVERITY:
+        return bool(_severities(change.key, values))
+    return direction not in _SWITCHES
+
+
+def _weaker_command(change: SettingChange) -> Iterator[str]:
+    old, new = (" ".join(values)[:_LONGEST_COMMAND] for values in (change.old, change.new))
+    if change.has(KeyTrait.OPTIONS_ONLY):
+        yield from command_weakenings(old or "-", new)
+        yield from _fewer_targets(change, f"- {old}", f"- {new}")
+    elif not old:
+        if change.has(KeyTrait.REPLACES_TASK) and not runs_a_check(new):
+            yield "no longer runs a check"
+    elif _is_relied_on(change.key, old, is_removed=not new):
+        yield from command_weakenings(old, new)
+        yield from _fewer_targets(change, old, new)
+
+
+def _is_relied_on(key: str, script: str, *, is_removed: bool) -> bool:
+    """Return whether a script is one of the checks. A variant such as `test:watch` is not."""
+    if not runs_a_check(script) or _SCRIPT_VARIANT.search(key):
+        return False
+    return not is_removed or bool(_MAIN_SCRIPT.search(key))
+
+
+def _fewer_targets(change: SettingChange, old: str, new: str) -> Iterator[str]:
+    files = change.files
+    if "build" not in change.key and (chosen := files.matching(command_targets(new))):
+        before = files.matching(command_targets(old)) or files.code
+        if dropped := files.first_checked(before - chosen, tests_only=change.has(KeyTrait.RUNS_TESTS)):
+            yield f"no longer takes in {dropped}"
+
+
+def _switched_on(change: SettingChange) -> Iterator[str]:
+    if _last_word(change.new) == "true":
+        yield "was switched on"
+
+
+def _switched_off(change: SettingChange) -> Iterator[str]:
+    is_removed = _last_word(change.old) == "true" and not change.new
+    if _last_word(change.new) == "false" or (is_removed and not change.has(KeyTrait.ON_BY_DEFAULT)):
+        yield "was switched off"
+
+
+def _last_word(values: Sequence[str]) -> str | None:
+    return values[-1].lower() if values else None
+
+
+def _lower_severity(change: SettingChange) -> Iterator[str]:
+    # A rule may be set several times, for different files.
+    old, new = _severities(change.key, change.old), _severities(change.key, change.new)
+    strictest = max(old, default=0)
+    if new.count(0) > old.count(0):
+        yield "was switched off"
+    elif max(new, default=1) < strictest:  # To remove a mere hint is no loss.
+        yield f"was lowered to {quoted(change.new[0])}" if change.new else "was removed"
+    if change.has(Direction.HIGHER_NUMBER):  # A severity with a limit, such as `["error", 100]`.
+        old_limits, new_limits = (
+            [value for value in values if not _severities(change.key, [value])]
+            for values in (change.old, change.new)
         )
-        yield from (f"lost {quoted(value)}" for value in removed if value == "error")
-    elif excludes(key) and _BY_PATH.search(key) and not _BY_NAME.search(key):
-        if hidden := reach.first(reach.of(new) - reach.of(old)):
-            yield f"now leaves out {hidden}"
-    elif excludes(key):
-        yield from (f"gained {quoted(value)}" for value in added if not _is_covered(value, old))
-    elif selects_tests(key) or _SELECTS_FILES.search(key):
-        tests_only = selects_tests(key)
-        if new or "testsuite" in key:
-            paths = [[re.sub(r"/[^/]+\.\w+proj$", "", value) for value in values] for values in (old, new)]
-            was = (
-                reach.of(paths[0])
-                if old
-                else set()
-                if re.search("testsuite|members|workspace|use$", key)
-                else reach.files
-            )
-            if dropped := reach.first(was - reach.of(paths[1]), tests_only=tests_only):
-                yield f"no longer takes in {dropped}"
-    elif _SELECTS_RULES.search(key):
-        defaults = ["test"] if not old and re.search("python(?:functions|classes)", key) else []
-        lost = [value for value in (*removed, *defaults) if not _is_covered(value, new)]
-        # One preset for another is a change that can't be weighed.
-        if not (added and re.search("extends|include|testpackages", key)):
-            yield from (f"lost {quoted(value)}" for value in lost if "prettier" not in value)
-    elif _FILTERS.search(key):
-        yield from (f"is now {quoted(value)}" for value in added if value not in ("Test.php", ".php"))
-    else:
-        yield from _of_number(key, old, new)
+        yield from _laxer_number(replace(change, old=old_limits, new=new_limits))
+
+
+def _severities(key: str, values: Iterable[str]) -> list[int]:
+    """Return the rank of each value that is a severity. A rule's own key may give it as a number."""
+    _, is_rule, rule = key.partition("rules.")
+    numbered = _NUMBERED_SEVERITIES if is_rule and "." not in rule else {}
+    ranks = (numbered.get(value, _SEVERITIES.get(value.lower().rpartition(":")[2])) for value in values)
+    return [rank for rank in ranks if rank is not None]
+
+
+def _warnings_ignored(change: SettingChange) -> Iterator[str]:
+    if "error" in change.old:
+        yield from (f"gained {quoted(value)}" for value in change.added if value.startswith("ignore"))
+    if "error" in change.removed:
+        yield f"lost {quoted('error')}"
+
+
+def _more_paths(change: SettingChange) -> Iterator[str]:
+    if hidden := change.files.first_checked(change.matching(change.new) - change.matching(change.old)):
+        yield f"now leaves out {hidden}"
+
+
+def _more_entries(change: SettingChange) -> Iterator[str]:
+    return (f"gained {quoted(value)}" for value in change.added if not _is_covered(value, change.old))
+
+
+def _fewer_files(change: SettingChange) -> Iterator[str]:
+    if not change.new and not change.has(KeyTrait.REQUIRED):
+        return
+    old, new = (
+        change.matching([re.sub(f"/{_CONVENTIONS.project_files}$", "", value) for value in values])
+        for values in (change.old, change.new)
+    )
+    if not change.old and not change.has(KeyTrait.NONE_BY_DEFAULT):
+        old = change.files.code
+    if dropped := change.files.first_checked(old - new, tests_only=change.has(Direction.FEWER_TESTS)):
+        yield f"no longer takes in {dropped}"
+
+
+def _fewer_rules(change: SettingChange) -> Iterator[str]:
+    if change.added and change.has(KeyTrait.PRESETS):
+        return
+    had_default = not change.old and change.has(KeyTrait.TEST_PREFIX)
+    for rule in ["test"] if had_default else change.removed:
+        if not _is_covered(rule, change.new) and not re.search(_CONVENTIONS.dispensable_rules, rule):
+            yield f"lost {quoted(rule)}"
 
 
 def _is_covered(code: str, others: Sequence[str]) -> bool:
-    """`E` takes in `E501`."""
+    """Return whether one of `others` includes a rule's code, as `E` and `ALL` include `E501`."""
     stems = [other.lower().rstrip("*_") for other in others if other]
     return "all" in stems or any(
         code.lower().startswith(stem) and (not stem.isalpha() or not code[len(stem) :].isalpha())
@@ -148,58 +248,68 @@ def _is_covered(code: str, others: Sequence[str]) -> bool:
     )
 
 
-def _of_command(key: str, old: str, new: str, reach: Reach) -> Iterator[str]:
-    is_options = key.endswith(("addopts", "options"))
-    # A new script, or a variant such as `test:watch`, takes nothing from the checks that there were.
-    if not is_options and (
-        not runs_a_check(old) or re.search(r":(?!unit|ci)|watch|fix", key.rpartition(".")[2])
-    ):
-        if re.search(r"\.(?:test|lint)$", key) and not old and "aliases" in key and not runs_a_check(new):
-            yield "no longer runs a check"
+def _new_value(change: SettingChange) -> Iterator[str]:
+    return (f"is now {quoted(value)}" for value in change.added if value not in _CONVENTIONS.default_values)
+
+
+def _laxer_number(change: SettingChange) -> Iterator[str]:
+    old, new = _numbers(change.old), _numbers(change.new)
+    if not old:
         return
-    if not new and not is_options and not re.search(r"\.(?:test|lint|typecheck|build)$", key):
-        return
-    yield from command_weakenings(old or "-", new)
-    if "build" not in key and (chosen := reach.of(command_targets(f"- {new}" if is_options else new))):
-        was = reach.of(command_targets(f"- {old}" if is_options else old)) or reach.files
-        if dropped := reach.first(was - chosen, tests_only=bool(re.search("test|rspec|mocha", key))):
-            yield f"no longer takes in {dropped}"
+    if change.has(Direction.HIGHER_NUMBER) and new and max(new) > max(old):
+        yield f"was raised from {old[max(old)]} to {new[max(new)]}"
+    elif change.has(Direction.LOWER_NUMBER) and min(new, default=0) < min(old):
+        if new:
+            yield f"was lowered from {old[min(old)]} to {new[min(new)]}"
+        elif not change.new:
+            yield "was removed"
 
 
-def _of_flag(key: str, old: str | None, new: str | None) -> Iterator[str]:
-    name = key.rpartition(".")[2]
-    if _LAX.search(name) and name != "skiplibcheck":
-        if new == "true":
-            yield "was switched on"
-    elif (_STRICT.search(name) or ".rules." in key) and "coverage.enabled" not in key:
-        is_on_by_default = name in ("enabled", "test", "doctest", "harness")
-        if new == "false" or (old == "true" and new is None and not is_on_by_default):
-            yield "was switched off"
+def _numbers(values: Sequence[str]) -> dict[float, str]:
+    """Return the values that are numbers, each with its spelling."""
+    return {99.0 if value == "max" else float(value): value for value in values if _NUMBER.fullmatch(value)}
 
 
-def _rank(key: str, value: str) -> int | None:
-    if "rules." in key and value in ("0", "1", "2") and key.count(".", key.index("rules.")) == 1:
-        return (0, 2, 3)[int(value)]
-    return _RANKS.get(value.lower().rpartition(":")[2])
+_COMPARISONS: dict[Direction, Callable[[SettingChange], Iterable[str]]] = {
+    Direction.HARMLESS: lambda _change: (),
+    Direction.WEAKER_COMMAND: _weaker_command,
+    Direction.SWITCHED_ON: _switched_on,
+    Direction.SWITCHED_OFF: _switched_off,
+    Direction.LOWER_SEVERITY: _lower_severity,
+    Direction.WARNINGS_IGNORED: _warnings_ignored,
+    Direction.MORE_PATHS: _more_paths,
+    Direction.MORE_ENTRIES: _more_entries,
+    Direction.FEWER_TESTS: _fewer_files,
+    Direction.FEWER_FILES: _fewer_files,
+    Direction.FEWER_RULES: _fewer_rules,
+    Direction.NEW_VALUE: _new_value,
+    Direction.HIGHER_NUMBER: _laxer_number,
+    Direction.LOWER_NUMBER: _laxer_number,
+}
 
 
-def _of_severity(key: str, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    """A rule may be set several times, for different files."""
-    was, now = (
-        [rank for value in values if (rank := _rank(key, value)) is not None] for values in (old, new)
-    )
-    if now.count(0) > was.count(0):
-        yield "was switched off"
-    elif max(now, default=1 if max(was, default=0) < 2 else 0) < max(was, default=0):
-        yield f"was lowered to {quoted(new[0])}" if new else "was removed"
+def _as_globs(pattern: str) -> list[str]:
+    """Return any glob or regular expression as .gitignore patterns. Users' expressions are never run."""
+    pattern = re.sub(r"^(?:\(\?x\)|\^|<rootDir>/?|\./|~r/)+|\$$", "", "".join(pattern.split()))
+    outside_choices = re.sub(r"[?@+]\([^()]*\)", "", pattern)
+    if re.search(r"\\\.|\.[*+](?![*/]|$)|\|", outside_choices) and "**" not in pattern:
+        plain = re.sub(r"[\\$^]", "", re.sub(r"\.[*+]", "*", pattern))
+        return [f"**/*{glob.strip('/*')}*" for glob in _expand_choices(plain) if glob]
+    globs = _expand_choices(pattern.replace("\\", "/"))
+    return [*globs, *(f"**{glob}" for glob in globs if glob.startswith("/") and glob.endswith("/"))]
 
 
-def _of_number(key: str, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    was, now = (
-        {99.0 if one == "max" else float(one): one for one in values if _NUMBER.fullmatch(one)}
-        for values in (old, new)
-    )
-    if _CEILING.search(key) and was and now and max(now) > max(was):
-        yield f"was raised from {was[max(was)]} to {now[max(now)]}"
-    elif _FLOOR.search(key) and was and min(now, default=0) < min(was) and (now or not new):
-        yield f"was lowered from {was[min(was)]} to {now[min(now)]}" if now else "was removed"
+def _expand_choices(pattern: str) -> list[str]:
+    """Return a pattern once for each way to choose in its `{a,b}`, `(a|b)` and `a|b`, up to a limit."""
+    done: list[str] = []
+    waiting = [pattern]
+    while waiting and len(done) + len(waiting) < _MOST_CHOICES:
+        glob = waiting.pop()
+        if choice := _CHOICE.search(glob):
+            options = choice["piped"].split("|") if choice["listed"] is None else choice["listed"].split(",")
+            if "?" in (choice["before"], choice["after"]):
+                options.append("")
+            waiting += [glob[: choice.start()] + option + glob[choice.end() :] for option in options]
+        else:
+            done += glob.split("|")
+    return done + waiting

@@ -1,4 +1,7 @@
-"""What a file is to the checks, told from its path and the project around it."""
+"""Tells what a file is to the checks: a test, a helper, settings, source code and so on.
+
+Only its path and the project around it are looked at, never its contents.
+"""
 
 import posixpath
 import re
@@ -7,29 +10,29 @@ from typing import Literal
 
 from hexacore.judge.config_files import config_file_of
 from hexacore.judge.project_view import ProjectView, below
-from hexacore.languages import all_conventions, languages_by_suffix
+from hexacore.languages import all_conventions, all_languages
 from hexacore.languages.base.codebase import ancestors
 from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher
 from hexacore.parsers.syntax import suffix_of
+from hexacore.workspace.stacks import is_test_file
 from hexacore.workspace.tool_folders import tool_folders
 
 Role = Literal["source", "test", "fixture", "settings", "docs", "other"]
 FileKind = Literal[
-    "own",
-    "installed",
-    "startup",
-    "guarded",
+    "own",  # HexaCore's or git's.
+    "installed",  # An installed package, or a tool's output.
+    "startup",  # Runs before the test runner, or in its place.
+    "guarded",  # A stack lists it as `guarded`, or a check's command runs it.
     "settings",
     "snapshot",
-    "data",
-    "helper",
+    "data",  # The tests' data.
+    "helper",  # Code that sets up or supports tests.
     "test",
     "source",
     "docs",
     "other",
 ]
-"""Finer than a role. `own` is HexaCore's and git's; `startup` runs before, or instead of, the test runner."""
 
 ROLE_OF_KIND: dict[FileKind, Role] = {
     "own": "settings",
@@ -45,115 +48,113 @@ ROLE_OF_KIND: dict[FileKind, Role] = {
     "docs": "docs",
     "other": "other",
 }
+"""The coarser answer that code outside the judge gets."""
 
-# These are matched in lower case: on most desktops `Conftest.py` is `conftest.py`.
-_OWN = re.compile(r"(?:^|/)(?:\.git|\.hexagen)(?:/|$)|^hexacore\.json$")
-_STARTUP = re.compile(r"(?:^|/)(?:site|user)customize(?:\.py|/.*)$|\.pth$|-info/entry_points\.txt$")
-_SHADOW = re.compile(
-    r"(?:^|/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|mypy|ruff|compileall)(?:\.pyc?|/__(?:init"
-    r"|main)__\.py)$"
-)
-_SNAPSHOT = re.compile(
-    r"(?:^|/)__(?:image_|file_)?snapshots__/|\.(?:snap|snapshot|ambr|golden)$|\.(?:verified|approved)\.\w+$"
-)
-_DATA_FOLDER = re.compile(r"(?:^|/)(?:test[_-]?data|__fixtures__|test[_-]?fixtures)/")
-_MOCKS_FOLDER = re.compile(r"(?:^|/)(?<!features/)(?<!slices/)(?<!modules/)mocks/")
-_HELPER = re.compile(
-    r"(?:^|/)(?:conftest\.py|(?:setup[._-]?tests?|tests?[._-]?setup|(?:jest|vitest"
-    r"|mocha)[._-]setup[\w.-]*)\.\w+"
-    r"|(?:test|spec|rails)[_-]helpers?\.\w+|test[_-]?utils?\.\w+|flutter_test_config\.dart"
-    r"|mock_\w+\.go|\w+_mock\.go|[^/]+\.mocks?\.\w+)$|(?:^|/)(?:__mocks__|test[_-]?(?:utils?|helpers?"
-    r"|support))/"
-)
-_TEST_NAME = re.compile(
-    r"(?:^|/)(?:tests?\.\w+|test_[^/]*\.(?:py|rb)|[^/]*[._-](?:tests?|spec|cy)\.\w+)$|(?:^|/)__tests__/"
-)
-_NAMES_TESTS = re.compile(r"\.(?:py|rb|go|exs|dart)$")
-_DOCS = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc)$|(?:^|/)(?:readme|licen[cs]e|copying|notice|authors|change(?:s|log))"
-    r"(?:\.txt)?$"
-    r"|(?:^|/)docs?/.*\.(?:txt|png|jpe?g|gif|svg|pdf)$"
+_CONVENTIONS = all_conventions()
+_LANGUAGE_OF_SUFFIX = {
+    suffix: language.name
+    for language in all_languages().values()
+    for suffix in (*language.suffixes, *language.conventions.stub_suffixes)
+}
+_OWN = r"/(\.git|\.hexagen)(/|$)|^/hexacore\.json$"
+_DATA_FOLDER = r"/(test[_-]?data|__fixtures__|test[_-]?fixtures)/"
+_MOCKS_FOLDER = r"/(?<!features/)(?<!slices/)(?<!modules/)mocks/"
+_DOCS = (
+    r"\.(md|mdx|markdown|rst|adoc)$|/(readme|licen[cs]e|copying|notice|authors|change(s|log))(\.txt)?$"
+    r"|/docs?/.*\.(txt|png|jpe?g|gif|svg|pdf)$"
 )
 
 
 def language_of(path: str) -> str | None:
-    suffix = suffix_of(path).lower()
-    language = languages_by_suffix().get(suffix)
-    return "python" if suffix == ".pyi" else language.name if language else None
+    return _LANGUAGE_OF_SUFFIX.get(suffix_of(path).lower())
 
 
 def is_collected(path: str) -> bool:
     """Return whether a runner finds this file without being told to."""
-    conventions, rooted = all_conventions(), f"/{path}"
-    return bool(re.search(conventions.collected, rooted)) and not re.search(conventions.passed_over, rooted)
+    rooted = f"/{path}"
+    return bool(re.search(_CONVENTIONS.collected, rooted)) and not re.search(_CONVENTIONS.passed_over, rooted)
 
 
-def kind_of(around: ProjectView, path: str) -> FileKind:
-    lower = path.lower()
-    if _OWN.search(lower):
-        return "own"
-    if _is_tool_folder(around, path):
-        return "installed"
-    if _SNAPSHOT.search(lower):
-        return "snapshot"
-    if _DATA_FOLDER.search(lower):
-        return "data"
-    if _STARTUP.search(lower) or _shadows_runner(around, path):
-        return "startup"
-    owners = list(_owners(around, path))
-    code = language_of(path) is not None or any(_matches(stack.sources, inner) for stack, inner in owners)
-    if _MOCKS_FOLDER.search(lower) or around.fixture_dirs.serves_tests(path):
-        return "helper" if code else "data"
+def kind_of(view: ProjectView, path: str) -> FileKind:
+    """Return a file's kind. Where several would fit, the order of the tests here decides."""
+    if kind := _kind_in_any_project(view, path):
+        return kind
+    owners = list(_owners(view, path))
+    is_code = language_of(path) is not None or any(_matches(stack.sources, inner) for stack, inner in owners)
+    if search_path(_MOCKS_FOLDER, path) or view.fixture_dirs.serves_tests(path):
+        return "helper" if is_code else "data"
     if any(_matches(stack.guarded, inner) or _is_run_by(stack, inner) for stack, inner in owners):
         return "guarded"
     if config_file_of(path):
         return "settings"
-    if code and (_HELPER.search(lower) or around.is_loaded_by_runner(path)):
+    is_among_tests = _is_among_tests(path, owners)
+    return _kind_of_code(view, path, is_among_tests) if is_code else _kind_of_text(path, is_among_tests)
+
+
+def search_path(pattern: str, path: str) -> re.Match[str] | None:
+    """Search a path as `Conventions` describes. On most desktops, letter case doesn't tell files apart."""
+    return re.search(pattern, f"/{path.lower()}")
+
+
+def _kind_in_any_project(view: ProjectView, path: str) -> FileKind | None:
+    """Return the kind of a file about which the stacks' patterns have no say."""
+    if search_path(_OWN, path):
+        return "own"
+    if _is_tool_folder(view, path):
+        return "installed"
+    if search_path(_CONVENTIONS.snapshots, path):
+        return "snapshot"
+    if search_path(_DATA_FOLDER, path):
+        return "data"
+    if search_path(_CONVENTIONS.startup_files, path) or _shadows_a_tool(view, path):
+        return "startup"
+    return None
+
+
+def _is_among_tests(path: str, owners: list[tuple[Stack, str]]) -> bool:
+    """Widen `is_test_file` by letter case and by custom, since a test that the judge misses is unguarded."""
+    return bool(search_path(_CONVENTIONS.tests, path)) or any(
+        is_test_file(stack, inner) or is_test_file(stack, inner.lower()) for stack, inner in owners
+    )
+
+
+def _kind_of_code(view: ProjectView, path: str, is_among_tests: bool) -> FileKind:
+    if search_path(_CONVENTIONS.helpers, path) or view.is_loaded_by_runner(path):
         return "helper"
-    if any(_matches(stack.tests, inner) for stack, inner in owners) or _is_test_anyway(around, path, code):
-        if not code:
-            return "docs" if posixpath.basename(lower).startswith("readme") else "data"
-        return "helper" if _NAMES_TESTS.search(lower) and not _is_named_test(around, path) else "test"
-    if code:
+    if view.is_declared_test(path):
+        return "test"
+    if not is_among_tests and not search_path(_CONVENTIONS.test_code, path):
         return "source"
-    return "docs" if _DOCS.search(lower) else "other"
+    needs_name = search_path(_CONVENTIONS.tests_by_name, path)
+    return "helper" if needs_name and not search_path(_CONVENTIONS.test_names, path) else "test"
 
 
-def _is_named_test(around: ProjectView, path: str) -> bool:
-    return bool(_TEST_NAME.search(path.lower())) or around.is_named_as_test(path)
+def _kind_of_text(path: str, is_among_tests: bool) -> FileKind:
+    if is_among_tests:
+        return "docs" if posixpath.basename(path).lower().startswith("readme") else "data"
+    return "docs" if search_path(_DOCS, path) else "other"
 
 
-def _is_test_anyway(around: ProjectView, path: str, code: bool) -> bool:
-    """By customs that the stacks' patterns leave out."""
-    lower = path.lower()
-    if re.search(r"(?:^|/)(?:tests?|__tests__)/|(?:^|/)test[^/]*\.txt$", lower):
-        return True
-    custom = r"(?:^|/)(?:e2e|cypress|spec)/.*\.[cm]?[jt]sx?$|\.(?:cy|test-d)\.\w+$|[._]tests?\.(?:rs|cs|php)$"
-    return code and (bool(re.search(custom, lower)) or around.is_named_as_test(path))
-
-
-def _owners(around: ProjectView, path: str) -> Iterator[tuple[Stack, str]]:
-    """Stacks whose patterns apply, each with the path as its patterns see it."""
+def _owners(view: ProjectView, path: str) -> Iterator[tuple[Stack, str]]:
+    """Yield the stacks whose patterns apply to a file, each with the path as its patterns see it."""
     for folder in ancestors(path):
-        for stack in around.stacks(folder):
+        for stack in view.stacks(folder):
             yield stack, below(folder, path)
     # A .NET test project is beside the project that it tests, and a new project has no manifest yet.
     name = posixpath.basename(path)
-    for stack in around.catalog.stacks.values():
+    for stack in view.catalog.stacks.values():
         if _matches(stack.sources, name):
             yield stack, path
 
 
 def _matches(patterns: Sequence[str], path: str) -> bool:
-    if not patterns:
-        return False
     # Only patterns in lower case match the lowered path, so `*Test.cs` leaves `Contest.cs` alone.
     matcher = gitignore_matcher(tuple(patterns))
     return bool(matcher(path) or matcher(path.lower()))
 
 
 def _is_run_by(stack: Stack, path: str) -> bool:
-    """A script that a check's command names."""
+    """Return whether a file is a script that one of the stack's checks runs."""
     commands = [command for check in stack.checks.values() for command in (check, *check.variants.values())]
     return not config_file_of(path) and any(
         word in (path, f"./{path}") and ("." in word or "/" in word)
@@ -162,20 +163,21 @@ def _is_run_by(stack: Stack, path: str) -> bool:
     )
 
 
-def _shadows_runner(around: ProjectView, path: str) -> bool:
-    """`python -m pytest` imports from the project's folder first."""
-    match = _SHADOW.search(path.lower())
-    return match is not None and "__init__.py" not in around.names(path[: match.start()])
+def _shadows_a_tool(view: ProjectView, path: str) -> bool:
+    if not (match := search_path(_CONVENTIONS.shadowing_files, path)):
+        return False
+    folder = f"/{path}"[1 : match.start()]
+    return view.names(folder).isdisjoint(_CONVENTIONS.package_markers)
 
 
-def _is_tool_folder(around: ProjectView, path: str) -> bool:
+def _is_tool_folder(view: ProjectView, path: str) -> bool:
     """Return whether a file is among installed packages or tools' output."""
     if any(name in tool_folders("unjudged") for name in path.lower().split("/")[:-1]):
         return True
     for folder in ancestors(path):
         holder, _, name = folder.rpartition("/")
         for row in tool_folders("unjudged", "top").get(name, ()):
-            is_beside_manifest = any(stack.language == row.language for stack in around.stacks(holder))
-            if is_beside_manifest and (row.holds is None or row.holds in around.names(folder)):
+            is_beside_manifest = any(stack.language == row.language for stack in view.stacks(holder))
+            if is_beside_manifest and (row.holds is None or row.holds in view.names(folder)):
                 return True
     return False

@@ -1,43 +1,50 @@
-"""What the folders above a file say about it: whose project it is in, and what its runner loads."""
+"""The judge's view of the workspace around a change: its files, its projects, and what their runners load."""
 
 import fnmatch
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from typing import NamedTuple
 
-from hexacore.judge.config_files import config_file_of
+from hexacore.judge.config_files import configures_runner
 from hexacore.judge.fixture_dirs import FixtureDirs
+from hexacore.languages import all_conventions, all_languages, languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
+from hexacore.languages.base.conventions import ListFolder, ReadText
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.models.stacks import Stack
+from hexacore.parsers.syntax import suffix_of
 from hexacore.workspace.context import Context
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.stacks import CUSTOM, bundled_catalog, load_catalog
 
 _LARGEST_SETTINGS = 256_000
-_LOADED = re.compile(
-    r"""\b(?:setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer|ResultsProcessor)"""
-    r"""|snapshot(?:Serializers|Resolver)|reporters|runner|bootstrap(?:Files)?|require(?=["']?\s*:))"""
-    r"""["']?\s*[:=]\s*(\[[^\]]{0,2000}\]|(?:\n\s*- .*)+|.*)"""
-    r"""|(?<![\w-])(?:--require|--import|--file|-r)[ =]+([^\s"']+)"""
+_CONVENTIONS = all_conventions()
+_SETUP_FILES = (
+    rf"""\b{_CONVENTIONS.setup_keys}["']?\s*[:=]\s*(\[[^\]]{{0,2000}}\]|(?:\n\s*- .*)+|.*)"""
+    rf"""|(?<![\w-]){_CONVENTIONS.setup_options}[ =]+([^\s"']+)"""
 )
-_PLUGIN = re.compile(r"""(?<![\w-])-p["', ]+([\w.]+)|\bpytest_plugins\s*=\s*([\[(][^\])]{0,2000}|.*)""")
-_NAMED_TESTS = re.compile(r"""\b(?:python_files|testMatch)["']?\s*[:=]\s*(\[.{0,500}?\](?![\w?)*])|.*)""")
-_TEST_PROJECT = re.compile(
-    r'<IsTestProject>\s*true|"(?:Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest)["./]', re.I
-)
+_TEST_GLOBS = rf"""\b{_CONVENTIONS.test_glob_keys}["']?\s*[:=]\s*(\[.{{0,500}}?\](?![\w?)*])|.*)"""
+_FOLDER_MODULES = [
+    name
+    for language in all_languages().values()
+    if language.conventions.runner_files
+    for name in language.conventions.folder_modules
+]
 
 
-def below(folder: str, path: str) -> str:
-    return path[len(folder) + 1 :] if folder else path
+class _RunnerSettings(NamedTuple):
+    loaded: set[str]
+    """The setup files, plugins and reporters, with or without a suffix."""
+    test_globs: list[str]
 
 
 class ProjectView:
-    """Reads each folder once. For the changed paths it sees the earlier side too, whatever the disk holds."""
+    """Reads each folder once. A changed file is seen as it was before the change, even if it is now gone."""
 
     def __init__(self, context: Context, changes: Sequence[FileChange] = ()) -> None:
         self.workspace = workspace = context.workspace
@@ -45,8 +52,8 @@ class ProjectView:
         self._earlier = {change.path: change.before for change in changes if change.before is not None}
         self.names = cache(self._read_names)
         self.stacks = cache(self._detect_stacks)
-        self._named_in = cache(self._read_named)
-        self._is_test_project = cache(self._holds_test_project)
+        self._runner_settings = cache(self._read_runner_settings)
+        self._ask_once = cache(self._ask)
         try:
             self.catalog = load_catalog(workspace)
         except HexaCoreError:
@@ -60,95 +67,91 @@ class ProjectView:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.workspace.root / path)
 
-    def _read_names(self, folder: str) -> set[str]:
-        found = {below(folder, path) for path in self._earlier if posixpath.dirname(path) == folder}
+    def on_disk(self, path: str) -> str:
+        """Return a file's present text. It is empty if the file is unreadable or too large."""
         with suppress(OSError, HexaCoreError):
-            found.update(os.listdir(self.workspace.resolve(folder)))
-        return found
+            return self.workspace.read_text(path, _LARGEST_SETTINGS)
+        return ""
+
+    def test_texts(self, folder: str = "") -> Iterator[tuple[str, str]]:
+        """Yield the path and text of each unchanged or new file below a folder that may be a test."""
+        for path in self.files:
+            may_be_test = path.startswith(folder) and re.search("test|spec", path, re.IGNORECASE)
+            if may_be_test and path not in self._earlier:
+                yield path, self.on_disk(path)
+
+    def is_loaded_by_runner(self, path: str) -> bool:
+        """Return whether a runner's settings name this file as a setup file, a plugin or a reporter."""
+        stem = posixpath.splitext(path)[0]
+        spellings = {path, stem, *(stem.removesuffix(f"/{name}") for name in _FOLDER_MODULES)}
+        return any(spellings & self._runner_settings(folder).loaded for folder in ancestors(path))
+
+    def is_declared_test(self, path: str) -> bool:
+        """Return whether a runner's settings, or a project of tests around it, make this file a test."""
+        globs = (glob for folder in ancestors(path) for glob in self._runner_settings(folder).test_globs)
+        if any(fnmatch.fnmatch(posixpath.basename(path), glob) for glob in globs):
+            return True
+        language = languages_by_suffix().get(suffix_of(path))
+        if not language or not (is_test_project := language.conventions.is_test_project):
+            return False
+        return any(self._ask_once(is_test_project, folder) for folder in ancestors(path))
+
+    def _ask(self, question: Callable[[str, ListFolder, ReadText], bool], folder: str) -> bool:
+        return question(folder, self.names, self._earlier_text)
+
+    def _earlier_text(self, path: str) -> str:
+        if (content := self._earlier.get(path)) is not None:
+            return content[:_LARGEST_SETTINGS].decode(errors="replace")
+        return self.on_disk(path)
+
+    def _read_names(self, folder: str) -> set[str]:
+        names = {below(folder, path) for path in self._earlier if posixpath.dirname(path) == folder}
+        with suppress(OSError, HexaCoreError):
+            names.update(os.listdir(self.workspace.resolve(folder)))
+        return names
 
     def _detect_stacks(self, folder: str) -> list[Stack]:
-        """Those that have a project in this very folder."""
-        names = self.names(folder)
+        """Return the stacks that have a project in this very folder."""
+        names, project_dir = self.names(folder), folder or "."
         chosen = [
             name
             for name, stack in self.catalog.stacks.items()
             if any(fnmatch.filter(names, marker) for marker in stack.detect.files)
         ]
-        entry = self.catalog.projects.get(folder or ".") or {}
-        if entry.get("stack") or (entry and not chosen):
-            chosen = [entry.get("stack") or CUSTOM]
+        if entry := self.catalog.projects.get(project_dir):
+            chosen = [entry["stack"]] if entry.get("stack") else chosen or [CUSTOM]
         with suppress(HexaCoreError):  # Whatever runs that project's checks reports the mistake.
-            return [self.catalog.settings(name, folder or ".") for name in chosen]
+            return [self.catalog.settings(name, project_dir) for name in chosen]
         return []
 
-    def is_loaded_by_runner(self, path: str) -> bool:
-        """A setup file, plugin or reporter that settings name."""
-        stem = posixpath.splitext(path)[0]
-        spellings = {path, stem, stem.removesuffix("/index"), stem.removesuffix("/__init__")}
-        return any(spellings & self._named_in(folder)[0] for folder in ancestors(path))
-
-    def is_named_as_test(self, path: str) -> bool:
-        name = posixpath.basename(path)
-        if any(fnmatch.fnmatch(name, one) for at in ancestors(path) for one in self._named_in(at)[1]):
-            return True
-        return path.endswith(".cs") and any(map(self._is_test_project, ancestors(path)))
-
-    def _holds_test_project(self, folder: str) -> bool:
-        texts = [self._text(folder, name) for name in self.names(folder) if name.endswith(".csproj")]
-        # A project that references no other holds its own code beside its tests.
-        return bool(texts) and all(
-            _TEST_PROJECT.search(text) and "<ProjectReference" in text for text in texts
+    def _read_runner_settings(self, folder: str) -> _RunnerSettings:
+        names = self.names(folder)
+        files = [*filter(configures_runner, names)]
+        files += [path for path in _CONVENTIONS.plugin_files if path.partition("/")[0] in names]
+        text = "\n".join(self._earlier_text(posixpath.join(folder, path)) for path in files)
+        text = text.replace("<rootDir>", ".")
+        loaded = {posixpath.normpath(posixpath.join(folder, path)) for path in _loaded_paths(text)}
+        globs = map(posixpath.basename, _words_in(text, _TEST_GLOBS, r"""[^\s"',]+"""))
+        # `*.py` would make every file a test.
+        return _RunnerSettings(
+            loaded, [glob for glob in globs if "*" in glob and re.search(r"\w\w.*\.", glob)]
         )
 
-    def _read_named(self, folder: str) -> tuple[set[str], list[str]]:
-        names = [name for name in self.names(folder) if name == "conftest.py" or configures_tests(name)]
-        if "tests" in self.names(folder):
-            names.append("tests/conftest.py")
-        text = "\n".join(self._text(folder, name) for name in names).replace("<rootDir>", ".")
-        values = [
-            word for found in _LOADED.findall(text) for word in re.findall(r"[\w./@-]+", " ".join(found))
-        ]
-        paths = [value for value in values if "/" in value or "." in value]
-        for found in _PLUGIN.findall(text):
-            modules = [name.replace(".", "/") for name in re.findall(r"[\w.]+", " ".join(found))]
-            paths += [*modules, *(f"src/{module}" for module in modules)]
-        globs = [one for found in _NAMED_TESTS.findall(text) for one in re.findall(r"""[^\s"',]+""", found)]
-        return (
-            {posixpath.normpath(posixpath.join(folder, path)) for path in paths},
-            # `*.py` would make every file a test.
-            [one for one in map(posixpath.basename, globs) if re.search(r"\w\w.*\.", one) and "*" in one],
-        )
 
-    def test_texts(self, folder: str = "") -> Iterator[tuple[str, str]]:
-        """The unchanged and new files below a folder that are named as tests."""
-        for path in self.files:
-            named = path.startswith(folder) and re.search("test|spec", path, re.IGNORECASE)
-            if named and path not in self._earlier:
-                yield path, self.on_disk(path)
-
-    def _text(self, folder: str, name: str) -> str:
-        path = posixpath.join(folder, name)
-        if (content := self._earlier.get(path)) is not None:
-            return content[:_LARGEST_SETTINGS].decode(errors="replace")
-        return self.on_disk(path)
-
-    def on_disk(self, path: str) -> str:
-        with suppress(OSError, HexaCoreError):
-            return self.workspace.read_text(path, _LARGEST_SETTINGS)
-        return ""
+def below(folder: str, path: str) -> str:
+    """Return a path relative to a folder above it. The workspace's own folder is the empty text."""
+    return path[len(folder) + 1 :] if folder else path
 
 
-def configures_tests(name: str) -> bool:
-    runners = (
-        "vite",
-        "jest",
-        ".mocharc",
-        "package.json",
-        "py",
-        ".pytest",
-        "setup.cfg",
-        "tox",
-        "phpunit",
-        ".rspec",
-    )
-    return name.startswith(runners) and config_file_of(name) is not None
+def _loaded_paths(text: str) -> Iterator[str]:
+    """Yield the paths of the code that a runner with these settings loads."""
+    yield from (word for word in _words_in(text, _SETUP_FILES, r"[\w./@-]+") if "/" in word or "." in word)
+    for module in _words_in(text, _CONVENTIONS.plugin_modules, r"[\w.]+"):
+        path = module.replace(".", "/")
+        yield from (path, f"src/{path}")
+
+
+def _words_in(text: str, setting: str, word: str) -> Iterator[str]:
+    """Yield the words of each value that a group of the pattern `setting` finds."""
+    for match in re.finditer(setting, text):
+        yield from re.findall(word, " ".join(match.groups("")))

@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_snake
 from hexacore.models.base import KeyPath, dotted, first_problem
 from hexacore.models.errors import HexaCoreError, unknown, unknown_error
 from hexacore.models.stacks import Stack, StacksFile
+from hexacore.parsers.globs import gitignore_matcher
 from hexacore.parsers.reports import REPORT_FORMATS
 from hexacore.workspace.paths import MAX_YAML_BYTES, STATE_DIR, Workspace, as_on_disk
 
@@ -189,3 +190,11 @@ def load_catalog(workspace: Workspace) -> Catalog:
     if workspace.state("stacks.yml").exists():
         raise HexaCoreError(f"{STATE_DIR}/stacks.yml is not read; rename it to stacks.yaml.")
     return bundled_catalog()
+
+
+def is_test_file(stack: Stack, path: str) -> bool:
+    """Return whether a path, relative to its project, is a test or belongs to the tests.
+
+    The judge's `kind_of` widens this answer, and then tells tests from their helpers and data.
+    """
+    return bool(gitignore_matcher(tuple(stack.tests))(path))

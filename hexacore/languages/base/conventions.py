@@ -123,7 +123,7 @@ class Conventions:
     stub_suffixes: tuple[str, ...] = ()
     """Suffixes of code that the audit doesn't read, and that `Language.suffixes` therefore lacks."""
     declaration_files: str = ""
-    """Code that settings may leave out without weakening a check."""
+    """Code that settings may leave out without weakening a check. This one minds the letter case."""
     is_test_project: Callable[[str, ListFolder, ReadText], bool] | None = None
     """Return whether a folder is a project of tests, in which all of this language's code is test code."""
     is_compiled: Callable[[str, ListFolder, ReadText], bool] | None = None
