@@ -178,6 +178,7 @@ class ImpactGraph:
         return bool(deps.preloaded(in_project) or deps.acts_everywhere(self._text(path)))
 
     def _is_test_code(self, path: str) -> bool:
+        """Widen `is_test_file` to any path with `test` in it, since a missed test gives a false green."""
         return self._reports[path].test or "test" in path.removeprefix(self.sources[path].project).lower()
 
     def _is_package_test(self, path: str) -> bool:

@@ -17,6 +17,7 @@ from hexacore.models.stacks import Stack
 from hexacore.parsers.globs import gitignore_matcher, ignore_matcher, tidy
 from hexacore.parsers.syntax import suffix_of
 from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import is_test_file
 from hexacore.workspace.tool_folders import output_folders, tool_folders
 
 # Only a plain `vendor` outside the web assets can be a folder of the project's own.
@@ -47,7 +48,7 @@ class _StackClaim:
         return bool(self._is_source(path[self._start :]))
 
     def is_test(self, path: str) -> bool:
-        return bool(gitignore_matcher(tuple(self._stack.tests))(path[self._start :]))
+        return is_test_file(self._stack, path[self._start :])
 
     @cached_property
     def patterns(self) -> LayoutPatterns:

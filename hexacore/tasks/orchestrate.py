@@ -3,8 +3,6 @@
 import shlex
 from dataclasses import dataclass, field, replace
 
-from pathspec import GitIgnoreSpec
-
 from hexacore.audit.report import audit
 from hexacore.flows.engine.launch import run_subflow
 from hexacore.flows.graph import Node
@@ -30,6 +28,7 @@ from hexacore.workspace.masking import masked_log
 from hexacore.workspace.processes import run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import LiveRun
+from hexacore.workspace.stacks import is_test_file
 
 
 @dataclass
@@ -154,9 +153,7 @@ class Steps:
             return []
         prefix = self.project.prefix
         written = (name.removeprefix(prefix) for name in checkpoint.entries)
-        files = folded(
-            "|".join(map(str, GitIgnoreSpec.from_lines(self.project.settings.tests).match_files(written)))
-        )
+        files = folded("|".join(name for name in written if is_test_file(self.project.settings, name)))
         passed = folded("|".join(name for name, status in check.outcomes.items() if status == "passed"))
         names = [Name.parse(name, "slice name") for name in self.slices]
         return [

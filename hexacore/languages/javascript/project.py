@@ -7,10 +7,9 @@ import glob
 import json
 import os
 import re
+from functools import partial
 from itertools import chain
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from hexacore.languages.base.packaging import (
     ManifestLinks,
@@ -33,6 +32,7 @@ from hexacore.languages.javascript.scripts import (
 from hexacore.languages.javascript.test_discovery import collected
 from hexacore.parsers.structured import parse_json, table
 from hexacore.workspace.processes import MissingProgramError, find_program
+from hexacore.workspace.stacks import is_test_file
 
 # A script's options that would wait, write, run only a part, or take the report's place.
 _DROPPED = {
@@ -214,7 +214,7 @@ def _test_files(
     invocation: Invocation, package: NodePackage, runner: str, inside: list[str], others: list[str]
 ) -> list[str]:
     """Name the test files for Mocha or node:test, which run whatever they are given."""
-    is_test = GitIgnoreSpec.from_lines(invocation.project.settings.tests).match_file
+    is_test = partial(is_test_file, invocation.project.settings)
     tests = [f"./{name}" for name in inside if is_test(name) or name in invocation.scopes]
     if not tests:
         raise MissingProgramError(f"No tests ran: there is no test file in {', '.join(invocation.scopes)}.")

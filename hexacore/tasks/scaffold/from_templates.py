@@ -16,7 +16,6 @@ from hexacore.memory.contracts import contract_fields
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import BUILDS_ON, LAYERS, EntityField, Layer, SliceRequest
 from hexacore.models.templates import EditRule, FileRule, ManifestEntry, TemplateManifest
-from hexacore.parsers.globs import gitignore_matcher
 from hexacore.parsers.splicing import line_end_of, split_bom
 from hexacore.tasks.scaffold.draft import (
     SliceDraft,
@@ -31,6 +30,7 @@ from hexacore.workspace.checkpoints.files import locate, read_file
 from hexacore.workspace.checkpoints.history import applied_checkpoints
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import is_test_file
 
 _DEFAULT_FIELDS = (EntityField(name="name", type="string"),)
 
@@ -143,8 +143,7 @@ class TemplateDrafter:
         refuse_conflicts(conflicts)
 
     def _refuse_a_test_name(self, rule: FileRule, name: str) -> None:
-        is_test = gitignore_matcher(tuple(self._project.settings.tests))
-        if not rule.keep and not rule.test and is_test(self._render(rule.path)):
+        if not rule.keep and not rule.test and is_test_file(self._project.settings, self._render(rule.path)):
             raise HexaCoreError(
                 f"{name} would be taken for a test in {self._project.stack}; give the slice another name."
             )

@@ -17,9 +17,10 @@ from hexacore.languages.base.codebase import folders_of, join, parent
 from hexacore.languages.base.project import Host
 from hexacore.languages.base.renaming import Mover, Placement, layout_misfit
 from hexacore.models.slices import BUILDS_ON, LAYER_SYNONYMS, LAYERS
-from hexacore.parsers.globs import gitignore_matcher, translate
+from hexacore.parsers.globs import translate
 from hexacore.tasks.scaffold.names import Name, folded, usual_joiner
 from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import is_test_file
 
 # In a layout that has only layers, this is outside all of them, and so may wire them together.
 _COMPOSITION = "composition"
@@ -34,8 +35,7 @@ def choose_mover(
     """
     if not settings.layout:
         return None
-    is_test = gitignore_matcher(tuple(project.settings.tests))
-    sources = [name for name in host.sources if not is_test(name)]
+    sources = [name for name in host.sources if not is_test_file(project.settings, name)]
     layout = _ProjectLayout(settings, project.prefix, sources)
     if layout.shape is None:
         return None

@@ -18,6 +18,7 @@ from hexacore.parsers.globs import gitignore_matcher
 from hexacore.tasks.scaffold.clone.spellings import Spellings, words_of
 from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import is_test_file
 
 # A clone of one of these would be a second history or a second page, and not a second slice.
 _NOT_CODE = re.compile(r"(?i)(^|/)(\.[^/]*|docs?|migrat(e|ions?)|examples?|public|static|locales?|lang)/")
@@ -233,7 +234,6 @@ class _PathClassifier:
     def __init__(self, graph: ImportGraph, project: Project, spellings: Spellings) -> None:
         self._graph, self._inventory = graph, graph.inventory
         self._project, self._spellings = project, spellings
-        self._matches_tests = gitignore_matcher(tuple(project.settings.tests))
         self.is_source = gitignore_matcher(tuple(project.settings.sources))
 
     @cached_property
@@ -255,7 +255,7 @@ class _PathClassifier:
     def is_test(self, path: str) -> bool:
         if report := self._graph.reports.get(path):
             return report.test
-        return bool(self._matches_tests(path.removeprefix(self._project.prefix)))
+        return is_test_file(self._project.settings, path.removeprefix(self._project.prefix))
 
     def is_code(self, path: str) -> bool:
         return bool(self.is_source(path)) and not self.is_test(path)
