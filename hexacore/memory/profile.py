@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from hexacore.memory.json_records import parse_object, read_whole
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.models.memory import Category, ForgetResult, Habit, Preference, PreferenceResult, Scope
+from hexacore.models.memory import Category, ForgetResult, Habit, Preference, PreferenceResult, PreferenceScope
 from hexacore.models.text import caseless
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace import user_env
@@ -47,7 +47,7 @@ def no_usage() -> dict[str, Any]:
 @dataclass(frozen=True)
 class ProfileFile:
     workspace: Workspace
-    scope: Scope
+    scope: PreferenceScope
 
     @property
     def name(self) -> str:
@@ -102,7 +102,7 @@ def _respelled(data: Any) -> Any:
 
 def profile_files(workspace: Workspace) -> list[ProfileFile]:
     """The project's first, since it is the more specific."""
-    scopes: list[Scope] = ["project", "user"] if user_profile_is_on() else ["project"]
+    scopes: list[PreferenceScope] = ["project", "user"] if user_profile_is_on() else ["project"]
     return [ProfileFile(workspace, scope) for scope in scopes]
 
 
@@ -127,7 +127,7 @@ def read_preferences(workspace: Workspace) -> tuple[list[Preference], list[str]]
 
 
 def remember(
-    workspace: Workspace, text: str, scope: Scope | None, category: Category | None, replace_id: str | None
+    workspace: Workspace, text: str, scope: PreferenceScope | None, category: Category | None, replace_id: str | None
 ) -> PreferenceResult:
     """One that is replaced keeps its id, and its scope and category unless others are given."""
     refuse_credentials(text)
@@ -174,7 +174,7 @@ def forget(
     return ForgetResult(removed=removed, observed_reset=reset)
 
 
-def _preference(entry: Any, scope: Scope) -> Preference | None:
+def _preference(entry: Any, scope: PreferenceScope) -> Preference | None:
     """The file decides the scope: a project can't speak for the user."""
     try:
         one = Preference.model_validate(entry | {"scope": scope}) if isinstance(entry, dict) else None

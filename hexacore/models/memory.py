@@ -13,7 +13,7 @@ def _upper(value: Any) -> Any:
     return value.strip().upper() if isinstance(value, str) else value
 
 
-Scope = Annotated[Literal["user", "project"], BeforeValidator(lowered)]
+PreferenceScope = Annotated[Literal["user", "project"], BeforeValidator(lowered)]
 Category = Annotated[
     Literal["style", "workflow", "communication", "tooling", "other"], BeforeValidator(lowered)
 ]
@@ -24,7 +24,7 @@ class Preference(Model):
     id: str = Field(max_length=100, coerce_numbers_to_str=True)
     text: str
     category: str = Field("other", max_length=100)
-    scope: Scope
+    scope: PreferenceScope
 
 
 class Habit(Model):
@@ -77,7 +77,7 @@ class HandoffResult(Result):
 
 class PreferenceResult(Result):
     id: str
-    scope: Scope
+    scope: PreferenceScope
 
 
 class ForgetResult(Result):

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from hexacore.models.base import Result, problem
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.memory import Category, NewStatus, Operation, Scope
+from hexacore.models.memory import Category, NewStatus, Operation, PreferenceScope
 from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
@@ -81,7 +81,7 @@ class HandoffArguments(_WithSentences):
 
 class RememberArguments(Arguments):
     text: Annotated[str, Field(max_length=1_000), AfterValidator(_not_blank)]
-    scope: Scope = Field("user", description="user: in every project.")
+    scope: PreferenceScope = Field("user", description="user: in every project.")
     category: Category = "other"
     replace_id: str | None = None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hexacore.memory.registry.location import has_registry, journals
+from hexacore.memory.registry.location import has_registry, journals_folder
 from hexacore.models.errors import NotAProjectError
 from hexacore.workspace.paths import DeletedWorkspaceError, Workspace, find_workspace
 
@@ -32,7 +32,7 @@ class WorkspaceOptions:
         try:
             found = find_workspace(self.workspace, client_root, self.read_only)
         except NotAProjectError as error:
-            return NoProject(journals(), self.read_only, self.registry, reason=str(error))
+            return NoProject(journals_folder(), self.read_only, self.registry, reason=str(error))
         if found.has_unmigrated_state():
             from hexacore.workspace.private_state.migration import migrate_private_state
 

@@ -36,7 +36,7 @@ _QUICK_CHARS = 4000
 M = TypeVar("M", bound=Model)
 
 
-class FrontMatter(Model):
+class PlanFrontMatter(Model):
     """Other keys are the user's."""
 
     format: Literal[1, "1"] = 1
@@ -79,7 +79,7 @@ class PlanFile:
         return cls(name[len(FOLDER) + 1 : -len(".md")], name, text[: len(text) - len(body)], body)
 
     @cached_property
-    def front(self) -> FrontMatter:
+    def front(self) -> PlanFrontMatter:
         source = _split(self.head)[0]
         try:
             if len(source) < _QUICK_CHARS:
@@ -88,10 +88,10 @@ class PlanFile:
                 pairs = root.value if root else []
                 found = {str(key.value): one.value if one.id == "scalar" else () for key, one in pairs}
                 if len(found) == len(pairs):
-                    return FrontMatter.model_validate(found)
+                    return PlanFrontMatter.model_validate(found)
         except (yaml.YAMLError, ValueError, TypeError, AttributeError):
             pass  # The other reader says where.
-        return self.front_as(FrontMatter)
+        return self.front_as(PlanFrontMatter)
 
     def front_as(self, kind: type[M]) -> M:
         file = YamlFile.parse(_split(self.head)[0], self.name)

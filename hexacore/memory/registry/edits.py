@@ -17,7 +17,7 @@ from hexacore.memory.registry.location import (
     OutsideRegistry,
     is_something_else,
     journal_owner,
-    journals,
+    journals_folder,
     require_registry,
 )
 from hexacore.memory.registry.queries import plans_of
@@ -84,8 +84,8 @@ def changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
         if isinstance(owner, OutsideRegistry):
             owner.announce()
         # One process may have the registry in its workspace and another outside, and their locks differ.
-        journals().mkdir(parents=True, exist_ok=True)
-        with locked(journals() / "write.lock", context.raise_if_stopped):
+        journals_folder().mkdir(parents=True, exist_ok=True)
+        with locked(journals_folder() / "write.lock", context.raise_if_stopped):
             yield changes
 
 

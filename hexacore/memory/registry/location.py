@@ -25,7 +25,7 @@ class OutsideRegistry(Workspace):
 
     @cached_property
     def journal(self) -> Path:
-        return journals() / hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+        return journals_folder() / hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
 
     def resolve(self, path: str | Path, base: Path | None = None) -> Path:
         if ((base or self.root) / path).is_relative_to(self.journal):
@@ -51,7 +51,7 @@ class OutsideRegistry(Workspace):
             write_atomically(path, json.dumps({"format": _FORMAT, "root": str(self.root)}).encode())
 
 
-def journals() -> Path:
+def journals_folder() -> Path:
     return user_env.home() / "registries"
 
 
@@ -116,7 +116,7 @@ def checkpoint_owner(workspace: Workspace, checkpoint_id: str) -> Workspace:
     """The outside registry that has this checkpoint, or else the workspace."""
     from hexacore.workspace.checkpoints.history import find_checkpoint
 
-    for path in journals().glob(f"*/{_ROOT_FILE}"):
+    for path in journals_folder().glob(f"*/{_ROOT_FILE}"):
         if find_checkpoint(Workspace(path.parent), checkpoint_id):
             return OutsideRegistry(_announced(path), workspace.read_only)
     return workspace

@@ -13,7 +13,7 @@ from pathlib import Path
 from hexacore.memory.words import FILLER, NaturalLanguage, is_filler, stem, words
 from hexacore.workspace.disk import read_text
 
-Key = tuple[NaturalLanguage, str]
+TermKey = tuple[NaturalLanguage, str]
 """A stem, or the stems of a phrase with spaces between them."""
 
 OTHER: dict[NaturalLanguage, NaturalLanguage] = {"english": "spanish", "spanish": "english"}
@@ -41,19 +41,19 @@ class Meaning:
     """What one word or phrase of a query may be in a document."""
 
     weight: float
-    same: set[Key] = field(default_factory=set)
+    same: set[TermKey] = field(default_factory=set)
     """Itself, and its translations."""
-    similar: set[Key] = field(default_factory=set)
+    similar: set[TermKey] = field(default_factory=set)
     """Its synonyms."""
-    lookalikes: set[Key] = field(default_factory=set)
+    lookalikes: set[TermKey] = field(default_factory=set)
     """For a word that the glossary lacks: how its cognate would be spelled."""
 
 
 class _Glossary:
     def __init__(self) -> None:
-        self.lines: list[dict[NaturalLanguage, set[Key]]] = []
-        self.by_spelling: dict[Key, list[int]] = defaultdict(list)
-        self.by_stem: dict[Key, list[int]] = defaultdict(list)
+        self.lines: list[dict[NaturalLanguage, set[TermKey]]] = []
+        self.by_spelling: dict[TermKey, list[int]] = defaultdict(list)
+        self.by_stem: dict[TermKey, list[int]] = defaultdict(list)
         for path in sorted(Path(__file__).with_name("glossaries").glob("*.txt")):
             for line in read_text(path).splitlines():
                 if line and not line.startswith("#"):
@@ -61,7 +61,7 @@ class _Glossary:
         self.phrase_starts = {(language, key.split()[0]) for language, key in self.by_stem if " " in key}
 
     def _add(self, line: str) -> None:
-        sides: dict[NaturalLanguage, set[Key]] = {}
+        sides: dict[NaturalLanguage, set[TermKey]] = {}
         for language, side in zip(OTHER, line.split("="), strict=True):
             sides[language] = set()
             for entry in filter(None, map(meaningful, side.split(","))):
@@ -91,14 +91,14 @@ def languages_of(all_words: Sequence[str]) -> list[NaturalLanguage]:
     return [language for language in OTHER if 2 * counts[language] >= counts[OTHER[language]]]
 
 
-def keys_in(found: Sequence[str], language: NaturalLanguage) -> list[Key]:
+def keys_in(found: Sequence[str], language: NaturalLanguage) -> list[TermKey]:
     """The stems of a text's words, and the glossary's phrases among them."""
     keys = [(language, stem(word, language)) for word in found]
     return keys + [key for key, _ in _phrases(keys)]
 
 
 @lru_cache(maxsize=200_000)
-def lookalike(key: Key) -> Key:
+def lookalike(key: TermKey) -> TermKey:
     """The same for `telemetry` and `telemetría`, or `specification` and `especificación`."""
     language, spelling = key
     for pattern, replacement in _SPELLINGS:
@@ -110,7 +110,7 @@ def meanings(query: str) -> list[Meaning]:
     everything = words(query)
     languages = languages_of(everything)
     found = [word for word in everything if not is_filler(word)][:_MAX_WORDS]
-    phrases: dict[Key, Meaning] = {}
+    phrases: dict[TermKey, Meaning] = {}
     in_a_phrase: set[int] = set()
     for language in OTHER:
         for key, places in _phrases([(language, stem(word, language)) for word in found]):
@@ -148,7 +148,7 @@ def _translated(meaning: Meaning, language: NaturalLanguage, lines: list[int]) -
     return meaning
 
 
-def _phrases(keys: Sequence[Key]) -> Iterator[tuple[Key, range]]:
+def _phrases(keys: Sequence[TermKey]) -> Iterator[tuple[TermKey, range]]:
     glossary = _glossary()
     for start, key in enumerate(keys):
         if key in glossary.phrase_starts:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import count
 
 from hexacore.memory.search.documents import SearchDocument
-from hexacore.memory.search.glossary import Key, Meaning, keys_in, languages_of, lookalike, meaningful
+from hexacore.memory.search.glossary import TermKey, Meaning, keys_in, languages_of, lookalike, meaningful
 from hexacore.memory.words import NaturalLanguage, is_filler, words
 from hexacore.parsers.markdown import MarkdownSection
 
@@ -25,9 +25,9 @@ class SearchIndex:
     def __init__(self) -> None:
         self.sections: dict[int, tuple[SearchDocument, MarkdownSection]] = {}
         self._numbers = count()
-        self._documents: dict[SearchDocument, dict[int, list[Key]]] = {}
-        self._postings: dict[Key, dict[int, float]] = {}
-        self._lookalikes: dict[Key, set[Key]] = defaultdict(set)
+        self._documents: dict[SearchDocument, dict[int, list[TermKey]]] = {}
+        self._postings: dict[TermKey, dict[int, float]] = {}
+        self._lookalikes: dict[TermKey, set[TermKey]] = defaultdict(set)
 
     def update(self, documents: Collection[SearchDocument]) -> None:
         """Hold exactly these. One that is unchanged is not read again."""
@@ -66,7 +66,7 @@ class SearchIndex:
                     totals[number] = total(number, 0) + strength * factor
         return totals
 
-    def _strongest(self, keys: Iterable[Key]) -> dict[int, float]:
+    def _strongest(self, keys: Iterable[TermKey]) -> dict[int, float]:
         postings = sorted((self._postings[key] for key in keys if key in self._postings), key=len)
         if len(postings) < 2:
             return postings[0] if postings else {}
@@ -77,12 +77,12 @@ class SearchIndex:
                     strongest[number] = strength
         return strongest
 
-    def _add(self, document: SearchDocument, section: MarkdownSection) -> tuple[int, list[Key]]:
+    def _add(self, document: SearchDocument, section: MarkdownSection) -> tuple[int, list[TermKey]]:
         heading, content = words(section.heading), words(section.content)
         languages: set[NaturalLanguage] = {"english", *languages_of(heading + content)}
         content = [word for word in content if not is_filler(word)]
         about = meaningful(" ".join([section.title, *document.stacks, document.tags]))
-        frequencies: dict[Key, float] = {}
+        frequencies: dict[TermKey, float] = {}
         for language in languages:
             frequencies |= Counter(keys_in(content, language))
             for found, weight in ((about, _TITLE_WEIGHT), (meaningful(section.heading), _HEADING_WEIGHT)):

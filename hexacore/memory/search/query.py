@@ -14,7 +14,7 @@ from hexacore.memory.decisions import read_decisions
 from hexacore.memory.front_matter import stack_key
 from hexacore.memory.search import documents
 from hexacore.memory.search.documents import MAX_SNIPPET_CHARS, SearchDocument
-from hexacore.memory.search.glossary import OTHER, Key, Meaning, meaningful, meanings
+from hexacore.memory.search.glossary import OTHER, TermKey, Meaning, meaningful, meanings
 from hexacore.memory.search.index import SearchIndex
 from hexacore.memory.words import stem, words
 from hexacore.models.results import SearchResult, Snippet
@@ -160,7 +160,7 @@ def _weigher(
 
 
 @lru_cache(maxsize=20_000)
-def _stems(heading: str) -> list[list[Key]]:
+def _stems(heading: str) -> list[list[TermKey]]:
     """Of each word, in both languages."""
     return [[(language, stem(word, language)) for language in OTHER] for word in meaningful(heading)]
 
