@@ -1,1 +1,1 @@
-"""Plans and searchable knowledge. Nothing here runs a check."""
+"""What lasts between sessions: plans, lessons, decisions, the profile, the registry, and their search."""

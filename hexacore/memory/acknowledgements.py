@@ -1,6 +1,6 @@
-"""The findings that were acknowledged, each with its reason. They are committed, for people and for CI."""
+"""Storing acknowledged findings, each with its reason. The records are committed, for people and CI."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,9 +20,9 @@ _FOLDER = "acknowledgements"
 
 
 def acknowledgements(workspace: Workspace) -> list[Acknowledgement]:
-    """Newest first."""
+    """Return all the acknowledgements, newest first."""
     found = acknowledgement_records(workspace).found.values()
-    return sorted(found, key=lambda one: one.created_at, reverse=True)
+    return sorted(found, key=lambda record: record.created_at, reverse=True)
 
 
 def acknowledgement_records(workspace: Workspace) -> Records[Acknowledgement]:
@@ -30,20 +30,25 @@ def acknowledgement_records(workspace: Workspace) -> Records[Acknowledgement]:
 
 
 def acknowledge(workspace: Workspace, wanted: Sequence[Acknowledge], findings: Sequence[Finding]) -> None:
-    """All or none."""
+    """Record a reason for each of these findings. If any id is unknown, none is recorded."""
     if not wanted:
         return
-    refuse_credentials(*(one.reason for one in wanted))
+    refuse_credentials(*(request.reason for request in wanted))
+    reasons = {request.id: request.reason for request in wanted}
     by_id = {finding.id: finding for finding in findings}
-    earlier = {one.id: one.reason for one in reversed(acknowledgements(workspace))}
-    for one in wanted:
-        if one.id not in by_id and one.id not in earlier:
-            known = f"use one of: {', '.join(list(by_id)[:20])}" if by_id else "this change has none"
-            raise HexaCoreError(f"There is no finding {one.id!r} to acknowledge; {known}.")
-    for finding_id, reason in masked(workspace, {one.id: one.reason for one in wanted}).items():
+    earlier = {record.id: record.reason for record in reversed(acknowledgements(workspace))}
+    _refuse_unknown(reasons, by_id, earlier)
+    for finding_id, reason in masked(workspace, reasons).items():
         if finding_id in by_id and earlier.get(finding_id) != reason:
             record = Acknowledgement(**by_id[finding_id].model_dump(), reason=reason, created_at=now())
             write_record(workspace, workspace.record(_FOLDER, f"{new_id()}.json"), record)
+
+
+def _refuse_unknown(wanted: Iterable[str], found: Collection[str], earlier: Collection[str]) -> None:
+    for finding_id in wanted:
+        if finding_id not in found and finding_id not in earlier:
+            known = f"use one of: {', '.join(list(found)[:20])}" if found else "this change has none"
+            raise HexaCoreError(f"There is no finding {finding_id!r} to acknowledge; {known}.")
 
 
 def _parse(name: str, text: str) -> Acknowledgement:

@@ -1,4 +1,4 @@
-"""How each check last ended.
+"""The history of how each check last ended, for the briefing.
 
 Only a change of status goes into the committed history, so that running tests leaves the git tree clean.
 The latest run, with the tree that it saw, is private state.
@@ -8,14 +8,12 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
-from typing import Literal
 
-from pydantic import Field
-
-from hexacore.memory.json_records import Moment, read_private_records, read_records
+from hexacore.memory.json_records import read_private_records, read_records
 from hexacore.memory.legacy.state import read_state
-from hexacore.models.base import Model, now, optional
+from hexacore.models.base import now
 from hexacore.models.checks import Check
+from hexacore.models.memory import CheckKey, CheckRecord
 from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
@@ -24,29 +22,10 @@ from hexacore.workspace.records import as_json, write_record
 
 _LATEST = "local/last-checks"
 
-Key = tuple[str, str, str]
-
-
-class CheckRecord(Model):
-    format: Literal[1] = 1
-    stack: str = Field(max_length=100)
-    dir: str = Field(".", max_length=1_000)
-    check: str = Field(max_length=100)
-    status: str = Field(max_length=100)
-    failed: int = 0
-    total: int = 0
-    at: Moment
-    tree: str | None = optional()
-    follows: str | None = optional()
-    """In a local record: the time of the history's newest entry when it was written."""
-
-    @property
-    def key(self) -> Key:
-        return self.stack, self.dir, self.check
-
 
 def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> None:
-    telling = [check for check in checks if _tells_the_status(check)]
+    """Record the results of checks that ran on the snapshot `tree`."""
+    telling = [check for check in checks if _shows_status(check)]
     if not telling:
         return
     with locked(workspace.private_file("local", "locks", "history.lock")):
@@ -64,7 +43,7 @@ def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> Non
             )
             last = changes.get(record.key)
             if last is None or last.status != record.status:
-                last = changes[record.key] = record.model_copy(update={"at": _after(last, record.at)})
+                last = changes[record.key] = record.model_copy(update={"at": _later_than(last, record.at)})
                 write_record(workspace, workspace.record("history", f"{new_id()}.json"), last)
             record.follows = last.at
             name = hashlib.sha256(repr(record.key).encode()).hexdigest()[:16]
@@ -72,7 +51,7 @@ def note_checks(workspace: Workspace, checks: Sequence[Check], tree: str) -> Non
 
 
 def last_checks(workspace: Workspace) -> tuple[list[list[CheckRecord]], list[str]]:
-    """Each check's records, the likeliest to describe this checkout first, and the damaged files."""
+    """Return each check's records, the likeliest to describe this checkout first, and the damaged files."""
     changes, damaged = _newest_changes(workspace)
     known = {key: [record] for key, record in changes.items()}
     latest = read_private_records(workspace, _LATEST, CheckRecord)
@@ -83,16 +62,16 @@ def last_checks(workspace: Workspace) -> tuple[list[list[CheckRecord]], list[str
     return list(known.values()), damaged + latest.damaged
 
 
-def _tells_the_status(check: Check) -> bool:
-    """Some of the tests can show that the check fails, and never that it passes."""
+def _shows_status(check: Check) -> bool:
+    """Return whether a run settles the check's status. Some of the tests can show a failure, not a pass."""
     if check.interrupted or check.status == "not_applicable":
         return False
     return check.status == "failed" or not check.scope
 
 
-def _newest_changes(workspace: Workspace) -> tuple[dict[Key, CheckRecord], list[str]]:
+def _newest_changes(workspace: Workspace) -> tuple[dict[CheckKey, CheckRecord], list[str]]:
     history = read_records(workspace, "history", CheckRecord)
-    legacy, problems = read_state(workspace).entries("qaHistory", CheckRecord)
+    legacy, problems = read_state(workspace).check_history
     return _newest([*legacy, *history.derive(_newest_stored)]), history.damaged + problems
 
 
@@ -100,12 +79,12 @@ def _newest_stored(found: dict[str, CheckRecord]) -> list[CheckRecord]:
     return list(_newest(found.values()).values())
 
 
-def _newest(records: Iterable[CheckRecord]) -> dict[Key, CheckRecord]:
+def _newest(records: Iterable[CheckRecord]) -> dict[CheckKey, CheckRecord]:
     return {record.key: record for record in sorted(records, key=attrgetter("at"))}
 
 
-def _after(last: CheckRecord | None, moment: str) -> str:
-    """A teammate's clock may be ahead, and their entry must not stay the newest."""
+def _later_than(last: CheckRecord | None, moment: str) -> str:
+    """Return `moment`, or a time just after `last`: a teammate's clock may be ahead of this one."""
     if last is None or last.at < moment:
         return moment
     return (datetime.fromisoformat(last.at) + timedelta(microseconds=1)).isoformat("T", "microseconds")

@@ -1,6 +1,7 @@
-"""A slice's entity, as its OpenAPI contract has it today: a hand edit counts."""
+"""Reading a slice's entity from its OpenAPI contract, as the file is today, hand edits included."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +22,7 @@ _MAX_FIELDS = 100
 
 
 def contract_fields(workspace: Workspace, slice_name: str) -> list[EntityField] | None:
-    """None without a contract, or with one that describes no entity."""
+    """Return the fields of the slice's entity. None if it has no contract, or one without an entity."""
     if (name := find_contract(workspace, slice_name)) is None:
         return None
     path = workspace.readable(name)
@@ -40,18 +41,13 @@ def contract_fields(workspace: Workspace, slice_name: str) -> list[EntityField] 
 
 
 def find_contract(workspace: Workspace, slice_name: str) -> str | None:
-    """The one in `contracts/`, or else one that `define_contract` wrote into another folder."""
+    """Return the slice's contract in `contracts/`, or else one that `define_contract` wrote elsewhere."""
     wanted = _folded(slice_name + SUFFIX)
     folder = inside(workspace.root, workspace.root / FOLDER)
     for path in sorted(folder.glob("*")) if folder else ():
         if _folded(path.name) == wanted and workspace.has_file(path):
             return workspace.relative(path)
-    found = [
-        name
-        for name in list_files(workspace.root)
-        if name.endswith(SUFFIX) and _folded(name.rpartition("/")[2]) == wanted
-        if workspace.has_file(name) and MARK in workspace.read_text(name)
-    ]
+    found = [name for name in list_files(workspace.root) if _is_written_contract(workspace, name, wanted)]
     if len(found) > 1:
         raise HexaCoreError(
             f"{' and '.join(found)} are both this slice's contract; keep one, or pass `fields`."
@@ -59,90 +55,108 @@ def find_contract(workspace: Workspace, slice_name: str) -> str | None:
     return found[0] if found else None
 
 
+def _is_written_contract(workspace: Workspace, name: str, wanted: str) -> bool:
+    is_named = name.endswith(SUFFIX) and _folded(name.rpartition("/")[2]) == wanted
+    return is_named and workspace.has_file(name) and MARK in workspace.read_text(name)
+
+
 def _folded(name: str) -> str:
     return "".join(words(name))
 
 
 def _entity(document: Any, slice_name: str) -> list[EntityField]:
-    """What creates, reads and updates the slice's own resource, without actions such as `/cancel`."""
-    operations = [
-        (re.sub(r"/\{[^/]*\}/?$", "", path).rstrip("/"), path.rstrip("/").endswith("}"), method, operation)
-        for path, item in (document.get("paths") or {}).items()
-        if path.startswith("/")
-        for method in ("post", "put", "get", "patch")
-        if (operation := item.get(method))
-    ]
-    noun = inflection.singularize(_folded(slice_name))
+    """Return the fields of the slice's own resource, without those of actions such as `/cancel`."""
+    collections, noun = _operations(document), inflection.singularize(_folded(slice_name))
 
     def remoteness(collection: str) -> tuple[bool, int]:
         return inflection.singularize(_folded(collection.rpartition("/")[2])) != noun, collection.count("/")
 
-    for collection in sorted(dict.fromkeys(one[0] for one in operations), key=remoteness):
-        own = [one[1:] for one in operations if one[0] == collection]
+    for collection in sorted(collections, key=remoteness):
         # A listing may answer with a page and its totals, so it counts only if nothing else does.
-        single = [operation for is_item, method, operation in own if is_item or method != "get"]
-        for chosen in (single, [operation for _, _, operation in own]):
-            fields: dict[str, EntityField] = {}
-            for schema in (schema for operation in chosen for schema in _bodies(document, operation)):
-                for field in _fields(document, schema):
-                    fields.setdefault(_folded(field.name), field)
-            fields.pop("id", None)
-            if fields:
-                return list(fields.values())
+        single = [operation for is_listing, operation in collections[collection] if not is_listing]
+        for chosen in (single, [operation for _, operation in collections[collection]]):
+            if fields := _fields_of_operations(document, chosen):
+                return fields
     return []
 
 
+def _operations(document: Any) -> dict[str, list[tuple[bool, Any]]]:
+    """Return the operations on each collection and its items, each with whether it is a listing."""
+    collections = defaultdict(list)
+    for path, item in (document.get("paths") or {}).items():
+        for method in ("post", "put", "get", "patch") if path.startswith("/") else ():
+            if operation := item.get(method):
+                is_listing = method == "get" and not path.rstrip("/").endswith("}")
+                collections[re.sub(r"/\{[^/]*\}/?$", "", path).rstrip("/")].append((is_listing, operation))
+    return collections
+
+
+def _fields_of_operations(document: Any, operations: list[Any]) -> list[EntityField]:
+    fields: dict[str, EntityField] = {}
+    for operation in operations:
+        for schema in _bodies(document, operation):
+            for field in _fields(document, schema):
+                fields.setdefault(_folded(field.name), field)
+    fields.pop("id", None)
+    return list(fields.values())
+
+
 def _bodies(document: Any, operation: Any) -> Iterator[Any]:
-    answers = [one for status, one in (operation.get("responses") or {}).items() if str(status)[0] == "2"]
+    answers = [body for status, body in (operation.get("responses") or {}).items() if str(status)[0] == "2"]
     for body in (operation.get("requestBody"), *answers):
-        for media, content in (_followed(document, body).get("content") or {}).items():
+        for media, content in (_dereferenced(document, body).get("content") or {}).items():
             if "json" in media:
                 yield content.get("schema")
 
 
 def _fields(document: Any, schema: Any) -> Iterator[EntityField]:
-    """Lists and nested objects are left out, as a scaffolded entity has none."""
-    schema = _followed(document, schema)
+    schema = _dereferenced(document, schema)
     for part in (*schema.get("allOf", ()), *filter(None, [schema.get("items")])):
         yield from _fields(document, part)
     for name, described in (schema.get("properties") or {}).items():
-        described = _followed(document, described)
-        kinds = _types(document, described)
-        if kind := next((kind for kind in kinds if kind in _TYPES), None):
-            nullable = "null" in kinds or bool(described.get("nullable"))
-            is_time = any(one.get("format") == "date-time" for one in _choices(document, described))
-            yield EntityField(
-                name=str(name),
-                type="datetime" if is_time else kind,
-                required=name in schema.get("required", ()) and not nullable,
-                description=described.get("description") and str(described["description"]),
-            )
+        if field := _field(document, schema, name, _dereferenced(document, described)):
+            yield field
+
+
+def _field(document: Any, schema: Any, name: Any, described: Any) -> EntityField | None:
+    """Return a property as a field. None for a list or a nested object, as a scaffolded entity has none."""
+    kinds = _types(document, described)
+    if not (kind := next(filter(_TYPES.__contains__, kinds), None)):
+        return None
+    nullable = "null" in kinds or bool(described.get("nullable"))
+    is_time = any(choice.get("format") == "date-time" for choice in _choices(document, described))
+    return EntityField(
+        name=str(name),
+        type="datetime" if is_time else kind,
+        required=name in schema.get("required", ()) and not nullable,
+        description=described.get("description") and str(described["description"]),
+    )
 
 
 def _choices(document: Any, schema: Any) -> list[Any]:
-    """Generated contracts spell an optional field as `anyOf` a type and null."""
+    """Return a schema and its alternatives. Generators spell an optional field as `anyOf` a type and null."""
     return [
         schema,
-        *(_followed(document, one) for one in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))),
+        *(_dereferenced(document, choice) for choice in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))),
     ]
 
 
 def _types(document: Any, schema: Any) -> list[Any]:
-    given = [one["type"] for one in _choices(document, schema) if "type" in one]
-    kinds = [kind for one in given for kind in (one if isinstance(one, list) else [one])]
+    given = [choice["type"] for choice in _choices(document, schema) if "type" in choice]
+    kinds = [kind for named in given for kind in (named if isinstance(named, list) else [named])]
     if not set(kinds) <= {*_TYPES, "object", "array", "null"}:
         raise ValueError("not a type of JSON Schema")
     return kinds
 
 
-def _followed(document: Any, node: Any) -> Any:
-    """What a `$ref` within the file points at. Other files are not read."""
+def _dereferenced(document: Any, node: Any) -> Any:
+    """Return a node with its `$ref` followed, if that points within the file. Other files are not read."""
     if not isinstance(node, dict):
         return {}
     reference = node.get("$ref")
     if not isinstance(reference, str) or not reference.startswith("#/"):
         return node
     target = document
-    for key in reference[2:].split("/"):
+    for key in reference.removeprefix("#/").split("/"):
         target = target[key.replace("~1", "/").replace("~0", "~")]
-    return {**_followed(document, target), **{key: one for key, one in node.items() if key != "$ref"}}
+    return {**_dereferenced(document, target), **{key: value for key, value in node.items() if key != "$ref"}}

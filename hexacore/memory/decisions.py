@@ -1,9 +1,12 @@
-"""The project's decision records. The index is derived from the files, so it can't go stale."""
+"""Reading the project's decision records (ADRs), and writing one in the form that adr-tools uses.
+
+Their index is derived from the files, so it can't go stale.
+"""
 
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -24,9 +27,9 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace, inside
 from hexacore.workspace.records import RecordFolder, Records
 
-DEFAULT_FOLDER = "docs/adr"
+_DEFAULT_FOLDER = "docs/adr"
 _PARENT = re.compile(r"(?i)docs?(?:/architecture)?")
-_MAX_PATH_BYTES = 4_096
+_MAX_PATH_BYTES, _SLUG_LENGTH = 4_096, 60
 _FOLDER_NAME = re.compile(r"(?i)adrs?|decision(?:e?s|[-_]records)|architecture[-_]decision\S*")
 _DATED = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)\D")
 _NUMBERED = re.compile(r"(?i)(?:adr[-_ ]?)?(\d{1,6})(?:[-_. ])(?!(?:adr[-_])?template\.)")
@@ -46,53 +49,44 @@ class Decisions:
 
 
 _Parsed = tuple[Adr, str] | None
-_NONE = Decisions([], [])
-_derived: dict[Path, tuple[list[Records[_Parsed]], Decisions]] = {}
 
 
 def read_decisions(workspace: Workspace) -> Decisions:
-    """The same object for as long as no file changes."""
+    """Read all the records. `files` is the same object for as long as no file changes."""
     try:
-        folders, problems = decision_folders(workspace), []
+        folders, problems = _decision_folders(workspace), []
     except (HexaCoreError, OSError) as error:
         folders, problems = _usual_folders(workspace), [explain(error)]
-    records = [_folder(workspace.root, folder).read() for folder in folders]
-    before, decisions = _derived.get(workspace.root, ([], _NONE))
-    if list(map(id, records)) != list(map(id, before)):
-        parsed = {name: one for folder in records for name, one in folder.found.items() if one}
-        decisions = Decisions(_index(parsed), [one for folder in records for one in folder.damaged])
-        _derived[workspace.root] = records, decisions
-    return Decisions(decisions.files, decisions.damaged + problems) if problems else decisions
+    decisions = _index(*(_folder(workspace.root, folder).read() for folder in folders))
+    return Decisions(decisions.files, decisions.damaged + problems)
 
 
 def all_decisions(workspace: Workspace) -> tuple[list[Decision], list[str]]:
-    """Newest first, and then those that the Node.js HexaCore listed and whose files are gone."""
+    """Return the decisions, newest first, and the damaged files.
+
+    Last come those that the Node.js HexaCore listed and whose files are gone.
+    """
     decisions = read_decisions(workspace)
-    found = [one.decision for one in decisions.files]
-    listed, problems = read_state(workspace).entries("decisions", Decision)
-    if not listed:
-        return found, decisions.damaged + problems
-    numbers, statuses = {one.number for one in found}, {one.file: one.status for one in listed}
-    found = [
-        one.model_copy(update={"status": statuses.get(one.file, one.status)})
-        if one.status == "unknown"
-        else one
-        for one in found
-    ]
-    gone = [
-        one.model_copy(update={"file_missing": True})
-        for one in reversed(listed)
-        if one.number not in numbers and not any(one.file in sentence for sentence in decisions.damaged)
-    ]
-    return found + gone, decisions.damaged + problems
+    listed, problems = read_state(workspace).decisions
+    statuses, found = {old.file: old.status for old in listed}, []
+    for file in decisions.files:
+        decision = file.decision
+        if decision.status == "unknown" and decision.file in statuses:
+            decision = decision.model_copy(update={"status": statuses[decision.file]})
+        found.append(decision)
+    numbers = {decision.number for decision in found}
+    for old in reversed(listed):
+        if old.number not in numbers and not any(old.file in problem for problem in decisions.damaged):
+            found.append(old.model_copy(update={"file_missing": True}))
+    return found, decisions.damaged + problems
 
 
-def decision_folders(workspace: Workspace) -> list[str]:
-    return list(dict.fromkeys(filter(None, [configured_folder(workspace), *_usual_folders(workspace)])))
+def _decision_folders(workspace: Workspace) -> list[str]:
+    return list(dict.fromkeys(filter(None, [_configured_folder(workspace), *_usual_folders(workspace)])))
 
 
-def configured_folder(workspace: Workspace) -> str | None:
-    """The one that adr-tools' `.adr-dir` names."""
+def _configured_folder(workspace: Workspace) -> str | None:
+    """Return the folder that adr-tools' `.adr-dir` names."""
     if not (workspace.root / ".adr-dir").is_file():
         return None
     try:
@@ -105,12 +99,12 @@ def configured_folder(workspace: Workspace) -> str | None:
     return None if folder == "." else folder
 
 
-def number_of(file_name: str) -> int | None:
+def _number_of(file_name: str) -> int | None:
     numbered = None if _DATED.match(file_name) else _NUMBERED.match(file_name)
     return int(numbered[1]) if numbered else None
 
 
-def decision_id(number: int) -> str:
+def _decision_id(number: int) -> str:
     return f"ADR-{number:04}"
 
 
@@ -136,7 +130,7 @@ def _folder(root: Path, folder: str) -> RecordFolder[_Parsed]:
 
 
 def _parse(name: str, text: str) -> _Parsed:
-    """None for the README, the index and the template."""
+    """Parse a record. Return None for the README, the index and the template."""
     file_name = name.rpartition("/")[2]
     adr = parse_adr(text := normalised(name, text))
     if _DATED.match(file_name) or _NUMBERED.match(file_name):
@@ -145,42 +139,50 @@ def _parse(name: str, text: str) -> _Parsed:
     return None if is_about_records or adr.status == "unknown" else (adr, text)
 
 
-def _index(parsed: dict[str, tuple[Adr, str]]) -> list[DecisionFile]:
-    decisions = {name: _decision(name, adr) for name, (adr, _) in parsed.items()}
-    by_name = {caseless(name.rpartition("/")[2]): one for name, one in decisions.items()}
-    by_number = {one.number: one for one in decisions.values() if one.number is not None}
+@lru_cache(maxsize=8)
+def _index(*folders: Records[_Parsed]) -> Decisions:
+    parsed: dict[str, tuple[Adr, str]] = {}
+    for folder in folders:
+        parsed |= {name: record for name, record in folder.found.items() if record}
+    decided = [(_decision(name, adr), adr) for name, (adr, _) in parsed.items()]
+    _link_successors(decided)
+    files = [DecisionFile(decision, parsed[decision.file][1]) for decision, _ in decided]
+    files.sort(key=lambda file: (file.decision.number or 0, file.decision.date or "", file.decision.file))
+    return Decisions(files[::-1], [problem for folder in folders for problem in folder.damaged])
 
-    def target(reference: AdrReference) -> Decision | None:
-        if linked := by_name.get(caseless(unquote(reference.file_name or ""))):
-            return linked
-        return None if reference.number is None else by_number.get(reference.number)
 
-    for name, (adr, _) in parsed.items():
-        decision = decisions[name]
+def _link_successors(decided: list[tuple[Decision, Adr]]) -> None:
+    """Set `superseded_by` from what either the old or the new record says."""
+    target = _reference_finder([decision for decision, _ in decided])
+    for decision, adr in decided:
         if adr.superseded_by and (successor := target(adr.superseded_by)):
             decision.superseded_by = successor.id
         # People often say so in the new record and forget the old one.
         for old in map(target, adr.supersedes if adr.status in ("accepted", "superseded") else ()):
             if old and old is not decision and not old.superseded_by:
                 old.status, old.superseded_by = "superseded", decision.id
-    oldest_first = sorted(decisions.values(), key=lambda one: (one.number or 0, one.date or "", one.file))
-    return [DecisionFile(one, parsed[one.file][1]) for one in reversed(oldest_first)]
+
+
+def _reference_finder(decisions: list[Decision]) -> Callable[[AdrReference], Decision | None]:
+    by_name = {caseless(decision.file.rpartition("/")[2]): decision for decision in decisions}
+    by_number: dict[int | None, Decision] = {decision.number: decision for decision in decisions}
+    by_number.pop(None, None)
+    return lambda wanted: (
+        by_name.get(caseless(unquote(wanted.file_name or ""))) or by_number.get(wanted.number)
+    )
 
 
 def _decision(name: str, adr: Adr) -> Decision:
     path = PurePosixPath(name)
-    number, dated = number_of(path.name), _DATED.match(path.name)
+    number, dated = _number_of(path.name), _DATED.match(path.name)
     return Decision(
-        id=path.stem if number is None else decision_id(number),
+        id=path.stem if number is None else _decision_id(number),
         number=number,
         title=(adr.title or path.stem)[:300],
         status=adr.status,
         file=name,
         date=adr.date or ("-".join(dated.groups()) if dated else None),
     )
-
-
-_SLUG_LENGTH = 60
 
 
 @dataclass(frozen=True)
@@ -201,10 +203,10 @@ def record_decision(context: Context, new: NewDecision, supersedes: str | None) 
         known, damaged = all_decisions(workspace)
         old = _to_supersede(known, damaged, supersedes) if supersedes else None
         number = _last_number(workspace, known) + 1
-        file = f"{configured_folder(workspace) or DEFAULT_FOLDER}/{number:04}-{_slug(new.title)}.md"
+        file = f"{_configured_folder(workspace) or _DEFAULT_FOLDER}/{number:04}-{_slug(new.title)}.md"
         changes.write(file, _render(new, number, _link(old, file) if old else None).encode())
         created = Decision(
-            id=decision_id(number), number=number, title=new.title, status=new.status, file=file
+            id=_decision_id(number), number=number, title=new.title, status=new.status, file=file
         )
         if old:
             text = workspace.resolve(old.file).read_bytes().decode(errors="surrogateescape")
@@ -221,37 +223,41 @@ def record_decision(context: Context, new: NewDecision, supersedes: str | None) 
 
 
 def _last_number(workspace: Workspace, known: list[Decision]) -> int:
-    """By name, so that a record that is damaged or not Markdown keeps its number too."""
+    """Return the highest number in use. File names count, so a damaged record keeps its number too."""
     names = [
         name
-        for folder in decision_folders(workspace)
+        for folder in _decision_folders(workspace)
         for _, _, files in os.walk(workspace.root / folder)
         for name in files
         if name.lower().endswith((".md", ".markdown", ".adoc", ".rst", ".txt"))
     ]
-    return max(filter(None, [*map(number_of, names), *(one.number for one in known)]), default=0)
+    return max(filter(None, [*map(_number_of, names), *(decision.number for decision in known)]), default=0)
 
 
 def _to_supersede(known: list[Decision], damaged: list[str], wanted: str) -> Decision:
     wanted = wanted.strip()
-    digits = re.fullmatch(r"(?i)(?:adr)?[-_ #]*(\d{1,6})", wanted)
-    found = [
-        one
-        for one in known
-        if not one.file_missing
-        if (digits and one.number == int(digits[1]))
-        or wanted.removesuffix(".md") in (one.file.removesuffix(".md"), posixpath.basename(one.file)[:-3])
-    ]
+    found = [decision for decision in known if not decision.file_missing and _is_named(decision, wanted)]
     if not found:
         way_out = f"note that {damaged[0]}" if damaged else "give its id, such as ADR-0001, or its file."
         raise HexaCoreError(f"There is no decision {wanted!r} to supersede; {way_out}")
     if len(found) > 1:
-        raise HexaCoreError(f"{wanted!r} is both {' and '.join(one.file for one in found)}; give the file.")
+        raise HexaCoreError(f"{wanted!r} is both {' and '.join(old.file for old in found)}; give the file.")
     if found[0].superseded_by:
         raise HexaCoreError(
             f"{found[0].id} is already superseded by {found[0].superseded_by}; supersede that one."
         )
     return found[0]
+
+
+def _is_named(decision: Decision, name: str) -> bool:
+    """Return whether `name` is the decision's number, id or file."""
+    digits = re.fullmatch(r"(?i)(?:adr)?[-_ #]*(\d{1,6})", name)
+    if digits and decision.number == int(digits[1]):
+        return True
+    return name.removesuffix(".md") in (
+        decision.file.removesuffix(".md"),
+        posixpath.basename(decision.file)[:-3],
+    )
 
 
 def _slug(title: str) -> str:
@@ -268,7 +274,7 @@ def _link(target: Decision, source_file: str) -> str:
 
 def _render(new: NewDecision, number: int, superseded_link: str | None) -> str:
     tags = ", ".join(filter(None, map(escaped, new.tags)))
-    alternatives = "\n".join(f"- {one_line(one)}" for one in new.alternatives if one.strip())
+    alternatives = "\n".join(f"- {one_line(text)}" for text in new.alternatives if text.strip())
     parts = [
         f"# {number}. {escaped(new.title)}",
         f"Date: {date.today()}",

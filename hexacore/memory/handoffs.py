@@ -1,27 +1,15 @@
-"""What one session leaves for the next."""
+"""Hand-offs: the summary, next steps and open questions that one session leaves for the next."""
 
 import heapq
-from typing import Literal
 
-from pydantic import Field
-
-from hexacore.memory.json_records import Moment, read_records
+from hexacore.memory.json_records import read_records
 from hexacore.memory.legacy.state import STATE_FILE, read_state
-from hexacore.models.base import Model, now
-from hexacore.models.memory import HandoffResult
+from hexacore.models.base import now
+from hexacore.models.memory import Handoff, HandoffResult
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.records import write_record
-
-
-class Handoff(Model):
-    format: Literal[1] = 1
-    id: str = Field(max_length=100, coerce_numbers_to_str=True)
-    created_at: Moment
-    summary: str
-    next_steps: list[str] = Field(default_factory=list)
-    open_questions: list[str] = Field(default_factory=list)
 
 
 def record_handoff(
@@ -37,10 +25,10 @@ def record_handoff(
 
 
 def last_handoff(workspace: Workspace) -> tuple[tuple[str, Handoff] | None, list[str]]:
-    """The newest with its file, and the damaged files."""
+    """Return the newest hand-off with its file, and the damaged files."""
     records = read_records(workspace, "handoffs", Handoff)
-    legacy, problems = read_state(workspace).entries("handoffs", Handoff)
-    found = [*records.derive(_newest), *((STATE_FILE, one) for one in reversed(legacy))]
+    legacy, problems = read_state(workspace).handoffs
+    found = [*records.derive(_newest), *((STATE_FILE, handoff) for handoff in reversed(legacy))]
     return max(found, key=lambda pair: pair[1].created_at, default=None), records.damaged + problems
 
 

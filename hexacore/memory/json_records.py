@@ -1,12 +1,10 @@
-"""Records kept as JSON, one to a file, so that two branches that each add some merge without a conflict."""
+"""Reading records that are kept as JSON, one to a file, so that branches merge without conflicts."""
 
 import json
-from datetime import UTC, datetime
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
-
-from pydantic import AfterValidator
+from typing import Any, TypeVar
 
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
@@ -21,25 +19,11 @@ M = TypeVar("M", bound=Model)
 
 
 class DamagedError(HexaCoreError, ValueError):
-    """Unlike a file from a newer HexaCore, one that may be replaced if it is only local state."""
-
-
-def _in_utc(text: str) -> str:
-    moment = datetime.fromisoformat(text)
-    if not 1 < moment.year < 9999:
-        raise ValueError("out of range")
-    return (
-        (moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-        .astimezone(UTC)
-        .isoformat("T", "microseconds")
-    )
-
-
-Moment = Annotated[str, AfterValidator(_in_utc)]
-"""A time in the one spelling that sorts as text."""
+    """A damaged file. Unlike one from a newer HexaCore, it may be replaced if it is only local state."""
 
 
 def parse_object(name: str, text: str | bytes, version_key: str = "format") -> dict[str, Any]:
+    """Parse a JSON object, and refuse one that is damaged, too deep or from a newer HexaCore."""
     try:
         data = json.loads(text)
     except RecursionError:
@@ -49,8 +33,8 @@ def parse_object(name: str, text: str | bytes, version_key: str = "format") -> d
     except ValueError as error:
         if "<<<<<<< " in getattr(error, "doc", ""):
             raise DamagedError(f"{name} holds a merge conflict; resolve it.") from None
-        place = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise DamagedError(f"{name} is damaged{place}; mend it, or restore it from git.") from None
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise DamagedError(f"{name} is damaged{where}; mend it, or restore it from git.") from None
     if not isinstance(data, dict):
         raise DamagedError(f"{name} is damaged; mend it, or restore it from git.")
     if _is_too_deep(data):
@@ -72,14 +56,14 @@ def _too_deep(name: str) -> DamagedError:
 def _is_too_deep(data: Any) -> bool:
     level = [data]
     for _ in range(MAX_DEPTH):
-        values = (one.values() if isinstance(one, dict) else one for one in level)
-        if not (level := [one for inner in values for one in inner if isinstance(one, (dict, list))]):
+        values = chain.from_iterable(node.values() if isinstance(node, dict) else node for node in level)
+        if not (level := [value for value in values if isinstance(value, dict | list)]):
             return False
     return True
 
 
 def read_whole(path: Path, name: str) -> bytes | None:
-    """A file that holds many records, at a path that is known to be safe. None if there is none."""
+    """Return the bytes of a file that holds many records, or None. The path must be known to be safe."""
     if not path.exists():
         return None
     if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
@@ -88,7 +72,7 @@ def read_whole(path: Path, name: str) -> bytes | None:
 
 
 def read_records(workspace: Workspace, folder: str, kind: type[M]) -> Records[M]:
-    """The records in a folder under `.hexagen/`."""
+    """Return the records in a folder under `.hexagen/`."""
     return _folder(workspace.root, f"{STATE_DIR}/{folder}", kind).read()
 
 

@@ -1,4 +1,8 @@
-"""What the user has asked to have remembered: for every project, or for this one."""
+"""The profile: preferences that the user asked to have remembered, and habits counted from their calls.
+
+There is a `profile.json` for the user and one for each project. The Node.js HexaCore writes them too, so
+unknown keys are kept.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +17,14 @@ from pydantic import ValidationError
 
 from hexacore.memory.json_records import parse_object, read_whole
 from hexacore.models.errors import HexaCoreError, explain
-from hexacore.models.memory import Category, ForgetResult, Habit, Preference, PreferenceResult, PreferenceScope
+from hexacore.models.memory import (
+    Category,
+    ForgetResult,
+    Habit,
+    Preference,
+    PreferenceResult,
+    PreferenceScope,
+)
 from hexacore.models.text import caseless
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace import user_env
@@ -32,7 +43,7 @@ def user_profile_is_on() -> bool:
     return not user_env.is_off("HEXACORE_PROFILE")
 
 
-def no_usage() -> dict[str, Any]:
+def _empty_usage() -> dict[str, Any]:
     scaffolds = {"written": 0, "previewed": 0}
     return {
         "sessions": 0,
@@ -61,7 +72,7 @@ class ProfileFile:
     def read(self) -> dict[str, Any]:
         text = read_whole(self.path, self.name)
         data: dict[str, Any] = _respelled({} if text is None else parse_object(self.name, text, "version"))
-        data = {"version": 1, "preferences": [], "usage": no_usage()} | data
+        data = {"version": 1, "preferences": [], "usage": _empty_usage()} | data
         if not isinstance(data["preferences"], list) or not isinstance(data["usage"], dict):
             raise HexaCoreError(f"{self.name} is damaged; mend it, or delete it.")
         self._refuse_too_many(data)
@@ -69,7 +80,7 @@ class ProfileFile:
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, Any]]:
-        """One process at a time. The file is written only if the block changed something."""
+        """Yield the data under a lock, and write the file if the block changed anything."""
         with locked(self._lock()):
             data = self.read()
             before, preferences = as_json(data), deepcopy(data["preferences"])
@@ -93,33 +104,34 @@ class ProfileFile:
 
 
 def _respelled(data: Any) -> Any:
-    """`"Text"` as `"text"`, unless both are there."""
+    """Return a mapping with `"Text"` spelled as `"text"`, unless both are there."""
     if not isinstance(data, dict):
         return data
     usual = {key: folded for key in data if (folded := key.strip().lower()) in _KEYS and folded not in data}
     return {usual.get(key, key): value for key, value in data.items()}
 
 
-def profile_files(workspace: Workspace) -> list[ProfileFile]:
-    """The project's first, since it is the more specific."""
+def _profile_files(workspace: Workspace) -> list[ProfileFile]:
+    """Return the profiles in use, the project's first, since it is the more specific."""
     scopes: list[PreferenceScope] = ["project", "user"] if user_profile_is_on() else ["project"]
     return [ProfileFile(workspace, scope) for scope in scopes]
 
 
 def preferences(workspace: Workspace) -> list[Preference]:
-    """The project's, then the user's, each newest first. What is damaged is left out."""
+    """Return the project's and then the user's preferences, each newest first, without damaged ones."""
     return read_preferences(workspace)[0]
 
 
 def read_preferences(workspace: Workspace) -> tuple[list[Preference], list[str]]:
+    """Return the `preferences`, and a sentence for each damaged file."""
     found, damaged = [], []
-    for file in profile_files(workspace):
+    for file in _profile_files(workspace):
         try:
             entries = file.read()["preferences"]
         except (HexaCoreError, OSError) as error:
             damaged.append(explain(error))
             continue
-        readable = [one for entry in reversed(entries) if (one := _preference(entry, file.scope))]
+        readable = list(filter(None, (_preference(entry, file.scope) for entry in reversed(entries))))
         if bad := len(entries) - len(readable):
             damaged.append(f"{file.name}: {bad} of its preferences could not be read; mend them.")
         found += readable
@@ -127,9 +139,13 @@ def read_preferences(workspace: Workspace) -> tuple[list[Preference], list[str]]
 
 
 def remember(
-    workspace: Workspace, text: str, scope: PreferenceScope | None, category: Category | None, replace_id: str | None
+    workspace: Workspace,
+    text: str,
+    scope: PreferenceScope | None,
+    category: Category | None,
+    replace_id: str | None,
 ) -> PreferenceResult:
-    """One that is replaced keeps its id, and its scope and category unless others are given."""
+    """Save a preference. One that is replaced keeps its id, and its scope and category unless given."""
     refuse_credentials(text)
     old = _find(workspace, replace_id) if replace_id else None
     scope = scope or (old.scope if old else "user")
@@ -137,77 +153,86 @@ def remember(
         raise HexaCoreError(
             "HEXACORE_PROFILE=off keeps the user's profile closed; unset it, or use the scope `project`."
         )
-    # As JavaScript spells a time.
-    moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     with ProfileFile(workspace, scope).editing() as data:
-        entries = data["preferences"]
-        same = (entry for entry in entries if _is_same(_preference(entry, scope), old, text))
-        if (entry := next(same, None)) is None:
-            entry = {
-                "id": old.id if old else new_id(),
-                "text": text,
-                "category": old.category if old else "other",
-            }
-            entry |= {"scope": scope, "createdAt": moment, "updatedAt": moment}
-            entries.append(entry)
-        wanted = {"text": text, "category": category or entry.get("category", "other")}
-        if entry | wanted != entry:
-            entry |= wanted | {"updatedAt": moment}
+        preference_id = _put_preference(data["preferences"], scope, text, category, old)
     if old and old.scope != scope:
         _remove(ProfileFile(workspace, old.scope), old.id)
-    return PreferenceResult(id=str(entry["id"]), scope=scope)
+    return PreferenceResult(id=preference_id, scope=scope)
+
+
+def _put_preference(
+    entries: list[Any], scope: PreferenceScope, text: str, category: Category | None, old: Preference | None
+) -> str:
+    """Update the entry of `old` or with this text, or else add one. Return its id."""
+    # As JavaScript spells a time.
+    moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    same = (entry for entry in entries if _is_same(_preference(entry, scope), old, text))
+    if (entry := next(same, None)) is None:
+        entry = {
+            "id": old.id if old else new_id(),
+            "text": text,
+            "category": old.category if old else "other",
+        }
+        entry |= {"scope": scope, "createdAt": moment, "updatedAt": moment}
+        entries.append(entry)
+    wanted = {"text": text, "category": category or entry.get("category", "other")}
+    if entry | wanted != entry:
+        entry |= wanted | {"updatedAt": moment}
+    return str(entry["id"])
 
 
 def forget(
     workspace: Workspace, preference_id: str | None, *, observed: bool, everything: bool
 ) -> ForgetResult:
+    """Remove one preference or all of them, and reset the observed habits if asked."""
     removed = []
     if everything:
         # Each is read before any is changed, so that a damaged one stops it all.
-        for file in [file for file in profile_files(workspace) if file.read()["preferences"]]:
+        for file in [file for file in _profile_files(workspace) if file.read()["preferences"]]:
             removed += _remove(file, None)
     elif preference_id:
         removed = _remove(ProfileFile(workspace, _find(workspace, preference_id).scope), preference_id)
     if reset := (observed or everything) and user_profile_is_on():
         with ProfileFile(workspace, "user").editing() as data:
-            data["usage"] = no_usage()
+            data["usage"] = _empty_usage()
     return ForgetResult(removed=removed, observed_reset=reset)
 
 
 def _preference(entry: Any, scope: PreferenceScope) -> Preference | None:
-    """The file decides the scope: a project can't speak for the user."""
+    """Validate an entry. The file decides its scope, since a project can't speak for the user."""
     try:
-        one = Preference.model_validate(entry | {"scope": scope}) if isinstance(entry, dict) else None
+        found = Preference.model_validate(entry | {"scope": scope}) if isinstance(entry, dict) else None
     except ValidationError:
         return None
-    if one:
-        one.id, one.text, one.category = one.id.strip(), one.text.strip(), one.category.strip().lower()
-    return one
+    if found:
+        found.id, found.text = found.id.strip(), found.text.strip()
+        found.category = found.category.strip().lower()
+    return found
 
 
-def _is_same(one: Preference | None, replaced: Preference | None, text: str) -> bool:
-    if one is None:
+def _is_same(found: Preference | None, replaced: Preference | None, text: str) -> bool:
+    if found is None:
         return False
-    return one.id == replaced.id if replaced else caseless(one.text).split() == caseless(text).split()
+    return found.id == replaced.id if replaced else caseless(found.text).split() == caseless(text).split()
 
 
 def _find(workspace: Workspace, preference_id: str) -> Preference:
     found, damaged = read_preferences(workspace)
-    for one in found:
-        if one.id == preference_id:
-            return one
+    for preference in found:
+        if preference.id == preference_id:
+            return preference
     way_out = damaged[0] if damaged else "resume_session lists them with their ids."
     raise HexaCoreError(f"There is no preference {preference_id!r}; {way_out}")
 
 
 def _remove(file: ProfileFile, preference_id: str | None) -> list[str]:
-    """One, or with None all."""
+    """Remove one preference, or all for None, and return the ids removed."""
     removed, kept = [], []
     with file.editing() as data:
         for entry in data["preferences"]:
-            one = _preference(entry, file.scope)
-            if one and preference_id in (None, one.id):
-                removed.append(one.id)
+            found = _preference(entry, file.scope)
+            if found and preference_id in (None, found.id):
+                removed.append(found.id)
             elif preference_id:
                 kept.append(entry)
         data["preferences"] = kept
@@ -219,6 +244,7 @@ CounterPath = tuple[str] | tuple[str, str]
 
 
 def count_usage(workspace: Workspace, counters: Iterable[CounterPath]) -> None:
+    """Add one to each of these counters in the user's profile."""
     with ProfileFile(workspace, "user").editing() as data:
         for *group, name in counters:
             counts = data["usage"].setdefault(group[0], {}) if group else data["usage"]
@@ -226,7 +252,7 @@ def count_usage(workspace: Workspace, counters: Iterable[CounterPath]) -> None:
 
 
 def observed_habits(workspace: Workspace) -> list[Habit]:
-    """None from a damaged profile, which reading the preferences reports."""
+    """Return what the user tends to do. Empty for a damaged profile, which `read_preferences` reports."""
     try:
         return list(_habits(ProfileFile(workspace, "user").read()["usage"])) if user_profile_is_on() else []
     except (HexaCoreError, OSError):
@@ -235,27 +261,25 @@ def observed_habits(workspace: Workspace) -> list[Habit]:
 
 def _habits(usage: dict[str, Any]) -> Iterator[Habit]:
     stacks = _counts(usage.get("stacks"))
-    if usual := [(name, n) for name, n in stacks.most_common() if _often(n, stacks.total(), 5, 20)]:
+    if usual := [(name, n) for name, n in stacks.most_common() if _is_habit(n, stacks.total(), 5, 20)]:
         yield Habit(
             kind="stacks",
             text=f"Usually works in {', '.join(name for name, _ in usual)}",
             evidence=f"{', '.join(f'{name} {n}' for name, n in usual)} of {stacks.total()} uses",
         )
-    sets: Counter[str] = Counter()
-    for names, n in _counts(usage.get("qaCheckSets")).items():
-        sets[", ".join(sorted(names.split(",")))] += n
+    sets = _check_sets(usage)
     for names, n in sets.items():
-        if _often(n, sets.total(), 5, 60):
+        if _is_habit(n, sets.total(), 5, 60):
             yield Habit(kind="checks", text=f"Usually runs {names}", evidence=f"{n} of {sets.total()} runs")
     scaffolds = _counts(usage.get("scaffolds"))
-    if _often(scaffolds["previewed"], scaffolds["written"], 3, 80):
+    if _is_habit(scaffolds["previewed"], scaffolds["written"], 3, 80):
         yield Habit(
             kind="previews",
             text="Previews before scaffolding, so start with dryRun",
             evidence=f"{scaffolds['previewed']} previews for {scaffolds['written']} scaffolds",
         )
     totals = _counts(usage)
-    if _often(totals["rollbacks"], totals["writes"], 5, 25):
+    if _is_habit(totals["rollbacks"], totals["writes"], 5, 25):
         yield Habit(
             kind="rollbacks",
             text="Often rolls changes back, so keep them small and confirm first",
@@ -263,7 +287,16 @@ def _habits(usage: dict[str, Any]) -> Iterator[Habit]:
         )
 
 
-def _often(part: int, whole: int, enough: int, percent: int) -> bool:
+def _check_sets(usage: dict[str, Any]) -> Counter[str]:
+    """Count the runs of each set of checks, whatever order they were named in."""
+    sets: Counter[str] = Counter()
+    for names, n in _counts(usage.get("qaCheckSets")).items():
+        sets[", ".join(sorted(names.split(",")))] += n
+    return sets
+
+
+def _is_habit(part: int, whole: int, enough: int, percent: int) -> bool:
+    """Return whether there are `enough` cases in all, and `part` is at least `percent` of them."""
     return whole >= enough and part * 100 >= whole * percent
 
 

@@ -1,4 +1,4 @@
-"""The workspaces that the user has worked in, for nightly maintenance. A file each, so without a lock."""
+"""The list of workspaces that nightly maintenance visits. Each has its own file, so no lock is needed."""
 
 import hashlib
 import os
@@ -12,17 +12,17 @@ from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import Workspace
 
 
-class _Known(Model):
+class _WorkspaceRecord(Model):
     format: Literal[1] = 1
     root: str
 
 
 def remember_workspace(workspace: Workspace) -> None:
-    """A read-only server's is left out, since maintenance would write to it."""
+    """Add a workspace to the list, unless it is read-only: maintenance would write to it."""
     with suppress(OSError, RuntimeError):
         if not workspace.read_only and not (path := _record_of(workspace.root)).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, _Known(root=str(workspace.root)).to_bytes())
+            write_atomically(path, _WorkspaceRecord(root=str(workspace.root)).to_bytes())
 
 
 def forget_workspace(root: Path) -> None:
@@ -30,11 +30,11 @@ def forget_workspace(root: Path) -> None:
 
 
 def known_workspaces() -> tuple[list[Path], list[str]]:
-    """Their roots, and a sentence for each record that could not be read."""
+    """Return the workspaces' roots, and a sentence for each record that could not be read."""
     roots, damaged = set(), []
     for path in (user_env.home() / "workspaces").glob("*.json"):
         try:
-            roots.add(Path(_Known.from_bytes(path.read_bytes()).root))
+            roots.add(Path(_WorkspaceRecord.from_bytes(path.read_bytes()).root))
         except (OSError, ValueError):
             damaged.append(f"{path} is damaged or from a newer HexaCore; delete it, or upgrade this one.")
     return sorted(roots), sorted(damaged)

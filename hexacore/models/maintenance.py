@@ -14,7 +14,7 @@ class ListedLesson(Model):
 
 
 class StoreReport(Model):
-    """Of one workspace, or of the library."""
+    """The report on one workspace, or on the library."""
 
     root: str
     status: Literal["done", "missing", "failed"]
@@ -27,7 +27,7 @@ class StoreReport(Model):
     damaged: list[str] = Field(default_factory=list)
     freed_bytes: int = 0
     proven_ids: list[str] = Field(default_factory=list)
-    """By which the next run tells what is newly proven."""
+    """Kept so that the next run can tell what is newly proven."""
     missing_since: str | None = optional()
 
     @property
@@ -45,4 +45,4 @@ class MaintenanceReport(Result):
 
     @property
     def green(self) -> bool:
-        return all(one.status != "failed" for one in filter(None, [*self.workspaces, self.library]))
+        return all(store.status != "failed" for store in filter(None, [*self.workspaces, self.library]))

@@ -1,4 +1,4 @@
-"""Decision records as adr-tools, MADR and people write them, in English or Spanish.
+"""Parsing architecture decision records as adr-tools, MADR and people write them, in English or Spanish.
 
 Front matter is read by pattern: MADR's own `status: superseded by [ADR-5](…)` is often not valid YAML.
 """
@@ -46,7 +46,7 @@ _NEGATED = re.compile(
 
 @dataclass(frozen=True)
 class AdrReference:
-    """To another record."""
+    """A mention of another record."""
 
     file_name: str | None
     number: int | None
@@ -74,12 +74,12 @@ def parse_adr(text: str) -> Adr:
         status="superseded" if superseded else _status_named(own if own.strip() else stated),
         date=day[0] if day else None,
         superseded_by=_reference(superseded[1]) if superseded else None,
-        supersedes=[one for line in _SUPERSEDES.findall(f"{head}\n{stated}") if (one := _reference(line))],
+        supersedes=list(filter(None, map(_reference, _SUPERSEDES.findall(f"{head}\n{stated}")))),
     )
 
 
 def mark_superseded(text: str, successor_id: str, link: str) -> str:
-    """Only the status changes; the file keeps its style and its line ends."""
+    """Return the record with its status replaced. It keeps its style and its line ends."""
     newline = line_end_of(text)
     body_start = len(text) - len(split_front_matter(text)[1])
     status = f"Superseded by {link}"
@@ -100,7 +100,7 @@ def mark_superseded(text: str, successor_id: str, link: str) -> str:
 
 
 def _statuses(text: str) -> list[re.Match[str]]:
-    """Where the status is given: in the front matter, and in a section or else a line of the body."""
+    """Find where the status is given: in the front matter, and in a section or else a line of the body."""
     body_start = len(text) - len(split_front_matter(text)[1])
     in_front = _STATUS_LINE.search(text, 0, body_start)
     in_body = _outside_code(_STATUS_SECTION, text, body_start)

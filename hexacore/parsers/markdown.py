@@ -1,8 +1,9 @@
-"""The Markdown that people write: front matter and sections."""
+"""Reading the front matter and sections of Markdown, and putting any text into Markdown safely."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -27,7 +28,7 @@ class MarkdownSection:
 
 
 def normalised(name: str, text: str) -> str:
-    """A rule, lesson or decision without what differs only by the editor or the keyboard that typed it."""
+    """Return a rule, lesson or decision without what differs only by the editor or keyboard that typed it."""
     if text.count("\n") > MAX_LINES:
         raise HexaCoreError(f"{name} is over the limit of {MAX_LINES:,} lines; split it.")
     if not text.isascii():
@@ -38,13 +39,13 @@ def normalised(name: str, text: str) -> str:
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """The YAML, after a blank line that keeps its line numbers right, and the rest."""
+    """Return the YAML, after a blank line that keeps its line numbers right, and the rest."""
     match = _FRONT_MATTER.match(text)
     return (f"\n{match[1]}", text[match.end() :]) if match else ("", text)
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. Unlike `str.splitlines`, it counts lines as Markdown does."""
+    """Return the lines with their ends. Unlike `str.splitlines`, this counts lines as Markdown does."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
@@ -54,20 +55,15 @@ def blocks(text: str) -> list["Token"]:
 
 @cache
 def _block_parser() -> "MarkdownIt":
-    """Loaded on first use, since a red run reads lessons without it."""
+    """Load the parser on first use, since a red run reads lessons without it."""
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark").disable("inline")
 
 
 def sections(body: str, fallback_title: str) -> list[MarkdownSection]:
-    """The text under each heading. A heading with no text and no subheadings is a rule by itself."""
-    lines, tokens = lines_of(body), blocks(body)
-    headings = [
-        (token.map, token.tag, tokens[index + 1].content)
-        for index, token in enumerate(tokens)
-        if token.type == "heading_open" and token.level == 0 and token.map
-    ]
+    """Return the text under each heading. A heading with no text and no subheadings is a section too."""
+    lines, headings = lines_of(body), _headings(body)
     title = headings[0][2] if headings and headings[0][1] == "h1" else fallback_title
     starts = [([0, 0], "h0", title), *headings]
     found = []
@@ -80,18 +76,27 @@ def sections(body: str, fallback_title: str) -> list[MarkdownSection]:
     return found
 
 
+def _headings(body: str) -> list[tuple[list[int], str, str]]:
+    """Return the span of lines, the tag and the text of each heading that is in no quote or list."""
+    return [
+        (token.map, token.tag, following.content)
+        for token, following in pairwise(blocks(body))
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
 def one_line(text: str) -> str:
-    """Without line breaks or control characters."""
+    """Return the text without line breaks or control characters."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
 def escaped(text: str) -> str:
-    """On one line, and shown as it was typed in a heading or a link."""
+    """Return the text on one line, escaped so that a heading or a link shows it as it was typed."""
     return re.sub(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#$", r"\\\g<0>", one_line(text))
 
 
 def contained(text: str) -> str:
-    """Markdown that stays inside the section it is put in: quoted, if it would open or swallow another."""
+    """Return Markdown that stays inside its section: quoted, if it would open or swallow another."""
     text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", "\n".join(map(str.rstrip, lines_of(text)))).strip()
     tokens = blocks(f"{text}\n\n# end")
     tops = [token for token in tokens if token.type == "heading_open" and token.tag in ("h1", "h2")]
@@ -105,5 +110,6 @@ def contained(text: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
+    """Return the text as a code block whose fence nothing in the text can close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"

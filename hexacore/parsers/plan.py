@@ -1,4 +1,4 @@
-"""The steps of a plan: a nested Markdown list whose items start with a mark, with notes beneath each.
+"""Parsing a plan into a tree of steps: a nested Markdown list of marked items, with notes beneath each.
 
 Nesting goes by indentation alone. CommonMark would take `  - b` under `1. a` for a sibling, and ends at
 ten levels.
@@ -50,6 +50,18 @@ STEP_LIKE = re.compile(
 )
 
 
+MAX_STEPS = 10_000
+MAX_DEPTH = 50
+
+_OWN_BLOCK = re.compile(r"\s*(?:#{1,6}\s|[>|]|[-*_]{3,}\s*$)")
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})")
+_TITLE = re.compile(r" {0,3}#\s+(\S.*)")
+_SETTING = re.compile(r"(?:kind|stack|cwd|entity) ?:", re.IGNORECASE)
+_NO_MARK = "this item has no mark, so it is not a step; add 📋 if it is one."
+_NOT_A_STEP = "this is not read as a step; start it with `- 📋` if it is one."
+_NO_NOTE = "these checks will not run; put `Checks: …` on a line of its own under the step."
+
+
 def status_of(mark: str) -> StepStatus:
     if mark == MARKS["blocked"]:
         return "blocked"
@@ -62,6 +74,8 @@ def indent_of(line: str) -> int:
 
 @dataclass
 class StepNote:
+    """A `Checks:`, `Summary:` or `Feedback:` line under a step, with the lines that continue it."""
+
     key: str
     lines: list[int]
     """Its own line, and the quoted ones beneath it. Others may be a person's, and are never removed."""
@@ -101,7 +115,7 @@ class PlanStep:
     def texts(self, key: str) -> list[str]:
         notes = (note.text for note in self.notes_of(key))
         return [
-            "\n".join([first, *(re.sub("^> ?", "", one) for one in rest)]).strip() for first, *rest in notes
+            "\n".join([first, *(re.sub("^> ?", "", line) for line in rest)]).strip() for first, *rest in notes
         ]
 
     @property
@@ -114,8 +128,8 @@ class PlanStep:
 
     @property
     def token(self) -> str:
-        """Changes with what is asked for, and not with what is reported."""
-        asked = [[one.title for one in self.lineage], self.details.split(), self.checks]
+        """A hash that changes with what the step asks for, and not with what is reported about it."""
+        asked = [[step.title for step in self.lineage], self.details.split(), self.checks]
         return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
 
     @property
@@ -124,7 +138,7 @@ class PlanStep:
 
     @property
     def status(self) -> StepStatus:
-        """A parent with checks or feedback of its own is still open when all below it is done."""
+        """Its mark, or a parent's from its children. Its own checks or feedback keep a parent open."""
         if not self.children or self.is_blocker:
             return self.mark
         below = {child.status for child in self.children}
@@ -159,8 +173,8 @@ def walk(steps: Sequence[PlanStep]) -> Iterator[PlanStep]:
 
 
 def current(steps: Sequence[PlanStep]) -> PlanStep | None:
-    """The first step that is not done: the one to work on, or the blocker."""
-    step = next((one for one in steps if one.status != "done"), None)
+    """Return the first step that is not done: the one to work on, or the blocker."""
+    step = next((step for step in steps if step.status != "done"), None)
     return step if step is None or step.is_blocker else current(step.children) or step
 
 
@@ -182,26 +196,15 @@ def _unquoted(text: str) -> str:
     return re.sub(r"(?m)^> ?", "", text) if all(line[:1] == ">" for line in text.split("\n")) else text
 
 
-MAX_STEPS = 10_000
-MAX_DEPTH = 50
-
-_OWN_BLOCK = re.compile(r"\s*(?:#{1,6}\s|[>|]|[-*_]{3,}\s*$)")
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})")
-_TITLE = re.compile(r" {0,3}#\s+(\S.*)")
-_SETTING = re.compile(r"(?:kind|stack|cwd|entity) ?:", re.IGNORECASE)
-_NO_MARK = "this item has no mark, so it is not a step; add 📋 if it is one."
-_NO_NOTE = "these checks will not run; put `Checks: …` on a line of its own under the step."
-
-
 def parse_outline(body: str) -> PlanOutline:
-    reader = _Reader(PlanOutline(lines_of(body)))
+    reader = _OutlineReader(PlanOutline(lines_of(body)))
     number = 0
     while number < len(reader.lines) and not reader.outline.over_limit:
-        number = reader.take(number)
+        number = reader.read_line(number)
     return reader.outline
 
 
-class _Reader:
+class _OutlineReader:
     def __init__(self, outline: PlanOutline) -> None:
         self.outline = outline
         self.lines = [line.rstrip() for line in outline.lines]
@@ -218,7 +221,7 @@ class _Reader:
         self._unmarked: list[int] = []
         """The last item of a list that has had no step so far."""
 
-    def take(self, number: int) -> int:
+    def read_line(self, number: int) -> int:
         """Read a line, or the fence or comment that it opens, and return the next line's number."""
         line = self.lines[number]
         if not line:
@@ -229,34 +232,41 @@ class _Reader:
         if indent >= 4 and self._after_gap and not self._in_list:  # An indented block of code.
             self.outline.prose.append(line)
             return number + 1
-        end = self._end_of_block(number)
+        block_end = self._read_block(number)
+        end = block_end or number + 1
         if match := STEP.match(line):
             self._add_step(number, match, indent)
-        elif step := self._owner(line, indent):
-            self._add_notes(step, number, end or number + 1, is_block=end is not None)
         else:
-            self._add_prose(number, end or number + 1, indent)
-        if not match and STEP_LIKE.match(line):
-            self.outline.warnings.setdefault(
-                number, "this is not read as a step; start it with `- 📋` if it is one."
-            )
+            self._add_text(number, end, indent, is_block=block_end is not None)
         self._after_gap = False
-        return end or number + 1
+        return end
 
-    def _end_of_block(self, number: int) -> int | None:
+    def _add_text(self, number: int, end: int, indent: int, *, is_block: bool) -> None:
+        line = self.lines[number]
+        if step := self._owner(line, indent):
+            self._add_to_step(step, number, end, is_block=is_block)
+        else:
+            self._add_prose(number, end, indent)
+        if STEP_LIKE.match(line):
+            self.outline.warnings.setdefault(number, _NOT_A_STEP)
+
+    def _read_block(self, number: int) -> int | None:
+        """If the line opens a fence or a comment that is closed later, return the line after its end."""
         if not (match := OPENER.match(self.lines[number])):
             return None
         opener = match[1]
         start = number + (opener != "<!--")
-        closers = () if opener in self.outline.unclosed else self._closers.items()
-        if not any(last >= start and _closes(line, opener) for line, last in closers):
+        if opener in self.outline.unclosed or not self._is_closed(opener, start):
             self.outline.unclosed.add(opener)
             return None
-        end = next(end + 1 for end in range(start, len(self.lines)) if _closes(self.lines[end], opener))
+        end = next(end + 1 for end in range(start, len(self.lines)) if _closes_block(self.lines[end], opener))
         depth = indent_of(self.lines[number]) if self._open and opener != "<!--" else 0
         if any(indent_of(line) < depth and STEP.match(line) for line in self.lines[start:end]):
             self.outline.warnings[number] = "this code block hides the steps after it; close it before them."
         return end
+
+    def _is_closed(self, opener: str, start: int) -> bool:
+        return any(last >= start and _closes_block(line, opener) for line, last in self._closers.items())
 
     def _add_step(self, number: int, match: re.Match[str], indent: int) -> None:
         # One stray space makes no child.
@@ -283,38 +293,39 @@ class _Reader:
             self.outline.over_limit = number, f"steps may be nested {MAX_DEPTH} deep at most; flatten them."
 
     def _owner(self, line: str, indent: int) -> PlanStep | None:
+        """Return the open step that a line belongs to, closing the steps that it is outside."""
         if outer := [step for step in self._open if indent_of(step.bullet) < indent]:
             self._open = outer
         elif self._after_gap or (not NOTE.match(line) and _starts_a_block(line)):
             self._open = []
         return self._open[-1] if self._open else None
 
-    def _add_notes(self, step: PlanStep, number: int, end: int, *, is_block: bool) -> None:
+    def _add_to_step(self, step: PlanStep, number: int, end: int, *, is_block: bool) -> None:
         line, last = self.lines[number], step.notes[-1] if step.notes else None
-        if last and last.key == "checks" and not any(last.text) and ONLY_CHECKS.fullmatch(line):
+        step.own_lines += filter(self.lines.__getitem__, range(number, end))
+        if last and _awaits_checks(last) and ONLY_CHECKS.fullmatch(line):
             last.text += [""] * (number - last.lines[0] - len(last.text))  # Formatters set a list apart.
-        # How far it is indented under the note that runs up to it, if one does.
-        follows = last is not None and last.lines[0] + len(last.text) == number and not is_block
-        depth = indent_of(line) - indent_of(self.lines[last.lines[0]]) if last and follows else -1
-        step.own_lines += [one for one in range(number, end) if self.lines[one]]
         if match := NOTE.match(line):
             step.notes.append(StepNote(match["key"].split()[0].lower(), [number], [match["text"].strip()]))
         elif line.strip() == HELD_UP:
             step.held_up.append(number)
-        elif last and self._continues(last, line, depth):
-            last.text.append(line.strip())
-            is_quoted = depth > 0 and line.lstrip().startswith(">")
-            last.lines += [number] if is_quoted and last.lines[-1] == number - 1 else []
-        else:
+        elif is_block:
             step.detail_lines += self.lines[number:end]
-            if not is_block and not line.lstrip().startswith(">") and NAMES_CHECKS.search(line):
+        elif not (last and self._extend_note(last, number)):
+            step.detail_lines.append(line)
+            if not line.lstrip().startswith(">") and NAMES_CHECKS.search(line):
                 self.outline.warnings[number] = _NO_NOTE
 
-    @staticmethod
-    def _continues(note: StepNote, line: str, depth: int) -> bool:
-        if note.key == "checks":
-            return depth >= 0 and bool(ONLY_CHECKS.fullmatch(line) or (not note.text[0] and ITEM.match(line)))
-        return depth > 0 or (depth == 0 and note.key == "feedback")
+    def _extend_note(self, note: StepNote, number: int) -> bool:
+        """Add a line to the note above it if it continues that note, and return whether it does."""
+        line = self.lines[number]
+        depth = indent_of(line) - indent_of(self.lines[note.lines[0]])
+        if note.lines[0] + len(note.text) != number or not _continues(note, line, depth):
+            return False
+        note.text.append(line.strip())
+        if depth > 0 and line.lstrip().startswith(">") and note.lines[-1] == number - 1:
+            note.lines.append(number)
+        return True
 
     def _add_prose(self, number: int, end: int, indent: int) -> None:
         line, outline = self.lines[number], self.outline
@@ -322,15 +333,7 @@ class _Reader:
             outline.title = title[1]
         else:
             outline.prose += self.lines[number:end]
-        if ITEM.match(line) and not _OWN_BLOCK.match(line):
-            self._in_list = True
-            if self._in_steps and indent < 2:
-                outline.warnings[number] = _NO_MARK
-            elif indent < 2:
-                self._unmarked = [number]
-        elif indent < 2:
-            self._in_list = self._in_steps = False
-            self._unmarked = []
+        self._track_lists(number, indent)
         if not outline.title and self.lines[0] == "---" and _SETTING.match(line):
             outline.warnings[number] = (
                 "this setting has no effect; end the front matter with a line of `---`."
@@ -340,11 +343,35 @@ class _Reader:
                 "this note belongs to no step, so it has no effect; indent it under one."
             )
 
+    def _track_lists(self, number: int, indent: int) -> None:
+        """Note whether a line of prose starts or ends a list, and warn of an unmarked item among steps."""
+        line = self.lines[number]
+        if ITEM.match(line) and not _OWN_BLOCK.match(line):
+            self._in_list = True
+            if self._in_steps and indent < 2:
+                self.outline.warnings[number] = _NO_MARK
+            elif indent < 2:
+                self._unmarked = [number]
+        elif indent < 2:
+            self._in_list = self._in_steps = False
+            self._unmarked = []
 
-def _closes(line: str, opener: str) -> bool:
+
+def _awaits_checks(note: StepNote) -> bool:
+    return note.key == "checks" and not any(note.text)
+
+
+def _continues(note: StepNote, line: str, depth: int) -> bool:
+    """Return whether a line, indented `depth` further than the note above it, is part of that note."""
+    if note.key == "checks":
+        return depth >= 0 and bool(ONLY_CHECKS.fullmatch(line) or (not note.text[0] and ITEM.match(line)))
+    return depth > 0 or (depth == 0 and note.key == "feedback")
+
+
+def _closes_block(line: str, opener: str) -> bool:
     return "-->" in line if opener == "<!--" else opener in line and bool(_FENCE.fullmatch(line))
 
 
 def _starts_a_block(line: str) -> bool:
-    """Any other line goes on with the one before, however it is indented."""
+    """Return whether a line starts a block. Any other continues the one before, however indented."""
     return any(pattern.match(line) for pattern in (ITEM, _OWN_BLOCK, OPENER))

@@ -1,4 +1,4 @@
-"""Changing a plan's text. Only the lines concerned change, and what callers wrote stays text."""
+"""Editing a plan's text. Only the lines concerned change, and callers' texts never become steps or notes."""
 
 import re
 from collections import defaultdict
@@ -73,11 +73,11 @@ class PlanEditor:
     def add_steps(
         self, parent: PlanStep | None, steps: Sequence[StepRequest], mark: StepStatus = "pending"
     ) -> None:
-        """After those that are there, and in their style."""
+        """Add steps after those that `parent` has, and in their style."""
         siblings = parent.children if parent else self.outline.steps
-        bullet = siblings[-1].bullet if siblings else f"{_inside(parent.bullet) if parent else ''}- "
+        bullet = siblings[-1].bullet if siblings else f"{_indent_under(parent.bullet) if parent else ''}- "
         family = walk([parent] if parent else siblings)
-        last = max((max([one.line, *one.own_lines]) for one in family), default=len(self._lines))
+        last = max((max([member.line, *member.own_lines]) for member in family), default=len(self._lines))
         if last == len(self._lines) and self._lines and self._lines[-1][-1] not in "\r\n":
             self._lines[-1] += self._end
         for step in steps:
@@ -85,11 +85,15 @@ class PlanEditor:
             self._add(last, list(step_lines(step, bullet, mark)))
 
     def _add_below(self, step: PlanStep, lines: list[str], after: int | None = None) -> None:
-        """Among the step's own notes: after a given line, or last before its children."""
-        head = [one for one in step.own_lines if not step.children or one < step.children[0].line]
-        deeper = (line for one in head if indent_of(line := self.outline.lines[one]) > indent_of(step.bullet))
+        """Add lines among the step's own notes: after a given line, or last before its children."""
+        head = [number for number in step.own_lines if not step.children or number < step.children[0].line]
+        deeper = (
+            line for number in head if indent_of(line := self.outline.lines[number]) > indent_of(step.bullet)
+        )
         beside = next(deeper, None)
-        indent = _inside(step.bullet) if beside is None else beside[: len(beside) - len(beside.lstrip())]
+        indent = (
+            _indent_under(step.bullet) if beside is None else beside[: len(beside) - len(beside.lstrip())]
+        )
         self._add(max([step.line, *head]) if after is None else after, [indent + line for line in lines])
 
     def _add(self, after: int, lines: list[str]) -> None:
@@ -112,8 +116,8 @@ def roll_up(body: str, finished: Collection[str] = ()) -> str:
 
 def step_lines(step: StepRequest, bullet: str = "- ", mark: StepStatus = "pending") -> Iterator[str]:
     yield f"{bullet}{MARKS[mark]} {one_line(step.title)}"
-    details, inside = plain_lines(step.details or ""), _inside(bullet)
-    if any(map(_has_a_meaning, details)):
+    details, inside = plain_lines(step.details or ""), _indent_under(bullet)
+    if any(map(_is_plan_syntax, details)):
         details = quoted(details)
     checks = _note("checks", ", ".join(dict.fromkeys(step.checks or ())))
     yield from (inside + line if line else "" for line in details + checks)
@@ -122,7 +126,7 @@ def step_lines(step: StepRequest, bullet: str = "- ", mark: StepStatus = "pendin
 
 
 def context_lines(context: str) -> list[str]:
-    """As it is, unless some of it would be taken for a step or would hide one."""
+    """Return a plan's context as lines, quoted if some of it would be taken for a step or would hide one."""
     lines = plain_lines(context)
     text = "\n".join(lines)
     outline = parse_outline(f"# Title\n\n{text}\n")
@@ -130,8 +134,8 @@ def context_lines(context: str) -> list[str]:
 
 
 def plain_lines(text: str) -> list[str]:
-    """Broken wherever any editor would break them, without control characters or blank ends."""
-    lines = (re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", one) for one in text.splitlines())
+    """Split text wherever any editor would, without control characters or blank lines at the ends."""
+    lines = (re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", line) for line in text.splitlines())
     return "\n".join(line.rstrip() for line in lines).strip().splitlines()
 
 
@@ -139,8 +143,8 @@ def quoted(lines: list[str]) -> list[str]:
     return [f"> {line}".rstrip() for line in lines]
 
 
-def _has_a_meaning(line: str) -> bool:
-    return line.strip() == HELD_UP or any(one.match(line) for one in (STEP, NOTE, OPENER, _CONFLICT))
+def _is_plan_syntax(line: str) -> bool:
+    return line.strip() == HELD_UP or any(pattern.match(line) for pattern in (STEP, NOTE, OPENER, _CONFLICT))
 
 
 def _note(key: str, text: str) -> list[str]:
@@ -148,6 +152,6 @@ def _note(key: str, text: str) -> list[str]:
     return [f"{KEYS[key]}: {first}", *(f"  {line}" for line in quoted(rest))] if first else []
 
 
-def _inside(bullet: str) -> str:
-    """A bullet with no blank after it gets the room of one."""
+def _indent_under(bullet: str) -> str:
+    """Return the indentation of what is nested under a bullet. A bullet with no blank gets room for one."""
     return re.sub(r"[^\t\u3000]", " ", bullet) + " " * (not bullet[-1].isspace())

@@ -27,7 +27,7 @@ MAX_FOLDER_DEPTH = 50
 _CONFLICT = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Compared by identity, so that it can be a cache's key.
 class Records(Generic[T]):
     found: dict[str, T]
     """By path, relative to the folder's root, sorted."""

@@ -36,7 +36,7 @@ class LegacyLesson:
     shared_as: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LegacyLearning:
     lessons: list[LegacyLesson] = field(default_factory=list)
     unlearned: list[Episode] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The Node.js HexaCore's plans. Resuming one gives it a file of its own, which from then on is the truth."""
+"""Reading the Node.js HexaCore's plans. Resuming one gives it a plan file, which from then on counts."""
 
 import hashlib
 import re
@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from hexacore.memory.legacy.state import STATE_FILE, read_state
+from hexacore.memory.legacy.state import STATE_FILE, LegacyState, read_state
 from hexacore.models.base import Model, dotted, first_problem
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.plans import PlanSummary, Progress
+from hexacore.models.plans import PlanStatus, PlanSummary, Progress
 from hexacore.models.slices import EntityField, OrchestrateRequest, SliceRequest
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan import MARKS
@@ -17,7 +17,7 @@ from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import detect_projects
 
 
-class _Step(Model):
+class _NodeStep(Model):
     kind: str = ""
     title: str = ""
     slice_name: str | None = None
@@ -32,7 +32,7 @@ class LegacyPlan(Model):
     target_dir: str | None = None
     qa_checks: list[str] | None = None
     status: str = ""
-    steps: list[_Step] = Field(default_factory=list)
+    steps: list[_NodeStep] = Field(default_factory=list)
     created_at: str = ""
     updated_at: str = ""
 
@@ -42,65 +42,87 @@ class LegacyPlan(Model):
         is_safe = re.fullmatch(r"\w[\w.-]{0,99}", self.id)
         return self.id if is_safe else hashlib.sha256(ascii(self.id).encode()).hexdigest()[:12]
 
+    @property
+    def title(self) -> str:
+        return one_line(self.description.strip().partition("\n")[0])[:120] or self.id
+
+    @property
+    def scaffolded_slices(self) -> list[str]:
+        return [step.slice_name or "" for step in self._scaffolds() if step.status == "completed"]
+
     def summary(self) -> PlanSummary:
-        left = [(number, one) for number, one in enumerate(self.steps, 1) if one.status != "completed"]
-        number, step = left[0] if left and self.status != "completed" else (0, None)
-        is_over = self.status == "completed" or (bool(self.steps) and not left and self.status != "failed")
-        has_failed = step.status == "failed" if step else self.status == "failed"
+        left = [(number, step) for number, step in enumerate(self.steps, 1) if step.status != "completed"]
+        status: PlanStatus = "BLOCKED" if self.status == "failed" else "READY"
+        next_step = None
+        if left and self.status != "completed":
+            number, step = left[0]
+            status = "BLOCKED" if step.status == "failed" else "READY"
+            next_step = f"{number} {one_line(step.title) or step.kind}"
+        elif self.status == "completed" or (self.steps and self.status != "failed"):
+            status = "COMPLETE"
         return PlanSummary(
             id=self.id,
-            title=one_line(self.description.strip().partition("\n")[0])[:120] or self.id,
+            title=self.title,
             kind="orchestrate",
-            status="COMPLETE" if is_over else "BLOCKED" if has_failed else "READY",
-            next_step=f"{number} {one_line(step.title) or step.kind}" if step else None,
+            status=status,
+            next_step=next_step,
             progress=Progress(done=len(self.steps) - len(left), total=len(self.steps)),
             file=STATE_FILE,
             updated_at=self.updated_at or self.created_at,
         )
 
+    def request(self, workspace: Workspace) -> OrchestrateRequest:
+        """Return the `orchestrate_task` request that the plan amounts to."""
+        try:
+            return OrchestrateRequest.model_validate(
+                {
+                    "description": self.description,
+                    "targetStack": self.stack,
+                    "targetDir": self.target_dir or _only_folder(workspace, self.stack),
+                    "slices": list(map(_slice, self.slices))
+                    or [step.slice_name for step in self._scaffolds()],
+                    "qaChecks": self.qa_checks or ["test"],
+                }
+            )
+        except ValidationError as error:
+            path, message = first_problem(error)
+            raise HexaCoreError(f"{STATE_FILE}: plan {self.id}: {dotted(path)}: {message}") from None
+
+    def _scaffolds(self) -> list[_NodeStep]:
+        return [step for step in self.steps if step.kind == "scaffold" and step.slice_name]
+
     def as_markdown(self) -> str:
         marks = {"completed": MARKS["done"], "failed": MARKS["blocked"]}
-        steps = (f"- {marks.get(one.status, MARKS['pending'])} {one_line(one.title)}\n" for one in self.steps)
-        return f"# {self.summary().title}\n\n{''.join(steps)}"
+        steps = (
+            f"- {marks.get(step.status, MARKS['pending'])} {one_line(step.title)}\n" for step in self.steps
+        )
+        return f"# {self.title}\n\n{''.join(steps)}"
 
 
-def legacy_plans(workspace: Workspace) -> tuple[list[LegacyPlan], list[str]]:
-    return read_state(workspace).entries("plans", LegacyPlan)
+def legacy_plans(state: LegacyState) -> tuple[list[LegacyPlan], list[str]]:
+    return state.entries("plans", LegacyPlan)
 
 
 def find_legacy_plan(workspace: Workspace, plan_id: str) -> LegacyPlan | None:
-    return next((plan for plan in legacy_plans(workspace)[0] if plan.id == plan_id.strip()), None)
+    plans, _ = legacy_plans(read_state(workspace))
+    return next((plan for plan in plans if plan.id == plan_id.strip()), None)
 
 
-def converted(workspace: Workspace, old: LegacyPlan) -> tuple[OrchestrateRequest, list[str]]:
-    scaffolds = [step for step in old.steps if step.kind == "scaffold" and step.slice_name]
-    folders = [
-        project.dir for project in detect_projects(workspace, strict=False) if project.stack == old.stack
-    ]
-    try:
-        request = OrchestrateRequest.model_validate(
-            {
-                "description": old.description,
-                "targetStack": old.stack,
-                "targetDir": old.target_dir or (folders[0] if len(folders) == 1 else "."),
-                "slices": [_slice(one) for one in old.slices] or [step.slice_name for step in scaffolds],
-                "qaChecks": old.qa_checks or ["test"],
-            }
-        )
-    except ValidationError as error:
-        path, message = first_problem(error)
-        raise HexaCoreError(f"{STATE_FILE}: plan {old.id}: {dotted(path)}: {message}") from None
-    written = [step.slice_name or "" for step in scaffolds if step.status == "completed"]
-    return request, written
+def _only_folder(workspace: Workspace, stack: str) -> str:
+    """Return the folder of the stack's project if there is exactly one, and otherwise the root."""
+    folders = [project.dir for project in detect_projects(workspace, strict=False) if project.stack == stack]
+    return folders[0] if len(folders) == 1 else "."
 
 
 def _slice(entry: str | dict[str, Any]) -> str | dict[str, Any]:
-    """Without the keys that only the Node.js HexaCore knew."""
+    """Return a slice without the keys that only the Node.js HexaCore knew."""
     if isinstance(entry, str):
         return entry
     known = {"name": entry.get("sliceName")} | _known(entry, SliceRequest)
     if isinstance(fields := known.get("fields"), list):
-        known["fields"] = [_known(one, EntityField) if isinstance(one, dict) else one for one in fields]
+        known["fields"] = [
+            _known(field, EntityField) if isinstance(field, dict) else field for field in fields
+        ]
     return known
 
 

@@ -95,7 +95,9 @@ class LessonStore:
 
     def read(self) -> StoreContents:
         """Return all that it holds. The result is the same object for as long as no file changes."""
-        return _reader(self.workspace.root, self.is_library).read()
+        store = LessonStore(Workspace(self.workspace.root), self.is_library)  # One cache key for all callers.
+        texts, evidence = _folders(store)
+        return _contents(store, texts.read(), evidence.read(), store.legacy())
 
     def legacy(self) -> LegacyLearning:
         return read_legacy_learning(self.workspace, self.name(""))
@@ -153,32 +155,23 @@ def stores(workspace: Workspace) -> list[LessonStore]:
     return [LessonStore(workspace), *filter(None, [library(read_only=workspace.read_only)])]
 
 
-class _StoreReader:
-    def __init__(self, root: Path, is_library: bool) -> None:
-        self._store = store = LessonStore(Workspace(root), is_library)
-        self._texts = RecordFolder(root, store.folder, MARKDOWN, parse_lesson)
-        self._evidence = RecordFolder(
-            root, store.name("learning", "evidence"), (".json",), partial(parse_record, LessonEvidence)
-        )
-        self._last: tuple[tuple[object, ...], StoreContents] | None = None
-
-    def read(self) -> StoreContents:
-        sources, last = (self._texts.read(), self._evidence.read(), self._store.legacy()), self._last
-        if last is None or any(old is not new for old, new in zip(last[0], sources, strict=True)):
-            last = self._last = sources, self._contents(*sources)
-        return last[1]
-
-    def _contents(
-        self, texts: Records[LessonText], records: Records[LessonEvidence], legacy: LegacyLearning
-    ) -> StoreContents:
-        store = self._store
-        evidence: dict[str, dict[str, LessonEvidence]] = defaultdict(dict)
-        for name, record in records.found.items():
-            evidence[record.lesson][name] = record
-        lessons = identify(store.folder, texts.found.values(), legacy.lessons, records.found.values())
-        where = f"In {store.workspace.root}: " if store.is_library else ""
-        damaged = [where + problem for problem in (*texts.damaged, *records.damaged, *legacy.damaged)]
-        return StoreContents(lessons, dict(evidence), damaged)
+@lru_cache(maxsize=4)
+def _folders(store: LessonStore) -> tuple[RecordFolder[LessonText], RecordFolder[LessonEvidence]]:
+    root, evidence = store.workspace.root, store.name("learning", "evidence")
+    return (
+        RecordFolder(root, store.folder, MARKDOWN, parse_lesson),
+        RecordFolder(root, evidence, (".json",), partial(parse_record, LessonEvidence)),
+    )
 
 
-_reader = lru_cache(maxsize=4)(_StoreReader)
+@lru_cache(maxsize=4)
+def _contents(
+    store: LessonStore, texts: Records[LessonText], records: Records[LessonEvidence], legacy: LegacyLearning
+) -> StoreContents:
+    evidence: dict[str, dict[str, LessonEvidence]] = defaultdict(dict)
+    for name, record in records.found.items():
+        evidence[record.lesson][name] = record
+    lessons = identify(store.folder, texts.found.values(), legacy.lessons, records.found.values())
+    where = f"In {store.workspace.root}: " if store.is_library else ""
+    damaged = [where + problem for problem in (*texts.damaged, *records.damaged, *legacy.damaged)]
+    return StoreContents(lessons, dict(evidence), damaged)

@@ -1,4 +1,4 @@
-"""A plan's file, of either kind: finding it, reading it and replacing it."""
+"""Finding, reading and saving a plan's file, whether it is a step-by-step plan or an orchestrated one."""
 
 import hashlib
 import os
@@ -37,7 +37,7 @@ M = TypeVar("M", bound=Model)
 
 
 class PlanFrontMatter(Model):
-    """Other keys are the user's."""
+    """The keys of a plan's front matter that HexaCore reads. Others are the user's."""
 
     format: Literal[1, "1"] = 1
     kind: PlanKind = "steps"
@@ -47,17 +47,19 @@ class PlanFrontMatter(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_people_type_it(cls, data: Any) -> Any:
+    def _normalise(cls, data: Any) -> Any:
+        """Accept keys in any letter case, and values as people type them."""
         if not isinstance(data, dict):
             return data
         found = {str(key).lower(): value for key, value in data.items()} | data
-        own = {name: found[name] for name in cls.model_fields if found.get(name) is not None}
-        texts = {name: str(one).strip() for name, one in own.items() if isinstance(one, str | int | float)}
-        if "kind" in texts:
-            texts["kind"] = texts["kind"].lower()
-        if "cwd" in texts:
-            texts["cwd"] = texts["cwd"].replace("\\", "/")
-        return {name: one for name, one in (own | texts).items() if one not in ("", "null", "~")}
+        own = {}
+        for name in cls.model_fields:
+            if isinstance(value := found.get(name), str | int | float):
+                text = str(value).strip()
+                value = {"kind": text.lower(), "cwd": text.replace("\\", "/")}.get(name, text)
+            if value not in (None, "", "null", "~"):
+                own[name] = value
+        return own
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class PlanFile:
                 # Nodes, so that no alias is expanded.
                 root = yaml.compose(source, yaml.CBaseLoader)
                 pairs = root.value if root else []
-                found = {str(key.value): one.value if one.id == "scalar" else () for key, one in pairs}
+                found = {str(key.value): node.value if node.id == "scalar" else () for key, node in pairs}
                 if len(found) == len(pairs):
                     return PlanFrontMatter.model_validate(found)
         except (yaml.YAMLError, ValueError, TypeError, AttributeError):
@@ -94,6 +96,7 @@ class PlanFile:
         return self.front_as(PlanFrontMatter)
 
     def front_as(self, kind: type[M]) -> M:
+        """Validate the front matter as `kind`. An error names the line."""
         file = YamlFile.parse(_split(self.head)[0], self.name)
         found = file.data.get("format") if isinstance(file.data, dict) else None
         if isinstance(found, int) and found > PLAN_FORMAT:
@@ -115,6 +118,7 @@ class PlanFile:
         return self.outline.title or self.id
 
     def location(self, line: int) -> str:
+        """Return `file:line` for a line of the outline."""
         number = self.head.count("\n") + line + 1
         return f"{self.name}:{number}"
 
@@ -127,7 +131,7 @@ class PlanFile:
 
 
 def find_plan(workspace: Workspace, plan_id: str) -> PlanFile | None:
-    """By its id, or by its file's name or path."""
+    """Find a plan by its id, or by its file's name or path."""
     given = plan_id.strip().replace("\\", "/").rpartition(f"{FOLDER}/")[2]
     if any(not part or part.startswith(".") for part in given.split("/")) or "\0" in given:
         return None
@@ -138,12 +142,12 @@ def find_plan(workspace: Workspace, plan_id: str) -> PlanFile | None:
 
 
 def _spellings(workspace: Workspace, given: str) -> Iterator[str]:
-    """Last, the one file that differs only in letter case or the form of its accents, as on macOS."""
+    """Yield the file names that may be meant. The last may differ in case or accents, as on macOS."""
     yield from (given + suffix for suffix in (".md", ".MD", ""))
     folder, _, name = given.rpartition("/")
     if os.path.isdir(path := workspace.resolve(folder)):
         wanted = caseless(name), caseless(f"{name}.md")
-        if len(alike := [one for one in os.listdir(path) if caseless(one) in wanted]) == 1:
+        if len(alike := [file for file in os.listdir(path) if caseless(file) in wanted]) == 1:
             yield f"{folder}/{alike[0]}"
 
 
@@ -168,14 +172,14 @@ def save(workspace: Workspace, name: str, text: str) -> None:
 
 
 def local_file(workspace: Workspace, plan_id: str, suffix: str) -> Path:
-    """Private state that belongs to a plan, whatever its file is called."""
+    """Return the path of a private file that belongs to a plan, whatever the plan's file is called."""
     key = hashlib.sha256(os.fsencode(caseless(plan_id))).hexdigest()[:16]
     return workspace.private_file("local", "plans", f"{key}.{suffix}")
 
 
 @contextmanager
 def editing(workspace: Workspace, plan_id: str) -> Iterator[None]:
-    """Held from reading a plan to saving it, and never for longer."""
+    """Lock a plan. Hold this from reading it to saving it, and never for longer."""
     with locked(local_file(workspace, plan_id, "edit.lock")):
         yield
 
@@ -184,22 +188,22 @@ def front_matter(values: dict[str, Any]) -> str:
     writer, text = YAML(), StringIO()
     writer.width = MAX_YAML_BYTES
     present = {key: value for key, value in values.items() if value is not None}
-    writer.dump(_escaped({"format": PLAN_FORMAT} | present), text)
+    writer.dump(_double_quoted({"format": PLAN_FORMAT} | present), text)
     return f"---\n{text.getvalue()}---\n"
 
 
 def _split(text: str) -> tuple[str, str]:
-    """A lone carriage return ends a line too, and blank lines may come first."""
+    """Split off the front matter. A lone carriage return ends a line too, and blank lines may come first."""
     text = re.sub(r"\r(?!\n)", "\n", text)
     gap = found[0] if (found := re.match(r"\ufeff?\s*\n(?=---\s+\w+:)", text)) else ""
     source, body = split_front_matter(text[len(gap) :])
     return ("\n" * gap.count("\n") + source, body) if source else ("", text)
 
 
-def _escaped(value: Any) -> Any:
-    """Only double quotes bring every line break and control character back as it was."""
+def _double_quoted(value: Any) -> Any:
+    """Mark unprintable strings for double quotes, the only style that keeps their every character."""
     if isinstance(value, dict):
-        return {key: _escaped(item) for key, item in value.items()}
+        return {key: _double_quoted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_escaped(item) for item in value]
+        return [_double_quoted(item) for item in value]
     return DoubleQuotedScalarString(value) if isinstance(value, str) and not value.isprintable() else value

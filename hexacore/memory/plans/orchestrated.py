@@ -1,4 +1,4 @@
-"""The plan of an `orchestrate_task` run: its request, and a step for each of the pipeline's."""
+"""The plan of an `orchestrate_task` run, which `resume_plan` reopens: its request and its steps."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hexacore.memory.legacy.plans import converted, find_legacy_plan
+from hexacore.memory.legacy.plans import find_legacy_plan
 from hexacore.memory.plans.files import (
     FOLDER,
     PlanFile,
@@ -85,7 +85,7 @@ class OrchestratePlan:
 def create_plan(
     workspace: Workspace, request: OrchestrateRequest, checkpoint_id: str, *, inherited: Sequence[str] = ()
 ) -> OrchestratePlan:
-    """The plan is saved by its first `restart`."""
+    """Return a new plan. It is not saved until its first `restart`."""
     request = masked(workspace, request)
     head = front_matter(
         {
@@ -102,24 +102,6 @@ def create_plan(
     return OrchestratePlan(workspace, new_id(), request, checkpoint_id, text, inherited)
 
 
-def _set_step(body: str, title: str, status: StepStatus, summary: str) -> str:
-    """Set a step's mark and its summary, adding the step if it is absent."""
-    for _ in range(2):
-        editor = PlanEditor(parse_outline(body))
-        if step := next((one for one in walk(editor.outline.steps) if one.title == title), None):
-            editor.mark(step, status)
-            editor.summarise(step, summary, first=True)
-            return editor.text()
-        editor.add_steps(None, [StepRequest.model_construct(title=title)], status)
-        body = editor.text()
-    return body
-
-
-def _title(request: OrchestrateRequest) -> str:
-    first_line = next(iter(plain_lines(request.description)), "")
-    return one_line(first_line)[:120] or f"Add {', '.join(one.name for one in request.slices)}"[:120]
-
-
 class _ResumeFields(Model):
     format: Literal[1]
     checkpoint: str = Field(pattern=r"^[0-9a-z]{1,64}$", coerce_numbers_to_str=True)
@@ -128,13 +110,13 @@ class _ResumeFields(Model):
 
 
 def load_plan(workspace: Workspace, plan_id: str) -> OrchestratePlan:
+    """Open a plan to resume it. One of the Node.js HexaCore's is converted, and saved by `restart`."""
     file = find_plan(workspace, plan_id)
     if file is None:
         if (old := find_legacy_plan(workspace, plan_id)) is None:
             raise no_such_plan(plan_id)
         if (file := find_plan(workspace, old.file_id)) is None:
-            request, written = converted(workspace, old)
-            plan = create_plan(workspace, request, new_id(), inherited=written)
+            plan = create_plan(workspace, old.request(workspace), new_id(), inherited=old.scaffolded_slices)
             plan.id = old.file_id
             return plan
     if file.front.kind == "steps":
@@ -145,3 +127,21 @@ def load_plan(workspace: Workspace, plan_id: str) -> OrchestratePlan:
     front = file.front_as(_ResumeFields)
     text = file.head + file.body
     return OrchestratePlan(workspace, file.id, front.request, front.checkpoint, text, front.inherited)
+
+
+def _set_step(body: str, title: str, status: StepStatus, summary: str) -> str:
+    """Set a step's mark and its summary, adding the step if it is absent."""
+    for _ in range(2):
+        editor = PlanEditor(parse_outline(body))
+        if step := next((step for step in walk(editor.outline.steps) if step.title == title), None):
+            editor.mark(step, status)
+            editor.summarise(step, summary, first=True)
+            return editor.text()
+        editor.add_steps(None, [StepRequest.model_construct(title=title)], status)
+        body = editor.text()
+    return body
+
+
+def _title(request: OrchestrateRequest) -> str:
+    first_line = next(iter(plain_lines(request.description)), "")
+    return one_line(first_line)[:120] or f"Add {', '.join(wanted.name for wanted in request.slices)}"[:120]

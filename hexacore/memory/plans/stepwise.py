@@ -45,7 +45,7 @@ class StepPlan:
         parts = [
             [f"# {one_line(title)}"],
             context_lines(context),
-            [x for one in steps for x in step_lines(one)],
+            [line for step in steps for line in step_lines(step)],
         ]
         text = (
             front_matter({"kind": "steps", **front}) + "\n\n".join(map("\n".join, filter(None, parts))) + "\n"
@@ -85,16 +85,18 @@ class StepPlan:
         return step
 
     def address_of(self, number: float, token: str) -> str:
-        """As a number, 2.10 arrives as 2.1, so the plan or the step's token must tell which is meant."""
+        """Return the address that a number means. 2.10 arrives as 2.1, so the token may have to decide."""
         address = str(number).removesuffix(".0")
         alike = [
-            one for one in walk(self.steps) if one.address.count(".") == 1 and float(one.address) == number
+            step
+            for step in walk(self.steps)
+            if step.address.count(".") == 1 and float(step.address) == number
         ]
         if len(alike) < 2:
             return address
-        if len(meant := [one for one in alike if one.token == token]) == 1:
+        if len(meant := [step for step in alike if step.token == token]) == 1:
             return meant[0].address
-        choices = " or ".join(f'"{one.address}"' for one in alike)
+        choices = " or ".join(f'"{step.address}"' for step in alike)
         raise HexaCoreError(f"As a number, step {address} could be {choices}; give it as a string.")
 
     def reread(self) -> None:

@@ -1,4 +1,4 @@
-"""Programs, projects, missions and actions as YAML files, in HoxCore's format.
+"""The registry: programs, projects, missions and actions as YAML files, in the format of HoxCore (`hxc`).
 
 This module is what the briefing and the plans use. A server imports it as it starts, so it loads little.
 """
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def overdue(workspace: Workspace) -> "list[Overdue]":
-    """The most overdue first. If the registry can't be read, `registry_problems` says why."""
+    """Return the overdue entities, most overdue first. Errors are left to `registry_problems`."""
     from hexacore.memory.registry.queries import overdue_in
 
     try:
@@ -35,7 +35,7 @@ def registry_problems(workspace: Workspace) -> list[str]:
 
 
 def require_entity(workspace: Workspace, identifier: str) -> None:
-    """Without a registry any name will do: a teammate may have one."""
+    """Refuse a name that is not in the registry. Without a registry any will do: a teammate may have one."""
     if index := _index(workspace):
         index.find(identifier)
 

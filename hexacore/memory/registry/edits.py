@@ -1,4 +1,7 @@
-"""Creating, changing and deleting an entity. Links are written as bare uids, the only form `hxc` follows."""
+"""Changing the registry: making one, and creating, editing and deleting an entity.
+
+Links are written as bare uids, the only form that `hxc` follows.
+"""
 
 import re
 import secrets
@@ -15,7 +18,7 @@ from hexacore.memory.registry.location import (
     CONFIG_FILE,
     FOLDERS,
     OutsideRegistry,
-    is_something_else,
+    holds_other_files,
     journal_owner,
     journals_folder,
     require_registry,
@@ -33,12 +36,15 @@ from hexacore.workspace.paths import Workspace, inside
 
 _ORDER = ("id", "title", "description", "status", "start_date", "due_date", "category", "parent")
 _LONGEST_SLUG = 60
+_CONFIG = b"# Programs, projects, missions and actions. This file marks the folder as a registry.\n"
 
 Lists = Mapping[str, Sequence[str]]
 
 
 @dataclass
 class RegistryDraft:
+    """Changes to a registry's files that go into one checkpoint."""
+
     index: EntityIndex
     _changes: ChangeSet
     texts: dict[str, YamlText] = field(default_factory=dict)
@@ -68,7 +74,7 @@ class RegistryDraft:
     def commit(self, label: str) -> str:
         for file, text in self.texts.items():
             self._changes.write(self._name(file), (self._boms.get(file, "") + text.text).encode())
-        return commit(self._changes, label)
+        return _commit(self._changes, label)
 
     def _name(self, file: str) -> str:
         path = self.index.root / file
@@ -78,11 +84,11 @@ class RegistryDraft:
 
 
 @contextmanager
-def changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
+def _changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
     owner = journal_owner(context.workspace, root)
     with changing(replace(context, workspace=owner)) as changes:
         if isinstance(owner, OutsideRegistry):
-            owner.announce()
+            owner.record_root()
         # One process may have the registry in its workspace and another outside, and their locks differ.
         journals_folder().mkdir(parents=True, exist_ok=True)
         with locked(journals_folder() / "write.lock", context.raise_if_stopped):
@@ -90,40 +96,47 @@ def changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
 
 
 @contextmanager
-def drafting(context: Context) -> Iterator[RegistryDraft]:
-    """The index is read under the lock, so what is checked against it still holds at the commit."""
-    with changing_registry(context, require_registry(context.workspace)) as changes:
+def _drafting(context: Context) -> Iterator[RegistryDraft]:
+    """Yield a draft whose index is read under the lock, so that what is checked still holds at the commit."""
+    with _changing_registry(context, require_registry(context.workspace)) as changes:
         yield RegistryDraft(read_index(context.workspace), changes)
 
 
-def commit(changes: ChangeSet, label: str) -> str:
+def _commit(changes: ChangeSet, label: str) -> str:
     outside = isinstance(changes.workspace, OutsideRegistry)
     return changes.commit(f"{label} in {changes.workspace.root}" if outside else label)
 
 
+def initialise(context: Context, root: Path) -> Initialised:
+    """Add what `hxc` needs to know a registry. What is there stays."""
+    if root.exists() and (not root.is_dir() or holds_other_files(root)):
+        raise HexaCoreError(f"{root} is in use for something else; name a new or empty folder.")
+    # Git keeps no empty folder, and `hxc` needs all four.
+    wanted = {CONFIG_FILE: _CONFIG} | {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
+    if not root.is_relative_to(context.workspace.root):
+        root.mkdir(parents=True, exist_ok=True)
+    with _changing_registry(context, root) as changes:
+        absent = [name for name in wanted if not (root / name.partition("/")[0]).exists()]
+        for name in absent:
+            changes.write(changes.workspace.relative(root / name), wanted[name])
+        checkpoint_id = _commit(changes, "Make a registry") if absent else None
+    return Initialised(registry_path=str(root), created=absent, checkpoint_id=checkpoint_id)
+
+
 def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[str]) -> Created:
-    with drafting(context) as draft:
+    with _drafting(context) as draft:
         index = draft.index
         uid, file = _new_uid(index, kind)
         _require_title(fields["title"])
         if fields.get("id"):
-            _require_free(index, fields["id"])
+            _require_unused_id(index, fields["id"])
         else:
-            slug = (
-                "_".join(re.findall(r"[a-z0-9]+", fold(fields["title"])))[:_LONGEST_SLUG].strip("_") or kind
-            )
+            slug = _slug(fields["title"]) or kind
             fields["id"] = f"{slug}_{uid}" if index.named(slug) else slug
         if fields.get("parent"):
             fields["parent"] = _uid_of(index.find(fields["parent"]))
         fields["start_date"] = fields.get("start_date") or date.today().isoformat()
-
-        text = YamlText(file, f"type: {kind}\n").set("uid", uid)
-        for key in _ORDER:
-            text = text.set(key, fields[key]) if fields.get(key) else text
-        for tag in {fold(tag): tag for tag in tags if tag}.values():
-            text = text.add("tags", tag)
-        empty = "".join(f"{key}: []\n" for key in ("children", "related", *INTEGRATIONS))
-        draft.keep(text := YamlText(file, text.text + empty))
+        draft.keep(text := _new_text(file, kind, uid, fields, tags))
         entity = parse_entity(file, text.text)
         return Created(
             uid=uid,
@@ -135,41 +148,68 @@ def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[s
         )
 
 
+def _slug(title: str) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", fold(title)))[:_LONGEST_SLUG].strip("_")
+
+
+def _new_text(file: str, kind: str, uid: str, fields: dict[str, Any], tags: Sequence[str]) -> YamlText:
+    text = YamlText(file, f"type: {kind}\n").set("uid", uid)
+    for key in filter(fields.get, _ORDER):
+        text = text.set(key, fields[key])
+    for tag in {fold(tag): tag for tag in tags if tag}.values():
+        text = text.add("tags", tag)
+    empty = "".join(f"{key}: []\n" for key in ("children", "related", *INTEGRATIONS))
+    return YamlText(file, text.text + empty)
+
+
 def edit(
     context: Context, identifier: str, kind: str | None, values: dict[str, str], added: Lists, removed: Lists
 ) -> Edited:
-    """An empty value removes its key."""
+    """Set an entity's values, and add to and remove from its lists. An empty value removes its key."""
     if not (values or any(added.values()) or any(removed.values())):
         raise HexaCoreError("edit_entity: nothing to change; give a set_, add_ or remove_ argument.")
-    with drafting(context) as draft:
+    with _drafting(context) as draft:
         index = draft.index
         entity = index.find(identifier, kind)
-        if values.get("parent"):
-            # A new parent and a new child may each be fine alone.
-            for child in filter(None, added.get("children", ())):
-                _refuse_cycle(index, index.find(values["parent"]), index.find(child))
-        changes = [line for key, value in values.items() for line in _set(draft, entity, key, value)]
-        for key, names in removed.items():
-            changes += [line for name in names if name for line in _remove(draft, entity, key, name)]
-        for key, names in added.items():
-            changes += [line for name in names if name for line in _add(draft, entity, key, name)]
+        changes = _apply(draft, entity, values, added, removed)
         after = draft.result(entity)
         if after.flaws:
             raise HexaCoreError(next(iter(after.flaws.values())))
-        lost = [
-            plan["file"]
-            for plan in (plans_of(context.workspace, index, entity)[0] if "id" in values else ())
-            if fold(plan["entity"]) == fold(entity.text("id")) != fold(after.text("id"))
-        ]
+        actions = _plans_to_update(context.workspace, index, entity, after) if "id" in values else []
         return Edited(
             entity=after.data,
             changes=changes,
             file_path=shown_path(context.workspace, index, entity.file),
             checkpoint_id=draft.commit(f"Edit {after.label}") if changes else None,
-            next_actions=[f"{file} names the old id; set its `entity` to {after.uid}." for file in lost]
-            or None,
+            next_actions=actions or None,
             damaged=_damaged_besides(index, entity),
         )
+
+
+def _apply(
+    draft: RegistryDraft, entity: Entity, values: dict[str, str], added: Lists, removed: Lists
+) -> list[str]:
+    """Make an edit's changes in the draft, and return a sentence for each."""
+    index, changes = draft.index, []
+    if values.get("parent"):
+        # A new parent and a new child may each be fine alone.
+        for child in filter(None, added.get("children", ())):
+            _refuse_cycle(index, index.find(values["parent"]), index.find(child))
+    for key, value in values.items():
+        changes += _set(draft, entity, key, value)
+    for change, lists in ((_remove, removed), (_add, added)):
+        for key, names in lists.items():
+            for name in filter(None, names):
+                changes += change(draft, entity, key, name)
+    return changes
+
+
+def _plans_to_update(workspace: Workspace, index: EntityIndex, before: Entity, after: Entity) -> list[str]:
+    return [
+        f"{plan['file']} names the old id; set its `entity` to {after.uid}."
+        for plan in plans_of(workspace, index, before)[0]
+        if fold(plan["entity"]) == fold(before.text("id")) != fold(after.text("id"))
+    ]
 
 
 def preview_deletion(workspace: Workspace, index: EntityIndex, entity: Entity) -> Deleted:
@@ -186,8 +226,8 @@ def preview_deletion(workspace: Workspace, index: EntityIndex, entity: Entity) -
 
 
 def delete(context: Context, identifier: str, kind: str | None) -> Deleted:
-    """Links to it go too, since a parent must exist. Its children stay."""
-    with drafting(context) as draft:
+    """Delete an entity and the links to it, since a parent must exist. Its children stay."""
+    with _drafting(context) as draft:
         entity = draft.index.find(identifier, kind)
         result = preview_deletion(context.workspace, draft.index, entity)
         for link in draft.index.links_to(entity):
@@ -200,22 +240,14 @@ def delete(context: Context, identifier: str, kind: str | None) -> Deleted:
 
 
 def _set(draft: RegistryDraft, entity: Entity, key: str, value: str) -> list[str]:
-    index, others = draft.index, []
+    others = []
     if key == "title":
         _require_title(value)
     elif key == "id" and value != entity.text("id"):
-        _require_free(index, value, entity)
+        _require_unused_id(draft.index, value, entity)
         others = _relink_by_uid(draft, entity)
     elif key == "parent":
-        parent = index.find(value) if value else None
-        if parent:
-            _refuse_cycle(index, parent, entity)
-            value = _uid_of(parent)
-        for other, link, name in index.links_to(entity):
-            if link == "children" and other is not parent:
-                for item in _present(draft, other, link, name):
-                    draft.unlink(other, link, item)
-                others.append(f"Removed it from the children of {other.label}")
+        value, others = _reparent(draft, entity, value)
     text = draft.text(entity)
     old = text.data.get(key)
     if (old or "") == value:
@@ -223,6 +255,21 @@ def _set(draft: RegistryDraft, entity: Entity, key: str, value: str) -> list[str
     draft.keep(text.set(key, value) if value else text.unset(key))
     was = f" (was {old!r:.80})" if old else ""
     return [f"Set {key} to {value!r:.80}{was}" if value else f"Removed {key}{was}", *others]
+
+
+def _reparent(draft: RegistryDraft, entity: Entity, name: str) -> tuple[str, list[str]]:
+    """Unlist an entity as a child of all but its new parent. Return that parent's uid and the changes."""
+    index, uid, changes = draft.index, "", []
+    parent = index.find(name) if name else None
+    if parent:
+        _refuse_cycle(index, parent, entity)
+        uid = _uid_of(parent)
+    for other, key, written in index.links_to(entity):
+        if key == "children" and other is not parent:
+            for item in _items_meaning(draft, other, key, written):
+                draft.unlink(other, key, item)
+            changes.append(f"Removed it from the children of {other.label}")
+    return uid, changes
 
 
 def _add(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
@@ -233,7 +280,7 @@ def _add(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]
             _refuse_cycle(draft.index, entity, other)
         elif other is entity:
             raise HexaCoreError(f"The {entity.label} can't be related to itself; name another entity.")
-    if _present(draft, entity, key, name):
+    if _items_meaning(draft, entity, key, name):
         return []
     draft.keep(draft.text(entity).add(key, name))
     return [f"Added {name!r} to {key}"]
@@ -241,7 +288,7 @@ def _add(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]
 
 def _remove(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
     changes = []
-    for item in _present(draft, entity, key, name):
+    for item in _items_meaning(draft, entity, key, name):
         draft.unlink(entity, key, item)
         changes.append(f"Removed {item!r} from {key}")
     child = draft.index.get(name) if key == "children" else None
@@ -251,8 +298,8 @@ def _remove(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[s
     return changes
 
 
-def _present(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
-    """The list's items that mean `name`, as they are written."""
+def _items_meaning(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[str]:
+    """Return the items of a list that mean `name`, as they are written."""
     index = draft.index
     target = None if key == "tags" else index.get(name)
     items = draft.result(entity).items(key)
@@ -260,7 +307,7 @@ def _present(draft: RegistryDraft, entity: Entity, key: str, name: str) -> list[
 
 
 def _relink_by_uid(draft: RegistryDraft, entity: Entity) -> list[str]:
-    """People write links by id, and those would break with it."""
+    """Replace the links that people wrote by an entity's id, which is changing, with its uid."""
     changes = []
     for other, key, name in draft.index.links_to(entity):
         if name != entity.uid and fold(name) == fold(entity.text("id")):
@@ -276,7 +323,7 @@ def _refuse_cycle(index: EntityIndex, parent: Entity, child: Entity) -> None:
         raise HexaCoreError(f"That would form a cycle: the {child.label} can't be a child of {where}.")
 
 
-def _require_free(index: EntityIndex, new_id: str, owner: Entity | None = None) -> None:
+def _require_unused_id(index: EntityIndex, new_id: str, owner: Entity | None = None) -> None:
     if taken := [entity for entity in index.named(new_id) if entity is not owner]:
         raise HexaCoreError(f"The id {new_id!r} already names {taken[0].file}; choose another.")
 
@@ -306,22 +353,3 @@ def _new_uid(index: EntityIndex, kind: str) -> tuple[str, str]:
 
 def _damaged_besides(index: EntityIndex, entity: Entity) -> list[str] | None:
     return [sentence for sentence in index.damaged if sentence not in entity.flaws.values()] or None
-
-
-_CONFIG = b"# Programs, projects, missions and actions. This file marks the folder as a registry.\n"
-
-
-def initialise(context: Context, root: Path) -> Initialised:
-    """Add what `hxc` needs to know a registry. What is there stays."""
-    if root.exists() and (not root.is_dir() or is_something_else(root)):
-        raise HexaCoreError(f"{root} is in use for something else; name a new or empty folder.")
-    # Git keeps no empty folder, and `hxc` needs all four.
-    wanted = {CONFIG_FILE: _CONFIG} | {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
-    if not root.is_relative_to(context.workspace.root):
-        root.mkdir(parents=True, exist_ok=True)
-    with changing_registry(context, root) as changes:
-        absent = [name for name in wanted if not (root / name.partition("/")[0]).exists()]
-        for name in absent:
-            changes.write(changes.workspace.relative(root / name), wanted[name])
-        checkpoint_id = commit(changes, "Make a registry") if absent else None
-    return Initialised(registry_path=str(root), created=absent, checkpoint_id=checkpoint_id)

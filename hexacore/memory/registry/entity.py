@@ -1,4 +1,4 @@
-"""One entity, read from its file."""
+"""Parsing an entity's YAML file into clean values. libyaml reads it, as a registry has thousands of files."""
 
 import math
 import re
@@ -24,6 +24,25 @@ INTEGRATIONS = ("repositories", "storage", "databases", "tools", "models", "know
 
 _TYPE_OF_FOLDER = {folder: kind for kind, folder in FOLDERS.items()}
 _ACCENTS = re.compile("[\u0300-\u036f\ufe0e\ufe0f\u200b]")
+
+
+DATES = ("start_date", "due_date", "completion_date")
+LISTS = ("tags", "children", "related")
+TEXTS = ("type", "uid", "id", "title", "description", "status", "category", "parent", *DATES)
+
+STRING, NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
+_MERGE = "tag:yaml.org,2002:merge"
+_TYPED = {f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool")}
+_AS_TYPED = {*TEXTS, *LISTS}
+_MAX_DEPTH = 50
+_MAX_VALUES = 100_000
+_MAX_CHARACTERS = 2_000_000
+_BY_LETTERS = {key.replace("_", ""): key for key in _AS_TYPED}
+
+
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?:[Tt ]+\d\d?:\d\d.*)?")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?:,? +\d\d?:\d\d.*)?")
+_WITH_A_MONTH = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +75,7 @@ class Entity:
 
 
 def fold(text: str) -> str:
-    """Without letter case, accents, emoji variants or line breaks."""
+    """Return text without letter case, accents, emoji variants or line breaks."""
     bare = text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return " ".join(bare.casefold().split())
 
@@ -71,11 +90,18 @@ def parse_entity(name: str, text: str) -> Entity:
     root = compose(name, text)
     data = plain_data(name, root)
     kind = _TYPE_OF_FOLDER[name.partition("/")[0]]
+    wrong = _clean_fields(data, kind)
+    lines = {key.value: key.start_mark.line + 1 for key, _ in root.value} if wrong else {}
+    flaws = {key: f"{name}:{lines.get(key, 1)}: {key}: {message}" for key, message in wrong.items()}
+    return Entity(name, kind, data, flaws)
+
+
+def _clean_fields(data: dict[str, Any], kind: str) -> dict[str, str]:
+    """Clean HoxCore's own fields in place, and return what is wrong with each that is."""
     wrong = {}
-    for key in (*TEXTS, *LISTS):
+    for key in filter(data.__contains__, (*TEXTS, *LISTS)):
         try:
-            if key in data:
-                data[key] = clean(key, data[key])
+            data[key] = clean(key, data[key])
         except HexaCoreError as error:
             wrong[key] = str(error)
     for key in ("type", "uid", "title"):
@@ -83,18 +109,13 @@ def parse_entity(name: str, text: str) -> Entity:
             wrong[key] = "a value is required."
     if "type" not in wrong and data["type"] != kind:
         wrong["type"] = f"it is {data['type']!r}, but the file is in {FOLDERS[kind]}/; change one of them."
-    lines = {key.value: key.start_mark.line + 1 for key, _ in root.value} if wrong else {}
-    flaws = {key: f"{name}:{lines.get(key, 1)}: {key}: {message}" for key, message in wrong.items()}
-    return Entity(name, kind, data, flaws)
+    return wrong
 
 
 def clean(key: str, value: Any) -> Any:
-    """One of HoxCore's own fields, in the one form in which it is compared and returned."""
+    """Return the value of one of HoxCore's own fields in the form in which it is compared and returned."""
     if key in LISTS:
-        items = value.split(",") if isinstance(value, str) else value or []
-        if not isinstance(items, list) or not all(isinstance(item, str | None) for item in items):
-            raise HexaCoreError("it must be a list of names, such as [a, b].")
-        return [item.strip() for item in items if item and item.strip()]
+        return _clean_list(value)
     if not isinstance(value, str | None):
         raise HexaCoreError("it must be text; quote it.")
     if value is None or key == "description":
@@ -103,21 +124,29 @@ def clean(key: str, value: Any) -> Any:
         return None
     if key in DATES:
         return iso_date(value)
-    if key == "status" and value not in STATUSES:
-        value = re.sub(r"[\s_\u2010-\u2013]+", "-", value.lower())
-        if value not in STATUSES:
-            raise HexaCoreError(unknown("status", value, STATUSES))
+    if key == "status":
+        return _clean_status(value)
     return value.lower() if key == "type" else value
 
 
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?:[Tt ]+\d\d?:\d\d.*)?")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?:,? +\d\d?:\d\d.*)?")
-_WITH_A_MONTH = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+def _clean_list(value: Any) -> list[str]:
+    items = value.split(",") if isinstance(value, str) else value or []
+    if not isinstance(items, list) or not all(isinstance(item, str | None) for item in items):
+        raise HexaCoreError("it must be a list of names, such as [a, b].")
+    return [item.strip() for item in items if item and item.strip()]
+
+
+def _clean_status(value: str) -> str:
+    status = re.sub(r"[\s_\u2010-\u2013]+", "-", value.lower())
+    if status not in STATUSES:
+        raise HexaCoreError(unknown("status", status, STATUSES))
+    return status
 
 
 @lru_cache(maxsize=2000)
 def iso_date(text: str) -> str:
-    readings = sorted(_readings(re.sub(r"[\u2010-\u2013]", "-", " ".join(text.split()))))
+    """Return a date that a person typed as YYYY-MM-DD, which sorts as text. Refuse an ambiguous one."""
+    readings = sorted(_possible_dates(re.sub(r"[\u2010-\u2013]", "-", " ".join(text.split()))))
     if len(readings) > 1:
         raise HexaCoreError(f"{text!r} is ambiguous; write {readings[0]} or {readings[1]}.")
     if not readings:
@@ -125,7 +154,7 @@ def iso_date(text: str) -> str:
     return readings[0].isoformat()
 
 
-def _readings(text: str) -> set[date]:
+def _possible_dates(text: str) -> set[date]:
     readings, orders = set(), []
     if found := _YEAR_FIRST.fullmatch(text):
         orders = [tuple(filter(None, found.groups()))]
@@ -142,22 +171,8 @@ def _readings(text: str) -> set[date]:
     return readings
 
 
-DATES = ("start_date", "due_date", "completion_date")
-LISTS = ("tags", "children", "related")
-TEXTS = ("type", "uid", "id", "title", "description", "status", "category", "parent", *DATES)
-
-STRING, NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
-_MERGE = "tag:yaml.org,2002:merge"
-_TYPED = {f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool")}
-_AS_TYPED = {*TEXTS, *LISTS}
-_MAX_DEPTH = 50
-_MAX_VALUES = 100_000
-_MAX_CHARACTERS = 2_000_000
-_BY_LETTERS = {key.replace("_", ""): key for key in _AS_TYPED}
-
-
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """It counts the depth, since libyaml's binding would overflow the stack."""
+class _DepthLimitedLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """A loader that limits nesting, since libyaml's binding would overflow the stack."""
 
     depth = values = 0
     # Every file has the same keys, and most of the same values.
@@ -176,9 +191,9 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
 
 def compose(name: str, text: str) -> MappingNode:
-    """The file's tree, which knows where each value is."""
+    """Return the file's tree of nodes, which knows where each value is."""
     try:
-        root = _Loader(text).get_single_node()
+        root = _DepthLimitedLoader(text).get_single_node()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = " ".join(str(getattr(error, "problem", None) or error).split())[:200]
@@ -186,8 +201,8 @@ def compose(name: str, text: str) -> MappingNode:
             cause = "this `---` starts a second document; remove it"
         elif mark and text[mark.index : mark.index + 1] == "\t":
             cause = "a tab is used where YAML takes only spaces"
-        place = f"{name}:{mark.line + 1}" if mark else name
-        raise HexaCoreError(f"{place}: not valid YAML: {cause}.") from None
+        where = f"{name}:{mark.line + 1}" if mark else name
+        raise HexaCoreError(f"{where}: not valid YAML: {cause}.") from None
     if not isinstance(root, MappingNode):
         raise HexaCoreError(f"{name} holds no entity; give it `type`, `uid` and `title`, or remove it.")
     _respell(root)
@@ -195,20 +210,20 @@ def compose(name: str, text: str) -> MappingNode:
 
 
 def _respell(root: MappingNode) -> None:
-    """`Status` and `dueDate` are HoxCore's own keys, unless the file has those too."""
+    """Read keys such as `Status` and `dueDate` as HoxCore's own, unless the file has those too."""
     keys = {key.value: key for key, _ in root.value if isinstance(key, ScalarNode)}
     for written in keys.keys() - _AS_TYPED:
-        if (meant := _meant(written)) and meant not in keys:
+        if (meant := _known_key(written)) and meant not in keys:
             keys[written].value = meant
 
 
 @lru_cache(maxsize=500)
-def _meant(written: str) -> str | None:
+def _known_key(written: str) -> str | None:
     return _BY_LETTERS.get(re.sub(r"(?<=\w)[-_ ](?=date)", "", written.strip().lower()))
 
 
 def plain_data(name: str, root: MappingNode) -> dict[str, Any]:
-    """HoxCore's own fields stay as they were typed: the uid 00123456 is no octal number, nor `no` false."""
+    """Return the tree as data. HoxCore's own fields stay text: 00123456 is not octal, nor `no` false."""
     values = characters = 0
 
     def read(node: Node, as_typed: bool, depth: int, top: bool = False) -> Any:

@@ -1,6 +1,5 @@
-"""All of a registry's entities, by name and by their links. It is built again when a file changes."""
+"""An index of a registry's entities, by name and by their links. It is built again when a file changes."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -15,19 +14,20 @@ from hexacore.workspace.records import RecordFolder, Records
 
 
 class EntityIndex:
-    def __init__(self, root: Path, records: list[Records[Entity]]) -> None:
-        self.root, self.records = root, records
-        self.all = [entity for one in records for entity in one.found.values()]
+    def __init__(self, root: Path, folders: tuple[Records[Entity], ...]) -> None:
+        self.root = root
+        self.all = [entity for folder in folders for entity in folder.found.values()]
         self.sound = [entity for entity in self.all if not entity.flaws]
-        self.unread = [sentence for one in records for sentence in one.damaged]
+        """Those without a wrong value."""
+        self.unread = [sentence for folder in folders for sentence in folder.damaged]
         self.damaged = [*self.unread, *(flaw for entity in self.all for flaw in entity.flaws.values())]
 
     def named(self, identifier: str) -> list[Entity]:
-        """Whatever has this uid, with or without its prefix, or this id, in any letter case."""
+        """Return the entities with this uid, with or without its prefix, or this id, in any letter case."""
         return self._by_name.get(name_key(identifier), [])
 
     def matching(self, identifier: str, kind: str | None = None) -> list[Entity]:
-        """The best matches: a uid wins over an id, and the exact spelling over another."""
+        """Return the best matches: a uid wins over an id, and the exact spelling over another."""
         name = identifier.strip()
         found = [entity for entity in self.named(name) if kind in (None, "all", entity.type)]
         if len(found) < 2:
@@ -42,8 +42,8 @@ class EntityIndex:
     def find(self, identifier: str, kind: str | None = None) -> Entity:
         found = self.matching(identifier, kind)
         if len(found) > 1:
-            choices = ", ".join(f"{one.uid} ({one.file})" for one in found[:10])
-            shared = len({one.uid for one in found}) == 1
+            choices = ", ".join(f"{entity.uid} ({entity.file})" for entity in found[:10])
+            shared = len({entity.uid for entity in found}) == 1
             way_out = "give each file a uid of its own" if shared else "use the uid"
             raise HexaCoreError(f"{identifier!r} names several entities: {choices}; {way_out}.")
         if not found:
@@ -57,7 +57,7 @@ class EntityIndex:
         return entity
 
     def children(self, entity: Entity) -> list[Entity]:
-        """Those that it lists, and those that name it as their parent: `hxc` keeps only one side."""
+        """Return those that it lists and those that name it as their parent: `hxc` keeps only one side."""
         return self._children.get(entity, [])
 
     def descendants(self, entity: Entity) -> set[Entity]:
@@ -70,7 +70,7 @@ class EntityIndex:
         return found
 
     def links(self, entity: Entity) -> Iterator[tuple[str, str]]:
-        """Each key that refers to another entity, with the name as it is written."""
+        """Yield each key that refers to another entity, with the name as it is written."""
         if parent := entity.text("parent"):
             yield "parent", parent
         yield from ((key, name) for key in ("children", "related") for name in entity.items(key))
@@ -105,35 +105,27 @@ class EntityIndex:
     def _not_found(self, identifier: str) -> str:
         start = f"There is no entity {identifier!r:.80}"
         if self.unread:
-            cause = next((one for one in self.unread if identifier in one), self.unread[0])
+            cause = next((problem for problem in self.unread if identifier in problem), self.unread[0])
             return f"{start}, unless it is in a file that can't be read: {cause}"
         ids = [entity.text("id") for entity in self.all]
         nearest = get_close_matches(identifier[:300], ids, n=1, cutoff=0.75)
         return f"{start}; " + (f"did you mean {nearest[0]!r}?" if nearest else "list_entities shows them.")
 
 
-class _Reader:
-    def __init__(self, root: Path) -> None:
-        self._folders = [RecordFolder(root, one, (".yml", ".yaml"), parse_entity) for one in FOLDERS.values()]
-        self._lock = threading.Lock()
-        self._index = EntityIndex(root, [])
-
-    def read(self) -> EntityIndex:
-        with self._lock:
-            records = [folder.read() for folder in self._folders]
-            if list(map(id, records)) != list(map(id, self._index.records)):
-                self._index = EntityIndex(self._index.root, records)
-            return self._index
-
-
-_reader = lru_cache(maxsize=4)(_Reader)
-
-
 def read_index(workspace: Workspace) -> EntityIndex:
-    return _reader(require_registry(workspace)).read()
+    root = require_registry(workspace)
+    return _index_of(root, tuple(folder.read() for folder in _folders(root)))
+
+
+_index_of = lru_cache(maxsize=4)(EntityIndex)
+
+
+@lru_cache(maxsize=4)
+def _folders(root: Path) -> list[RecordFolder[Entity]]:
+    return [RecordFolder(root, folder, (".yml", ".yaml"), parse_entity) for folder in FOLDERS.values()]
 
 
 def shown_path(workspace: Workspace, index: EntityIndex, file: str) -> str:
-    """Relative to the workspace as every path is, unless the registry is outside it."""
+    """Return an entity's path relative to the workspace, or absolute if the registry is outside it."""
     path = index.root / file
     return workspace.relative(path) if path.is_relative_to(workspace.root) else str(path)

@@ -1,4 +1,4 @@
-"""Where the registry is, and where changes to it are journaled."""
+"""Finding the registry's folder, and the journal that keeps the checkpoints of changes to it."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _FORMAT = 1
 
 @dataclass(frozen=True)
 class OutsideRegistry(Workspace):
-    """A second allowed root. Its journal is in the user's home, so that it holds nothing but entities."""
+    """A registry outside the workspace. Its journal is in the user's home, so it holds only entities."""
 
     @cached_property
     def journal(self) -> Path:
@@ -44,8 +44,8 @@ class OutsideRegistry(Workspace):
     def relative(self, path: Path) -> str:
         return super().relative(path) if path.is_relative_to(self.root) else path.as_posix()
 
-    def announce(self) -> None:
-        """Say whose journal this is, so that a checkpoint's id is enough to undo it."""
+    def record_root(self) -> None:
+        """Record which registry the journal is for, so that a checkpoint's id is enough to undo it."""
         self.journal.mkdir(parents=True, exist_ok=True)
         if not (path := self.journal / _ROOT_FILE).exists():
             write_atomically(path, json.dumps({"format": _FORMAT, "root": str(self.root)}).encode())
@@ -61,7 +61,7 @@ def named_registry(flag: str | None) -> Path | None:
 
 
 def find_registry(workspace: Workspace) -> Path | None:
-    """A named folder is returned even if it is no registry: a typo must not fall through to another one."""
+    """Return the registry's folder. A named one is returned unchecked, so a typo can't select another."""
     if named := named_registry(workspace.registry):
         return named
     own = workspace.state("registry")
@@ -88,19 +88,20 @@ def require_registry(workspace: Workspace) -> Path:
 
 
 def check_is_registry(root: Path) -> None:
-    if not root.is_dir() or is_something_else(root):
+    if not root.is_dir() or holds_other_files(root):
         raise HexaCoreError(
             f"{root} is not a registry; name another folder, or make one with `hexacore registry init DIR`."
         )
 
 
-def is_something_else(folder: Path) -> bool:
+def holds_other_files(folder: Path) -> bool:
+    """Return whether a folder has files, and none of a registry's."""
     names = {name for name in os.listdir(folder) if not name.startswith(".")}
     return bool(names) and names.isdisjoint({CONFIG_FILE, *FOLDERS.values()})
 
 
 def journal_owner(workspace: Workspace, registry: Path) -> Workspace:
-    """The root whose lock and journal cover a registry's files."""
+    """Return the workspace whose lock and journal cover a registry's files."""
     if registry.is_relative_to(workspace.root):
         return workspace
     return OutsideRegistry(registry, workspace.read_only)
@@ -113,16 +114,16 @@ def outside_registry(workspace: Workspace) -> Workspace | None:
 
 
 def checkpoint_owner(workspace: Workspace, checkpoint_id: str) -> Workspace:
-    """The outside registry that has this checkpoint, or else the workspace."""
+    """Return the outside registry that has this checkpoint, or else the workspace."""
     from hexacore.workspace.checkpoints.history import find_checkpoint
 
     for path in journals_folder().glob(f"*/{_ROOT_FILE}"):
         if find_checkpoint(Workspace(path.parent), checkpoint_id):
-            return OutsideRegistry(_announced(path), workspace.read_only)
+            return OutsideRegistry(_recorded_root(path), workspace.read_only)
     return workspace
 
 
-def _announced(path: Path) -> Path:
+def _recorded_root(path: Path) -> Path:
     try:
         record = json.loads(path.read_bytes())
         if record["format"] > _FORMAT:
@@ -136,7 +137,7 @@ def _announced(path: Path) -> Path:
 
 
 def _default_of_hxc() -> Path | None:
-    """Like `hxc`, it takes a setting that is unreadable or stale for none."""
+    """Return `hxc`'s default registry. As in `hxc`, an unreadable or stale setting counts as none."""
     settings = user_env.absolute(user_env.environment().get("HEXACORE_HXC_CONFIG") or "~/.hxc/config.json")
     try:
         named = json.loads(read_text(settings))["registry_path"]

@@ -1,12 +1,13 @@
-"""Making a registry, and checking a whole one."""
+"""Checking a whole registry for broken links, shared ids and cycles, and for what `hxc` can't read."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
+from typing import Any
 
-from yaml import ScalarNode, SequenceNode
+from yaml import Node, ScalarNode, SequenceNode
 
 from hexacore.memory.registry.entity import DATES, LISTS, NULL, PREFIXES, STRING, TEXTS, Entity, compose
 from hexacore.memory.registry.index import EntityIndex
@@ -16,32 +17,42 @@ from hexacore.workspace.disk import read_text
 
 
 def validate(index: EntityIndex) -> Validation:
-    """An error is a broken rule. A warning is a loose end, or something that only `hxc` can't read."""
-    errors = [*index.damaged]
-    warnings: list[str] = []
-    for key in ("uid", "id"):
-        holders = defaultdict(list)
-        for entity in index.all:
-            holders[unicodedata.normalize("NFC", entity.text(key))].append(entity)
-        for value, sharing in holders.items():
-            if value and len(sharing) > 1:
-                # `hxc` lets entities of different types share an id.
-                allowed = key == "id" and len({one.type for one in sharing}) == len(sharing)
-                files = " and ".join(one.file for one in sharing)
-                (warnings if allowed else errors).append(f"{files} share the {key} {value!r}; change one.")
-    for entity in index.all:
-        for key, name in index.links(entity):
-            start = f"{entity.file}: {key}: {name!r}"
-            if not (found := index.matching(name)):
-                (warnings if key == "related" else errors).append(f"{start} names no entity; correct it.")
-            elif len({one.uid for one in found}) > 1:
-                errors.append(f"{start} names several entities; use the uid.")
-            elif name != found[0].uid:
-                warnings.append(f"{start} is not a bare uid, so hxc can't follow it; write {found[0].uid}.")
-        warnings += _unreadable_to_hxc(index, entity)
-    errors += _cycles(index)
+    """Check every entity. An error is a broken rule; a warning is a loose end, or trouble only for `hxc`."""
     checked = len(index.all) + len(index.unread)
-    return Validation(valid=not errors, entities_checked=checked, errors=errors, warnings=warnings)
+    result = Validation(valid=False, entities_checked=checked, errors=[*index.damaged], warnings=[])
+    for key in ("uid", "id"):
+        _check_unique(index, key, result)
+    for entity in index.all:
+        _check_links(index, entity, result)
+        result.warnings += _unreadable_to_hxc(index, entity)
+    result.errors += _cycles(index)
+    result.valid = not result.errors
+    return result
+
+
+def _check_unique(index: EntityIndex, key: str, result: Validation) -> None:
+    holders = defaultdict(list)
+    for entity in index.all:
+        holders[unicodedata.normalize("NFC", entity.text(key))].append(entity)
+    for value, sharing in holders.items():
+        if value and len(sharing) > 1:
+            # `hxc` lets entities of different types share an id.
+            allowed = key == "id" and len({entity.type for entity in sharing}) == len(sharing)
+            files = " and ".join(entity.file for entity in sharing)
+            problems = result.warnings if allowed else result.errors
+            problems.append(f"{files} share the {key} {value!r}; change one.")
+
+
+def _check_links(index: EntityIndex, entity: Entity, result: Validation) -> None:
+    for key, name in index.links(entity):
+        start = f"{entity.file}: {key}: {name!r}"
+        if not (found := index.matching(name)):
+            problems = result.warnings if key == "related" else result.errors
+            problems.append(f"{start} names no entity; correct it.")
+        elif len({target.uid for target in found}) > 1:
+            result.errors.append(f"{start} names several entities; use the uid.")
+        elif name != (uid := found[0].uid):
+            result.warnings.append(f"{start} is not a bare uid, so hxc can't follow it; write {uid}.")
 
 
 def _cycles(index: EntityIndex) -> Iterator[str]:
@@ -52,7 +63,7 @@ def _cycles(index: EntityIndex) -> Iterator[str]:
             return
         except CycleError as error:
             cycle: list[Entity] = error.args[1]
-            yield f"The parents form a cycle: {' → '.join(one.file for one in cycle)}; remove one link."
+            yield f"The parents form a cycle: {' → '.join(entity.file for entity in cycle)}; remove one link."
             below[cycle[1]].remove(cycle[0])
 
 
@@ -64,12 +75,17 @@ def _unreadable_to_hxc(index: EntityIndex, entity: Entity) -> Iterator[str]:
     for key, node in compose(entity.file, text).value:
         if key.value not in (*TEXTS, *LISTS) or key.value in entity.flaws or node.tag == NULL:
             continue
-        start, read = f"{entity.file}:{key.start_mark.line + 1}: {key.value}:", entity.data[key.value]
+        start = f"{entity.file}:{key.start_mark.line + 1}: {key.value}:"
         if key.value not in text[key.start_mark.index : key.end_mark.index]:
             yield f"{start} hxc does not know the key in this spelling; write {key.value}."
-        if isinstance(node, SequenceNode):
-            if any(item.tag not in (STRING, NULL) for item in node.value):
-                yield f"{start} hxc does not read every item as text; quote them."
-        elif isinstance(node, ScalarNode) and read and (node.tag != STRING or node.value != read):
-            need = "compare this date" if key.value in DATES else "read this as it is meant"
-            yield f"{start} hxc can't {need}; write {read!r:.80}."
+        if problem := _misread_value(key.value, node, entity.data[key.value]):
+            yield f"{start} {problem}"
+
+
+def _misread_value(key: str, node: Node, meant: Any) -> str | None:
+    if isinstance(node, SequenceNode) and any(item.tag not in (STRING, NULL) for item in node.value):
+        return "hxc does not read every item as text; quote them."
+    if isinstance(node, ScalarNode) and meant and (node.tag != STRING or node.value != meant):
+        need = "compare this date" if key in DATES else "read this as it is meant"
+        return f"hxc can't {need}; write {meant!r:.80}."
+    return None

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?|0o\d+")
 
 
 def scalar(value: str) -> str:
-    """On one line, and quoted if it would read as anything but text: `hxc` can't compare a bare date."""
+    """Return a value as YAML on one line, quoted unless it reads as text: `hxc` can't compare a bare date."""
     one_line = value.isprintable()
     # `hxc` opens files in the system's encoding.
     readable = locale.getpreferredencoding().lower() == "utf-8"
@@ -31,7 +31,7 @@ def scalar(value: str) -> str:
 
 @dataclass(frozen=True)
 class YamlText:
-    """Each change is read back, and refused unless it is the only one."""
+    """An entity's YAML. Each change returns a new text, and is refused if anything else would change."""
 
     name: str
     text: str
@@ -71,13 +71,13 @@ class YamlText:
         return self._checked(key, wanted, self.text[:end] + self._eol + dash + scalar(item) + self.text[end:])
 
     def remove(self, key: str, item: str) -> Self:
-        """The first such item. A comment beside it stays."""
+        """Remove the first such item from a list. A comment beside it stays."""
         wanted = self._items(key)
         wanted.remove(item)
         entry = self._entry(key)
         if not entry or not isinstance(node := entry[1], SequenceNode):
             return self._checked(key, wanted, self._put(key, _flow(wanted)))
-        going = next(one for one in node.value if one.value.strip() == item)
+        going = next(child for child in node.value if child.value.strip() == item)
         start, end = going.start_mark.index, self._end(going)
         if not node.flow_style:
             text = self._without(self.text.rindex("-", 0, start), end)
@@ -91,19 +91,22 @@ class YamlText:
         return self._checked(key, wanted, text)
 
     def _put(self, key: str, head: str, block: list[str] | None = None) -> str:
-        """`head` takes the value's place on the key's line, and the lines of a block go below."""
+        """Return the text with `head` in the value's place on the key's line, and a block's lines below."""
         text, root = self.text, compose(self.name, self.text)
         indent = " " * root.value[0][0].start_mark.column if root.value else ""
         body = "".join(self._eol + (line and f"{indent}  {line}") for line in block or ())
-        if not (entry := self._entry(key)):
-            end = root.end_mark.index
-            if root.flow_style:
-                end = len(text[: end - 1].rstrip().rstrip(","))
-                return f"{text[:end]}, {key}: {head}{text[end:]}"
-            opening = "" if text[:end].endswith(("\n", "\r")) else self._eol
-            return f"{text[:end]}{opening}{indent}{key}: {head}{body}{self._eol}{text[end:]}"
-        node = entry[1]
-        start, end = node.start_mark.index, self._end(node)
+        if entry := self._entry(key):
+            return self._with_value(entry[1], head, body)
+        end = root.end_mark.index
+        if root.flow_style:
+            end = len(text[: end - 1].rstrip().rstrip(","))
+            return f"{text[:end]}, {key}: {head}{text[end:]}"
+        opening = "" if text[:end].endswith(("\n", "\r")) else self._eol
+        return f"{text[:end]}{opening}{indent}{key}: {head}{body}{self._eol}{text[end:]}"
+
+    def _with_value(self, node: Node, head: str, body: str) -> str:
+        """Return the text with a value replaced. A comment beside it stays."""
+        text, start, end = self.text, node.start_mark.index, self._end(node)
         if isinstance(node, ScalarNode) and (header := _BLOCK_HEADER.match(text, start)):
             beside, below = text[header.end() : self._line_end(start)], max(end, self._line_end(start))
         else:
@@ -112,7 +115,7 @@ class YamlText:
         return f"{text[:start]}{gap}{head}{beside}{body}{text[below:]}"
 
     def _without(self, start: int, end: int) -> str:
-        """If nothing else is on its line, the line goes too."""
+        """Return the text without a span, and without its line if nothing else is on it."""
         text, first, last = self.text, self._line_start(start), self._line_end(end)
         if text[first:start].strip():
             return text[:start] + text[end:]
@@ -121,10 +124,11 @@ class YamlText:
         return text[:first] + text[last:].removeprefix("\r").removeprefix("\n")
 
     def _checked(self, key: str, value: Any, *attempts: str) -> Self:
+        """Return the first attempt that reads back with `key` as `value` and all else unchanged."""
         # A block at the very end gains a line break once anything follows it.
         before = [self.data, type(self)(self.name, self.text + "\n").data]
-        for one in before:
-            one.pop(key, None)
+        for earlier in before:
+            earlier.pop(key, None)
         for text in attempts:
             changed = type(self)(self.name, text)
             try:
@@ -150,7 +154,7 @@ class YamlText:
         return next((pair for pair in compose(self.name, self.text).value if pair[0].value == key), None)
 
     def _end(self, node: Node) -> int:
-        """A block's own mark lies past the blank lines that follow it."""
+        """Return where a node's text ends. A block's own mark lies past the blank lines after it."""
         start: int = node.start_mark.index
         return start + len(self.text[start : node.end_mark.index].rstrip())
 

@@ -1,4 +1,4 @@
-"""What the search reads: bundled rules, the project's rules, its decisions and its lessons."""
+"""The documents that the search reads: bundled rules, the project's rules, its decisions and its lessons."""
 
 import re
 from dataclasses import dataclass
@@ -27,16 +27,16 @@ class SearchDocument:
     source: DocumentSource
     text: str
     stacks: frozenset[str] = frozenset()
-    """Those that it is about. Empty: all."""
+    """The stacks that it is about. Empty if it is for all."""
     tags: str = ""
     title: str | None = None
     """In place of the text's own."""
-    void: str | None = None
+    not_in_force: str | None = None
     """Why a decision is not in force, such as `superseded by ADR-0004`."""
 
     @cached_property
     def sections(self) -> list[MarkdownSection]:
-        """A decision or a lesson is one section if it is short: its problem is no use without its answer."""
+        """Its sections. A short decision or lesson is one: its problem is no use without its answer."""
         body = split_front_matter(self.text)[1]
         found = sections(body, PurePosixPath(self.name).stem)
         if self.source in ("bundled", "project") or not found:
@@ -46,9 +46,9 @@ class SearchDocument:
             return [MarkdownSection(title, title, re.sub(r"\A\s*# .*", "", body).strip())]
         return [
             MarkdownSection(
-                title, title if one.heading == one.title else f"{title}: {one.heading}", one.content
+                title, title if part.heading == part.title else f"{title}: {part.heading}", part.content
             )
-            for one in found
+            for part in found
         ]
 
 
@@ -68,13 +68,13 @@ def lessons(workspace: Workspace) -> Records[SearchDocument]:
 
 def decision_document(file: DecisionFile) -> SearchDocument:
     decision = file.decision
-    void = decision.status if decision.status in ("superseded", "deprecated", "rejected") else None
+    not_in_force = decision.status if decision.status in ("superseded", "deprecated", "rejected") else None
     return SearchDocument(
         decision.file,
         "decision",
         file.text,
         title=decision.title if decision.number is None else f"{decision.id}: {decision.title}",
-        void=f"superseded by {decision.superseded_by}" if decision.superseded_by else void,
+        not_in_force=f"superseded by {decision.superseded_by}" if decision.superseded_by else not_in_force,
     )
 
 

@@ -1,4 +1,4 @@
-"""A query's words, each with the other ways to say it in English and Spanish.
+"""Expanding a query's words with their synonyms and their translations between English and Spanish.
 
 `glossaries/*.txt` has a meaning on each line: `english, synonyms = spanish, sinónimos`.
 """
@@ -72,7 +72,7 @@ class _Glossary:
         self.lines.append(sides)
 
     def spelled(self, word: str, language: NaturalLanguage) -> list[int]:
-        """Stems confuse words, such as `importe` and `importar`, that their spelling tells apart."""
+        """Return the lines that have this very word. Stems confuse words such as `importe`, `importar`."""
         forms = (word, word.removesuffix("s"), word.removesuffix("es"))
         return next(filter(None, (self.by_spelling.get((language, form)) for form in forms)), [])
 
@@ -81,25 +81,26 @@ _glossary = cache(_Glossary)
 
 
 def meaningful(text: str) -> list[str]:
+    """Return a text's words without the filler words."""
     return [word for word in words(text) if not is_filler(word)]
 
 
 def languages_of(all_words: Sequence[str]) -> list[NaturalLanguage]:
-    """Told by the filler words. Both, for a text that mixes them or has none."""
+    """Tell a text's language by its filler words. Return both for a text that mixes them or has none."""
     telling = [word for word in all_words if word not in _IN_BOTH]
     counts = {language: sum(map(filler.__contains__, telling)) for language, filler in FILLER.items()}
     return [language for language in OTHER if 2 * counts[language] >= counts[OTHER[language]]]
 
 
 def keys_in(found: Sequence[str], language: NaturalLanguage) -> list[TermKey]:
-    """The stems of a text's words, and the glossary's phrases among them."""
+    """Return the stems of a text's words, and the glossary's phrases among them."""
     keys = [(language, stem(word, language)) for word in found]
     return keys + [key for key, _ in _phrases(keys)]
 
 
 @lru_cache(maxsize=200_000)
 def lookalike(key: TermKey) -> TermKey:
-    """The same for `telemetry` and `telemetría`, or `specification` and `especificación`."""
+    """Return a spelling that cognates share, such as `telemetry` and `telemetría`."""
     language, spelling = key
     for pattern, replacement in _SPELLINGS:
         spelling = pattern.sub(replacement, spelling)
@@ -107,16 +108,17 @@ def lookalike(key: TermKey) -> TermKey:
 
 
 def meanings(query: str) -> list[Meaning]:
+    """Return what each phrase and each word of a query may be in a document."""
     everything = words(query)
     languages = languages_of(everything)
     found = [word for word in everything if not is_filler(word)][:_MAX_WORDS]
     phrases: dict[TermKey, Meaning] = {}
     in_a_phrase: set[int] = set()
     for language in OTHER:
-        for key, places in _phrases([(language, stem(word, language)) for word in found]):
+        for key, positions in _phrases([(language, stem(word, language)) for word in found]):
             phrases[key] = _translated(Meaning(1, {key}), language, _glossary().by_stem[key])
-            in_a_phrase.update(places)
-    weights = {word: _IN_A_PHRASE if place in in_a_phrase else 1 for place, word in enumerate(found)}
+            in_a_phrase.update(positions)
+    weights = {word: _IN_A_PHRASE if position in in_a_phrase else 1 for position, word in enumerate(found)}
     return [*phrases.values(), *(_meaning(word, weight, languages) for word, weight in weights.items())]
 
 
@@ -153,6 +155,6 @@ def _phrases(keys: Sequence[TermKey]) -> Iterator[tuple[TermKey, range]]:
     for start, key in enumerate(keys):
         if key in glossary.phrase_starts:
             for end in range(start + 2, min(start + _LONGEST_PHRASE, len(keys)) + 1):
-                phrase = key[0], " ".join(one for _, one in keys[start:end])
+                phrase = key[0], " ".join(word for _, word in keys[start:end])
                 if phrase in glossary.by_stem:
                     yield phrase, range(start, end)

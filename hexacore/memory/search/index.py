@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import count
 
 from hexacore.memory.search.documents import SearchDocument
-from hexacore.memory.search.glossary import TermKey, Meaning, keys_in, languages_of, lookalike, meaningful
+from hexacore.memory.search.glossary import Meaning, TermKey, keys_in, languages_of, lookalike, meaningful
 from hexacore.memory.words import NaturalLanguage, is_filler, words
 from hexacore.parsers.markdown import MarkdownSection
 
@@ -30,7 +30,7 @@ class SearchIndex:
         self._lookalikes: dict[TermKey, set[TermKey]] = defaultdict(set)
 
     def update(self, documents: Collection[SearchDocument]) -> None:
-        """Hold exactly these. One that is unchanged is not read again."""
+        """Make the index hold exactly these documents. One that is unchanged is not read again."""
         for document in self._documents.keys() - set(documents):
             for number, keys in self._documents.pop(document).items():
                 del self.sections[number]
@@ -38,26 +38,21 @@ class SearchIndex:
                     del self._postings[key][number]
         for document in documents:
             if document not in self._documents:
-                self._documents[document] = dict(self._add(document, one) for one in document.sections)
+                self._documents[document] = dict(
+                    self._add(document, section) for section in document.sections
+                )
 
     def scores(self, meanings: Iterable[Meaning]) -> dict[int, float]:
-        """Of the sections that match. Each meaning counts once, by the best of its forms."""
+        """Return the score of each section that matches. A meaning counts once, by the best of its forms."""
         totals: dict[int, float] = {}
         total = totals.get
         for meaning in meanings:
-            lookalikes = {
-                key for spelling in meaning.lookalikes for key in self._lookalikes.get(spelling, ())
-            }
             matched: dict[int, float] = {}
-            for keys, weight in (
-                (meaning.same, 1),
-                (lookalikes - meaning.same, _LOOKALIKE_WEIGHT),
-                (meaning.similar - meaning.same, _SIMILAR_WEIGHT),
-            ):
+            for keys, weight in self._forms(meaning):
                 if not (found := self._strongest(keys)):
                     continue
                 if matched:
-                    found = {number: one for number, one in found.items() if number not in matched}
+                    found = {number: strength for number, strength in found.items() if number not in matched}
                 # A looser form is never rarer than the forms before it.
                 matched = matched | found if matched else found
                 rarity = math.log(1 + (len(self.sections) - len(matched) + 0.5) / (len(matched) + 0.5))
@@ -65,6 +60,15 @@ class SearchIndex:
                 for number, strength in found.items():
                     totals[number] = total(number, 0) + strength * factor
         return totals
+
+    def _forms(self, meaning: Meaning) -> list[tuple[set[TermKey], float]]:
+        """Return a meaning's terms with their weights, the closest first."""
+        lookalikes = {key for spelling in meaning.lookalikes for key in self._lookalikes.get(spelling, ())}
+        return [
+            (meaning.same, 1),
+            (lookalikes - meaning.same, _LOOKALIKE_WEIGHT),
+            (meaning.similar - meaning.same, _SIMILAR_WEIGHT),
+        ]
 
     def _strongest(self, keys: Iterable[TermKey]) -> dict[int, float]:
         postings = sorted((self._postings[key] for key in keys if key in self._postings), key=len)
@@ -101,6 +105,6 @@ class SearchIndex:
 
 @lru_cache(maxsize=20_000)
 def _strength(frequency: float, length: int) -> float:
-    """Cached so that postings share their numbers, which keeps a large index small and quick to walk."""
+    """Return BM25's term weight. Cached, so that postings share their numbers and the index stays small."""
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
     return frequency * (_SATURATION + 1) / (frequency + damping)

@@ -1,4 +1,4 @@
-"""Finding the sections that answer a question, and the rules that apply to a task."""
+"""Searching for the sections that answer a question, and choosing the rules that apply to a task."""
 
 import heapq
 import os
@@ -14,7 +14,7 @@ from hexacore.memory.decisions import read_decisions
 from hexacore.memory.front_matter import stack_key
 from hexacore.memory.search import documents
 from hexacore.memory.search.documents import MAX_SNIPPET_CHARS, SearchDocument
-from hexacore.memory.search.glossary import OTHER, TermKey, Meaning, meaningful, meanings
+from hexacore.memory.search.glossary import OTHER, Meaning, TermKey, meaningful, meanings
 from hexacore.memory.search.index import SearchIndex
 from hexacore.memory.words import stem, words
 from hexacore.models.results import SearchResult, Snippet
@@ -28,7 +28,7 @@ _ON_TOPIC_WEIGHT, _NEAR_TOPIC_WEIGHT = 3, 1.6
 """For a project's rule whose heading, or half of it, is asked about: a terse one matches few other words."""
 _HEAVIEST = max(2 * _SOURCE_WEIGHTS["lesson"], _ON_TOPIC_WEIGHT * _SOURCE_WEIGHTS["project"])
 """A lesson's evidence can double its weight."""
-_OTHER_STACK_WEIGHT, _VOID_WEIGHT = 0.4, 0.6
+_OTHER_STACK_WEIGHT, _NOT_IN_FORCE_WEIGHT = 0.4, 0.6
 _INJECTED_PROJECT_RULES, _INJECTED_STACK_RULES, _INJECTED_GENERAL_RULES = 4, 2, 2
 _MAX_SKIPPED, _MAX_STACKS = 20, 3
 # As in "where do models go?", and unlike "errors in go".
@@ -39,8 +39,8 @@ _THE_VERB_GO = re.compile(
 Hit = tuple[SearchDocument, MarkdownSection, float]
 
 
-class _Library:
-    """In memory, and brought up to date before each query, so that an edit is seen at once."""
+class _Corpus:
+    """A workspace's index, in memory. It is refreshed before each query, so an edit is seen at once."""
 
     def __init__(self, root: Path) -> None:
         self._workspace = Workspace(root, read_only=True)
@@ -49,7 +49,7 @@ class _Library:
         self.index = SearchIndex()
 
     def refresh(self) -> list[str]:
-        """What could not be read."""
+        """Bring the index up to date, and return a sentence for each file that could not be read."""
         rules, lessons = documents.project_rules(self._workspace), documents.lessons(self._workspace)
         decisions = read_decisions(self._workspace)
         sources = (rules, lessons, decisions.files)
@@ -63,7 +63,7 @@ class _Library:
     def ranked(
         self, asked: list[Meaning], weigh: Callable[[SearchDocument, MarkdownSection], float]
     ) -> Iterator[Hit]:
-        """Best first. A section is weighed only once it could be the next."""
+        """Yield the matching sections, best first. A section is weighed only once it could be the next."""
         scores, sections = self.index.scores(asked), self.index.sections
         waiting: list[tuple[float, int]] = []
         for number in [*sorted(scores, key=scores.__getitem__, reverse=True), None]:
@@ -75,22 +75,22 @@ class _Library:
                 heapq.heappush(waiting, (-scores[number] * weight, number))
 
 
-_library = lru_cache(maxsize=8)(_Library)
+_corpus = lru_cache(maxsize=8)(_Corpus)
 
 
 def search(
     workspace: Workspace, query: str, top_k: int, stacks: Collection[str], source: str | None = None
 ) -> SearchResult:
-    """What the project wrote outranks what is bundled. A stack not in `stacks` or the query ranks lower."""
+    """Return the best sections. The project's outrank bundled ones, and other stacks' rank lower."""
     if verb := _THE_VERB_GO.search(query):
         query = query[: verb.start(1)] + query[verb.end(1) :]
     asked = meanings(query)
     weigh = _weigher(workspace, asked, {*map(stack_key, stacks), *_stacks_named(query)})
-    library = _library(workspace.root)
-    with library.lock:
-        skipped = library.refresh()
+    corpus = _corpus(workspace.root)
+    with corpus.lock:
+        skipped = corpus.refresh()
         found: dict[object, Snippet] = {}
-        for document, section, score in library.ranked(asked, weigh):
+        for document, section, score in corpus.ranked(asked, weigh):
             if len(found) == top_k:
                 break
             if source in (None, document.source):
@@ -101,18 +101,18 @@ def search(
 
 
 def rules_for(workspace: Workspace, stack: str, task: str) -> SearchResult:
-    """The rules to follow in a task: the project's, the stack's and general ones, the best matches of each.
+    """Return the rules to follow in a task: the best matches of the project's, the stack's and general ones.
 
     A rule applies whether or not it shares a word with the task, so the first ones fill any room left.
     """
     own: list[Hit] = []
     of_stack: list[Hit] = []
     general: list[Hit] = []
-    library = _library(workspace.root)
-    with library.lock:
-        skipped = library.refresh()
-        scores = library.index.scores([*meanings(task), *meanings("slice layer")])
-        for number, (document, section) in library.index.sections.items():
+    corpus = _corpus(workspace.root)
+    with corpus.lock:
+        skipped = corpus.refresh()
+        scores = corpus.index.scores([*meanings(task), *meanings("slice layer")])
+        for number, (document, section) in corpus.index.sections.items():
             applies = not document.stacks or stack_key(stack) in document.stacks
             if applies and document.source in ("bundled", "project"):
                 group = own if document.source == "project" else of_stack if document.stacks else general
@@ -126,12 +126,12 @@ def rules_for(workspace: Workspace, stack: str, task: str) -> SearchResult:
 
 
 def rules_for_all(workspace: Workspace, stacks: Sequence[str], task: str) -> list[Snippet]:
-    """Those of the first few stacks, each once. Without a stack, the ones that are for any."""
-    found = (
-        one for stack in stacks[:_MAX_STACKS] or [""] for one in rules_for(workspace, stack, task).snippets
-    )
-    unique = {(one.source_doc, one.heading, one.content): one for one in found}
-    return sorted(unique.values(), key=lambda one: one.source != "project")
+    """Return the rules for the first few stacks, each once. Without a stack, those that are for any."""
+    unique = {}
+    for stack in stacks[:_MAX_STACKS] or [""]:
+        for rule in rules_for(workspace, stack, task).snippets:
+            unique[rule.source_doc, rule.heading, rule.content] = rule
+    return sorted(unique.values(), key=lambda rule: rule.source != "project")
 
 
 def _weigher(
@@ -152,8 +152,8 @@ def _weigher(
             weight *= _ON_TOPIC_WEIGHT if share == 1 else _NEAR_TOPIC_WEIGHT if share >= 0.5 else 1
         if document.stacks and document.stacks.isdisjoint(stacks):
             weight *= _OTHER_STACK_WEIGHT
-        if document.void:
-            weight *= _VOID_WEIGHT
+        if document.not_in_force:
+            weight *= _NOT_IN_FORCE_WEIGHT
         return weight * lesson_weights().get(document.name, 1) if document.source == "lesson" else weight
 
     return weigh
@@ -161,12 +161,12 @@ def _weigher(
 
 @lru_cache(maxsize=20_000)
 def _stems(heading: str) -> list[list[TermKey]]:
-    """Of each word, in both languages."""
+    """Return the stems of each word, in both languages."""
     return [[(language, stem(word, language)) for language in OTHER] for word in meaningful(heading)]
 
 
 def _stacks_named(query: str) -> set[str]:
-    """By their own names, or by those in their rules' titles, such as "Ruby and Rails"."""
+    """Return the stacks that a query names, directly or as their rules' titles do ("Ruby and Rails")."""
     found = words(query)
     named = {*found, *map(str.__add__, found, found[1:])}
     for document in documents.bundled_rules():
@@ -177,8 +177,11 @@ def _stacks_named(query: str) -> set[str]:
 
 def _snippet(document: SearchDocument, section: MarkdownSection, score: float) -> Snippet:
     heading, content = section.heading, section.content
-    if document.void:
-        heading, content = f"{heading} ({document.void})", f"Not in force: {document.void}.\n\n{content}"
+    if document.not_in_force:
+        heading, content = (
+            f"{heading} ({document.not_in_force})",
+            f"Not in force: {document.not_in_force}.\n\n{content}",
+        )
     return Snippet(
         source_doc=document.name,
         source=document.source,
@@ -195,33 +198,37 @@ def _best(hits: Iterable[Hit], count: int) -> list[Snippet]:
 _KEPT_NS = 60 * 10**9
 
 
-class _Detected(NamedTuple):
+class _DetectedStacks(NamedTuple):
     at: int
-    marks: dict[str, Signature]
+    stamps: dict[str, Signature]
     stacks: frozenset[str]
 
 
-_last: dict[Path, _Detected] = {}
+_detected: dict[Path, _DetectedStacks] = {}
 
 
 def stacks_in_use(workspace: Workspace) -> frozenset[str]:
-    """Detected again when anything at the top of the workspace changes, and after a minute in any case."""
-    started, marks = time.time_ns(), _marks(workspace.root)
-    last = _last.get(workspace.root)
-    if last and last.marks == marks and 0 <= started - last.at < _KEPT_NS:
+    """Return the workspace's stacks, for ranking.
+
+    Detecting them lists every file, which costs more than a search. So they are detected again only when
+    something at the top of the workspace changes, or after a minute.
+    """
+    started, stamps = time.time_ns(), _top_level_stamps(workspace.root)
+    last = _detected.get(workspace.root)
+    if last and last.stamps == stamps and 0 <= started - last.at < _KEPT_NS:
         return last.stacks
     stacks = frozenset(project.stack for project in detect_projects(workspace, strict=False))
-    if all(is_settled(mark, started) for mark in marks.values()):
-        _last[workspace.root] = _Detected(started, marks, stacks)
+    if all(is_settled(stamp, started) for stamp in stamps.values()):
+        _detected[workspace.root] = _DetectedStacks(started, stamps, stacks)
     return stacks
 
 
-def _marks(root: Path) -> dict[str, Signature]:
+def _top_level_stamps(root: Path) -> dict[str, Signature]:
     paths = [name for name in os.listdir(root) if name not in (".git", STATE_DIR)]
-    marks = {}
+    stamps = {}
     for path in (*paths, f"{STATE_DIR}/stacks.yaml"):
         try:
-            marks[path] = signature(os.stat(f"{root}/{path}"))
+            stamps[path] = signature(os.stat(f"{root}/{path}"))
         except OSError:
             continue
-    return marks
+    return stamps
