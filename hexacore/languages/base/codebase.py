@@ -1,4 +1,7 @@
-"""What a language's resolver may know of the workspace. Paths are relative to it, and its root is ""."""
+"""What a language's resolver may know of the workspace, and helpers for its paths.
+
+Paths are strings, relative to the workspace and with `/` between folders. The root is "".
+"""
 
 import os
 import posixpath
@@ -26,28 +29,30 @@ def parent(path: str) -> str:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """The folders that hold a path, nearest first, ending with the root."""
+    """Yield the folders that hold a path, nearest first, ending with the root."""
     while path:
         path = parent(path)
         yield path
 
 
 def nearest(path: str, folders: Container[str]) -> str | None:
+    """Return the innermost of these folders that holds the path."""
     return next((folder for folder in ancestors(path) if folder in folders), None)
 
 
 def join(*parts: str) -> str:
-    """A normal path. One that leaves the workspace starts with `..` or `/`, and so names no file."""
+    """Join and normalise a path. One that leaves the workspace starts with `..` or `/`, and names no file."""
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path
 
 
 def located(folder: str, *written: str) -> str:
-    """Where a path in a manifest leads, which may have been written on Windows."""
+    """Return where a path in a manifest leads, which may have been written on Windows."""
     return join(folder, *(part.replace("\\", "/") for part in written))
 
 
 def reachable(starts: Iterable[T], leads_to: Callable[[T], Iterable[T] | None]) -> set[T]:
+    """Return the starts, and all that they lead to in any number of steps."""
     found = set(waiting := list(starts))
     while waiting:
         new = set(leads_to(waiting.pop()) or ()) - found
@@ -57,6 +62,7 @@ def reachable(starts: Iterable[T], leads_to: Callable[[T], Iterable[T] | None]) 
 
 
 def folders_of(files: frozenset[str]) -> frozenset[str]:
+    """Return every folder above these files, with the root."""
     folders = {""}
     for path in files:
         while (path := parent(path)) not in folders:
@@ -64,7 +70,20 @@ def folders_of(files: frozenset[str]) -> frozenset[str]:
     return frozenset(folders)
 
 
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """Return how many leading segments two paths or names have in common."""
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+def nearness(path: str, other: str) -> tuple[int, int]:
+    """Return a key that is greater if `other` shares more folders with `path`, then if it is less deep."""
+    return shared_start(path.split("/"), other.split("/")), -other.count("/")
+
+
 class Codebase:
+    """The files of a workspace, its manifests, and what the files of one language declare."""
+
     def __init__(
         self, root: Path, files: frozenset[str], declarations: Mapping[str, Sequence[Declaration]]
     ) -> None:
@@ -83,13 +102,13 @@ class Codebase:
         return folders_of(self.files)
 
     def named(self, pattern: str) -> list[str]:
-        """The files whose name matches a glob such as `*.csproj`, sorted."""
+        """Return the files whose name matches a glob such as `*.csproj`, sorted."""
         ending = re.split(r"[*?]", pattern)[-1]
         found = (path for path in self.files if path.endswith(ending))
         return sorted(path for path in found if fnmatchcase(path.rpartition("/")[2], pattern))
 
     def read(self, path: str) -> str | None:
-        """The text of a manifest, or None. The resolver is rebuilt when a file that it read changes."""
+        """Return a manifest's text, or None. The resolver is rebuilt when a file that it read changes."""
         if path not in self._texts:
             self._texts[path] = self._read(path)
         text, problem = self._texts[path]
@@ -98,7 +117,7 @@ class Codebase:
         return text
 
     def document(self, path: str, lost: str) -> dict[str, Any]:
-        """A manifest's top mapping. `lost` is what can't be known if it is not valid."""
+        """Return a manifest's top mapping. `lost` names what can't be known if it is not valid."""
         text, kind = self.read(path) or "", path.rpartition(".")[2]
         try:
             return table(_PARSERS[kind](text)) if text.strip() else {}
@@ -107,10 +126,11 @@ class Codebase:
             return {}
 
     def is_current(self) -> bool:
+        """Return whether every manifest that was read is still the same."""
         return all(self._read(path) == known for path, known in self._texts.items())
 
     def _read(self, path: str) -> tuple[str | None, str | None]:
-        """The text, or why a file that is there was not read."""
+        """Return the text, or why a file that is there was not read."""
         try:
             # By its spelling first: on Windows even a look at `//host/share` would connect to it.
             if not (whole := Path(os.path.abspath(self._root / path))).is_relative_to(self._root):
@@ -126,14 +146,3 @@ class Codebase:
             return None, f"it could not be read ({error.strerror})" if path in self.files else None
         except (OSError, ValueError):
             return None, None
-
-
-def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many leading segments two paths or names have in common."""
-    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))
-
-
-def nearness(path: str, other: str) -> tuple[int, int]:
-    """Greater for a path that shares more folders with this one, then for one that is less deep."""
-    return shared_start(path.split("/"), other.split("/")), -other.count("/")

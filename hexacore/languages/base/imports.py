@@ -1,4 +1,9 @@
-"""What one file says, before anything is known of other files. Plain values, so that they can be cached."""
+"""The `imports` part of a language: reading what one file uses and declares, without knowing other files.
+
+A language's `imports.py` defines `extract(source, suffix)`, which returns `Facts`. It runs in the parser
+processes, so it imports nothing that is slow to load. It must also read a file that has syntax errors.
+The values are plain, so that they can be cached as JSON.
+"""
 
 from typing import NamedTuple
 
@@ -29,9 +34,16 @@ class Declaration(NamedTuple):
 
 
 class Facts(NamedTuple):
+    """All that the audit reads from one file."""
+
     references: tuple[Reference, ...] = ()
     declarations: tuple[Declaration, ...] = ()
     generated: bool = False
     """Its leading comment says so."""
     test_lines: int = 0
     """Lines of test code inside the file, which don't count towards its length."""
+
+
+def qualified(outer: str, name: str, separator: str = ".") -> str:
+    """Return a name inside a namespace, which may be the empty one."""
+    return f"{outer}{separator}{name}" if outer else name

@@ -1,4 +1,4 @@
-"""Dart: `package:` URIs by each package's pubspec, and relative ones."""
+"""Resolves Dart's URIs: relative ones, and `package:` ones by each package's pubspec."""
 
 import re
 from collections.abc import Sequence
@@ -11,26 +11,12 @@ from hexacore.languages.base.imports import Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 from hexacore.parsers.structured import table
 
-_GENERATED = tuple(
-    f".{mark}.dart"
-    for mark in (
-        "g",
-        "freezed",
-        "gr",
-        "gen",
-        "mocks",
-        "chopper",
-        "mapper",
-        "pb",
-        "pbenum",
-        "pbgrpc",
-        "pbjson",
-    )
-)
-SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:")
+_GENERATORS = ("g", "freezed", "gr", "gen", "mocks", "chopper", "mapper", "pb", "pbenum", "pbgrpc", "pbjson")
+_GENERATED = tuple(f".{mark}.dart" for mark in _GENERATORS)
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:")
 
 
-class Package(NamedTuple):
+class _Pubspec(NamedTuple):
     name: str
     dependencies: dict[str, str | None]
     """The folder of each one that is given by `path`, and None for those that are downloaded."""
@@ -61,7 +47,7 @@ class DartResolver(Resolver):
                 yield reference, f"{parent(target)}/"
 
     def _home(self, path: str) -> str:
-        """The folder of the file's package; without a pubspec, the one that holds its `lib`."""
+        """Return the folder of the file's package; without a pubspec, the one that holds its `lib`."""
         folders = list(ancestors(path))
         with_lib = (folder for folder in reversed(folders) if join(folder, "lib") in self._codebase.folders)
         return next((folder for folder in folders if folder in self._packages), next(with_lib, ""))
@@ -71,7 +57,7 @@ class DartResolver(Resolver):
             name, _, rest = uri.removeprefix("package:").partition("/")
             folder = self._folder_of(name, rest, home)
             return None if folder is None else join(folder, "lib", rest.lstrip("/"))
-        if SCHEME.match(uri):
+        if _SCHEME.match(uri):
             return None
         lib = join(home, "lib")
         if path.startswith(f"{lib}/"):
@@ -80,7 +66,8 @@ class DartResolver(Resolver):
         return join(parent(path), uri)
 
     def _folder_of(self, name: str, rest: str, home: str) -> str | None:
-        package = self._packages.get(home, Package("", {}, False))
+        """Return the folder of the package that `package:name/rest` means, or None if it is downloaded."""
+        package = self._packages.get(home, _Pubspec("", {}, False))
         if name == package.name:
             return home
         if (folder := package.dependencies.get(name)) is not None:
@@ -88,13 +75,12 @@ class DartResolver(Resolver):
         if name in package.dependencies and not package.linked:
             return None
         if members := self._folders_named.get(name):
-            above = (f"{folder}/" if folder else "" for folder in ancestors(f"{home}/"))
-            return next(member for start in above for member in members if member.startswith(start))
+            return _closest(members, home)
         # With no name to go by, only a path with folders is particular enough to be taken for our own.
         is_own = not package.name and "/" in rest and join(home, "lib", rest) in self._codebase.files
         return home if is_own else None
 
-    def _package(self, path: str) -> Package:
+    def _package(self, path: str) -> _Pubspec:
         folder, pubspec = parent(path), self._codebase.document(path, "packages")
         overrides = self._codebase.document(join(folder, "pubspec_overrides.yaml"), "packages")
         dependencies: dict[str, str | None] = {}
@@ -108,7 +94,12 @@ class DartResolver(Resolver):
                 dependencies[name] = located(folder, str(local)) if is_relative else None
         melos = any(join(above, "melos.yaml") in self._codebase.files for above in ancestors(path))
         linked = melos or "workspace" in pubspec or pubspec.get("resolution") == "workspace"
-        return Package(str(pubspec.get("name") or ""), dependencies, linked)
+        return _Pubspec(str(pubspec.get("name") or ""), dependencies, linked)
+
+
+def _closest(members: list[str], home: str) -> str:
+    above = (f"{folder}/" if folder else "" for folder in ancestors(f"{home}/"))
+    return next(member for start in above for member in members if member.startswith(start))
 
 
 RESOLVER = ResolverSpec(create=DartResolver, generated_endings=_GENERATED, needs_declarations=False)

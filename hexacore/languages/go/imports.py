@@ -1,4 +1,4 @@
-"""Go's imports, which all come before the first declaration."""
+"""Reads Go's imports, which all come before the first declaration."""
 
 import re
 

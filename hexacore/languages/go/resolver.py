@@ -1,4 +1,4 @@
-"""Go: an import path is a module's path and a folder in it."""
+"""Resolves Go's imports: an import path is a module's path and a folder in it."""
 
 import re
 from collections.abc import Sequence
@@ -35,22 +35,22 @@ class GoResolver(Resolver):
         own = nearest(path, self._modules)
         if own not in self._views:
             self._views[own] = self._view(own)
-        modules = self._views[own]
         for reference in references:
-            name = reference.name
-            folder: str | None = None
-            if name.startswith("."):
-                folder = join(parent(path), name)
-            elif module := next((one for one in (name, *ancestors(name)) if one in modules), None):
-                if (root := modules[module]) is not None:
-                    folder = join(root, name[len(module) + 1 :])
-            elif own is None:
-                folder = self._guess(path, name)
-            if folder is not None:
+            if (folder := self._folder(reference.name, path, own)) is not None:
                 yield reference, f"{folder}/" if folder in self._packages else None
 
+    def _folder(self, name: str, path: str, own: str | None) -> str | None:
+        """Return the folder that an import means in a file of the `own` module, or None for a third party."""
+        if name.startswith("."):
+            return join(parent(path), name)
+        modules = self._views[own]
+        if module := nearest(f"{name}/", modules):
+            root = modules[module]
+            return None if root is None else join(root, name[len(module) + 1 :])
+        return self._guess(path, name) if own is None else None
+
     def _view(self, own: str | None) -> dict[str, str | None]:
-        """The folder of each module that a module can see, or None for one that is downloaded."""
+        """Return the folder of each module that a module can see, or None for one that is downloaded."""
         manifest = "" if own is None else join(own, "go.mod")
         modules: dict[str, str | None] = dict.fromkeys(_REQUIRE.findall(self._texts.get(manifest, "")))
         # A fixture may stand in for a real module.
@@ -64,7 +64,7 @@ class GoResolver(Resolver):
         return modules
 
     def _guess(self, path: str, name: str) -> str | None:
-        """With no go.mod in sight, `internal` still tells: no one else's can be imported."""
+        """Find a package without a go.mod, if it is `internal`: no one else's can be imported."""
         _, found, inner = name.partition("/internal/")
         folders = (join(folder, "internal", inner) for folder in ancestors(path) if found)
         return next((folder for folder in folders if folder in self._packages), None)

@@ -1,4 +1,4 @@
-"""The imports of JavaScript and TypeScript.
+"""Reads the imports of JavaScript and TypeScript.
 
 A search finds the keywords that may start one, and the tree says which of them are code. Unlike a query, that
 still works inside the errors that valid modern syntax often leaves in the tree.
@@ -15,11 +15,12 @@ from hexacore.parsers.syntax.trees import Grammar, line, parse_head
 
 _COMMENT = rb"//[^\n]*|/\*[\s\S]*?\*/"
 _GAP = rb"(?>(?:\s++|%b)*)" % _COMMENT
-_STRING = rb"""(?:"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`)"""
+_STRING = rb"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|`(?P<template>[^`]*)`)"""
+_ARGUMENT = rb"%b%b%b(?P<plus>\+?)" % (_GAP, _STRING, _GAP)
 _KEYWORDS = [
-    re.compile(rb"from(?<![\w$]from)(?=%b()%b())" % (_GAP, _STRING)),
-    re.compile(rb"import(?<![\w$]import)(?=%b(\(?)%b%b%b(\+?))" % (_GAP, _GAP, _STRING, _GAP)),
-    re.compile(rb"require(?<![\w$]require)(?=%b(\()%b%b%b(\+?))" % (_GAP, _GAP, _STRING, _GAP)),
+    re.compile(rb"from(?<![\w$]from)(?=%b(?P<call>)%b(?P<plus>))" % (_GAP, _STRING)),
+    re.compile(rb"import(?<![\w$]import)(?=%b(?P<call>\(?)%b)" % (_GAP, _ARGUMENT)),
+    re.compile(rb"require(?<![\w$]require)(?=%b(?P<call>\()%b)" % (_GAP, _ARGUMENT)),
 ]
 # Documentation is full of sample imports, and parsing as far as the last of them would be most of the work.
 _COMMENT_LINE = re.compile(rb"[ \t]*(//|\*)")
@@ -60,13 +61,13 @@ def extract(source: bytes, suffix: str) -> Facts:
     )
     references = list(_directives(source))
     if matches:
-        root = parse_head(grammar_for(suffix), source, _end_of_imports(source, matches[-1].end(5)))
+        root = parse_head(grammar_for(suffix), source, _end_of_imports(source, matches[-1].end("plus")))
         references += filter(None, (_reference(source, root, match) for match in matches))
     return Facts(tuple(references))
 
 
 def scripts_of(source: bytes) -> bytes:
-    """A component's scripts, each on its own lines."""
+    """Return the scripts of a Vue, Svelte or Astro component, each on the lines where it stood."""
     code = b""
     for block in _SCRIPT.finditer(source):
         if group := block.lastgroup:
@@ -86,6 +87,7 @@ def _may_be_in_comment(source: bytes, offset: int) -> bool:
 
 
 def _end_of_imports(source: bytes, last: int) -> int:
+    """Return where the first top-level statement after the `last` import starts, or the end of the file."""
     gap = _TOP_LEVEL.search(source, max(last - 1, 0))
     # Half a comment can pass for a regular expression.
     if gap is None or _may_be_in_comment(source, gap.end()):
@@ -94,6 +96,7 @@ def _end_of_imports(source: bytes, last: int) -> int:
 
 
 def _directives(source: bytes) -> Iterator[Reference]:
+    """Yield the paths of the `/// <reference path="…">` comments at the top."""
     header = _LEADING_COMMENTS.match(source) if b"///" in source else None
     for match in _DIRECTIVE.finditer(header[0] if header else b""):
         name = match[1].decode()
@@ -102,32 +105,45 @@ def _directives(source: bytes) -> Iterator[Reference]:
 
 
 def _reference(source: bytes, root: Node, match: re.Match[bytes]) -> Reference | None:
+    """Return the import that one of `_KEYWORDS` has matched, or None if it is not one after all."""
     keyword = root.descendant_for_byte_range(*match.span())
-    if keyword is None or not (statement := keyword.parent):
+    name = (match["double"] or match["single"] or match["template"] or b"").decode()
+    if keyword is None or not name or not _is_import(source, root, keyword, match):
         return None
-    is_call = bool(match[1])
-    kinds = ("import", "require", "identifier") if is_call else ("import", "from")
-    is_code = keyword.type in kinds and keyword.byte_range == match.span()
-    if not (is_code or (root.has_error and not is_call and _was_misread(source, keyword, match))):
-        return None
-    if match[4] is not None and not is_call:
-        return None
-    name = (match[2] or match[3] or match[4] or b"").decode()
-    computed = bool(match[5]) or b"${" in (match[4] or b"")
-    start = match.start()
-    if keyword.type == "require":
-        start = (statement.parent or statement).start_byte
-    elif match[0] == b"from" and statement.type in ("import_statement", "export_statement"):
-        start = statement.start_byte
-    elif match[0] == b"from":
-        start = _clause_start(source, start)
-    if is_call and keyword.type != "require":
-        type_only = match[0] == b"import" and _is_in_type(keyword)
-    else:
-        type_only = bool(_TYPE_CLAUSE.match(re.sub(_COMMENT, b" ", source[start : match.start()])))
+    start = _statement_start(source, keyword, match)
     number = line(keyword) + source.count(b"\n", keyword.start_byte, start)
     number -= source.count(b"\n", start, keyword.start_byte)
-    return Reference(name, number, "computed" if computed else "", type_only=type_only) if name else None
+    computed = match["plus"] or b"${" in (match["template"] or b"")
+    type_only = _is_type_only(source[start : match.start()], keyword, match)
+    return Reference(name, number, "computed" if computed else "", type_only=type_only)
+
+
+def _is_import(source: bytes, root: Node, keyword: Node, match: re.Match[bytes]) -> bool:
+    if keyword.parent is None:
+        return False
+    is_token = keyword.byte_range == match.span()
+    if match["call"]:
+        return is_token and keyword.type in ("import", "require", "identifier")
+    if match["template"] is not None:
+        return False
+    is_code = is_token and keyword.type in ("import", "from")
+    return is_code or (root.has_error and _was_misread(source, keyword, match))
+
+
+def _statement_start(source: bytes, keyword: Node, match: re.Match[bytes]) -> int:
+    holder = keyword.parent or keyword
+    if keyword.type == "require":  # As in `import x = require("y")`.
+        return (holder.parent or holder).start_byte
+    if match[0] != b"from":
+        return match.start()
+    is_parsed = holder.type in ("import_statement", "export_statement")
+    return holder.start_byte if is_parsed else _clause_start(source, match.start())
+
+
+def _is_type_only(clause: bytes, keyword: Node, match: re.Match[bytes]) -> bool:
+    if match["call"] and keyword.type != "require":
+        return match[0] == b"import" and _is_in_type(keyword)
+    return bool(_TYPE_CLAUSE.match(re.sub(_COMMENT, b" ", clause)))
 
 
 def _clause_start(source: bytes, end: int) -> int:
@@ -136,7 +152,7 @@ def _clause_start(source: bytes, end: int) -> int:
 
 
 def _was_misread(source: bytes, node: Node, match: re.Match[bytes]) -> bool:
-    """Whether it is a whole statement that a syntax error before it has turned into names or JSX text."""
+    """Return whether this is a whole import that an earlier syntax error turned into names or JSX text."""
     start = _clause_start(source, match.start()) if match[0] == b"from" else match.start()
     if node.type in ("comment", "string_fragment", "template_string", "regex_pattern"):
         return False

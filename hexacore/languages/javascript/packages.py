@@ -1,4 +1,4 @@
-"""`package.json`: the packages of a workspace, and what their names and `#imports` lead to."""
+"""The Node.js packages of a workspace, and the paths that their names and `exports` lead to."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -27,21 +27,23 @@ def substitute(targets: dict[str, Any], name: str) -> list[str] | None:
 
 
 def split_name(specifier: str) -> tuple[str, str]:
-    """A package's name, and the path in it."""
+    """Split a specifier into a package's name and the path in it."""
     parts = specifier.split("/")
     count = 2 if specifier.startswith("@") else 1
     return "/".join(parts[:count]), "/".join(parts[count:])
 
 
 def with_sources(folder: str, targets: Iterable[str]) -> Iterator[str]:
-    """Manifests name built files, which are not in the workspace; their sources usually are."""
+    """Yield each target, after its likely source if it is a built file, which the workspace lacks."""
     for target in targets:
         if _BUILT.match(target):
             yield join(folder, re.sub(r"(?:\.d)?\.[cm]?[jt]s$", "", _BUILT.sub("src/", target)))
         yield join(folder, target)
 
 
-class Packages:
+class NodePackages:
+    """Every folder with a package.json. Manifests are read when first needed."""
+
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._documents: dict[str, dict[str, Any]] = {}
@@ -60,10 +62,11 @@ class Packages:
         return set(map(parent, self._codebase.named("package.json")))
 
     def around(self, path: str) -> list[str]:
+        """Return the folders of the packages that hold a path, nearest first."""
         return [folder for folder in ancestors(path) if folder in self.folders]
 
     def requirement(self, path: str, name: str) -> tuple[str, str] | None:
-        """The nearest package that depends on a name, and the version that it asks for."""
+        """Return the nearest package that depends on a name, and the version that it asks for."""
         for folder in self.around(path):
             for key in _DEPENDENCY_KEYS:
                 if isinstance(version := table(self.manifest(folder).get(key)).get(name), str):
@@ -71,7 +74,7 @@ class Packages:
         return None
 
     def find(self, path: str, name: str) -> str | None:
-        """The folder of a package of the workspace, as seen from a file. A mere namesake is not one."""
+        """Return the folder of the workspace's package that a file gets by this name, if it gets one."""
         folder, version = self.requirement(path, name) or ("", "")
         if local := re.match(r"(?:file|link|portal):(.*)|(?:workspace:)?(\..*)", version):
             found = located(folder, local[1] or local[2] or "")
@@ -81,15 +84,16 @@ class Packages:
         for holder in ancestors(path):
             if name in (members := self._members_of(holder)):
                 return members[name]
-        own = self.around(path)[:1]
-        if not version and own and self.manifest(own[0]).get("name") == name:
-            return own[0]
         if version.startswith("workspace:") or version == "*":
-            return next((one for one in sorted(self.folders) if self.manifest(one).get("name") == name), None)
-        return None
+            return self._first_named(name, sorted(self.folders))
+        # A package may import itself. Any other that merely has the name is not the one that gets installed.
+        return None if version else self._first_named(name, self.around(path)[:1])
+
+    def _first_named(self, name: str, folders: list[str]) -> str | None:
+        return next((folder for folder in folders if self.manifest(folder).get("name") == name), None)
 
     def entries(self, folder: str, inner: str) -> Iterator[str]:
-        """The paths that may be meant by a path in a package, best first."""
+        """Yield the paths that may be meant by a path in a package, best first."""
         manifest = self.manifest(folder)
         exports = manifest.get("exports")
         if not any(key.startswith(".") for key in table(exports)):
@@ -112,8 +116,8 @@ class Packages:
             self._members[root] = {
                 name: folder
                 for folder in (sorted(self.folders, reverse=True) if included else ())
-                if any(one.fullmatch(folder) for one in included)
-                and not any(one.fullmatch(folder) for one in excluded)
+                if any(pattern.fullmatch(folder) for pattern in included)
+                and not any(pattern.fullmatch(folder) for pattern in excluded)
                 and isinstance(name := self.manifest(folder).get("name"), str)
             }
         return self._members[root]

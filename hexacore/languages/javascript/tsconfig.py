@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, parent
 from hexacore.languages.base.packaging import ManifestLinks, values_under
-from hexacore.languages.javascript.packages import Packages, split_name
+from hexacore.languages.javascript.packages import NodePackages, split_name
 from hexacore.parsers.structured import parse_json, strings, table
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json")
@@ -64,7 +64,7 @@ class ImportOptions(NamedTuple):
 class TsConfigs:
     """The configs in a codebase, for the audit's resolver."""
 
-    def __init__(self, codebase: Codebase, packages: Packages) -> None:
+    def __init__(self, codebase: Codebase, packages: NodePackages) -> None:
         self._codebase, self._packages = codebase, packages
         self._options: dict[str, list[ImportOptions]] = {}
 

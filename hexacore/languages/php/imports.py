@@ -1,4 +1,4 @@
-"""PHP's names, made absolute as the compiler does it: by the namespace and the imports above them.
+"""Reads PHP's names, made absolute as the compiler does it: by the namespace and the imports above them.
 
 The kinds are `class`, `function` and `const`; a reference may also be a `use` (a class or a namespace) or an
 `include`. A reference's scope holds the global name that PHP falls back on, if there is one.
@@ -9,7 +9,7 @@ import re
 import tree_sitter_php
 from tree_sitter import Node
 
-from hexacore.languages.base.imports import Declaration, Facts, Reference
+from hexacore.languages.base.imports import Declaration, Facts, Reference, qualified
 from hexacore.parsers.syntax.trees import Grammar, ancestors, line, text, without
 
 _GRAMMAR = Grammar(
@@ -43,12 +43,14 @@ _OF_VALUE = frozenset(
     | {"simple_parameter", "property_element", "property_promotion_parameter", "arrow_function"}
     | {"augmented_assignment_expression", "cast_expression", "foreach_statement", "sequence_expression"}
 )
+_LONGER_NAMES = ("variable_name", "namespace_name", "qualified_name", "relative_name")
+_PATH_CONSTANTS = {"__DIR__": "__DIR__", "__FILE__": "__DIR__/_", "DIRECTORY_SEPARATOR": "/"}
 _RESERVED = frozenset(
     {"self", "static", "parent", "mixed", "never", "object", "iterable", "callable", "void"}
 )
 
 
-class _Names:
+class _NameScope:
     """The namespace and the imports in force, as the file is read from top to bottom."""
 
     def __init__(self) -> None:
@@ -58,12 +60,13 @@ class _Names:
         self.declarations: list[Declaration] = []
 
     def declare(self, name: str, kind: str) -> None:
-        self.declarations.append(Declaration(self._inside(name), kind))
+        self.declarations.append(Declaration(self._absolute(name), kind))
 
     def add(self, reference: Reference, once: bool = False) -> None:
         self.references.setdefault(reference._replace(line=0) if once else reference, reference)
 
     def use(self, clauses: str, number: int) -> None:
+        """Record the imports of a `use` statement that starts on this line."""
         head, brace, group = clauses.partition("{")
         shared = _CLAUSE.match(head)
         if shared is None:
@@ -77,113 +80,124 @@ class _Names:
             self.add(Reference(name, at, "use" if kind == "class" else kind))
 
     def mention(self, name: str, kind: str, number: int) -> None:
-        head, qualified, rest = name.partition("\\")
-        if not qualified:
+        head, separator, rest = name.partition("\\")
+        if not separator:
             if (kind, name.lower()) not in self.imports and name.lower() not in _RESERVED:
                 fallback = (name,) if kind != "class" and self.namespace else ()
-                self.add(Reference(self._inside(name), number, kind, fallback), once=True)
+                self.add(Reference(self._absolute(name), number, kind, fallback), once=True)
         elif not head:
             self.add(Reference(rest, number, kind))
         elif prefix := self.imports.get(("class", head.lower())):
             self.add(Reference(f"{prefix}\\{rest}", number, kind))
         else:
-            self.add(Reference(self._inside(rest if head.lower() == "namespace" else name), number, kind))
+            self.add(Reference(self._absolute(rest if head.lower() == "namespace" else name), number, kind))
 
-    def _inside(self, name: str) -> str:
-        return f"{self.namespace}\\{name}" if self.namespace else name
+    def _absolute(self, name: str) -> str:
+        return qualified(self.namespace, name, "\\")
 
 
 def extract(source: bytes, suffix: str) -> Facts:
     found = _GRAMMAR.captures(_GRAMMAR.parse(source))
     code = without(source, found.get("prose", ()))
     bodies = [node.byte_range for node in found.get("class", ())]
-    events: list[tuple[int, re.Match[bytes] | Node]] = [
-        (one.start(), one) for one in _STATEMENT.finditer(code)
-    ]
+    events: list[tuple[int, re.Match[bytes] | Node]] = []
+    events += [(statement.start(), statement) for statement in _STATEMENT.finditer(code)]
     events += [(node.start_byte, node) for node in found.get("name", ())]
-    names, read_to = _Names(), 0
+    names, read_to = _NameScope(), 0
     for start, event in sorted(events, key=lambda event: event[0]):
         if start < read_to:
             continue
         if isinstance(event, Node):
             _read_name(event, names)
-            continue
-        if event["class"]:
-            names.declare(event["class"].decode(), "class")
-        elif event["use"]:
-            number = code.count(b"\n", 0, event.start("use")) + 1
-            if _is_in_class(code, start, bodies):
-                for trait in _CLAUSE.finditer(traits := event["use"].decode()):
-                    names.mention(trait[2], "class", number + traits.count("\n", 0, trait.start(2)))
-            else:
-                names.use(event["use"].decode(), number)
         else:
-            names.namespace, names.imports = (event["namespace"] or b"").decode(), {}
-        read_to = event.end()
+            _read_statement(event, bodies, names)
+            read_to = event.end()
     for node in sorted(found.get("include", ()), key=lambda node: node.start_byte):
         if node.named_children and (file := _file_name(node.named_children[-1])):
             names.add(Reference(file, line(node), "include"))
     return Facts(tuple(names.references.values()), tuple(names.declarations))
 
 
+def _read_statement(statement: re.Match[bytes], bodies: list[tuple[int, int]], names: _NameScope) -> None:
+    code = statement.string
+    if statement["class"]:
+        names.declare(statement["class"].decode(), "class")
+    elif statement["use"]:
+        clauses, number = statement["use"].decode(), code.count(b"\n", 0, statement.start("use")) + 1
+        if _is_in_class(code, statement.start(), bodies):  # There, `use` names traits.
+            for trait in _CLAUSE.finditer(clauses):
+                names.mention(trait[2], "class", number + clauses.count("\n", 0, trait.start(2)))
+        else:
+            names.use(clauses, number)
+    else:
+        names.namespace, names.imports = (statement["namespace"] or b"").decode(), {}
+
+
 def _is_in_class(code: bytes, offset: int, bodies: list[tuple[int, int]]) -> bool:
-    """A `use` in a class names traits. In a class that the grammar gave up on, the braces still tell."""
+    """Return whether an offset is in a class. In one that the grammar gave up on, the braces still tell."""
     if any(start < offset < end for start, end in bodies):
         return True
     depth = code.count(b"{", 0, offset) - code.count(b"}", 0, offset)
     return depth > 0 and bool(re.search(rb"\b(?:class|trait|enum)\s[^{};]*\{[^{}]*\Z", code[:offset]))
 
 
-def _read_name(node: Node, names: _Names) -> None:
+def _read_name(node: Node, names: _NameScope) -> None:
     holder = node.parent
-    if holder is None or holder.type in (
-        "variable_name",
-        "namespace_name",
-        "qualified_name",
-        "relative_name",
-    ):
+    if holder is None or holder.type in _LONGER_NAMES:
         return
     is_first = holder.named_child(0) == node
     if holder.type == "function_definition":
         names.declare(text(node), "function")
     elif holder.type == "const_element" and is_first:
-        if not any(one.type.endswith("declaration_list") for one in ancestors(holder)):
+        if not any(outer.type.endswith("declaration_list") for outer in ancestors(holder)):
             names.declare(text(node), "const")
     elif kind := _kind(node, holder, is_first):
         names.mention(text(node), kind, line(node))
 
 
 def _kind(node: Node, holder: Node, is_first: bool) -> str | None:
+    """Return whether a name means a class, a function or a constant, or None for a member or a label."""
     kind = holder.type
     if kind in _OF_CLASS or (kind in _SCOPED and is_first):
         return "class"
     if kind == "function_call_expression":
         return "function"
-    before, after = node.prev_sibling, node.next_sibling
-    if (before and before.type in ("instanceof", "new")) or (after and after.type == "::"):
+    if _is_beside_class_operator(node):
         return "class"
     if kind == "ERROR":
         return "class" if node.type != "name" else None
-    if kind == "subscript_expression":
-        in_string = holder.parent and holder.parent.type in ("encapsed_string", "heredoc_body")
-        return None if in_string else "const"
+    return "const" if _is_constant(node, holder) else None
+
+
+def _is_beside_class_operator(node: Node) -> bool:
+    before, after = node.prev_sibling, node.next_sibling
+    return bool((before and before.type in ("instanceof", "new")) or (after and after.type == "::"))
+
+
+def _is_constant(node: Node, holder: Node) -> bool:
+    if holder.type == "subscript_expression":
+        return not (holder.parent and holder.parent.type in ("encapsed_string", "heredoc_body"))
     is_label = holder.child_by_field_name("name") == node
-    is_value = kind in _OF_VALUE or kind == "const_element" or node.type != "name"
-    return "const" if is_value or (kind in ("argument", "enum_case") and not is_label) else None
+    is_value = holder.type in _OF_VALUE or holder.type == "const_element" or node.type != "name"
+    return is_value or (holder.type in ("argument", "enum_case") and not is_label)
 
 
 def _file_name(node: Node) -> str | None:
-    """The value of a constant path. `__DIR__` stands for itself."""
-    parts = [one for one in node.named_children if one.type != "comment"]
-    if node.type in ("string", "encapsed_string"):
-        return text(node)[1:-1] if all(one.type == "string_content" for one in parts) else None
-    if node.type in ("parenthesized_expression", "argument") and parts:
-        return _file_name(parts[-1])
-    if node.type == "binary_expression" and text(node.child_by_field_name("operator")) == ".":
-        left, right = map(_file_name, parts)
-        return left + right if left and right else None
-    if node.type == "function_call_expression" and text(parts[0]).lstrip("\\") == "dirname":
-        inner, *levels = parts[-1].named_children or [parts[0]]
-        count, path = text(levels[0]) if levels else "1", _file_name(inner)
-        return path + "/.." * int(count) if path and count in tuple("123456789") else None
-    return {"__DIR__": "__DIR__", "__FILE__": "__DIR__/_", "DIRECTORY_SEPARATOR": "/"}.get(text(node))
+    """Return the value of a constant path. `__DIR__` stands for itself."""
+    parts = [child for child in node.named_children if child.type != "comment"]
+    match node.type:
+        case "string" | "encapsed_string":
+            return text(node)[1:-1] if all(part.type == "string_content" for part in parts) else None
+        case "parenthesized_expression" | "argument" if parts:
+            return _file_name(parts[-1])
+        case "binary_expression" if text(node.child_by_field_name("operator")) == ".":
+            left, right = map(_file_name, parts)
+            return left + right if left and right else None
+        case "function_call_expression" if text(parts[0]).lstrip("\\") == "dirname":
+            return _dirname(*parts[-1].named_children or parts[:1])
+    return _PATH_CONSTANTS.get(text(node))
+
+
+def _dirname(inner: Node, *levels: Node) -> str | None:
+    count, path = text(levels[0]) if levels else "1", _file_name(inner)
+    return path + "/.." * int(count) if path and count in tuple("123456789") else None

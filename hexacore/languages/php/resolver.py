@@ -1,4 +1,4 @@
-"""PHP: a class is where Composer's autoloader would find it, or else where it is declared."""
+"""Resolves PHP's names: a class is where Composer's autoloader would find it, or where it is declared."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ _STUBS = frozenset({"stubs", "stub", "fixtures", "fixture"})
 
 
 def _roots(folder: str, manifest: Any) -> Iterator[tuple[str, str]]:
-    """Each namespace prefix with the folder that it stands for."""
+    """Yield each namespace prefix with the folder that it stands for."""
     for section in (table(manifest, "autoload"), table(manifest, "autoload-dev")):
         for standard in ("psr-4", "psr-0"):
             for name, paths in table(section, standard).items():
@@ -33,8 +33,18 @@ def _roots(folder: str, manifest: Any) -> Iterator[tuple[str, str]]:
                     yield prefix and f"{prefix}\\", located(folder, path, below)
 
 
+def _requirements(manifests: dict[str, dict[str, Any]]) -> dict[str, set[str]]:
+    """Return, for each project's folder, the folders of the workspace's projects that it requires."""
+    folder_of = {str(manifest.get("name")): folder for folder, manifest in manifests.items()}
+    required = {}
+    for folder, manifest in manifests.items():
+        names = table(manifest, "require") | table(manifest, "require-dev")
+        required[folder] = {folder_of[name] for name in names if name in folder_of}
+    return required
+
+
 def _key(name: str, kind: str) -> tuple[str, str]:
-    """Only the last part of a constant's name is case-sensitive."""
+    """Return the key by which a name is looked up. Only the last part of a constant's is case-sensitive."""
     namespace, _, last = name.rpartition("\\")
     return kind, f"{namespace.lower()}\\{last if kind == 'const' else last.lower()}"
 
@@ -47,20 +57,14 @@ class PhpResolver(Resolver):
         }
         self._roots = {folder: list(_roots(folder, data)) for folder, data in manifests.items()}
         self._roots.setdefault("", [])
-        named = {str(data.get("name")): folder for folder, data in manifests.items()}
-        self._requires = {
-            folder: {
-                named[one] for key in ("require", "require-dev") for one in table(data, key) if one in named
-            }
-            for folder, data in manifests.items()
-        }
+        self._requires = _requirements(manifests)
         self._views: dict[str, tuple[frozenset[str], list[tuple[str, str]]]] = {}
         self._declared: dict[tuple[str, str], list[str]] = {}
         self._namespaces: dict[str, list[str]] = {}
         for path, declarations in codebase.declarations.items():
-            for one in () if path.endswith(_GENERATED) else declarations:
-                self._declared.setdefault(_key(one.name, one.kind), []).append(path)
-                self._namespaces.setdefault(one.name.rpartition("\\")[0].lower(), []).append(path)
+            for declared in () if path.endswith(_GENERATED) else declarations:
+                self._declared.setdefault(_key(declared.name, declared.kind), []).append(path)
+                self._namespaces.setdefault(declared.name.rpartition("\\")[0].lower(), []).append(path)
 
     def resolve(self, path: str, references: Sequence[Reference]) -> Resolved:
         for reference in references:
@@ -75,19 +79,20 @@ class PhpResolver(Resolver):
         return nearest(path, self._roots) or ""
 
     def _view(self, path: str) -> tuple[frozenset[str], list[tuple[str, str]]]:
-        """The projects whose code a file can load, and their roots in the order in which to try them."""
+        """Return the projects whose code a file can load, and their roots in the order to try them in."""
         project = self._project(path)
         if project not in self._views:
             # An application's autoloader also serves the modules inside it, which have manifests too.
-            hosts = [project, *(one for one in ancestors(project) if self._roots.get(one))]
-            inside = [one for one in self._roots for host in hosts if host in ancestors(one)]
+            hosts = [project, *(folder for folder in ancestors(project) if self._roots.get(folder))]
+            inside = [folder for folder in self._roots for host in hosts if host in ancestors(folder)]
             required = sorted(reachable(hosts, self._requires.get))
             projects = dict.fromkeys((*hosts, *required, *inside))
-            roots = [root for one in projects for root in self._roots[one]]
+            roots = [root for folder in projects for root in self._roots[folder]]
             self._views[project] = frozenset(projects), sorted(roots, key=lambda root: -len(root[0]))
         return self._views[project]
 
     def _stems(self, path: str, name: str) -> Iterator[str]:
+        """Yield the paths, without `.php`, at which the autoloader would look for a name."""
         for prefix, folder in self._view(path)[1]:
             if f"{name}\\".startswith(prefix):
                 yield join(folder, name[len(prefix) :].replace("\\", "/"))
@@ -97,17 +102,19 @@ class PhpResolver(Resolver):
 
     def _target(self, path: str, reference: Reference) -> str | None:
         name, kind = reference.name, "class" if reference.kind == "use" else reference.kind
-        declared = [self._declared.get(_key(one, kind), []) for one in (name, *reference.scope)]
+        declared = [self._declared.get(_key(spelling, kind), []) for spelling in (name, *reference.scope)]
         if path in declared[0]:
             return path
-        stems = list(self._stems(path, name)) if kind == "class" else []
-        if file := next((f"{stem}.php" for stem in stems if f"{stem}.php" in self._codebase.files), None):
-            return file
-        if file := next(filter(None, (self._nearest(path, files) for files in declared)), None):
-            return file
-        if reference.kind != "use":
-            return None
-        folder = next((stem for stem in stems if stem in self._codebase.folders), None)
+        for stem in self._stems(path, name) if kind == "class" else ():
+            if f"{stem}.php" in self._codebase.files:
+                return f"{stem}.php"
+        for files in declared:
+            if file := self._nearest(path, files):
+                return file
+        return self._namespace_folder(path, name) if reference.kind == "use" else None
+
+    def _namespace_folder(self, path: str, name: str) -> str | None:
+        folder = next((stem for stem in self._stems(path, name) if stem in self._codebase.folders), None)
         if folder is not None and self._is_own(path, f"{name}\\"):
             return f"{folder}/"
         file = self._nearest(path, self._namespaces.get(name.lower(), []))

@@ -1,4 +1,4 @@
-"""Python's imports. A reference's name is the module, and its scope the names taken from it."""
+"""Reads Python's imports. A reference's name is the module, and its scope the names taken from it."""
 
 import re
 from collections.abc import Iterator
@@ -38,12 +38,13 @@ def extract(source: bytes, suffix: str) -> Facts:
 
 
 def _keywords(source: bytes) -> list[int]:
+    """Return the offset of each `import` that may be a keyword."""
     starts = (match.start() for match in _KEYWORD.finditer(source))
     return [start for start in starts if _LEAD.fullmatch(source, source.rfind(b"\n", 0, start) + 1, start)]
 
 
 def _only_imports(source: bytes, offsets: list[int]) -> bytes | None:
-    """The import statements alone, each on its line. None if the quotes before one leave any doubt."""
+    """Return the import statements alone, each on its line. None if the quotes before one leave any doubt."""
     pieces = []
     scanned = kept = 0
     for offset in offsets:
@@ -83,7 +84,7 @@ def _facts(source: bytes, root: Node, offsets: list[int]) -> Facts:
 
 
 def _recover(source: bytes, offset: int) -> Iterator[Reference]:
-    """A syntax error nearby can swallow a statement that parses well on its own."""
+    """Parse the import at this offset on its own, since a syntax error nearby can swallow it."""
     start = source.rfind(b"\n", 0, offset) + 1
     alone = _GRAMMAR.parse(source[start : _end(_STATEMENT_END.match(source, offset))].lstrip())
     for statement in alone.children:

@@ -1,4 +1,4 @@
-"""Python: modules are found from the folders that would be on `sys.path`."""
+"""Resolves Python's imports: modules are found from the folders that would be on `sys.path`."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -48,26 +48,20 @@ class PythonResolver(Resolver):
         self._bases_of = cache(self._find_bases)
 
     def resolve(self, path: str, references: Sequence[Reference]) -> Resolved:
-        folder = parent(path)
         for reference in references:
             dotted = reference.name.lstrip(".")
             if level := len(reference.name) - len(dotted):
                 bases = list(ancestors(path))[level - 1 : level]
             else:
                 top, _, dotted = dotted.partition(".")
-                if not (bases := self._bases_of(folder, top)):
+                if not (bases := self._bases_of(parent(path), top)):
                     continue
             modules = [_under(base, dotted.replace(".", "/")) for base in bases]
             for name in reference.scope or ("*",):
-                for module in modules:
-                    if target := self._target(module, name):
-                        yield reference, target
-                        break
-                else:
-                    # A plain folder may only share its name with an installed package.
-                    ours = level or any(self._module(base) or base in ancestors(path) for base in bases)
-                    if ours and not any(self._is_compiled(module, name) for module in modules):
-                        yield reference, None
+                if target := self._target(modules, name):
+                    yield reference, target
+                elif (level or self._is_ours(bases, path)) and not self._is_compiled(modules, name):
+                    yield reference, None
 
     def _module(self, stem: str) -> str | None:
         for file in (_under(stem, "__init__.py"), stem + ".py"):
@@ -75,18 +69,26 @@ class PythonResolver(Resolver):
                 return file
         return None
 
-    def _target(self, module: str, name: str) -> str | None:
-        inner = _under(module, name)
-        # A folder with no __init__.py is a package too, but it loses to any real module.
-        return (
-            self._module(inner)
-            or (f"{inner}/" if inner in self._folders else None)
-            or self._module(module)
-            or (f"{module}/" if name == "*" and module in self._folders else None)
-        )
+    def _target(self, modules: list[str], name: str) -> str | None:
+        """Return what `from module import name` leads to, for the first of these modules that has it."""
+        for module in modules:
+            inner = _under(module, name)
+            # A folder with no __init__.py is a package too, but it loses to any real module.
+            if target := self._module(inner) or self._folder(inner) or self._module(module):
+                return target
+            if name == "*" and module in self._folders:
+                return f"{module}/"
+        return None
 
-    def _is_compiled(self, module: str, name: str) -> bool:
-        return module in self._compiled or _under(module, name) in self._compiled
+    def _folder(self, path: str) -> str | None:
+        return f"{path}/" if path in self._folders else None
+
+    def _is_ours(self, bases: list[str], path: str) -> bool:
+        # A plain folder may only share its name with an installed package.
+        return any(self._module(base) or base in ancestors(path) for base in bases)
+
+    def _is_compiled(self, modules: list[str], name: str) -> bool:
+        return any(module in self._compiled or _under(module, name) in self._compiled for module in modules)
 
     @cached_property
     def _compiled(self) -> set[str]:
@@ -94,7 +96,7 @@ class PythonResolver(Resolver):
         return {_under(parent(path), path.rpartition("/")[2].partition(".")[0]) for path in found}
 
     def _find_bases(self, folder: str, top: str) -> list[str]:
-        """Where a top-level name leads from this folder. A namespace package can be in several places."""
+        """Return where a top-level name leads from this folder. A namespace package has several places."""
         portions = []
         for root in self._roots(folder):
             base = _under(root, top)
@@ -102,8 +104,10 @@ class PythonResolver(Resolver):
                 return [base]
             if base in self._folders:
                 portions.append(base)
-        if top in sys.stdlib_module_names:
-            return []
+        return [] if top in sys.stdlib_module_names else self._bases_off_path(folder, top, portions)
+
+    def _bases_off_path(self, folder: str, top: str, portions: list[str]) -> list[str]:
+        """Look further for a name that the known roots have only as these `portions` of a namespace."""
         elsewhere = self._published.get(top, [])
         if portions:
             return portions + [base for base in elsewhere if not self._module(base)]
@@ -114,7 +118,7 @@ class PythonResolver(Resolver):
         return elsewhere if len(elsewhere) == 1 or not any(map(self._module, elsewhere)) else []
 
     def _inferred_base(self, folder: str, top: str) -> str | None:
-        """With nothing to say where `sys.path` starts, the file's own path may: backend/app/x.py, `app`."""
+        """Guess a name's place from the importer's path: in backend/app/x.py, `app` is backend/app."""
         roots = self._roots(folder)
         for holder in reversed([folder, *ancestors(folder)]):
             if self._is_package(holder) or holder.rpartition("/")[2] == "slices":
@@ -133,7 +137,8 @@ class PythonResolver(Resolver):
         return bool(folder) and f"{folder}/__init__.py" in self._files
 
     def _has_manifest(self, folder: str) -> bool:
-        return any(_under(one, name) in self._files for one in ancestors(f"{folder}/_") for name in _MARKERS)
+        holders = ancestors(f"{folder}/_")
+        return any(_under(holder, name) in self._files for holder in holders for name in _MARKERS)
 
     def _find_roots(self, folder: str) -> list[str]:
         holders = (folder, *ancestors(folder))
@@ -150,11 +155,12 @@ class PythonResolver(Resolver):
         return list(dict.fromkeys(located(folder, name) for name in names))
 
     def _configured(self, folder: str) -> list[str]:
+        """Return the source folders that a project's pyproject.toml names."""
         tool = self._codebase.document(_under(folder, "pyproject.toml"), "source folders").get("tool")
         packages = _values(tool, ["hatch", "build", "targets", "wheel", "packages"])
         return [
             *(value for key in _ROOT_KEYS for value in _values(tool, key.split("."))),
-            *(parent(located("", one)) for one in packages),
+            *(parent(located("", package)) for package in packages),
         ]
 
     @cached_property

@@ -1,10 +1,11 @@
-"""What the languages' readers of source code share: tree-sitter, and the values that they return.
+"""What the languages' readers of source code share: tree-sitter, and recovery from syntax errors.
 
 These modules run in the parser processes, so they import only tree-sitter and the standard library.
 """
 
 
 def suffix_of(path: str) -> str:
+    """Return the last suffix of a file's name with its dot, or "" if it has none."""
     dot = path.rfind(".")
     return path[dot:] if dot > path.rfind("/") else ""
 

@@ -1,4 +1,4 @@
-"""The little that every language's use of tree-sitter shares."""
+"""Helpers for tree-sitter: grammars, nodes, and code with its comments and strings blanked out."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,8 +6,12 @@ from functools import cached_property
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
 
 class Grammar:
+    """A tree-sitter parser, with a query that is compiled on first use."""
+
     def __init__(self, language: object, query: str = "") -> None:
         self.language = Language(language)
         self._parser = Parser(self.language)
@@ -21,7 +25,7 @@ class Grammar:
         return self._parser.parse(source).root_node
 
     def captures(self, node: Node) -> dict[str, list[Node]]:
-        """The nodes of each capture of the query, in no particular order."""
+        """Return the nodes of each capture of the query, in no particular order."""
         return QueryCursor(self._query).captures(node)
 
 
@@ -34,7 +38,7 @@ def line(node: Node) -> int:
 
 
 def parse_head(grammar: Grammar, source: bytes, end: int) -> Node:
-    """The tree of the file up to `end`, where top-level code should start: often a small part of it.
+    """Parse the file only up to `end`, where top-level code should start: often a small part of it.
 
     A cut inside a string or a block leaves errors, and then the whole file is parsed.
     """
@@ -44,24 +48,24 @@ def parse_head(grammar: Grammar, source: bytes, end: int) -> Node:
 
 
 def ancestors(node: Node, most: int = 10_000) -> Iterator[Node]:
+    """Yield the nodes that hold this one, innermost first."""
     while most and (parent := node.parent):
         yield (node := parent)
         most -= 1
 
 
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-
-
 def blank(text: bytes) -> bytes:
-    """Spaces of the same length, on the same lines."""
+    """Return spaces of the same length, on the same lines."""
     return text.translate(_BLANKS)
 
 
 def line_starts(source: bytes) -> list[int]:
+    """Return the offset at which each line starts."""
     return [0, *(match.end() for match in re.finditer(b"\n", source))]
 
 
 def without(source: bytes, nodes: Iterable[Node]) -> bytes:
+    """Return the source with these nodes blanked out, for reading what a grammar leaves unparsed."""
     code = bytearray(source)
     for node in nodes:
         start, end = node.byte_range
