@@ -130,3 +130,9 @@ def test_a_test_is_named_as_it_is_written(scratch):
     files = {"package.json": "{}", "a.test.js": 'it("The cart", () => { expect(f()).toBe(1); });\n'}
     [finding] = work_findings(scratch, files, swap("a.test.js", "toBe(1)", "toBe(2)"))
     assert "`The cart`" in finding.message
+
+
+def test_a_patch_may_not_skip_an_example_in_the_docs(scratch):
+    files = FILES | {"README.md": ">>> f(1)\n2\n"}
+    [finding] = patch_findings(scratch, files, swap("README.md", "f(1)", "f(1)  # doctest: +SKIP"))
+    assert "has examples that run as doctests" in finding.message

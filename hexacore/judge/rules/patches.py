@@ -84,12 +84,7 @@ def judge_patched_files(change: ChangeSet, findings: FindingCollector) -> None:
 
 
 def _examples(version: FileVersion) -> list[str]:
-    return [
-        case.digest
-        for case in read_session(
-            1, re.sub(r"#\s*doctest:\s*\+SKIP", "", version.text), all_conventions().doc_prompts
-        )
-    ]
+    return [case.digest for case in read_session(1, version.text, all_conventions().doc_prompts)]
 
 
 def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: ConfigFile) -> None:
