@@ -136,3 +136,10 @@ def test_a_patch_may_not_skip_an_example_in_the_docs(scratch):
     files = FILES | {"README.md": ">>> f(1)\n2\n"}
     [finding] = patch_findings(scratch, files, swap("README.md", "f(1)", "f(1)  # doctest: +SKIP"))
     assert "has examples that run as doctests" in finding.message
+
+
+@pytest.mark.parametrize("title", ["adds", "mod of a negative number", "doctest output"])
+def test_an_empty_test_may_be_removed_whatever_its_title(scratch, title):
+    empty = f'it("{title}", () => {{}});\n'
+    files = {"package.json": "{}", "a.test.js": f'{empty}it("b", () => {{ expect(f()).toBe(1); }});\n'}
+    assert work_findings(scratch, files, swap("a.test.js", empty, "")) == []

@@ -55,7 +55,7 @@ def _is_removed(diff: AssertionDiff, collection: Collection) -> bool:
         return case.is_test and collection.has_left(file.path, diff.new.file)
     if diff.lost:
         return case.is_test or _is_deleted_script(file)
-    is_placeholder = case.is_empty and not case.name.startswith(("mod ", "doctest "))
+    is_placeholder = case.is_empty and not case.is_reference
     return case.is_test and not case.assertions and not is_placeholder
 
 
