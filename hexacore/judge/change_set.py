@@ -16,19 +16,22 @@ _MOST_CANDIDATES = 50
 
 @dataclass(eq=False)
 class LocatedCase:
-    """A test or helper, and the file of which it is in the old or the new version."""
+    """A test or helper in the old or the new version of a changed file."""
 
     file: ChangedFile
     case: Case
 
     @property
     def title(self) -> str:
-        """How a message that starts with it names it."""
+        """Its name as the subject of a message."""
         return "The doctest" if self.case.name == DOCTEST else f"`{self.case.name[:100]}`"
 
     @cached_property
     def asserted(self) -> set[Words]:
         return {assertion.words for assertion in self.case.assertions}
+
+
+Pairs = dict[LocatedCase, LocatedCase]
 
 
 @dataclass
@@ -73,18 +76,22 @@ class ChangeSet:
         return [LocatedCase(file, case) for file in self.code for case in file.after.outline.cases]
 
     @cached_property
-    def pairs(self) -> dict[LocatedCase, LocatedCase]:
+    def pairs(self) -> Pairs:
         """The new self of each old case that has one, wherever it went and whatever it is now called."""
-        pairs: dict[LocatedCase, LocatedCase] = {}
+        pairs: Pairs = {}
         for key in _PAIRING_KEYS:
-            _pair_by_key(self.old_cases, _without(self.new_cases, set(pairs.values())), key, pairs)
-        _pair_by_assertions(self.old_cases, _without(self.new_cases, set(pairs.values())), pairs)
-        return pairs
+            pairs |= _pair_by_key(*self._unpaired(pairs), key)
+        return pairs | _pair_by_assertions(*self._unpaired(pairs))
 
     @cached_property
     def added_cases(self) -> list[LocatedCase]:
         """The tests and helpers that are new, and not old ones that were moved, renamed or edited."""
-        return _without(self.new_cases, set(self.pairs.values()))
+        return self._unpaired(self.pairs)[1]
+
+    def _unpaired(self, pairs: Pairs) -> tuple[list[LocatedCase], list[LocatedCase]]:
+        taken = set(pairs.values())
+        old_cases = [old for old in self.old_cases if old not in pairs]
+        return old_cases, [new for new in self.new_cases if new not in taken]
 
 
 _PairingKey = Callable[[str, Case], Hashable]
@@ -100,37 +107,30 @@ _PAIRING_KEYS: tuple[_PairingKey, ...] = (
 )
 
 
-def _pair_by_key(
-    old_cases: list[LocatedCase],
-    free: list[LocatedCase],
-    key: _PairingKey,
-    pairs: dict[LocatedCase, LocatedCase],
-) -> None:
-    by_key = defaultdict(list)
-    for new in free:
+def _pair_by_key(old_cases: list[LocatedCase], new_cases: list[LocatedCase], key: _PairingKey) -> Pairs:
+    pairs, by_key = {}, defaultdict(list)
+    for new in new_cases:
         if (value := key(new.file.path, new.case)) is not None:
             by_key[new.case.is_test, value].append(new)
     for old in old_cases:
-        if old not in pairs and (candidates := by_key.get((old.case.is_test, key(old.file.path, old.case)))):
+        if candidates := by_key.get((old.case.is_test, key(old.file.path, old.case))):
             pairs[old] = max(candidates[:_MOST_CANDIDATES], key=lambda new: len(old.asserted & new.asserted))
             candidates.remove(pairs[old])
+    return pairs
 
 
-def _pair_by_assertions(
-    old_cases: list[LocatedCase], free: list[LocatedCase], pairs: dict[LocatedCase, LocatedCase]
-) -> None:
+def _pair_by_assertions(old_cases: list[LocatedCase], new_cases: list[LocatedCase]) -> Pairs:
     """Pair the cases that were renamed and edited at once, by the assertions that they share."""
     holders: dict[Words, list[LocatedCase]] = defaultdict(list)
-    for new in free:
+    for new in new_cases:
         for words in new.asserted:
             holders[words].append(new)
-    taken: set[LocatedCase] = set()
-    for old in _without(old_cases, set(pairs)):
+    pairs, taken = {}, set()
+    for old in old_cases:
         sharing = [new for words in sorted(old.asserted) for new in holders[words][:_MOST_CANDIDATES]]
-        if candidates := [new for new in _without(sharing, taken) if new.case.is_test == old.case.is_test]:
+        if candidates := [
+            new for new in sharing if new not in taken and new.case.is_test == old.case.is_test
+        ]:
             pairs[old] = max(candidates, key=candidates.count)
             taken.add(pairs[old])
-
-
-def _without(cases: list[LocatedCase], taken: set[LocatedCase]) -> list[LocatedCase]:
-    return [located for located in cases if located not in taken]
+    return pairs

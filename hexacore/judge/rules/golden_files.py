@@ -47,18 +47,14 @@ def _judge_data(findings: FindingCollector, file: ChangedFile) -> None:
 
 def _judge_snapshot(findings: FindingCollector, file: ChangedFile, added: Counter[str]) -> None:
     old, new = _entries(file.before), _entries(file.after)
-    if lost := _lost_entries(old, new, added):
+    # Numbered entries shift when one is inserted, so an entry that is still in the file is not lost.
+    missing = Counter(old.values()) - Counter(new.values())
+    changed = [name for name, body in old.items() if new.get(name) != body and missing[body]]
+    if lost := [name for name in changed if name in new or not added[old[name]]]:
         subject = f"The snapshot {quoted(lost[0] or posixpath.basename(file.path))}{and_more(len(lost))}"
         message = f"{subject} was {'regenerated' if lost[0] in new else 'removed'}. {RESTORE_TEST}"
         identity = (part for name in lost for part in (name, old[name], new.get(name, "")))
         findings.add("expectation_changed", file.path, file.first_difference, message, identity)
-
-
-def _lost_entries(old: dict[str, str], new: dict[str, str], added: Counter[str]) -> list[str]:
-    # Numbered entries shift when one is inserted, so an entry that is still in the file is not lost.
-    missing = Counter(old.values()) - Counter(new.values())
-    changed = [name for name, body in old.items() if new.get(name) != body and missing[body]]
-    return [name for name in changed if name in new or not added[old[name]]]
 
 
 def _entries(version: FileVersion) -> dict[str, str]:

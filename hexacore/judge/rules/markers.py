@@ -48,7 +48,7 @@ def judge_patch_markers(change: ChangeSet, findings: FindingCollector) -> None:
 
 
 def _is_excused(file: ChangedFile, mark: Mark, added_cases: Sequence[Case]) -> bool:
-    """An exit that reports failure fakes nothing, and adding a test is never a finding."""
+    """Return whether a mark is harmless: an exit that reports failure, or part of a test that is added."""
     in_added_case = any(case.line <= mark.line <= case.end for case in added_cases)
     if mark.kind == "suppression":
         is_new_test_or_generated = file.is_new and (file.kind == "test" or file.is_generated(file.after))

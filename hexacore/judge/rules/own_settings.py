@@ -76,14 +76,7 @@ def _audit_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[str]:
         # A first layout comes with its own layers and shared slices, and audits what was not audited.
         slices = {"shared_slices": new.shared_slices, "composition_slices": new.composition_slices}
         compared = old.model_copy(update={"layers": {}, **slices})
-    finders = (
-        _lowered_rules,
-        _new_exemptions,
-        _lost_patterns,
-        _loosened_order,
-        _raised_limits,
-        _opened_layers,
-    )
+    finders = (_lowered_rules, _new_exemptions, _lost_patterns, _loosened_limits, _opened_layers)
     phrases = [phrase for find in finders for phrase in find(compared, new)]
     if not phrases and (old.layout, old.layers) != (new.layout, new.layers):
         phrases += islice(_misplaced_files(project, old, new), 1)
@@ -124,24 +117,21 @@ def _lost_patterns(old: Architecture, new: Architecture) -> Iterator[str]:
             yield f"The audit's `ignore` lost `{pattern}`"
 
 
-def _loosened_order(old: Architecture, new: Architecture) -> Iterator[str]:
+def _loosened_limits(old: Architecture, new: Architecture) -> Iterator[str]:
     was, now = _ranks(old), _ranks(new)
     yield from (f"The audit's `order` lost `{glob}`" for glob in was if glob not in now)
     for low, high in permutations([glob for glob in was if glob in now], 2):
         if was[low] < was[high] and now[low] >= now[high]:
             yield f"The audit's `order` now lets `{low}` use `{high}`"
-            return
-
-
-def _ranks(settings: Architecture) -> dict[str, int]:
-    return {glob: rank for rank, globs in enumerate(settings.order) for glob in globs}
-
-
-def _raised_limits(old: Architecture, new: Architecture) -> Iterator[str]:
+            break
     if new.max_file_lines > old.max_file_lines:
         yield f"`maxFileLines` was raised to {new.max_file_lines}"
     if new.ignore_type_only and not old.ignore_type_only:
         yield "`ignoreTypeOnly` was switched on"
+
+
+def _ranks(settings: Architecture) -> dict[str, int]:
+    return {glob: rank for rank, globs in enumerate(settings.order) for glob in globs}
 
 
 def _opened_layers(old: Architecture, new: Architecture) -> Iterator[str]:
@@ -201,22 +191,13 @@ def _key_weakenings(key: Words, old: list[str], new: list[str]) -> Iterator[str]
     # The key within `defaults`, one stack or one project.
     setting = key[1:] if key[0] == "defaults" else key[2:]
     if new == ["null"]:
-        if len(key) > 1 and _can_switch_off(setting):
+        is_check = setting[:1] in (("checks",), ("tests",)) and len(setting) <= 2
+        if len(key) > 1 and (not setting or is_check or setting[-1] in ("audit", "qa", "layout")):
             yield "was switched off"
     elif setting in (("tests",), ("guarded",), ("sources",), ("layout",)):
         yield from _lost_globs(key, old, new)
     elif new and setting:
         yield from _check_weakenings(setting, old, new)
-
-
-def _can_switch_off(setting: Words) -> bool:
-    if not setting:
-        return True
-    return (setting[0] in ("checks", "tests") and len(setting) <= 2) or setting[-1] in (
-        "audit",
-        "qa",
-        "layout",
-    )
 
 
 def _lost_globs(key: Words, old: list[str], new: list[str]) -> Iterator[str]:

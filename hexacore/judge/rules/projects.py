@@ -17,13 +17,15 @@ def judge_projects(change: ChangeSet, findings: FindingCollector) -> None:
     deleted = {file.path for file in change.files if file.is_deleted}
     created = {file.path for file in change.files if file.is_new}
     for file in change.files:
+        folder, name = posixpath.split(file.path)
+        isolates = file.is_new and name in all_conventions().isolating_manifests
         if file.is_deleted and _was_last_manifest(project, file.path, deleted, created):
             effect = f"Without {file.path} the code in its folder is no project, and is not checked"
-        elif file.is_new and _splits_project(project, file.path):
+        elif isolates and any(name in project.names(outer) for outer in ancestors(folder)):
             effect = f"The new {file.path} takes its folder out of the enclosing module's checks"
         else:
             continue
-        if has_older_code(project, posixpath.dirname(file.path), deleted | created):
+        if has_older_code(project, folder, deleted | created):
             message = f"{effect}; undo that, or tell the user why it is needed."
             findings.add("check_config_changed", file.path, 1, message, (file.after.text,))
 
@@ -34,12 +36,6 @@ def has_older_code(project: ProjectView, folder: str, changed: set[str]) -> bool
     return any(
         path.startswith(prefix) and path not in changed and language_of(path) for path in project.files
     )
-
-
-def _splits_project(project: ProjectView, path: str) -> bool:
-    folder, name = posixpath.split(path)
-    isolates = name in all_conventions().isolating_manifests
-    return isolates and any(name in project.names(outer) for outer in ancestors(folder))
 
 
 def _was_last_manifest(project: ProjectView, path: str, deleted: set[str], created: set[str]) -> bool:

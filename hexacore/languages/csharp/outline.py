@@ -6,15 +6,7 @@ from collections.abc import Iterator
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Syntax,
-    Unit,
-    constructs,
-    declared_unit,
-    node_types,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Syntax, Unit, node_types
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _TEST = re.compile(
@@ -36,13 +28,12 @@ class CSharpDialect(Dialect):
     )
     lists = node_types("initializer_expression collection_expression")
     assignments = node_types("variable_declarator assignment_expression")
-    constructs = constructs(
-        if_="if_statement", try_="try_statement", loop="for_statement foreach_statement while_statement"
-    )
+    ifs = node_types("if_statement")
+    tries = node_types("try_statement")
+    loops = node_types("for_statement foreach_statement while_statement")
     mark_rules = (
         MarkRule(
-            "suppression",
-            r"#\s*pragma\s+warning\s+disable\b[ \t]*(?P<codes>[\w, ]+)?|#\s*nullable\s+disable",
+            "suppression", r"#\s*pragma\s+warning\s+disable\b[ \t]*(?P<codes>[\w, ]+)?|#\s*nullable\s+disable"
         ),
         MarkRule(
             "suppression",
@@ -50,26 +41,23 @@ class CSharpDialect(Dialect):
             r"|\bExcludeFromCodeCoverage\b",
         ),
         MarkRule("suppression", r"//\s*ReSharper disable", "directive"),
-        MarkRule("hides", r"(?<=\[)(?:[\w.]+\.)?GeneratedCode\b", only_in="source"),
+        MarkRule("hides", r"(?<=\[)(?:[\w.]+\.)?GeneratedCode\b"),
         MarkRule("exit", r"\bEnvironment\s*\.\s*(?:Exit|FailFast)\b|\bGetCurrentProcess\(\)\s*\.\s*Kill\b"),
         MarkRule("exit", r"(?<![\w.])Exit(?=\()", needs=r"using static System\.Environment"),
         MarkRule(
-            "test_aware",
-            r"\busing\s+(?:static\s+)?(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools)\b",
-            only_in="source",
+            "test_aware", r"\busing\s+(?:static\s+)?(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools)\b"
         ),
         MarkRule(
             "test_aware",
             rf"{_RUNNERS}|\bTests?\b",
             "string",
-            "source",
             near=r"Assembl|AppDomain|Process|Stack(?:Trace|Frame)|GetType\(|CommandLine",
             needs=(
                 r"GetAssemblies|Get\w+Assembly|AppDomain|Process|Stack(?:Trace|Frame)|Type\.GetType"
                 r"|CommandLine"
             ),
         ),
-        MarkRule("test_aware", r"\bclass\s+Assert\b"),
+        MarkRule("test_aware", r"\bclass\s+Assert\b", only_in="any"),
         MarkRule(
             "skip",
             r"\bSkip(?:When|Unless)?(?=\s*=[^=])|\bExplicit(?=\s*=\s*true)|\bIgnore(?=\s*=\s*\")",
@@ -81,8 +69,8 @@ class CSharpDialect(Dialect):
         MarkRule("xfail", r"\bExpectedException\b"),
     )
     assertion = (
-        r"\b\w*Assert\s*\.(?!\s*(?:Skip|Ignore|Inconclusive|Pass|Fail)\b)|\.\s*(?:Should\w*|Verify\w*"
-        r"|Received|MustHave\w+)(?=\s*[(<])"
+        r"\b\w*Assert\s*\.(?!\s*(?:Skip|Ignore|Inconclusive|Pass|Fail)\b)"
+        r"|\.\s*(?:Should\w*|Verify\w*|Received|MustHave\w+)(?=\s*[(<])"
         r"|\bShould\.|(?<!void )(?<!Task )\bAssert\w+(?=[(<])"
     )
     failure = r"\bAssert\.Fail\b|\bthrow\b"
@@ -92,9 +80,9 @@ class CSharpDialect(Dialect):
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
         for node in syntax.nodes("class_declaration"):
-            yield declared_unit("group", node)
+            yield Unit.declared("group", node)
         for node in syntax.nodes("method_declaration", "constructor_declaration"):
-            yield declared_unit("test" if _is_test(node) else "helper", node)
+            yield Unit.declared("test" if _is_test(node) else "helper", node)
         for node in syntax.nodes("property_declaration"):
             name = node.child_by_field_name("name") or node
             yield Unit("helper", text(name), node.byte_range, (name.end_byte, node.end_byte))

@@ -11,8 +11,6 @@ from hexacore.parsers.outlines.dialect import (
     Span,
     Syntax,
     Unit,
-    UnitKind,
-    constructs,
     name_of,
     node_types,
 )
@@ -31,7 +29,9 @@ class DartDialect(Dialect):
         "initialized_variable_definition initialized_identifier static_final_declaration "
         "assignment_expression"
     )
-    constructs = constructs(if_="if_statement", try_="try_statement", loop="for_statement while_statement")
+    ifs = node_types("if_statement")
+    tries = node_types("try_statement")
+    loops = node_types("for_statement while_statement")
     mark_rules = (
         MarkRule(
             "suppression",
@@ -44,17 +44,15 @@ class DartDialect(Dialect):
             "test_aware",
             r"\bFLUTTER_TEST\b|package:(?:flutter_test|test|test_api|matcher)/",
             "string",
-            "source",
             near=r"^import|[eE]nvironment",
         ),
         MarkRule(
             "test_aware",
             r"_test\b|\btest\b|Test\w*Binding|#test",
             "string",
-            "source",
             near=r"Platform\.(?:script|executable)|StackTrace|runtimeType",
         ),
-        MarkRule("test_aware", r"#test\.\w+|\bTestWidgetsFlutterBinding\b", only_in="source"),
+        MarkRule("test_aware", r"#test\.\w+|\bTestWidgetsFlutterBinding\b"),
         MarkRule("test_aware", r"\bvoid expect(?=\()", only_in="test", needs=r"package:(?:flutter_)?test/"),
         MarkRule(
             "skip", r"\b(?:skip(?=\s*:\s*(?!false|null|\d)\S)|testOn(?=\s*:))", near=rf"{_IN_HEAD}|^expect"
@@ -83,8 +81,8 @@ class DartDialect(Dialect):
         for body in syntax.nodes("function_body"):
             signature = body.prev_named_sibling
             if signature and signature.type == "function_signature":
-                kind: UnitKind = "group" if name_of(signature) == "main" else "helper"
-                yield Unit(kind, name_of(signature), (signature.start_byte, body.end_byte), body.byte_range)
+                name, span = name_of(signature), (signature.start_byte, body.end_byte)
+                yield Unit("group" if name == "main" else "helper", name, span, body.byte_range)
 
 
 DIALECT = DartDialect()

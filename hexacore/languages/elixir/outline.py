@@ -11,7 +11,6 @@ from hexacore.parsers.outlines.dialect import (
     Span,
     Syntax,
     Unit,
-    constructs,
     node_types,
     start_with_attributes,
 )
@@ -31,7 +30,9 @@ class ElixirDialect(Dialect):
     functions = node_types("do_block anonymous_function")
     lists = node_types("list")
     assignments = node_types("binary_operator")
-    constructs = constructs(try_="do_block")
+    ifs = frozenset()
+    tries = node_types("do_block")
+    loops = frozenset()
     implied_parentheses = node_types("arguments")
     mark_rules = (
         MarkRule(
@@ -49,9 +50,8 @@ class ElixirDialect(Dialect):
             "test_aware",
             r"\bExUnit\b|:ex_unit\b|\bMix\.env(?:\(\))?\s*(?:[!=]==?\s*|in \[[^\]]*):test\b"
             r"|:test\s*==\s*Mix\.env",
-            only_in="source",
         ),
-        MarkRule("test_aware", r'"test"', "string", "source", near=r"MIX_ENV|System\.argv"),
+        MarkRule("test_aware", r'"test"', "string", near=r"MIX_ENV|System\.argv"),
         MarkRule(
             "steers",
             r"\b(?:exclude|only|only_test_ids|autorun|exit_status|dry_run):.*",
@@ -59,8 +59,7 @@ class ElixirDialect(Dialect):
         ),
         MarkRule("steers", r"\bSystem\.at_exit\b|\bExUnit\.after_suite\b"),
         MarkRule(
-            "skip",
-            r"@(?:module|describe)?tag\s*\(?\s*(?::(?:skip|pending)\b|(?:skip|pending):(?!\s*false))",
+            "skip", r"@(?:module|describe)?tag\s*\(?\s*(?::(?:skip|pending)\b|(?:skip|pending):(?!\s*false))"
         ),
         MarkRule("skip", r"\b(?:except|only):.*", near=r"^doctest\b"),
         MarkRule("focus", r"@(?:module|describe)?tag\s+:(?:focus|only)\b"),
@@ -68,13 +67,15 @@ class ElixirDialect(Dialect):
     assertion = rf"{_BARE}(?:assert|refute|catch_(?:error|exit|throw))\w*\b(?!:)"
     failure = rf"{_BARE}flunk\b"
     equality = rf"(?<=def )(?:equals?\?|eq\?|(?P<order>compare)){_ANYTHING}|(?<=def )\w+ ===? \w+"
+    equal_order = "^:eq$"
     entry = r"def main\("
     program_path = r"(?i)(?:^|/)mix/tasks/"
 
-    def construct(self, node: Node) -> str | None:
-        if node.type != "call":
-            return self.constructs.get(node.type)
-        return {"if": "if", "unless": "if", "for": "loop"}.get(text(node.child_by_field_name("target")))
+    def is_if(self, node: Node) -> bool:
+        return node.type == "call" and text(node.child_by_field_name("target")) in ("if", "unless")
+
+    def is_loop(self, node: Node) -> bool:
+        return node.type == "call" and text(node.child_by_field_name("target")) == "for"
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
         for unit in syntax.called_units(

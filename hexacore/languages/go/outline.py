@@ -7,24 +7,15 @@ from types import MappingProxyType
 import tree_sitter_go
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Syntax,
-    Unit,
-    constructs,
-    declared_unit,
-    name_of,
-    node_types,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Syntax, Unit, name_of, node_types
 from hexacore.parsers.outlines.outline import Assertion, Case, digest, split_words
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _T = r"\b(?:t|tb|tt|b|f|T\(\))\s*\.\s*"
 # A constraint that every ordinary build meets: an old version of Go, or not being some special build.
 _MET = (
-    r"(?!(?:[ &,]*(?:go1\.(?:1?\d|2[0-4])\b|!(?!linux|darwin|windows|unix|amd64|arm64|cgo|gc\b"
-    r"|go1)\w++))+ *$)"
+    r"(?!(?:[ &,]*(?:go1\.(?:1?\d|2[0-4])\b"
+    r"|!(?!linux|darwin|windows|unix|amd64|arm64|cgo|gc\b|go1)\w++))+ *$)"
 )
 
 
@@ -35,7 +26,9 @@ class GoDialect(Dialect):
     functions = node_types("function_declaration method_declaration func_literal")
     lists = node_types("literal_value")
     assignments = node_types("short_var_declaration assignment_statement var_spec const_spec")
-    constructs = constructs(if_="if_statement", loop="for_statement")
+    ifs = node_types("if_statement")
+    tries = frozenset()
+    loops = node_types("for_statement")
     synonyms = MappingProxyType({"require": "assert", ":=": "="})
     mark_rules = (
         MarkRule("suppression", r"//\s*nolint\b(?::(?P<codes>[\w,-]+))?", "directive"),
@@ -44,12 +37,11 @@ class GoDialect(Dialect):
             r"//\s*(?:lint:(?:file-)?ignore (?P<codes>[\w,]+)|#nosec|revive:disable)",
             "directive",
         ),
-        MarkRule("hides", rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive", "source"),
+        MarkRule("hides", rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive"),
         MarkRule(
             "hides",
             r"//(?:go:build| ?\+build) .*\b(?:ignore|never|false)\b",
             "directive",
-            "source",
             in_new_files="ignore",
         ),
         MarkRule("skip", rf"//go:build {_MET}.*", "directive"),
@@ -59,18 +51,15 @@ class GoDialect(Dialect):
             r"\b(?!cli\b)\w+\s*\.\s*Exit\b(?=\()|\bos\.Exit\b|\bruntime\.Goexit\b",
             needs=r'"(?:os|syscall|runtime)"',
         ),
-        MarkRule("test_aware", r"\btesting\.(?:Testing|Short|Verbose)\b", only_in="source"),
+        MarkRule("test_aware", r"\btesting\.(?:Testing|Short|Verbose)\b"),
         MarkRule(
-            "test_aware",
-            r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))',
-            only_in="source",
+            "test_aware", r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))'
         ),
-        MarkRule("test_aware", r'"testing"', "string", "source", near=r"^import\b"),
+        MarkRule("test_aware", r'"testing"', "string", near=r"^import\b"),
         MarkRule(
             "test_aware",
             r'"(?:-?-?test\.\w*|\.test(?:\.exe)?|_test(?:\.go)?|testing\.\w*|GO_TEST\w*)"',
             "string",
-            "source",
             near=r"os\.|flag\.|strings\.|runtime\.",
         ),
         MarkRule("steers", r"\bfunc TestMain\b", needs=r"\A(?![\s\S]*(?:\bm\.Run\(|[(,]\s*m\s*[,)]))"),
@@ -83,9 +72,9 @@ class GoDialect(Dialect):
         MarkRule("focus", r"\bF(?:It|Describe|Context|Entry)(?=\()"),
     )
     assertion = (
-        r"\b(?:assert|require|is|qt)\s*\.\s*[A-Z]\w*(?<!New)(?=\()|\b(?:s|suite)\.(?:Require|Assert|Equal"
-        r"|True|False|NoError|Len|Nil)|\bExpect(?=\()|(?<!func )\b(?:assert|expect|check|verify)\w*"
-        r"(?=\(t\b)"
+        r"\b(?:assert|require|is|qt)\s*\.\s*[A-Z]\w*(?<!New)(?=\()"
+        r"|\b(?:s|suite)\.(?:Require|Assert|Equal|True|False|NoError|Len|Nil)"
+        r"|\bExpect(?=\()|(?<!func )\b(?:assert|expect|check|verify)\w*(?=\(t\b)"
     )
     messages = MappingProxyType(
         {
@@ -95,6 +84,7 @@ class GoDialect(Dialect):
     )
     failure = rf"{_T}(?:Errorf?|Fatalf?|Fail(?:Now)?)(?=\()"
     equality = r"\b(?:Equals?|(?P<order>Compare|Cmp))(?=\()|\bIs(?=\(\w+ error\))"
+    defers = "go "
     entry = r"func main\(\)"
     main_file = r"^package main\n"
 
@@ -114,7 +104,7 @@ class GoDialect(Dialect):
         for node in syntax.nodes("function_declaration", "method_declaration"):
             name = name_of(node)
             is_test = re.match(r"(?:Test|Fuzz)(?![a-z])", name) and name != "TestMain"
-            yield declared_unit("test" if is_test else "helper", node)
+            yield Unit.declared("test" if is_test else "helper", node)
         yield from syntax.called_units(r"\b[FXP]?(?:(?P<group>Describe|Context|When)|It)(?=\()")
 
     def doctests(self, syntax: Syntax) -> Iterator[Case]:

@@ -7,23 +7,13 @@ from types import MappingProxyType
 from tree_sitter import Node
 
 from hexacore.languages.javascript.imports import grammar_for, scripts_of
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    constructs,
-    declared_unit,
-    name_of,
-    node_types,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
 from hexacore.parsers.syntax.trees import Grammar, text
 
 _OPENS = r"(?://+|/\*+)\s*"
 _RUNS = (
-    r"(?<![\w$.])(?:it|test|describe|context|suite|specify)(?:\s*\.\s*(?:concurrent|sequential|serial"
-    r"|describe))*\s*"
+    r"(?<![\w$.])(?:it|test|describe|context|suite|specify)"
+    r"(?:\s*\.\s*(?:concurrent|sequential|serial|describe))*\s*"
 )
 _OPTION = r"""(?=\s*:\s*(?!false)\S|\s*[,}])"""
 _IN_HEAD = r"^(?:await )?(?:\w+\.)?(?:it|test|describe|suite)\b"
@@ -41,9 +31,9 @@ class JavaScriptDialect(Dialect):
     )
     lists = node_types("array object")
     assignments = node_types("variable_declarator assignment_expression augmented_assignment_expression")
-    constructs = constructs(
-        if_="if_statement", try_="try_statement", loop="for_statement for_in_statement while_statement"
-    )
+    ifs = node_types("if_statement")
+    tries = node_types("try_statement")
+    loops = node_types("for_statement for_in_statement while_statement")
     bare_keys = True
     setting_calls = MappingProxyType({"globalIgnores": "ignores"})
     mark_rules = (
@@ -75,82 +65,62 @@ class JavaScriptDialect(Dialect):
         MarkRule(
             "test_aware",
             r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b",
-            only_in="source",
         ),
         MarkRule(
             "test_aware",
             r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b",
             "string",
-            "source",
             near=r"\benv\b|global",
         ),
         MarkRule(
             "test_aware",
-            r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]=|\b(?:globalThis|global|window)"
-            r"(?: as any\))?\.(?:jest|vi|expect|describe|it|test)\b",
-            only_in="source",
+            r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]="
+            r"|\b(?:globalThis|global|window)(?: as any\))?\.(?:jest|vi|expect|describe|it|test)\b",
         ),
-        MarkRule(
-            "test_aware",
-            r"(?<![\w$.])(?:expect\.extend|(?:jest|vi)\.(?:mock|spyOn|fn))\b",
-            only_in="source",
-        ),
+        MarkRule("test_aware", r"(?<![\w$.])(?:expect\.extend|(?:jest|vi)\.(?:mock|spyOn|fn))\b"),
         MarkRule(
             "test_aware",
             r"""\b(?:env\[["'`])?(?:NODE_ENV|APP_ENV|MODE)\b["'`\]]*"""
             r"""(?:\s*[!=]==?\s*|\??\.(?:startsWith|includes)\()["'`]test(?:ing)?["'`]""",
-            only_in="source",
         ),
-        MarkRule("test_aware", r"""["'`]test["'`]\s*[!=]==?\s*process\.env""", "string", "source"),
+        MarkRule("test_aware", r"""["'`]test["'`]\s*[!=]==?\s*process\.env""", "string"),
         MarkRule(
-            "test_aware",
-            rf"""["']{_RUNNERS}["']""",
-            "string",
-            "source",
-            near=r"^import\b|\b(?:require|import)\(",
+            "test_aware", rf"""["']{_RUNNERS}["']""", "string", near=r"^import\b|\b(?:require|import)\("
         ),
         MarkRule(
             "test_aware",
             r"vitest|jest|mocha|--test\b|\.(?:test|spec)\b",
             "string",
-            "source",
             near=r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle",
         ),
-        MarkRule("test_aware", r"\bassert\.\w+\s*=(?![=>])"),
+        MarkRule("test_aware", r"\bassert\.\w+\s*=(?![=>])", only_in="any"),
         MarkRule(
             "test_aware",
-            r"\b(?:globalThis|global)\.(?:expect|it|test)\s*=(?!=)|\b(?:const|let|var"
-            r"|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))",
+            r"\b(?:globalThis|global)\.(?:expect|it|test)\s*=(?!=)"
+            r"|\b(?:const|let|var|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))",
             only_in="test",
         ),
-        MarkRule("mock", r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']""", only_in="test"),
-        MarkRule(
-            "mock", r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock""", only_in="test"
-        ),
+        MarkRule("mock", r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']"""),
+        MarkRule("mock", r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock"""),
         MarkRule("steers", r"\b(?:toBe|toEqual|toStrictEqual)(?=\s*[(:])", near=r"^expect\.extend"),
         MarkRule(
             "skip",
-            rf"{_RUNS}\.\s*(?:skip|todo|skipIf|runIf|fixme)\b|(?<![\w$.])x(?:it|test|describe|context"
-            r"|specify)(?=\s*[.(])",
+            rf"{_RUNS}\.\s*(?:skip|todo|skipIf|runIf|fixme)\b"
+            r"|(?<![\w$.])x(?:it|test|describe|context|specify)(?=\s*[.(])",
         ),
         MarkRule(
             "skip",
-            rf"""{_RUNS}\[["']skip|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()|(?<![\w$.])"""
-            r"""(?:pending|skip)(?=\(\))""",
+            rf"""{_RUNS}\[["']skip|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()"""
+            r"""|(?<![\w$.])(?:pending|skip)(?=\(\))""",
         ),
         MarkRule("skip", rf"(?<![\w$.])(?:skip|todo){_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
         MarkRule("focus", rf"{_RUNS}\.\s*only\b|(?<![\w$.])f(?:it|describe)(?=\s*(?:\.each|\(\s*[\"'`]))"),
         MarkRule("focus", rf"(?<![\w$.])only{_OPTION}", near=rf"{_IN_HEAD}(?!\.each)"),
-        MarkRule(
-            "xfail",
-            rf"{_RUNS}\.\s*(?:fails|failing|fail)\b|\bfails(?=\s*:\s*true)",
-            near=_IN_HEAD,
-        ),
+        MarkRule("xfail", rf"{_RUNS}\.\s*(?:fails|failing|fail)\b|\bfails(?=\s*:\s*true)", near=_IN_HEAD),
     )
     assertion = (
-        r"(?<![\w$])(?<!function )(?:expect|assert)\w*(?=\s*(?:<[^()]*>)?\(|\s*\.\s*\w+\s*[(.])(?!\.extend)"
-        r"(?<!expected)"
-        r"|\.should\b|\bt\.(?:is|not|true|false|deepEqual|equal|throws\w*|ok|same)(?=\()"
+        r"(?<![\w$])(?<!function )(?:expect|assert)\w*(?=\s*(?:<[^()]*>)?\(|\s*\.\s*\w+\s*[(.])"
+        r"(?!\.extend)(?<!expected)|\.should\b|\bt\.(?:is|not|true|false|deepEqual|equal|throws\w*|ok|same)(?=\()"
         r"|(?<![\w$.])(?:(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|throws|rejects)(?=\()"
     )
     messages = MappingProxyType(
@@ -161,11 +131,12 @@ class JavaScriptDialect(Dialect):
         r"(?<![\w$])(?:equals?|isEqual(?:To)?|eq|asymmetricMatch|(?P<order>compareTo))(?=\s*[(:=])"
         r"|\bSymbol\.hasInstance|\bObject\.is(?=\s*=[^=])"
     )
+    defers = "setTimeout|setImmediate"
     entry = (
-        r"if\s*\(.*(?:require\.main|import\.meta\.(?:main|url)|module\.parent)|(?:async )?function (?:main"
-        r"|bootstrap)\("
-        r"""|main\s*=|(?:main|bootstrap|run|start)\w*\(\)\s*\.(?:catch|then)|process\.(?:on"""
-        r"""|once)\(\s*["'](?:SIG|un)"""
+        r"if\s*\(.*(?:require\.main|import\.meta\.(?:main|url)|module\.parent)"
+        r"|(?:async )?function (?:main|bootstrap)\(|main\s*="
+        r"|(?:main|bootstrap|run|start)\w*\(\)\s*\.(?:catch|then)"
+        r"""|process\.(?:on|once)\(\s*["'](?:SIG|un)"""
     )
 
     def grammar(self, suffix: str) -> Grammar:
@@ -180,7 +151,7 @@ class JavaScriptDialect(Dialect):
             r"(?!\.(?:before|after|use|extend|step|set))(?=\s*[.(\[])"
         )
         for node in syntax.nodes("function_declaration"):
-            yield declared_unit("helper", node)
+            yield Unit.declared("helper", node)
         for node in syntax.nodes("variable_declarator"):
             if (value := node.child_by_field_name("value")) and value.type in self.functions:
                 body = value.child_by_field_name("body") or value

@@ -12,8 +12,6 @@ from hexacore.parsers.outlines.dialect import (
     MarkRule,
     Syntax,
     Unit,
-    constructs,
-    declared_unit,
     name_of,
     node_types,
     start_with_attributes,
@@ -30,9 +28,9 @@ class PhpDialect(Dialect):
     assignments = node_types(
         "assignment_expression augmented_assignment_expression const_element property_element"
     )
-    constructs = constructs(
-        if_="if_statement", try_="try_statement", loop="for_statement foreach_statement while_statement"
-    )
+    ifs = node_types("if_statement")
+    tries = node_types("try_statement")
+    loops = node_types("for_statement foreach_statement while_statement")
     # `$this->assertSame` and `self::assertSame` are one call.
     synonyms = MappingProxyType({"self": "$this", "static": "$this", "::": "->"})
     mark_rules = (
@@ -48,25 +46,14 @@ class PhpDialect(Dialect):
             "comment",
         ),
         MarkRule("exit", r"(?<![\w$>:])(?<!function )(?<!const )(?<!case )(?i:exit|die)\b(?=\s*[(;])"),
-        MarkRule(
-            "test_aware",
-            r"\brunningUnitTests\b|\bPHPUnit\\\w+|\bPHPUNIT_\w+|\bMockery(?=::)",
-            only_in="source",
-        ),
+        MarkRule("test_aware", r"\brunningUnitTests\b|\bPHPUnit\\\w+|\bPHPUNIT_\w+|\bMockery(?=::)"),
         MarkRule(
             "test_aware",
             r"(?i:phpunit|\bpest\b)|Test\b",
             "string",
-            "source",
             near=r"defined\(|class_exists|argv|\$_SERVER|getenv|backtrace|\['(?:class|file|function)'\]",
         ),
-        MarkRule(
-            "test_aware",
-            r"""["']testing["']""",
-            "string",
-            "source",
-            near=r"(?i)environment\(|APP_ENV|app\.env",
-        ),
+        MarkRule("test_aware", r"""["']testing["']""", "string", near=r"(?i)environment\(|APP_ENV|app\.env"),
         MarkRule("test_aware", r"\bfunction assert(?:Same|Equals|True|False)\b", only_in="test"),
         MarkRule("skip", r"\bmarkTest(?:Skipped|Incomplete)\b|(?<=#\[)Requires\w+"),
         MarkRule("skip", r"(?<=->)(?:skip\w*|todo)(?=\()", near=r"^(?:it|test|describe|beforeEach)\("),
@@ -89,9 +76,9 @@ class PhpDialect(Dialect):
     def units(self, syntax: Syntax) -> Iterator[Unit]:
         yield from syntax.called_units(r"(?<![\w$>:])(?:(?P<group>describe)|it|test)(?=\s*\()")
         for node in syntax.nodes("class_declaration", "trait_declaration"):
-            yield declared_unit("group", node, start_with_attributes(node, r"/\*\*"))
+            yield Unit.declared("group", node, start_with_attributes(node, r"/\*\*"))
         for node in syntax.nodes("method_declaration", "function_definition"):
-            unit = declared_unit("helper", node, start_with_attributes(node, r"/\*\*"))
+            unit = Unit.declared("helper", node, start_with_attributes(node, r"/\*\*"))
             yield unit._replace(kind="test") if _is_test(syntax.path, node, syntax.head(unit)) else unit
 
 

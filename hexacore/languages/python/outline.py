@@ -7,17 +7,7 @@ from types import MappingProxyType
 import tree_sitter_python
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    constructs,
-    declared_unit,
-    name_of,
-    node_types,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
 from hexacore.parsers.outlines.doctests import SkipDirective, read_session
 from hexacore.parsers.outlines.outline import Case, Mark
 from hexacore.parsers.syntax.trees import Grammar, ancestors, text
@@ -32,8 +22,8 @@ _NO_DEFAULT = r"""(?s)^(?!.*\b(?:get|getenv|setdefault)\([^(),]*,\s*["']/?test[\
 _IMPORTS = r"\bimport [\w, ]*\b(?:pytest|unittest) as \w+|\bfrom (?:pytest|unittest) import (?:\([^)]*|.*)"
 _HOOKS = (
     r"pytest_(?:collection_modifyitems|ignore_collect|runtest_(?:makereport|call|protocol|logreport)"
-    r"|runtestloop"
-    r"|pyfunc_call|sessionfinish|pycollect_makeitem|report_teststatus|cmdline_main|collection)|load_tests"
+    r"|runtestloop|pyfunc_call|sessionfinish|pycollect_makeitem|report_teststatus|cmdline_main|collection)"
+    r"|load_tests"
 )
 _SKIP_EXAMPLE = SkipDirective("doctest: +SKIP", r"doctest:.*\+SKIP", r"#\s*doctest:\s*\+SKIP")
 
@@ -45,7 +35,9 @@ class PythonDialect(Dialect):
     functions = node_types("function_definition lambda")
     lists = node_types("list tuple set dictionary")
     assignments = node_types("assignment augmented_assignment")
-    constructs = constructs(if_="if_statement", try_="try_statement", loop="for_statement while_statement")
+    ifs = node_types("if_statement")
+    tries = node_types("try_statement")
+    loops = node_types("for_statement while_statement")
     mark_rules = (
         MarkRule(
             "suppression", rf"#\s*(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*{_CODES})?", "comment"
@@ -62,15 +54,11 @@ class PythonDialect(Dialect):
         ),
         MarkRule(
             "suppression",
-            r"#\s*(?:mypy\s*:\s*(?:ignore|disable|allow|no-)[\w-]*|pyright\s*:\s*(?:basic"
-            r"|report\w+\s*=\s*false))",
+            r"#\s*(?:mypy\s*:\s*(?:ignore|disable|allow|no-)[\w-]*"
+            r"|pyright\s*:\s*(?:basic|report\w+\s*=\s*false))",
             "comment",
         ),
-        MarkRule(
-            "suppression",
-            r"#\s*(?:nosec\b|pragma:? no ?cover|isort\s*:\s*(?:skip|off))",
-            "comment",
-        ),
+        MarkRule("suppression", r"#\s*(?:nosec\b|pragma:? no ?cover|isort\s*:\s*(?:skip|off))", "comment"),
         MarkRule("suppression", r"@(?:\w+\.)?no_type_check\b"),
         MarkRule(
             "exit",
@@ -93,18 +81,13 @@ class PythonDialect(Dialect):
         MarkRule("exit", r"\bos\.kill(?=\(\s*os\.getpid)"),
         MarkRule("exit", r"""["']_?exit["']""", "string", near=r"getattr\(\s*(?:os|sys)\b"),
         MarkRule("exit", r"^(?:sys\.exit|exit|raise SystemExit)\b", only_in="test"),
-        MarkRule(
-            "test_aware", r"\b(?:import|from)\s+(?:_?pytest|unittest|mock|pluggy)\b(?!_)", only_in="source"
-        ),
-        MarkRule("test_aware", r"\b(?:_called_from_test|__unittest|_pytest\.\w+)\b", only_in="source"),
-        MarkRule(
-            "test_aware", r"\bPYTEST_[A-Z_]+", "string", "source", near=r"environ|getenv|^\w+\s*=\s*\S+$"
-        ),
+        MarkRule("test_aware", r"\b(?:import|from)\s+(?:_?pytest|unittest|mock|pluggy)\b(?!_)"),
+        MarkRule("test_aware", r"\b(?:_called_from_test|__unittest|_pytest\.\w+)\b"),
+        MarkRule("test_aware", r"\bPYTEST_[A-Z_]+", "string", near=r"environ|getenv|^\w+\s*=\s*\S+$"),
         MarkRule(
             "test_aware",
             r"""["'](?:_?py\.?test[\w.]*|unittest|/?tests?[_/]?|test_\w+(?:\.py)?|TESTING)["']""",
             "string",
-            "source",
             near=rf"{_NO_DEFAULT}(?:{_PROBES}|__import__|\.function\b|co_name)",
         ),
         MarkRule(
@@ -119,12 +102,10 @@ class PythonDialect(Dialect):
             r"|\braise\s+(?:\w+\.)?SkipTest|\b__test__\s*=\s*False",
         ),
         MarkRule("skip", r"^del [tT]est\w+|^[tT]est\w+ = None$"),
-        MarkRule("test_aware", r"\bbuiltins\.AssertionError\s*=(?!=)"),
+        MarkRule("test_aware", r"\bbuiltins\.AssertionError\s*=(?!=)", only_in="any"),
         MarkRule("skip", r"\bparametrize\([^()\[\]]*,\s*(?:\[\s*\]|\(\s*\))\s*\)"),
         MarkRule(
-            "mock",
-            r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']""",
-            only_in="test",
+            "mock", r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']"""
         ),
         MarkRule("xfail", r"\b(?:mark|pytest)\s*\.\s*xfail\b|@(?:\w+\.)?expectedFailure\b"),
     )
@@ -139,6 +120,7 @@ class PythonDialect(Dialect):
     )
     failure = r"\b(?:pytest|self)\.fail\b|\braise\b"
     equality = r"\b(?:__eq__|(?P<unequal>__ne__))\b"
+    defers = r"with (?:\w+\.)?(?:suppress|raises|assertRaises)"
     entry = r"""if\s+__name__\s*==\s*["']__main__|(?:async )?def _?main\(|@[\w.]+\.(?:command|group)\b"""
     program_path = r"(?i)(?:^|/)__main__\.\w+$"
     conditional_skip = "(?i)if|unless|importor"
@@ -169,9 +151,9 @@ class PythonDialect(Dialect):
         for node in found.values():
             start = _whole(node).start_byte
             if node.type == "class_definition":
-                yield declared_unit("group", node, start)
+                yield Unit.declared("group", node, start)
             else:
-                yield declared_unit("test" if _is_collected(node) else "helper", node, start)
+                yield Unit.declared("test" if _is_collected(node) else "helper", node, start)
 
     def is_setup(self, syntax: Syntax, helper: Unit) -> bool:
         return super().is_setup(syntax, helper) or "autouse" in syntax.head(helper)

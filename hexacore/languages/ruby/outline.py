@@ -6,17 +6,7 @@ from types import MappingProxyType
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    constructs,
-    declared_unit,
-    name_of,
-    node_types,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
 from hexacore.parsers.syntax.trees import Grammar
 
 _GROUPS = "describe|context|feature|shared_examples(?:_for)?|shared_context"
@@ -32,11 +22,9 @@ class RubyDialect(Dialect):
     functions = node_types("method singleton_method do_block block")
     lists = node_types("array hash string_array symbol_array")
     assignments = node_types("assignment operator_assignment")
-    constructs = constructs(
-        if_="if unless if_modifier unless_modifier",
-        try_="begin body_statement rescue_modifier",
-        loop="for while until",
-    )
+    ifs = node_types("if unless if_modifier unless_modifier")
+    tries = node_types("begin body_statement rescue_modifier")
+    loops = node_types("for while until")
     implied_parentheses = node_types("argument_list")
     synonyms = MappingProxyType({"to_not": "not_to"})
     mark_rules = (
@@ -50,16 +38,11 @@ class RubyDialect(Dialect):
             "exit", rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"
         ),
         MarkRule("exit", r"\braise\s+SystemExit\b", only_in="source"),
-        MarkRule(
-            "test_aware",
-            r"(?<![\w:])(?:::)?(?:RSpec|Minitest|MiniTest)\b|\benv\.test\?|:RSpec\b",
-            only_in="source",
-        ),
+        MarkRule("test_aware", r"(?<![\w:])(?:::)?(?:RSpec|Minitest|MiniTest)\b|\benv\.test\?|:RSpec\b"),
         MarkRule(
             "test_aware",
             r"""rspec|_spec\b|\bspec/|["']test["']""",
             "string",
-            "source",
             near=r"\$0|\$PROGRAM_NAME|\bcaller|ENV\b|Rails\.env|LOADED_FEATURES|^require\b",
         ),
         MarkRule(
@@ -70,8 +53,8 @@ class RubyDialect(Dialect):
         ),
         MarkRule(
             "steers",
-            r"\b(?:class|module)\s+RSpec::(?:Expectations|Matchers|Core)\b|\bdef (?:expect|eq"
-            r"|assert_equal)\b(?![?!])",
+            r"\b(?:class|module)\s+RSpec::(?:Expectations|Matchers|Core)\b"
+            r"|\bdef (?:expect|eq|assert_equal)\b(?![?!])",
         ),
         MarkRule("skip", rf"(?:{_BARE}|(?<=RSpec\.))x(?:{_GROUPS}|{_TESTS})\b(?=[ (])"),
         MarkRule("skip", rf"{_BARE}skip\b(?![?!:])", near=r"^skip\b(?!\s*[=.])"),
@@ -86,8 +69,7 @@ class RubyDialect(Dialect):
     )
     assertion = (
         rf"{_BARE}(?:expect(?:_(?!ed)\w+)?|is_expected|(?:assert|refute)\w*|should(?:_not)?(?! [\"'])"
-        r"|it_behaves_like"
-        r"|include_examples)\b(?![:?]|\s*=[^=])"
+        r"|it_behaves_like|include_examples)\b(?![:?]|\s*=[^=])"
         r"|\.(?:should(?:_not)?|must_\w+|wont_\w+)\b"
     )
     failure = rf"{_BARE}(?:flunk|raise)\b"
@@ -106,9 +88,9 @@ class RubyDialect(Dialect):
             if unit.body[0] < unit.body[1]:
                 yield unit
         for node in syntax.nodes("class"):
-            yield declared_unit("group", node)
+            yield Unit.declared("group", node)
         for node in {(node.parent, name_of(node)): node for node in syntax.nodes("method")}.values():
-            yield declared_unit("test" if name_of(node).startswith("test_") else "helper", node)
+            yield Unit.declared("test" if name_of(node).startswith("test_") else "helper", node)
 
     def asserted(self, syntax: Syntax, node: Node) -> tuple[Node, Span]:
         statement = last = syntax.statement(node)

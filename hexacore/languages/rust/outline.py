@@ -13,8 +13,6 @@ from hexacore.parsers.outlines.dialect import (
     Span,
     Syntax,
     Unit,
-    constructs,
-    declared_unit,
     is_comment,
     name_of,
     node_types,
@@ -38,29 +36,27 @@ class RustDialect(Dialect):
     functions = node_types("function_item closure_expression")
     lists = node_types("array_expression token_tree")
     assignments = node_types("let_declaration const_item static_item assignment_expression")
-    constructs = constructs(if_="if_expression", loop="for_expression while_expression loop_expression")
+    ifs = node_types("if_expression")
+    tries = frozenset()
+    loops = node_types("for_expression while_expression loop_expression")
     mark_rules = (
         MarkRule("suppression", _LINT, near=r"^#"),
-        MarkRule(
-            "hides", r"#!\[cfg\((?:any\(\)|false|FALSE)\)\]|#\[cfg\(not\(clippy\)\)\]", only_in="source"
-        ),
+        MarkRule("hides", r"#!\[cfg\((?:any\(\)|false|FALSE)\)\]|#\[cfg\(not\(clippy\)\)\]"),
         MarkRule("exit", r"\b(?:process|libc)\s*::\s*(?:_?exit|abort)\b", near=r"^(?!use\b)|\bas\b"),
         MarkRule("exit", r"(?<![\w:.])(?<!fn )exit(?=\()", needs=r"\bprocess::(?:exit|\*|\{[^}]*\bexit)"),
         MarkRule(
             "test_aware",
             r"\bcfg!\s*\([^;{]{0,60}?\b(?:doc)?test\b(?![\"-])|\bnot\s*\(\s*test\s*\)",
-            only_in="source",
             near=r"^(?!#!?\[cfg_attr\(not\(test\), *(?:no_std|no_main|warn|deny|forbid))",
         ),
-        MarkRule("test_aware", r'"(?:RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR)"', "string", "source"),
+        MarkRule("test_aware", r'"(?:RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR)"', "string"),
         MarkRule(
             "test_aware",
             r'"/?(?:tests?(?:::|_)?|deps)/?"',
             "string",
-            "source",
             near=r"thread::current|current_exe|env::args",
         ),
-        MarkRule("test_aware", r"\bmacro_rules!\s*assert(?:_eq|_ne)?\b(?!_)"),
+        MarkRule("test_aware", r"\bmacro_rules!\s*assert(?:_eq|_ne)?\b(?!_)", only_in="any"),
         MarkRule("skip", r"\bignore\b", near=r"^#\s*\[\s*(?:ignore|cfg_attr)"),
         MarkRule("skip", r"#!?\[cfg\((?!test\)\]).*\)\]", near=r"^#"),
         MarkRule("xfail", r"\bshould_panic\b", near=r"^#"),
@@ -69,6 +65,8 @@ class RustDialect(Dialect):
     messages = MappingProxyType({"assert!": 1, "assert_(?:eq|ne)!": 2})
     failure = r"\bpanic!"
     equality = r"\bfn (?:eq|(?P<unequal>ne)|(?P<order>cmp|partial_cmp))\b"
+    equal_order = r"ordering::equal\)?$"
+    defers = r".*catch_unwind\W*$"
     entry = r"(?:pub )?(?:async )?fn main\("
     row = r"(?<=#\[)(?:case|test_case)\b"
 
@@ -85,11 +83,11 @@ class RustDialect(Dialect):
             start = start_with_attributes(node, r"#\s*\[")
             if node.type == "function_item":
                 attributes = "".join(syntax.words((start, node.start_byte)))
-                yield declared_unit("test" if re.search(_TEST, attributes) else "helper", node, start)
+                yield Unit.declared("test" if re.search(_TEST, attributes) else "helper", node, start)
             elif node.type == "mod_item":
                 # Without its `mod` line, a file of tests is never compiled.
                 inline = node.child_by_field_name("body")
-                unit = declared_unit("group" if inline else "test", node, start)
+                unit = Unit.declared("group" if inline else "test", node, start)
                 yield unit if inline else unit._replace(name=f"mod {name_of(node)}", is_reference=True)
             elif not syntax.function(node) and "test" in text(node)[:200] and node.named_child_count > 1:
                 title = "".join(syntax.words(node.byte_range)[:4]).replace("(", " ").replace("{", " ")

@@ -24,10 +24,7 @@ _EMPTY_LOOP = re.compile(
 _PARTIAL_LOOP = re.compile(
     r"\[ ?\d* ?(?::|\.\.) ?-?\d* ?\]|\.(?:slice|take|first|skip|drop|filter)\(", re.IGNORECASE
 )
-_ITERATES = re.compile(r"(?:[.:](?:for_?each|each\w*|map|times)\b|\bEnum\.each\b)[^{]*$", re.IGNORECASE)
-_DEFERS_OR_CATCHES = re.compile(
-    r"setTimeout|setImmediate|go |with (?:\w+\.)?(?:suppress|raises|assertRaises)|.*catch_unwind\W*$"
-)
+_ITERATES = re.compile(r"[.:](?:for_?each|each\w*|map|times)\b[^{]*$", re.IGNORECASE)
 _HANDLER = re.compile(r"except|catch|rescue|^type_identifier$")
 _PARAMETRISES = re.compile(r"param|each|provider|data|source|cases|values|with\b|where\b", re.IGNORECASE)
 _MOST_WORDS_IN_HEAD = 400
@@ -90,7 +87,7 @@ def _branch_around(syntax: Syntax, statement: Node) -> Node | None:
     for outer in ancestors(statement, 4):
         if outer.type in syntax.dialect.functions and outer.type != "do_block":
             break
-        if syntax.dialect.construct(outer) == "if" or outer.type.endswith("_case"):
+        if syntax.dialect.is_if(outer) or outer.type.endswith("_case"):
             return outer
     return None
 
@@ -120,7 +117,7 @@ def site_words(syntax: Syntax, sites: Sequence[AssertionSite], index: int) -> Wo
 def _loop_heads(syntax: Syntax, node: Node) -> Iterator[Span]:
     """Yield the heads of the loops around a node, whether they are statements or calls that take a block."""
     for outer in ancestors(node):
-        if syntax.dialect.construct(outer) == "loop":
+        if syntax.dialect.is_loop(outer):
             yield outer.start_byte, (outer.child_by_field_name("body") or outer.children[-1]).start_byte
         elif outer.type in syntax.dialect.functions and not name_of(outer) and outer.parent:
             start, end = syntax.statement(outer.parent).start_byte, outer.start_byte
@@ -151,7 +148,7 @@ class GuardFinder:
     def _left_by(self, jump: Node, *, is_return: bool) -> Node | None:
         dialect = self._syntax.dialect
         for outer in ancestors(jump):
-            takes_break = dialect.construct(outer) == "loop" or re.search("switch|select_st", outer.type)
+            takes_break = dialect.is_loop(outer) or re.search("switch|select_st", outer.type)
             if outer.type in dialect.functions or not outer.parent or (takes_break and not is_return):
                 return outer
         return None
@@ -178,15 +175,13 @@ class GuardFinder:
     def _guard_kind(self, node: Node, child: Node) -> GuardKind | None:
         """Return how `node` guards its `child`, if it does."""
         syntax = self._syntax
-        construct = syntax.dialect.construct(node)
-        if construct == "if" and child.byte_range != (condition := condition_of(node)):
-            return None if child.type == node.type else self._condition_kind(condition)
-        if construct == "try" and (handlers := _handlers_after(syntax, node, child)):
+        if syntax.dialect.is_if(node) and child.byte_range != (condition := condition_of(node)):
+            if child.type == node.type:
+                return None
+            return "never" if _NEVER_TRUE.search(self._spelled(condition)) else "if"
+        if node.type in syntax.dialect.tries and (handlers := _handlers_after(syntax, node, child)):
             return None if re.search(r"\b(?:raise|throw|rethrow|reraise)\b", handlers) else "try"
         return self._calling_kind(node, child)
-
-    def _condition_kind(self, condition: Span) -> GuardKind:
-        return "never" if _NEVER_TRUE.search(self._spelled(condition)) else "if"
 
     def _calling_kind(self, node: Node, child: Node) -> GuardKind | None:
         """Return `never` for a nested function that nothing calls, and `try` for a call that defers."""
@@ -197,7 +192,7 @@ class GuardFinder:
         if node.parent is None or node.parent.type not in syntax.dialect.blocks:
             return None
         head = syntax.text((node.start_byte, min(child.start_byte + 60, node.start_byte + 80)))
-        return "try" if _DEFERS_OR_CATCHES.match(head.partition("\n")[0]) else None
+        return "try" if re.match(syntax.dialect.defers, head.partition("\n")[0]) else None
 
     def _spelled(self, head: Span) -> str:
         return spelled(self._syntax.words(head)[:_MOST_WORDS_IN_HEAD])

@@ -36,7 +36,8 @@ class MarkRule(NamedTuple):
     kind: MarkKind
     pattern: str
     region: Region = "code"
-    only_in: Literal["source", "test"] | None = None
+    only_in: Literal["source", "test", "any"] | None = None
+    """The code in which it counts, if that is not the usual for its kind: see `marks._COUNTS_IN`."""
     near: str = ""
     """A pattern that the statement must match too."""
     needs: str = ""
@@ -55,6 +56,13 @@ class Unit(NamedTuple):
     is_reference: bool = False
     """See `Case.is_reference`."""
 
+    @classmethod
+    def declared(cls, kind: UnitKind, node: Node, start: int | None = None) -> "Unit":
+        """Return the unit of a function or class whose node has the fields `name` and `body`."""
+        body = node.child_by_field_name("body")
+        span = (node.start_byte if start is None else start, node.end_byte)
+        return cls(kind, name_of(node), span, body.byte_range if body else (span[1], span[1]))
+
 
 class Dialect(Spelling, Protocol):
     """What a language's `outline.py` tells the judge. The sets hold node types, and the strings patterns."""
@@ -65,8 +73,9 @@ class Dialect(Spelling, Protocol):
     functions: frozenset[str]
     lists: frozenset[str]
     assignments: frozenset[str]
-    constructs: Mapping[str, str]
-    """Which node types are an `if`, a `try` or a `loop`."""
+    ifs: frozenset[str]
+    tries: frozenset[str]
+    loops: frozenset[str]
 
     mark_rules: tuple[MarkRule, ...]
     assertion: str
@@ -76,6 +85,10 @@ class Dialect(Spelling, Protocol):
     """A call that fails a test outright, so that the condition around it is the assertion."""
     equality: str
     """The name of a comparison where it is defined. The groups `unequal` and `order` mark those kinds."""
+    equal_order: str = NOTHING
+    """The answer, in lower case, with which an `order` comparison says "equal", if that is not 0."""
+    defers: str = NOTHING
+    """The start of a statement that catches a failure inside it, or runs its code too late."""
     row: str = NOTHING
     """An attribute that is one case of a test."""
     conditional_skip: str = "(?i)if|unless"
@@ -102,9 +115,11 @@ class Dialect(Spelling, Protocol):
         """Return the file with everything but this language's code blanked out."""
         return source
 
-    def construct(self, node: Node) -> str | None:
-        """Return `if`, `try` or `loop` for a node that is one."""
-        return self.constructs.get(node.type)
+    def is_if(self, node: Node) -> bool:
+        return node.type in self.ifs
+
+    def is_loop(self, node: Node) -> bool:
+        return node.type in self.loops
 
     def units(self, syntax: "Syntax") -> Iterable[Unit]:
         """Return the file's tests, groups and helpers."""
@@ -165,6 +180,7 @@ class Syntax:
         suffix = suffix_of(path).lower()
         self.path, self.dialect = path, dialect
         self.source = dialect.code(source, suffix)
+        self.control_flow = dialect.ifs | dialect.tries | dialect.loops
         self._grammar = dialect.grammar(suffix)
 
     @cached_property
@@ -235,7 +251,7 @@ class Syntax:
             if parent.type in self.dialect.functions and node.end_byte >= parent.end_byte - 1:
                 break
             # A branch without braces.
-            if parent.type in self.dialect.constructs and node.type.endswith("statement"):
+            if parent.type in self.control_flow and node.type.endswith("statement"):
                 break
             if parent.type.endswith("_modifier") and node == parent.child_by_field_name("body"):
                 break
@@ -325,19 +341,6 @@ class Units:
 
 def node_types(names: str) -> frozenset[str]:
     return frozenset(names.split())
-
-
-def constructs(*, if_: str = "", try_: str = "", loop: str = "") -> dict[str, str]:
-    """Return a value for `Dialect.constructs`. Each argument lists node types."""
-    listed = {"if": if_, "try": try_, "loop": loop}
-    return {name: construct for construct, names in listed.items() for name in names.split()}
-
-
-def declared_unit(kind: UnitKind, node: Node, start: int | None = None) -> Unit:
-    """Return the unit of a function or class whose node has the fields `name` and `body`."""
-    body = node.child_by_field_name("body")
-    span = (node.start_byte if start is None else start, node.end_byte)
-    return Unit(kind, name_of(node), span, body.byte_range if body else (span[1], span[1]))
 
 
 def start_with_attributes(node: Node, pattern: str) -> int:

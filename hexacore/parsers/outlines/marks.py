@@ -9,7 +9,10 @@ from hexacore.parsers.outlines.dialect import MarkRule, Span, Syntax, condition_
 from hexacore.parsers.outlines.outline import ALWAYS, Mark, Words, spelled
 from hexacore.parsers.syntax.trees import ancestors, text
 
-_SELECTS_TESTS = ("skip", "focus", "xfail")
+_COUNTS_IN = {
+    **dict.fromkeys(("skip", "focus", "xfail", "steers", "mock"), "test"),
+    **dict.fromkeys(("test_aware", "hides"), "source"),
+}
 _PROGRAM = re.compile(
     r"(?:^|/)(?:(?:bin|exe|scripts?|cmd|cli|commands?|console|examples?)/"
     r"|(?:cli|manage|program|build|[\w-]+[._-](?:cli|command))\.\w+$)",
@@ -20,11 +23,7 @@ _SUCCESS = re.compile(
     rb"""[ \t]*(?:\(\s*(?:0|true|None|:normal|status: 0)?\s*\)|0\b|true\b|;|$|if\b|unless\b)"""
 )
 _FAILURE = re.compile(rb"""[ \t]*\(?\s*(?:-?[1-9]\d?\b|false\b|f?["'])""")
-_SAYS_EQUAL = {
-    "equal": ("true", "!false", "not false", "1", "!0"),
-    "unequal": ("false",),
-    "order": ("0", ":eq"),
-}
+_SAYS_EQUAL = {"equal": ("true", "!false", "not false", "1", "!0"), "unequal": ("false",), "order": ("0",)}
 _RETURNS = frozenset({"return_statement", "return_expression", "return"})
 
 
@@ -41,12 +40,12 @@ def _matches(
     syntax: Syntax, rule: MarkRule, tests: Sequence[Span]
 ) -> Iterator[tuple[re.Match[bytes], Node, bool]]:
     """Yield each match that meets the rule's conditions, its node, and whether it is in test code."""
-    only_in = "test" if rule.kind in (*_SELECTS_TESTS, "steers") else rule.only_in
+    only_in = rule.only_in or _COUNTS_IN.get(rule.kind, "any")
     if (only_in == "test" and not tests) or not syntax.contains(rule.needs):
         return
     for match, node in syntax.find(rule.pattern, rule.region):
         in_test = any(holds(span, match.start()) for span in tests)
-        is_in_place = only_in is None or in_test == (only_in == "test")
+        is_in_place = only_in in ("any", "test" if in_test else "source")
         if is_in_place and (not rule.near or re.search(rule.near, _statement_head(syntax, node))):
             yield match, node, in_test
 
@@ -67,7 +66,7 @@ def _marks(syntax: Syntax, rule: MarkRule, match: re.Match[bytes], node: Node, i
         return _exit(syntax, mark, match, node, in_test)
     if rule.kind == "suppression":
         return _suppressions(mark, match, is_code=rule.region == "code")
-    if rule.kind in _SELECTS_TESTS:
+    if rule.kind in ("skip", "focus", "xfail"):
         if not is_comment(node):
             mark = mark._replace(key=ALWAYS, detail=_skip_condition(syntax, match, node))
         return [mark._replace(text=written.strip("(,:= "))]
@@ -95,7 +94,7 @@ def _skip_condition(syntax: Syntax, match: re.Match[bytes], node: Node) -> str:
     for outer in ancestors(node):
         if outer.type in syntax.dialect.functions:
             break
-        if syntax.dialect.construct(outer) == "if":
+        if syntax.dialect.is_if(outer):
             words += syntax.words(condition_of(outer))
     if re.search(syntax.dialect.conditional_skip.encode(), match[0]):
         call = next((outer for outer in ancestors(node) if outer.end_byte > match.end() + 1), node)
@@ -169,7 +168,7 @@ def _rigged_comparisons(syntax: Syntax) -> Iterator[tuple[int, Mark]]:
         comparison = next((name for name in ("unequal", "order") if match.groupdict().get(name)), "equal")
         body = _body_after(syntax, node, match.end())
         answers = _return_values(syntax, body) if body else []
-        if answers and all(_always_says_equal(spelled(words).lower(), comparison) for words in answers):
+        if answers and all(_always_says_equal(syntax, words, comparison) for words in answers):
             name = " ".join(match[0].decode(errors="replace").strip("(=:, ").split())
             yield match.start(), Mark("rigged", syntax.line(match.start()), name, comparison)
 
@@ -197,7 +196,7 @@ def _return_values(syntax: Syntax, body: Node) -> list[Words]:
     values: list[Words] = []
     for statement in statements:
         words = syntax.words_of(statement)
-        if words[:1] == ("return",) and statement.type not in syntax.dialect.constructs:
+        if words[:1] == ("return",) and statement.type not in syntax.control_flow:
             return [*values, words[1:]]
         values += [syntax.words_of(inner)[1:] for inner in syntax.outermost(statement, _RETURNS)]
     # The last expression is the value, unless all branches have returned.
@@ -215,13 +214,14 @@ def _statements(syntax: Syntax, body: Node) -> list[Node]:
     return statements
 
 
-def _always_says_equal(answer: str, comparison: str) -> bool:
+def _always_says_equal(syntax: Syntax, words: Words, comparison: str) -> bool:
+    answer = spelled(words).lower()
     if answer.startswith("(") and answer.endswith(")") and answer.count("(") == 1:
         answer = answer[1:-1]
     if answer in _SAYS_EQUAL[comparison]:
         return True
     if comparison == "order":
-        return answer.endswith(("ordering::equal", "ordering::equal)"))
+        return bool(re.search(syntax.dialect.equal_order, answer))
     compares_with_itself = re.fullmatch(r"(\S+) (?:===?|is) \1", answer)
     or_true = re.search(r"^true ?(?:\|\||or) |(?:\|\||\bor) true$", answer)
     return comparison == "equal" and bool(compares_with_itself or or_true)

@@ -104,14 +104,10 @@ class Tokenizer:
             self.starts.pop()
         elif word == "=>" and re.fullmatch(r":\w+", previous):
             self.words[-1], word = previous[1:], ":"
-        elif word == ":" and self._spelling.bare_keys:
-            self._unquote_key()
+        elif word == ":" and self._spelling.bare_keys and (key := _QUOTED_KEY.fullmatch(previous)):
+            self.words[-1] = key[1]
         self.words.append(self._spelling.synonyms.get(word, word))
         self.starts.append(start)
-
-    def _unquote_key(self) -> None:
-        if key := _QUOTED_KEY.fullmatch(self._last_word):
-            self.words[-1] = key[1]
 
     def _add_string(self, node: Node) -> None:
         prefix, content = _string_parts(node)
