@@ -33,15 +33,23 @@ class Finished:
     duration_ms: int
 
 
+class _OutlivingProcess(subprocess.Popen[bytes]):
+    def __del__(self) -> None:
+        """Give no ResourceWarning: this process is meant to be running when we exit."""
+
+
 class _Warden:
     """Our end of the pipe to `warden.py`, which the first program starts."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: _OutlivingProcess | None = None
+        self._pipe = -1
+        """A bare descriptor, so that nothing but our end, however that comes, closes it."""
 
     @contextmanager
     def guarding(self, run_id: str, token: str) -> Iterator[None]:
+        """Have the warden end this program if we die during the block."""
         self._tell(f"+{run_id} {token}\n")
         try:
             yield
@@ -52,25 +60,34 @@ class _Warden:
         # Without it programs still run, and the next command ends what a killed one has left.
         with self._lock, suppress(OSError):
             if self._process is None or self._process.poll() is not None:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "hexacore.workspace.warden"],
-                    cwd=Path(sys.executable).anchor,
-                    env=child_environment(),
-                    bufsize=0,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
-            assert self._process.stdin
-            self._process.stdin.write(line.encode())
+                self._start()
+            os.write(self._pipe, line.encode())
+
+    def _start(self) -> None:
+        reading, writing = os.pipe()
+        if self._pipe >= 0:
+            os.close(self._pipe)
+        self._pipe = writing
+        try:
+            self._process = _OutlivingProcess(
+                [sys.executable, "-P", "-m", "hexacore.workspace.warden"],
+                cwd=Path(sys.executable).anchor,
+                env=child_environment(),
+                stdin=reading,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        finally:
+            os.close(reading)
 
 
 _warden = _Warden()
 
 
 def child_environment() -> dict[str, str]:
+    """Return the user's environment, less HexaCore's own secrets."""
     environment = user_env.environment()
     if "@" in environment.get("HEXACORE_ENGINE_URL", ""):  # It holds a password.
         del environment["HEXACORE_ENGINE_URL"]
@@ -78,6 +95,7 @@ def child_environment() -> dict[str, str]:
 
 
 def find_program(name: str, cwd: Path, env: Mapping[str, str]) -> str | None:
+    """Return the program that a shell would start in `cwd` with this environment."""
     if os.path.dirname(name):
         return shutil.which(cwd / name)
     return shutil.which(name, path=os.pathsep.join(str(cwd / folder) for folder in os.get_exec_path(env)))
@@ -124,7 +142,7 @@ def run_process(
                 timed_out = time.monotonic() - started > timeout
         finally:
             if process.poll() is None:
-                _end(_family(process.pid) | _marked(context.run_id, token))
+                _end(_process_family(process.pid) | _marked(context.run_id, token))
                 process.wait()
                 # What it started while it was being ended.
                 _end(_marked(context.run_id, token))
@@ -135,16 +153,16 @@ def run_process(
 
 def end_processes_of(run_id: str, token: str | None = None) -> None:
     """End what a run started, after its owner died without doing so."""
-    _end({member for process in _marked(run_id, token) for member in _family(process.pid)})
+    _end({member for process in _marked(run_id, token) for member in _process_family(process.pid)})
 
 
 def start_time(pid: int | None = None) -> float:
-    """Linux counts it from the boot, whose own time moves whenever the clock is set."""
+    """Return when a process started. On Linux it counts from the boot, which setting the clock moves."""
     return psutil.Process(pid).create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
 
 
 def is_alive(pid: int, started: float) -> bool:
-    """The start time tells the process from a later one with the same id."""
+    """Return whether a process is running. Its start time tells it from a later one with the same id."""
     try:
         return abs(start_time(pid) - started) < 0.05 and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except (psutil.Error, ValueError):
@@ -158,12 +176,13 @@ def _has_ended(process: subprocess.Popen[bytes]) -> bool:
 
 
 def _marker(run_id: str) -> str:
-    """An inherited variable, by which a child is still known after it has left its parent and session."""
+    """Return the name of a variable that marks a run's programs, also those that left their session."""
     name = f"HEXACORE_RUN_{run_id}"
     return name.upper() if sys.platform == "win32" else name  # As psutil reports names there.
 
 
 def _marked(run_id: str, token: str | None = None) -> set[psutil.Process]:
+    """Return the processes that have inherited a run's marker."""
     found = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
@@ -174,8 +193,8 @@ def _marked(run_id: str, token: str | None = None) -> set[psutil.Process]:
     return found
 
 
-def _family(pid: int) -> set[psutil.Process]:
-    """A process, its descendants and, if it leads a session, the rest of that."""
+def _process_family(pid: int) -> set[psutil.Process]:
+    """Return a process, its descendants and, if it leads a session, the rest of that."""
     found = set()
     with suppress(psutil.Error):
         leader = psutil.Process(pid)
@@ -194,20 +213,20 @@ def _session(leader: int) -> set[psutil.Process]:
 
 
 def _end(processes: set[psutil.Process]) -> None:
-    """Ask first, so that runners can tear down their fixtures."""
+    """Terminate processes, and kill them only after a while, so that runners can tear down fixtures."""
     for process in _parents_first(processes):
         with suppress(psutil.Error):
             process.terminate()
     deadline = time.monotonic() + _GRACE_SECONDS
-    while (alive := [one for one in processes if _is_running(one)]) and time.monotonic() < deadline:
+    while (alive := list(filter(_is_running, processes))) and time.monotonic() < deadline:
         time.sleep(0.02)
-    for survivor in _parents_first({member for process in alive for member in _family(process.pid)}):
+    for survivor in _parents_first({member for process in alive for member in _process_family(process.pid)}):
         with suppress(psutil.Error):
             survivor.kill()
 
 
 def _parents_first(processes: set[psutil.Process]) -> list[psutil.Process]:
-    """A script that outlived its child for a moment would go on to its next command."""
+    """Sort processes for ending. A script that outlived its child would go on to its next command."""
 
     def ancestors(process: psutil.Process) -> int:
         with suppress(psutil.Error):
