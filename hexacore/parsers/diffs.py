@@ -32,12 +32,13 @@ class Hunk:
 @dataclass(frozen=True)
 class FileDiff:
     source: str | None
-    """None: the file is created."""
+    """None for a file that is created."""
     target: str | None
     hunks: list[Hunk]
 
 
 def read_diff(text: str) -> list[FileDiff]:
+    """Parse a unified diff. A DiffError says what is wrong with one that can't be applied."""
     text = normalised(text).removesuffix("\n") + "\n"
     if text.lstrip().startswith(("```", "~~~")):
         raise DiffError("The diff is wrapped in code fences; send it bare.")
@@ -61,14 +62,11 @@ def read_diff(text: str) -> list[FileDiff]:
 
 
 def apply_hunks(source: EditableText, hunks: list[Hunk], name: str) -> EditableText:
-    """A hunk applies at its line or, failing that, at the one place where its old lines are."""
+    """Apply each hunk at its line or, failing that, at the one place where its old lines are."""
     shift = 0
     for hunk in hunks:
         starts = [0, *(match.end() for match in re.finditer("\n", source.text))]
-        fitting = [line for line, start in enumerate(starts) if source.text.startswith(hunk.old, start)]
-        if hunk.old and not hunk.old.endswith("\n"):
-            # It ends the file, and is not the start of a longer line.
-            fitting = [line for line in fitting if starts[line] + len(hunk.old) == len(source.text)]
+        fitting = _fitting_lines(source.text, starts, hunk.old)
         if hunk.line + shift in fitting:
             fitting = [hunk.line + shift]
         if len(fitting) != 1:
@@ -79,8 +77,17 @@ def apply_hunks(source: EditableText, hunks: list[Hunk], name: str) -> EditableT
     return source
 
 
+def _fitting_lines(text: str, starts: list[int], old: str) -> list[int]:
+    """Return the lines at which `old` stands. `starts` are the lines' offsets."""
+    fitting = [line for line, start in enumerate(starts) if text.startswith(old, start)]
+    if old and not old.endswith("\n"):
+        # It ends the file, and is not the start of a longer line.
+        return [line for line in fitting if starts[line] + len(old) == len(text)]
+    return fitting
+
+
 def write_diff(changes: Iterable[FileChange]) -> str:
-    """For people and models to read."""
+    """Return a diff for people and models to read. `write_patch` gives one that can be applied."""
     return "\n".join(
         line
         for change in changes
@@ -116,7 +123,7 @@ def _header(path: str | None) -> bytes:
 
 
 def written_lines(change: FileChange) -> set[int]:
-    """The numbers of the lines that a change adds or alters."""
+    """Return the numbers of the lines that a change adds or alters."""
     steps = difflib.SequenceMatcher(None, _lines(change.before), _lines(change.after)).get_opcodes()
     return {line + 1 for kind, _, _, start, end in steps if kind != "equal" for line in range(start, end)}
 

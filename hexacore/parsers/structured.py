@@ -1,8 +1,8 @@
-"""JSON, TOML and YAML that other tools own, where any value may have any shape."""
+"""Parsing the JSON, TOML and YAML files of other tools, in which any value may have any shape."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 MOST_LEVELS, MOST_VALUES = 100, 200_000
@@ -15,7 +15,7 @@ _TOO_DEEP = f"it is nested over {MOST_LEVELS} levels deep"
 
 
 def parse_json(text: str, *, unique: bool = False) -> Any:
-    """JSON with comments and trailing commas. They are blanked out, so errors keep their line and column."""
+    """Parse JSON with comments and trailing commas. They are blanked, so errors keep their position."""
     for pattern in (_COMMENT, _LAST_COMMA):
         text = pattern.sub(lambda match: match[0] if match.lastindex else re.sub(".", " ", match[0]), text)
     try:
@@ -34,7 +34,7 @@ def parse_toml(text: str) -> Any:
 
 
 def parse_yaml(text: str) -> Any:
-    """Every scalar is text. Not by libyaml, which ends the process on deep nesting."""
+    """Parse YAML, with every scalar as text. libyaml is not used: deep nesting crashes it."""
     import yaml
 
     try:
@@ -47,31 +47,38 @@ def parse_yaml(text: str) -> Any:
 
 
 def table(data: Any, *keys: str) -> dict[str, Any]:
-    """The mapping under these keys; empty if anything else is there."""
+    """Return the mapping under these keys, or an empty one if anything else is there."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
 
 
 def strings(value: Any) -> Iterator[str]:
-    """Every text in a value, such as the files of all of an export's conditions."""
+    """Yield every text in a value, such as the files of all of an export's conditions."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in _items(value):
             yield from strings(item)
 
 
+def _items(holder: list[Any] | dict[Any, Any]) -> Iterable[Any]:
+    return holder.values() if isinstance(holder, dict) else holder
+
+
 def _bounded(data: Any) -> Any:
-    """Aliases count each time they are used, since a few lines of them can stand for billions of values."""
+    """Return the data, unless it is too deep or too large.
+
+    An alias counts each time it is used, since a few lines of them can stand for billions of values.
+    """
     level, count = [data], 0
     for _ in range(MOST_LEVELS):
-        holders = [one for one in level if isinstance(one, list | dict)]
+        holders = [value for value in level if isinstance(value, list | dict)]
         if not holders:
             return data
         if (count := count + sum(map(len, holders))) > MOST_VALUES:
             raise ValueError(f"it has over {MOST_VALUES:,} values")
-        level = [item for one in holders for item in (one.values() if isinstance(one, dict) else one)]
+        level = [item for holder in holders for item in _items(holder)]
     raise ValueError(_TOO_DEEP)
 
 

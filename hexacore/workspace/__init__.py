@@ -1,1 +1,4 @@
-"""Paths, settings, the stack catalog, locks, processes, runs and checkpoints."""
+"""The user's folder, and the basic services on it: paths, projects, stacks, processes, locks and runs.
+
+`checkpoints` undoes changes to it, and `private_state` holds what HexaCore keeps about it in the user's home.
+"""

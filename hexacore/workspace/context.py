@@ -1,4 +1,7 @@
-"""What a call hands down to the layers below: workspace, progress, cancellation, deadline and sampling."""
+"""The context of a call: its workspace, progress, cancellation, deadline and sampling.
+
+Notes on recovered work go the other way, from the layers below to the front end that tells the user.
+"""
 
 import secrets
 import threading
@@ -11,6 +14,14 @@ from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 from hexacore.models.errors import CancelledError, DeadlineError
 from hexacore.models.sampling import Question, Reply
 from hexacore.workspace.paths import Workspace
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+T = TypeVar("T")
+
+_MAX_NAMED_PATHS = 20
+
+_recovery_notes: dict[Path, list[str]] = {}
 
 
 def new_id() -> str:
@@ -26,12 +37,14 @@ class Sampler(Protocol):
         ...
 
     def ask(self, question: Question, deliver: Callable[[Reply], None]) -> None:
-        """Returns at once. `deliver` may never be called."""
+        """Put a question to the model without waiting. `deliver` may never be called."""
         ...
 
 
 @dataclass(frozen=True)
 class Context:
+    """What a front end hands down to the code that does a call's work."""
+
     workspace: Workspace
     progress: Callable[[str], None] = lambda _message: None
     cancelled: Callable[[], bool] = lambda: False
@@ -47,14 +60,14 @@ class Context:
         return self.sampler is not None
 
     def within(self, seconds: float) -> Self:
-        """The same context with a deadline, unless it has an earlier one."""
+        """Return the same context with a deadline, unless it has an earlier one."""
         deadline = time.monotonic() + seconds
         if self.deadline is not None and self.deadline < deadline:
             return self
         return replace(self, deadline=deadline, timeout=seconds)
 
     def raise_if_stopped(self) -> None:
-        """Long work calls this wherever it is safe to stop."""
+        """Raise an error if the call is cancelled or overdue. Long work asks wherever it can stop."""
         if self.cancelled():
             raise CancelledError
         if self.deadline is not None and time.monotonic() > self.deadline:
@@ -63,14 +76,8 @@ class Context:
             )
 
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-T = TypeVar("T")
-
-
 def in_background(call: Callable[[], T]) -> "Future[T]":
-    """Not in a ThreadPoolExecutor, whose threads the process waits for before it exits."""
+    """Run a call in a thread that can be abandoned. At exit, a ThreadPoolExecutor's would be waited for."""
     from concurrent.futures import Future  # Kept out of start-up.
 
     result: Future[T] = Future()
@@ -85,21 +92,18 @@ def in_background(call: Callable[[], T]) -> "Future[T]":
     return result
 
 
-_LISTED = 20
-_untold: dict[Path, list[str]] = {}
-
-
 def note_recovery(workspace: Workspace, sentence: str) -> None:
-    _untold.setdefault(workspace.root, []).append(sentence)
+    """Note what was done about work that a killed process left behind, until the user is told."""
+    _recovery_notes.setdefault(workspace.root, []).append(sentence)
 
 
 def take_recovery_notes(workspace: Workspace | None = None) -> list[str]:
     """Return the sentences about a workspace, or about all, that nobody has been told, and forget them."""
-    roots = [workspace.root] if workspace else list(_untold)
-    return [sentence for root in roots for sentence in _untold.pop(root, [])]
+    roots = [workspace.root] if workspace else list(_recovery_notes)
+    return [sentence for root in roots for sentence in _recovery_notes.pop(root, [])]
 
 
 def name_paths(paths: Collection[str]) -> str:
     """Return the first few paths for use in a sentence."""
-    more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
-    return ", ".join(sorted(paths)[:_LISTED]) + more
+    more = f" and {len(paths) - _MAX_NAMED_PATHS} more" if len(paths) > _MAX_NAMED_PATHS else ""
+    return ", ".join(sorted(paths)[:_MAX_NAMED_PATHS]) + more

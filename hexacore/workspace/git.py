@@ -1,4 +1,4 @@
-"""Git's plumbing, used to list files and to keep snapshots."""
+"""Running git, and questions to the user's own repository, which is only ever read."""
 
 import os
 import signal
@@ -32,7 +32,7 @@ def git(
     env: Mapping[str, str] | None = None,
     may_deny: bool = False,
 ) -> bytes:
-    """With `may_deny`, exit code 1 is an answer (no such ref, no match) and not an error."""
+    """Run git and return its output. With `may_deny`, exit code 1 (no such ref, no match) is no error."""
     with _started(arguments, cwd, env) as process:
         try:
             output, errors = process.communicate(stdin)
@@ -115,7 +115,7 @@ def read_object(output: IO[bytes]) -> bytes | None:
 
 
 def ask_git(root: Path, *arguments: str) -> str | None:
-    """Git's answer, or None if it has none."""
+    """Run git and return its output as text, or None if it has no answer."""
     return git(*arguments, cwd=root, may_deny=True).decode(errors="surrogateescape").rstrip("\n") or None
 
 
@@ -142,19 +142,25 @@ def committed_since(root: Path, head: Head | None, entries: Mapping[str, Entry])
     committed = []
     for top, names in by_repository.items():
         earlier = head.commit if head and top == root else None
-        if earlier and is_in_repository(top) and earlier == find_commit(top, "HEAD"):
-            continue
-        now = _committed_blobs(top, "HEAD")
-        if earlier and find_commit(top, earlier):
-            then = _committed_blobs(top, earlier)
-            committed += [name for path, name in names.items() if now.get(path) != then.get(path)]
-            # A change may have taken back an uncommitted edit, which leaves no trace between the commits.
-            committed += sorted(_matching(now, entries).intersection(names.values()) - {*committed})
-        else:
-            # With no commit to compare with, HEAD holding the new content has to do.
-            written = {path: after.blob for path, name in names.items() if (after := entries[name].after)}
-            committed += [names[path] for path, blob in written.items() if now.get(path) == blob]
+        if not (earlier and is_in_repository(top) and earlier == find_commit(top, "HEAD")):
+            committed += _committed_in(top, earlier, names, entries)
     return committed
+
+
+def _committed_in(
+    top: Path, earlier: str | None, names: dict[str, str], entries: Mapping[str, Entry]
+) -> list[str]:
+    """Do `committed_since` for one repository. `names` maps its paths to the workspace's."""
+    now = _committed_blobs(top, "HEAD")
+    if earlier and find_commit(top, earlier):
+        then = _committed_blobs(top, earlier)
+        committed = [name for path, name in names.items() if now.get(path) != then.get(path)]
+        # A change may have taken back an uncommitted edit, which leaves no trace between the commits.
+        return committed + sorted(_matching(now, entries).intersection(names.values()) - {*committed})
+    # With no commit to compare with, HEAD holding the new content has to do.
+    return [
+        name for path, name in names.items() if (new := entries[name].after) and now.get(path) == new.blob
+    ]
 
 
 def matching_head(root: Path, entries: Mapping[str, Entry]) -> set[str]:
@@ -176,6 +182,7 @@ def _committed_blobs(folder: Path, commit: str) -> dict[str, str]:
 
 
 def find_commit(root: Path, ref: str) -> str | None:
+    """Return the id of the commit that a ref names, if there is one."""
     if ref.startswith(("-", "^")) or not ref.isprintable():
         return None
     try:
@@ -186,16 +193,15 @@ def find_commit(root: Path, ref: str) -> str | None:
 
 
 def is_unborn(root: Path) -> bool:
-    """HEAD names a branch that has no commit yet, and not one that is damaged."""
+    """Return whether HEAD names a branch that has no commit yet, and not one that is damaged."""
     with suppress(GitError):
-        return bool(ask_git(root, "symbolic-ref", "-q", "HEAD")) and not ask_git(
-            root, "rev-parse", "--quiet", "--verify", "HEAD"
-        )
+        branch = ask_git(root, "symbolic-ref", "-q", "HEAD")
+        return bool(branch) and not ask_git(root, "rev-parse", "--quiet", "--verify", "HEAD")
     return False
 
 
 def read_head(root: Path) -> Head | None:
-    """None outside a repository."""
+    """Return the current commit and branch, or None outside a repository."""
     if not is_in_repository(root):
         return None
     with suppress(GitError, ValueError):
@@ -211,7 +217,7 @@ def read_head(root: Path) -> Head | None:
 
 
 def read_excludes(root: Path) -> str:
-    """The ignore rules that are in no `.gitignore`."""
+    """Return the repository's `info/exclude`: the ignore rules that are in no `.gitignore`."""
     with suppress(OSError, GitError):
         if (root / ".git").is_dir():
             return read_text(root / ".git" / "info" / "exclude")

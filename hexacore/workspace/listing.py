@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Listing(NamedTuple):
 
 
 def list_files(root: Path) -> list[str]:
-    """Sorted relative paths of all that is tracked or not ignored, in nested repositories too.
+    """Return the sorted paths of all that is tracked or not ignored, in nested repositories too.
 
     A tracked file that was deleted is still listed, and symbolic links are listed but not followed.
     """
@@ -49,22 +49,15 @@ def is_repository(folder: Path) -> bool:
 
 
 def ignored(root: Path, paths: Sequence[str], *, in_git: bool, even_tracked: bool = False) -> set[str]:
-    """Those of the paths that git ignores."""
+    """Return those of the paths that git ignores."""
     if not paths:
         return set()
-    # With `./` in front, a name such as `:x` is no pattern.
-    question = ("check-ignore", "-z", "--stdin", *(("--no-index",) if even_tracked else ()))
-    asked = join_paths(f"./{path}" for path in paths)
-    if in_git:
-        answer = git(*question, cwd=root, stdin=asked, may_deny=True)
-    else:
-        with _stand_in() as place:
-            answer = git(*place, *question, cwd=root, stdin=asked, may_deny=True)
-    return {path[2:] for path in split_paths(answer)}
+    with nullcontext(()) if in_git else _empty_repository() as options:
+        return _check_ignore(root, paths, *options, "check-ignore", *(["--no-index"] if even_tracked else []))
 
 
 def ignored_by(rules: dict[str, bytes], excludes: str, paths: Sequence[str]) -> set[str]:
-    """Those of the paths that a listing would leave out, given these ignore files and this `info/exclude`."""
+    """Return the paths that a listing would leave out, given these ignore files and this `info/exclude`."""
     if not paths:
         return set()
     never = "\n".join(_never_listed())
@@ -72,12 +65,15 @@ def ignored_by(rules: dict[str, bytes], excludes: str, paths: Sequence[str]) -> 
         for name, content in rules.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        with _stand_in(f"{excludes}\n{never}\n") as place:
-            asked = join_paths(f"./{path}" for path in paths)
-            answer = git(
-                *place, "check-ignore", "-z", "--stdin", cwd=Path(folder), stdin=asked, may_deny=True
-            )
-    return {path[2:] for path in split_paths(answer)}
+        with _empty_repository(f"{excludes}\n{never}\n") as options:
+            return _check_ignore(Path(folder), paths, *options, "check-ignore")
+
+
+def _check_ignore(cwd: Path, paths: Sequence[str], *command: str) -> set[str]:
+    # With `./` in front, a name such as `:x` is no pattern.
+    asked = join_paths(f"./{path}" for path in paths)
+    answer = git(*command, "-z", "--stdin", cwd=cwd, stdin=asked, may_deny=True)
+    return {path.removeprefix("./") for path in split_paths(answer)}
 
 
 def _never_listed() -> list[str]:
@@ -86,7 +82,10 @@ def _never_listed() -> list[str]:
 
 
 def _entries(root: Path) -> tuple[dict[str, None], bool]:
-    """In git's order, which is nearly sorted, and without the repeats of a merge conflict."""
+    """Return git's listing without the repeats of a merge conflict, and whether a repository gave it.
+
+    Git's order is kept: it is nearly sorted.
+    """
     excluded = (f"--exclude={pattern}" for pattern in (*_never_listed(), ".hexagen/"))
     command = ("ls-files", "-zco", "--exclude-standard", *excluded)
     if is_in_repository(root):
@@ -95,13 +94,13 @@ def _entries(root: Path) -> tuple[dict[str, None], bool]:
             entries = split_paths(git(*command, cwd=root))
             if entries or (root / ".git").exists():
                 return dict.fromkeys(entries), True
-    with _stand_in() as place:
-        return dict.fromkeys(split_paths(git(*place, *command, cwd=root))), False
+    with _empty_repository() as options:
+        return dict.fromkeys(split_paths(git(*options, *command, cwd=root))), False
 
 
 @contextmanager
-def _stand_in(excludes: str = "") -> Iterator[tuple[str, str]]:
-    """The options that make git take its working directory for an empty repository's."""
+def _empty_repository(excludes: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the options that make git take its working directory for an empty repository's."""
     with tempfile.TemporaryDirectory(prefix="hexacore-") as empty:
         # All that git asks of a repository, for less than running `git init`.
         Path(empty, "HEAD").write_bytes(EMPTY_HEAD)

@@ -1,4 +1,4 @@
-"""The workspace: which folder it is, and the guarantee that no path leaves it."""
+"""The workspace: which folder it is, where its state lies, and the guarantee that no path leaves it."""
 
 import json
 import os
@@ -19,7 +19,6 @@ from hexacore.workspace.disk import (
     read_text,
     write_atomically,
 )
-from hexacore.workspace.private_state import MARKER, claim_state, find_state
 
 STATE_DIR = ".hexagen"
 FORMAT_VERSION = 1
@@ -50,7 +49,7 @@ class DeletedWorkspaceError(HexaCoreError):
 
 
 def inside(root: Path, path: Path) -> Path | None:
-    """The real location of a path. None if it is outside `root`, or a link loops or enters `.git`."""
+    """Return a path's real location. None if it is outside `root`, or a link loops or enters `.git`."""
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(root):
         return None
@@ -68,13 +67,15 @@ def inside(root: Path, path: Path) -> Path | None:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The user's folder, with the paths of what HexaCore keeps in it and about it."""
+
     root: Path
     read_only: bool = False
     registry: str | None = None
     """The registry that the user named outright, with `--registry`."""
 
     def resolve(self, path: str | Path, base: Path | None = None) -> Path:
-        """The real location of a path, which must be inside the workspace."""
+        """Return a path's real location, which must be inside the workspace."""
         if "\0" in str(path):
             raise HexaCoreError(f"The path {str(path)!r} holds a NUL character; remove it.")
         whole = (base or self.root) / path
@@ -87,14 +88,14 @@ class Workspace:
         )
 
     def has_file(self, path: str | Path) -> bool:
-        """Like `is_file`, but a link that leaves the workspace is no file."""
+        """Return whether a file exists. A link that leaves the workspace is no file."""
         try:
             return os.path.isfile(self.resolve(path))
         except HexaCoreError:
             return False
 
     def readable(self, path: str | Path, limit: int = MAX_FILE_BYTES) -> Path:
-        """The real location of a file that is safe to read whole. FileNotFoundError if there is none."""
+        """Return the real location of a file that is safe to read whole, or raise FileNotFoundError."""
         real = self.resolve(path)
         status, name = real.stat(), self.relative(real)
         if not stat.S_ISREG(status.st_mode):
@@ -112,7 +113,7 @@ class Workspace:
         return path.relative_to(self.root).as_posix()
 
     def state(self, *parts: str) -> Path:
-        """A path under `.hexagen/`. Nothing is created."""
+        """Return a path under `.hexagen/`. Nothing is created."""
         path = Path(STATE_DIR, *parts)
         real = self.resolve(path)
         # Local state is replaced and pruned unasked, so a link in it must not even lead to the user's files.
@@ -126,7 +127,7 @@ class Workspace:
         return real
 
     def local(self, *parts: str) -> Path:
-        """A git-ignored path under `.hexagen/`, ready to be written."""
+        """Return a git-ignored path under `.hexagen/`, ready to be written."""
         path = self._writable(*parts)
         ignore_file = self.state(".gitignore")
         present = self.read_text(ignore_file).splitlines() if ignore_file.exists() else []
@@ -164,7 +165,7 @@ class Workspace:
         return self.root == home or self.root.is_relative_to(home / "registries")
 
     def has_unmigrated_state(self) -> bool:
-        """Return whether private state lies in the tree, as in format 1 (see `migration.py`)."""
+        """Return whether private state lies in the tree, as in format 1 (see `migration`)."""
         folder = self.root / STATE_DIR
         return not self.is_in_home and any(os.path.lexists(folder / name) for name in _UNMIGRATED)
 
@@ -175,31 +176,35 @@ class Workspace:
                 if (self.root / STATE_DIR).is_dir():  # Format 1 left it open to others.
                     make_private_folder(self.root / STATE_DIR)
             return self.root / STATE_DIR, True
-        marker = self.root.joinpath(STATE_DIR, *MARKER)
+        marker = self.root.joinpath(STATE_DIR, *private_state.MARKER)
         try:
-            if not self.read_only and (state := claim_state(self.root, marker)):
+            if not self.read_only and (state := private_state.claim_state(self.root, marker)):
                 return state.folder, private_state.can_write(state.folder)
         except OSError as error:
             if not private_state.is_refusal(error):
                 raise
-        state = find_state(self.root, marker)
+        state = private_state.find_state(self.root, marker)
         return (state.folder if state else None), False
 
     def _leave_marker(self, state: Path) -> None:
         with suppress(OSError, HexaCoreError):
-            is_there = self.has_file(marker := self.state(*MARKER)) and self.read_text(marker) == state.name
+            is_there = (
+                self.has_file(marker := self.state(*private_state.MARKER))
+                and self.read_text(marker) == state.name
+            )
             # A read-only server copies unmigrated state, and must leave the tree as it is.
             if not (is_there or self.has_unmigrated_state()):
-                write_atomically(self.local(*MARKER), state.name.encode())
+                write_atomically(self.local(*private_state.MARKER), state.name.encode())
 
     def record(self, *parts: str) -> Path:
-        """A path under `.hexagen/` that users commit, ready to be written."""
+        """Return a path under `.hexagen/` that users commit, ready to be written."""
         path = self._writable(*parts)
         if not self.state("format.json").exists():
             write_atomically(self.state("format.json"), b'{"format": %d}\n' % FORMAT_VERSION)
         return path
 
     def check_format(self) -> None:
+        """Refuse a `.hexagen/` that a newer HexaCore wrote."""
         path = self.state("format.json")
         if not path.exists():
             return
@@ -224,11 +229,12 @@ class Workspace:
 
 
 def named_workspace(flag: str | None) -> str | None:
-    """The folder that the user chose outright, if any."""
+    """Return the folder that the user named with a flag or a variable, if any."""
     return flag or os.environ.get("HEXACORE_WORKSPACE") or None
 
 
 def find_workspace(flag: str | None, client_root: Path | None = None, read_only: bool = False) -> Workspace:
+    """Return the folder that the user named, or else the client's or the current one."""
     named = named_workspace(flag)
     root = user_env.absolute(named or client_root or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     is_deleted = not os.path.lexists(root) and Workspace(root, read_only=True).private("checkpoints").is_dir()
@@ -243,26 +249,26 @@ def find_workspace(flag: str | None, client_root: Path | None = None, read_only:
 
 
 def repository_root(root: Path) -> Path:
-    """The workspace, or the repository that it is a folder of. A home under git is no project's."""
-    above = takewhile(lambda one: one != Path.home(), (root, *root.parents))
-    return next((one for one in above if (one / ".git").exists()), root)
+    """Return the repository that holds the workspace, or else its root. A home under git doesn't count."""
+    above = takewhile(lambda folder: folder != Path.home(), (root, *root.parents))
+    return next((folder for folder in above if (folder / ".git").exists()), root)
 
 
 def folders_up(root: Path, folder: Path) -> list[Path]:
-    """A project's folder and those above it, up to the repository's."""
+    """Return a project's folder and those above it, up to the repository's."""
     folders = [folder, *folder.parents]
     return folders[: folders.index(repository_root(root)) + 1]
 
 
 def text_within(root: Path, path: Path) -> str:
-    """Empty for a file that is absent, too large, or in neither the workspace nor its repository."""
+    """Return a file's text. Empty if it is absent, too large, or outside the workspace's repository."""
     with suppress(OSError, HexaCoreError):
         return Workspace(root if inside(root, path) else repository_root(root)).read_text(path)
     return ""
 
 
 def glob_within(root: Path, folder: Path, pattern: str) -> Iterator[Path]:
-    """A glob may start with `..`, but it descends into no folder beyond the repository."""
+    """Yield a glob's matches. It may start with `..`, but descends into no folder beyond the repository."""
     parts = PurePosixPath(pattern).parts
     up = len(list(takewhile("..".__eq__, parts)))
     base, rest = Path(os.path.normpath(folder.joinpath(*parts[:up]))), "/".join(parts[up:])
@@ -272,14 +278,14 @@ def glob_within(root: Path, folder: Path, pattern: str) -> Iterator[Path]:
 
 
 def as_on_disk(folder: Path, name: str) -> str:
-    """A typed path in the letter case and the form of accents that its files have. `/` separates."""
+    """Return a typed path in the letter case and the form of accents that its files have."""
     if os.path.lexists(folder / name):
         return name
     spelled = []
     for part in PurePosixPath(name).parts:
         if not os.path.lexists(folder / part):
             with suppress(OSError, ValueError):
-                alike = [one for one in os.listdir(folder) if _folded(one) == _folded(part)]
+                alike = [entry for entry in os.listdir(folder) if _folded(entry) == _folded(part)]
                 part = alike[0] if len(alike) == 1 else part
         spelled.append(part)
         folder /= part

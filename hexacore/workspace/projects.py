@@ -1,6 +1,7 @@
 """Finding the projects of a workspace. A project is a stack in a folder."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Project:
     path: Path
     settings: Stack
     root: Path
-    """The workspace's."""
+    """The workspace's root."""
 
     @property
     def prefix(self) -> str:
@@ -44,11 +45,12 @@ class Project:
         return holds(conditions, self.path, self.root)
 
     def takes(self, command: Command | FixerCommand) -> bool:
+        """Return whether the `when` and `unless` of a command let it run in this project."""
         return (not command.when or self.holds(command.when)) and not self.holds(command.unless)
 
 
 def holds(conditions: Iterable[Condition], folder: Path, root: Path) -> bool:
-    """Whether any of the conditions holds in a folder of the workspace at `root`."""
+    """Return whether any of the conditions holds in a folder of the workspace at `root`."""
     return any(
         condition.contains is None
         or (path.is_file() and re.search(condition.contains, text_within(root, path), re.MULTILINE))
@@ -60,33 +62,26 @@ def holds(conditions: Iterable[Condition], folder: Path, root: Path) -> bool:
 def detect_projects(
     workspace: Workspace, files: Sequence[str] | None = None, *, strict: bool = True
 ) -> list[Project]:
-    """Every project, outermost first. Pass `files` if the workspace has been listed already.
+    """Return every project, outermost first. Pass `files` if the workspace has been listed already.
 
     Unless `strict`, an entry of `projects` whose folder holds no project is passed over.
     """
     catalog = load_catalog(workspace)
     if strict:
         _check_entries(workspace, catalog, catalog.projects)
-    markers = [name for stack in catalog.stacks.values() for name in stack.detect.files]
-    is_marker = re.compile("|".join(map(fnmatch.translate, markers))).match
-    listed = list_files(workspace.root) if files is None else files
-    folders = {
-        folder or "." for folder, _, name in (path.rpartition("/") for path in listed) if is_marker(name)
-    }
+    folders = _folders_with_manifests(catalog, list_files(workspace.root) if files is None else files)
     projects: list[Project] = []
     for folder in sorted(folders | set(catalog.projects), key=lambda name: (PurePosixPath(name).parts, name)):
-        if not _is_excluded(folder, catalog, projects):
-            found = _projects_in(workspace, catalog, folder)
-            projects += [one for one in found if folder in catalog.projects or not _is_member(one, projects)]
+        if _is_excluded(folder, catalog, projects):
+            continue
+        found = _projects_in(workspace, catalog, folder)
+        is_declared = folder in catalog.projects
+        projects += [project for project in found if is_declared or not _is_member(project, projects)]
     return projects
 
 
 def choose_project(workspace: Workspace, stack: str | None, folder: str | None, argument: str) -> Project:
-    """The project that a call means, which may not exist yet. `argument` is the name of `folder`.
-
-    An entry of `projects` that matches nothing is an error if it may have been meant for this project: for
-    `cwd` any may, and for a folder to scaffold in, one of a similar name.
-    """
+    """Return the project that a call means, which may not exist yet. `argument` is the name of `folder`."""
     catalog = load_catalog(workspace)
     name = catalog.name_of(stack) if stack else None
     if folder:
@@ -94,26 +89,10 @@ def choose_project(workspace: Workspace, stack: str | None, folder: str | None, 
         if path.is_file():
             raise HexaCoreError(f"{argument} {folder!r} is a file; name the project's folder.")
         folder = workspace.relative(path)
-        # Whoever names the stack may mean a project that has no manifest, or no folder, yet.
-        candidates = _projects_in(workspace, catalog, folder, may_be_custom=name in (None, CUSTOM))
-    else:
-        candidates = detect_projects(workspace, strict=False)
-    if name:
-        # A React project is also a Node.js one, for a caller who says so.
-        related = [one for one in candidates if name in one.settings.detect.replaces]
-        candidates = [one for one in candidates if one.stack == name] or related
-    meant = candidates[0].dir if len(candidates) == 1 else folder or "."
-    if meant in catalog.projects:
-        # Other entries may be for projects that are still to come, as this one may be if its stack is named.
-        _check_entries(workspace, catalog, [meant] if candidates or not name else [])
-    elif argument == "cwd":
-        _check_entries(workspace, catalog, catalog.projects)
-    elif candidates:
-        _check_entries(workspace, catalog, [one for one in catalog.projects if _is_alike(one, meant)])
+    candidates = _candidates(workspace, catalog, name, folder)
+    _check_entries(workspace, catalog, _entries_in_question(catalog, candidates, name, folder, argument))
     if len(candidates) > 1:
-        listed = ", ".join(f"{one.stack} in {one.dir}" for one in candidates[:30])
-        way_out = argument if len({one.stack for one in candidates}) == 1 else f"stack or {argument}"
-        raise HexaCoreError(f"There are {len(candidates)} projects ({listed}); choose one with {way_out}.")
+        raise _ambiguous(candidates, argument)
     if candidates:
         return _project(workspace, catalog, name or candidates[0].stack, candidates[0].dir)
     if name is None:
@@ -121,6 +100,51 @@ def choose_project(workspace: Workspace, stack: str | None, folder: str | None, 
             f"No project was found in {folder or 'the workspace'}; name a stack: {', '.join(catalog.stacks)}."
         )
     return _project(workspace, catalog, name, folder or ".")
+
+
+def _folders_with_manifests(catalog: Catalog, files: Iterable[str]) -> set[str]:
+    patterns = [pattern for stack in catalog.stacks.values() for pattern in stack.detect.files]
+    is_manifest = re.compile("|".join(map(fnmatch.translate, patterns))).match
+    split = (path.rpartition("/") for path in files)
+    return {folder or "." for folder, _, name in split if is_manifest(name)}
+
+
+def _candidates(
+    workspace: Workspace, catalog: Catalog, stack: str | None, folder: str | None
+) -> list[Project]:
+    """Return the existing projects that fit the stack and the folder, as far as those are given."""
+    if folder:
+        # Whoever names the stack may mean a project that has no manifest, or no folder, yet.
+        projects = _projects_in(workspace, catalog, folder, may_be_custom=stack in (None, CUSTOM))
+    else:
+        projects = detect_projects(workspace, strict=False)
+    if not stack:
+        return projects
+    # A React project is also a Node.js one, for a caller who says so.
+    related = [project for project in projects if stack in project.settings.detect.replaces]
+    return [project for project in projects if project.stack == stack] or related
+
+
+def _entries_in_question(
+    catalog: Catalog, candidates: list[Project], stack: str | None, folder: str | None, argument: str
+) -> list[str]:
+    """Return the entries of `projects` that may have been meant for the chosen project, and must be sound.
+
+    For `cwd` any may have been, and for a folder to scaffold in, one of a similar name.
+    """
+    chosen = candidates[0].dir if len(candidates) == 1 else folder or "."
+    if chosen in catalog.projects:
+        # Other entries may be for projects that are still to come, as this one may be if its stack is named.
+        return [chosen] if candidates or not stack else []
+    if argument == "cwd":
+        return list(catalog.projects)
+    return [entry for entry in catalog.projects if candidates and _is_alike(entry, chosen)]
+
+
+def _ambiguous(candidates: list[Project], argument: str) -> HexaCoreError:
+    listed = ", ".join(f"{project.stack} in {project.dir}" for project in candidates[:30])
+    remedy = argument if len({project.stack for project in candidates}) == 1 else f"stack or {argument}"
+    return HexaCoreError(f"There are {len(candidates)} projects ({listed}); choose one with {remedy}.")
 
 
 def _project(workspace: Workspace, catalog: Catalog, stack: str, folder: str) -> Project:
@@ -136,53 +160,65 @@ def _is_alike(folder: str, other: str) -> bool:
 
 
 def _check_entries(workspace: Workspace, catalog: Catalog, folders: Iterable[str]) -> None:
-    """An entry that matches nothing would silently leave a project without its settings."""
+    """Refuse an entry of `projects` that matches nothing: a project would silently lack its settings."""
     for folder in folders:
-        entry = catalog.projects[folder]
         try:
             path = workspace.resolve(folder)
         except HexaCoreError:
             raise catalog.mistake(None, folder, None, "name a folder inside the workspace.") from None
         if not path.is_dir():
-            beside = [one.name for one in path.parent.glob("*") if one.is_dir()]
-            alike = [
-                str(PurePosixPath(folder).with_name(one))
-                for one in get_close_matches(path.name, beside, 1, 0.75)
-            ]
-            # A folder that is ruled out may be one that a build creates.
-            if entry is not None or alike:
-                way_out = f"did you mean {alike[0]!r}?" if alike else "correct the name or remove the entry."
-                raise catalog.mistake(None, folder, None, f"there is no such folder; {way_out}")
-        elif entry is not None:
-            if not (projects := _projects_in(workspace, catalog, folder)):
-                message = "no stack is detected in this folder; give it a `stack`, or `checks` of its own."
-                raise catalog.mistake(None, folder, None, message)
-            for name in projects[0].settings.depends_on:
-                if not (workspace.root / name).exists():
-                    message = f"there is no {name!r}; name a folder, starting at the workspace."
-                    raise catalog.mistake(projects[0].stack, folder, "dependsOn", message)
+            _check_absent_folder(catalog, folder, path)
+        elif catalog.projects[folder] is not None:
+            _check_declared_project(workspace, catalog, folder)
+
+
+def _check_absent_folder(catalog: Catalog, folder: str, path: Path) -> None:
+    siblings = [sibling.name for sibling in path.parent.glob("*") if sibling.is_dir()]
+    if alike := get_close_matches(path.name, siblings, 1, 0.75):
+        remedy = f"did you mean {str(PurePosixPath(folder).with_name(alike[0]))!r}?"
+    elif catalog.projects[folder] is None:
+        return  # A folder that is ruled out may be one that a build creates.
+    else:
+        remedy = "correct the name or remove the entry."
+    raise catalog.mistake(None, folder, None, f"there is no such folder; {remedy}")
+
+
+def _check_declared_project(workspace: Workspace, catalog: Catalog, folder: str) -> None:
+    if not (projects := _projects_in(workspace, catalog, folder)):
+        message = "no stack is detected in this folder; give it a `stack`, or `checks` of its own."
+        raise catalog.mistake(None, folder, None, message)
+    for name in projects[0].settings.depends_on:
+        if not (workspace.root / name).exists():
+            message = f"there is no {name!r}; name a folder, starting at the workspace."
+            raise catalog.mistake(projects[0].stack, folder, "dependsOn", message)
 
 
 def _projects_in(
     workspace: Workspace, catalog: Catalog, folder: str, *, may_be_custom: bool = True
 ) -> list[Project]:
     path, entry = workspace.resolve(folder), catalog.projects.get(folder) or {}
+    if not path.is_dir():
+        return []
     if entry.get("stack"):
-        return [_project(workspace, catalog, entry["stack"], folder)] if path.is_dir() else []
-    names = [entry.name for entry in path.iterdir()] if path.is_dir() else []
-    detected = {
-        name: stack.detect
-        for name, stack in catalog.stacks.items()
-        if any(fnmatch.filter(names, marker) for marker in stack.detect.files)
-        and (not stack.detect.when or holds(stack.detect.when, path, workspace.root))
-    }
-    if not detected and path.is_dir() and may_be_custom and entry.get("checks"):
+        return [_project(workspace, catalog, entry["stack"], folder)]
+    detected = _detected_stacks(workspace, catalog, path)
+    if not detected and may_be_custom and entry.get("checks"):
         return [_project(workspace, catalog, CUSTOM, folder)]
-    replaced = {name.lower() for detect in detected.values() for name in detect.replaces}
+    replaced = {name.lower() for stack in detected for name in catalog.stacks[stack].detect.replaces}
     return [_project(workspace, catalog, name, folder) for name in detected if name.lower() not in replaced]
 
 
+def _detected_stacks(workspace: Workspace, catalog: Catalog, folder: Path) -> list[str]:
+    files, detected = os.listdir(folder), []
+    for name, stack in catalog.stacks.items():
+        has_manifest = any(fnmatch.filter(files, pattern) for pattern in stack.detect.files)
+        if has_manifest and (not stack.detect.when or holds(stack.detect.when, folder, workspace.root)):
+            detected.append(name)
+    return detected
+
+
 def _is_excluded(folder: str, catalog: Catalog, outer: list[Project]) -> bool:
+    """Return whether a manifest in this folder makes no project. `outer` are those found above it."""
     path = PurePosixPath(folder)
     if folder in catalog.projects:
         return catalog.projects[folder] is None
@@ -201,6 +237,7 @@ def _is_excluded(folder: str, catalog: Catalog, outer: list[Project]) -> bool:
 
 
 def _is_member(project: Project, outer: list[Project]) -> bool:
+    """Return whether an outer project owns this one, as a Cargo workspace does its crates."""
     return any(
         other.stack == project.stack
         and project.path.is_relative_to(other.path)

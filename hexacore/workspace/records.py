@@ -29,6 +29,8 @@ _CONFLICT = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 
 @dataclass(frozen=True, eq=False)  # Compared by identity, so that it can be a cache's key.
 class Records(Generic[T]):
+    """The parsed files of a folder."""
+
     found: dict[str, T]
     """By path, relative to the folder's root, sorted."""
     damaged: list[str]
@@ -36,88 +38,89 @@ class Records(Generic[T]):
     _derived: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def derive(self, work: Callable[[dict[str, T]], D]) -> D:
-        """What a function makes of `found`, kept until a file changes."""
+        """Return `work(found)`, which is cached until a file changes."""
         if work not in self._derived:
             self._derived[work] = work(self.found)
         derived: D = self._derived[work]
         return derived
 
 
-class _Known(NamedTuple, Generic[T]):
+class _ParsedFile(NamedTuple, Generic[T]):
     text: str
     value: T | HexaCoreError
 
 
 class RecordFolder(Generic[T]):
-    """`parse` takes a file's name and text, and raises HexaCoreError or ValueError for a damaged one."""
+    """A cached reader of one folder.
+
+    `parse` takes a file's name and text, and raises HexaCoreError or ValueError for a damaged one.
+    """
 
     def __init__(
         self, root: Path, folder: str, suffixes: tuple[str, ...], parse: Callable[[str, str], T]
     ) -> None:
         self._root, self._folder, self._suffixes, self._parse = root, folder, suffixes, parse
         self._lock = threading.Lock()
-        self._known: dict[str, _Known[T]] = {}
+        self._known: dict[str, _ParsedFile[T]] = {}
         self._trusted: dict[str, Signature] = {}
-        """Of the files that can't change without their signature changing. Newer ones can."""
+        """The files that can't change without their signature changing. Very new ones can."""
         self._records: Records[T] = Records({}, [])
 
     def read(self) -> Records[T]:
-        """The same object for as long as no file changes, so that what is derived from it can be kept."""
+        """Return the records: the same object until a file changes, so that what it derived is kept."""
         with self._lock:
             started = time.time_ns()
-            marks: dict[str, Signature] = (
-                {self._folder: ()} if self._leads_out() else self._marks(self._folder)
+            signatures: dict[str, Signature] = (
+                {self._folder: ()} if self._leads_out() else self._signatures(self._folder)
             )
-            if marks != self._trusted or len(marks) != len(self._known):
-                self._refresh(marks, started)
+            if signatures != self._trusted or len(signatures) != len(self._known):
+                self._refresh(signatures, started)
             return self._records
 
     def _leads_out(self) -> bool:
         return not inside(self._root, self._root / self._folder)
 
-    def _marks(self, folder: str) -> dict[str, Signature]:
-        """Empty for a file that can't be looked at. This loop is most of what a warm `read` costs."""
+    def _signatures(self, folder: str) -> dict[str, Signature]:
+        """Return each file's signature, which is empty if it is unknown. This is most of a warm `read`."""
         if folder.count("/") > MAX_FOLDER_DEPTH:
             return {folder: ()}
-        marks: dict[str, Signature] = {}
+        signatures: dict[str, Signature] = {}
         with suppress(FileNotFoundError, NotADirectoryError), _entries(f"{self._root}/{folder}") as entries:
             for entry in entries:
                 if (name := entry.name)[0] == ".":
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    marks |= self._marks(f"{folder}/{name}")
+                    signatures |= self._signatures(f"{folder}/{name}")
                 elif name.lower().endswith(self._suffixes):
                     try:
-                        marks[f"{folder}/{name}"] = signature(entry.stat())
+                        signatures[f"{folder}/{name}"] = signature(entry.stat())
                     except OSError:
-                        marks[f"{folder}/{name}"] = ()
-        return marks
+                        signatures[f"{folder}/{name}"] = ()
+        return signatures
 
-    def _refresh(self, marks: dict[str, Signature], started: int) -> None:
+    def _refresh(self, signatures: dict[str, Signature], started: int) -> None:
+        """Read the files that may have changed, and replace the records if any has."""
         leads_out = self._leads_out()
-        known = {name: self._known[name] for name, mark in marks.items() if self._trusted.get(name) == mark}
-        trusted = {name: marks[name] for name in known}
-        changed = marks.keys() != self._known.keys()
-        for name in marks.keys() - known.keys():
-            old = self._known.get(name)
+        trusted = {name: seen for name, seen in signatures.items() if self._trusted.get(name) == seen}
+        known = {name: self._known[name] for name in trusted}
+        has_changed = signatures.keys() != self._known.keys()
+        for name in signatures.keys() - trusted.keys():
             try:
-                text = self._text(self._root / name, leads_out)
+                known[name] = self._reread(name, leads_out)
             except (OSError, HexaCoreError) as error:
-                known[name] = _Known("", HexaCoreError(f"{name} was not read: {explain(error)}"))
+                known[name] = _ParsedFile("", HexaCoreError(f"{name} was not read: {explain(error)}"))
             else:
-                known[name] = (
-                    old if old and text and old.text == text else _Known(text, self._parsed(name, text))
-                )
-                if marks[name] and is_settled(marks[name], started):
-                    trusted[name] = marks[name]
-            changed = changed or known[name] is not old
-        if changed:
-            values = {name: known[name].value for name in sorted(known)}
-            self._records = Records(
-                {name: one for name, one in values.items() if not isinstance(one, HexaCoreError)},
-                [str(one) for one in values.values() if isinstance(one, HexaCoreError)],
-            )
+                if signatures[name] and is_settled(signatures[name], started):
+                    trusted[name] = signatures[name]
+            has_changed |= known[name] is not self._known.get(name)
+        if has_changed:
+            self._records = _as_records({name: known[name].value for name in sorted(known)})
         self._known, self._trusted = known, trusted
+
+    def _reread(self, name: str, leads_out: bool) -> _ParsedFile[T]:
+        """Read a file, and parse it only if its text is new."""
+        text, old = self._text(self._root / name, leads_out), self._known.get(name)
+        return old if old and text and old.text == text else _ParsedFile(text, self._parsed(name, text))
 
     def _text(self, path: Path, leads_out: bool) -> str:
         status = path.lstat()
@@ -154,9 +157,14 @@ def write_record(workspace: Workspace, path: Path, record: Model, *, sync: bool 
     write_atomically(path, as_json(masked(workspace, record).model_dump()), sync=sync)
 
 
+def _as_records(values: dict[str, T | HexaCoreError]) -> Records[T]:
+    found = {name: value for name, value in values.items() if not isinstance(value, HexaCoreError)}
+    return Records(found, [str(value) for name, value in values.items() if name not in found])
+
+
 @contextmanager
 def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor where there are such, so that the folder's path is not walked for each file."""
+    """Scan a folder, through a descriptor if possible, so that its path is not walked for each file."""
     with ExitStack() as stack:
         place: str | int = folder
         if sys.platform != "win32":

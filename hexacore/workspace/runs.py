@@ -1,4 +1,7 @@
-"""Runs as files in the private state, so that any process can follow or cancel one without the engine."""
+"""Runs as files in the private state, so that any process can follow or cancel one without the engine.
+
+A run's questions for the client's model are files too, so that any waiting call can relay one.
+"""
 
 import os
 import re
@@ -22,6 +25,8 @@ from hexacore.workspace.processes import is_alive, start_time
 from hexacore.workspace.telemetry import span
 
 KEPT_RUNS = 200
+
+_POLL_SECONDS = 0.02
 
 
 class LiveRun:
@@ -50,12 +55,16 @@ class LiveRun:
 
     def add_step(self, name: str) -> None:
         with self._lock:
-            self.update(steps=[*(one for one in self.record.steps if one.name != name), StepRun(name=name)])
+            self.update(
+                steps=[*(step for step in self.record.steps if step.name != name), StepRun(name=name)]
+            )
 
     def update_step(self, name: str, **fields: Any) -> StepRun:
         with self._lock:
             steps = self.record.steps
-            self.update(steps=[one.model_copy(update=fields) if one.name == name else one for one in steps])
+            self.update(
+                steps=[step.model_copy(update=fields) if step.name == name else step for step in steps]
+            )
             return self.step(name)
 
     def step(self, name: str) -> StepRun:
@@ -63,7 +72,7 @@ class LiveRun:
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[None]:
-        """One try at a step. It has completed unless the block raises or sets another state."""
+        """Record one try at a step. It has completed unless the block raises or sets another state."""
         before, started = self.step(name), time.monotonic()
         self.update_step(name, state="running", attempts=before.attempts + 1, error=None)
         self.context.progress(f"{name}: running")
@@ -82,7 +91,7 @@ class LiveRun:
                 fields |= {"attempt": before.attempts + 1, "status": "ok" if state == "completed" else "red"}
 
     def summary(self, *, green: bool) -> dict[str, Any]:
-        """The fields of `Run` for the result of a run that has ended."""
+        """Return the fields of `Run` for the result of a run that has ended."""
         state = "completed" if green else "cancelled" if self.cancelled() else "failed"
         return {name: getattr(self.record, name) for name in Run.model_fields} | {"state": state}
 
@@ -94,6 +103,7 @@ class LiveRun:
 
 
 def read_run(workspace: Workspace, run_id: str) -> RunRecord:
+    """Return a run's record. A run whose process has died is shown as crashed."""
     path = workspace.private("runs", f"{run_id}.json") if re.fullmatch(r"[0-9a-z]{1,64}", run_id) else None
     if path is None or not path.exists():
         raise HexaCoreError(
@@ -160,11 +170,8 @@ def _read(path: Path) -> RunRecord:
     raise HexaCoreError(f"The record of run {path.stem} is damaged; run the tool again.")
 
 
-_POLL_SECONDS = 0.02
-
-
 def ask_client(context: Context, question: Question) -> Reply:
-    """The run's side: post the question and wait."""
+    """Post a question for the client's model, and wait until a call has relayed the reply."""
     posted = context.workspace.local("logs", context.run_id, f"{new_id()}.question")
     taken, answer = posted.with_suffix(".taken"), posted.with_suffix(".answer")
     write_atomically(posted, question.to_bytes())
@@ -182,7 +189,7 @@ def ask_client(context: Context, question: Question) -> Reply:
 
 
 def relay_question(context: Context, run_id: str) -> None:
-    """A waiting call's side: pass the run's open question, if it has one, to this call's client."""
+    """Pass a run's open question, if it has one, to the client of this call, which waits for the run."""
     if context.sampler is None or not context.sampler.has_room or context.workspace.read_only:
         return
     posted = next(context.workspace.state("logs", run_id).glob("*.question"), None)

@@ -1,7 +1,6 @@
-"""The directory and environment that the user started us with.
+"""The directory and environment that the user started us with, and HexaCore's home with their settings.
 
-Loading Prefect changes both for good (see `flows/engine/bootstrap.py`).
-Users' paths and programs get the originals.
+Loading Prefect changes the first two for good. Users' paths and programs get the originals.
 """
 
 import os
@@ -14,8 +13,11 @@ from hexacore.models.base import Strict, first_problem
 
 _frozen: tuple[Path, dict[str, str]] | None = None
 
+T = TypeVar("T")
+
 
 def freeze() -> None:
+    """Remember the directory and the environment, before they are changed."""
     global _frozen
     _frozen = _frozen or (directory(), environment())
 
@@ -37,19 +39,17 @@ def is_off(variable: str) -> bool:
 
 
 def absolute(path: str | Path) -> Path:
+    """Resolve a path that the user typed."""
     return (directory() / Path(path).expanduser()).resolve()
 
 
 def home() -> Path:
-    """Where HexaCore keeps what belongs to the user and not to a project."""
+    """Return the folder in which HexaCore keeps what belongs to the user and not to a project."""
     return absolute((_frozen[1] if _frozen else os.environ).get("HEXACORE_HOME") or "~/.hexacore")
 
 
-T = TypeVar("T")
-
-
 class _Sections(Strict):
-    """Each is checked by the code that uses it, so that a mistake in one leaves the others working."""
+    """The sections of `config.yaml`. Each user checks its own, so a mistake leaves the others working."""
 
     model: Any = None
     agents: Any = None
@@ -57,7 +57,10 @@ class _Sections(Strict):
 
 
 def user_setting(section: str, kind: type[T]) -> T | None:
-    """A section of `$HEXACORE_HOME/config.yaml`, or None if it is not there."""
+    """Return a section of `$HEXACORE_HOME/config.yaml`, or None if it is not there.
+
+    These settings are never read from a project, which must not choose where code is sent.
+    """
     path = home() / "config.yaml"
     if not path.exists():
         return None

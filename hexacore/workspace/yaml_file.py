@@ -1,4 +1,4 @@
-"""YAML that people edit, with errors that name the file, the line and the key."""
+"""Reading YAML that people edit, within limits, and with errors that name the file, line and key."""
 
 import re
 from collections.abc import Iterable
@@ -22,12 +22,20 @@ from hexacore.workspace.paths import MAX_YAML_BYTES
 # ruamel lets these through for a wrong tag, key or directive.
 _MALFORMED = (YAMLError, ValueError, TypeError, LookupError, AttributeError, AssertionError, RecursionError)
 
+MAX_DEPTH = 100
 
-class _Typed:
+MAX_ENTRIES = 10_000
+MAX_VALUES = 200_000
+# A long text counts as several values, or aliases could repeat it without bound.
+_CHARS_A_VALUE = 50
+_ROOM_IN = {"SequenceStartEvent": MAX_ENTRIES, "MappingStartEvent": 2 * MAX_ENTRIES}
+
+
+class _LiteralScalar:
     tag: str
 
 
-class _AsTyped(RoundTripConstructor):
+class _LiteralConstructor(RoundTripConstructor):
     """Scalars whose `str` is what the user typed: in a command, `3.10` is not `3.1`, nor `True` `true`."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
@@ -37,12 +45,14 @@ class _AsTyped(RoundTripConstructor):
         value = super().construct_object(node, deep)
         if kind in ("int", "float", "bool") and str(value).lower() != node.value:
             base = float if kind == "float" else int
-            return type("Typed", (base, _Typed), {"__str__": lambda _: node.value, "tag": node.tag})(value)
+            return type("Typed", (base, _LiteralScalar), {"__str__": lambda _: node.value, "tag": node.tag})(
+                value
+            )
         return value
 
 
 class _TabsAreBlanks(Reader):
-    """YAML forbids a tab only as indentation, but ruamel's scanner takes none between or after words."""
+    """A reader that shows tabs between and after words as spaces. YAML allows them, but ruamel doesn't."""
 
     def peek(self, index: int = 0) -> str:
         letter: str = super().peek(index)
@@ -54,24 +64,24 @@ class _TabsAreBlanks(Reader):
         return {self.index - self.pointer + at for match in found for at in range(*match.span())}
 
 
-class _AsRead(RoundTripRepresenter):
+class _LiteralRepresenter(RoundTripRepresenter):
     def represent_data(self, data: Any) -> Any:
-        if isinstance(data, _Typed):
+        if isinstance(data, _LiteralScalar):
             self.alias_key = None
             return self.represent_scalar(str(data.tag), str(data))
         return super().represent_data(data)
 
 
 def writer_as_typed() -> YAML:
-    """For writing a `YamlFile`'s data back."""
+    """Return a writer that spells the scalars of a `YamlFile` as the user typed them."""
     writer = YAML()
-    writer.Representer = _AsRead
+    writer.Representer = _LiteralRepresenter
     return writer
 
 
 def _reader() -> YAML:
     reader = YAML()
-    reader.Constructor, reader.Reader = _AsTyped, _TabsAreBlanks
+    reader.Constructor, reader.Reader = _LiteralConstructor, _TabsAreBlanks
     reader.composer.warn_double_anchors = False
     return reader
 
@@ -83,17 +93,18 @@ class YamlFile:
 
     @classmethod
     def read(cls, path: Path, name: str) -> Self:
-        refuse_size(path.stat().st_size, name)
+        _refuse_size(path.stat().st_size, name)
         return cls.parse(path.read_bytes(), name)
 
     @classmethod
     def parse(cls, source: bytes | str, name: str) -> Self:
-        refuse_size(len(source), name)
+        _refuse_size(len(source), name)
         try:
             try:
-                refuse_excess(quick_events(source), name)
+                # libyaml reads a megabyte in a blink, and its parser does not recurse.
+                _refuse_excess(yaml.parse(source, yaml.CBaseLoader), name)
             except (yaml.YAMLError, UnicodeError):  # libyaml knows only YAML 1.1.
-                refuse_excess(_reader().parse(source), name)
+                _refuse_excess(_reader().parse(source), name)
             return cls(name, _reader().load(source))
         except _MALFORMED as error:
             if isinstance(error, ReaderError) and (error.encoding != "unicode" or not error.character):
@@ -106,7 +117,7 @@ class YamlFile:
             raise HexaCoreError(f"{place}: not valid YAML: {cause}.") from None
 
     def find(self, path: KeyPath) -> tuple[KeyPath, int]:
-        """The longest start of `path` that this file sets, and its line."""
+        """Return the longest start of `path` that this file sets, and its line."""
         node, line = self.data, 1
         for depth, key in enumerate(path):
             if isinstance(node, CommentedMap) and key in node:
@@ -123,15 +134,10 @@ class YamlFile:
         return HexaCoreError(f"{self.name}:{self.find(path)[1]}: {dotted(path) or 'top level'}: {message}")
 
 
-MAX_DEPTH = 100
-MAX_ENTRIES = 10_000
-MAX_VALUES = 200_000
-# A long text counts as several values, or aliases could repeat it without bound.
-_CHARS_A_VALUE = 50
-
-
 @dataclass
-class _Value:
+class _Extent:
+    """How many values a YAML value stands for, and how deeply they are nested."""
+
     anchor: str | None
     size: int = 1
     depth: int = 0
@@ -139,54 +145,48 @@ class _Value:
     """How many more values it may hold directly."""
 
 
-def refuse_size(size: int, name: str) -> None:
+def _refuse_size(size: int, name: str) -> None:
     if size > MAX_YAML_BYTES:
         raise HexaCoreError(f"{name} is over the limit of {MAX_YAML_BYTES:,} bytes; shorten it.")
 
 
-def refuse_excess(events: Iterable[Any], name: str) -> None:
-    """`events` are PyYAML's or ruamel's. An alias counts as all that it stands for."""
-    anchored: dict[str | None, _Value] = {}
-    around: list[_Value] = []
+def _refuse_excess(events: Iterable[Any], name: str) -> None:
+    """Refuse YAML that is too large, too deep or too repetitive, before anything is built from it.
+
+    `events` are PyYAML's or ruamel's. An alias counts as all that it stands for.
+    """
+    anchored: dict[str | None, _Extent] = {}
+    parents: list[_Extent] = []
     total = 0
     for event in events:
-        kind, line = type(event).__name__, event.start_mark.line + 1
-        if kind in ("SequenceStartEvent", "MappingStartEvent"):
-            room = MAX_ENTRIES * (2 if kind == "MappingStartEvent" else 1)
-            around.append(_Value(event.anchor, depth=1, room=room))
-            if len(around) > MAX_DEPTH:
-                raise _too_deep(name, line)
+        kind, place = type(event).__name__, f"{name}:{event.start_mark.line + 1}"
+        if kind in _ROOM_IN:
+            parents.append(_Extent(event.anchor, depth=1, room=_ROOM_IN[kind]))
+            _refuse_depth(len(parents), place)
             continue
         if kind == "AliasEvent":
-            if any(one.anchor == event.anchor for one in around):
-                raise HexaCoreError(f"{name}:{line}: *{event.anchor} is used inside itself; write it out.")
-            value = anchored.get(event.anchor, _Value(None))
+            if any(parent.anchor == event.anchor for parent in parents):
+                raise HexaCoreError(f"{place}: *{event.anchor} is used inside itself; write it out.")
+            value = anchored.get(event.anchor, _Extent(None))
             total += value.size
         elif kind == "ScalarEvent":
-            value = anchored[event.anchor] = _Value(event.anchor, 1 + len(event.value) // _CHARS_A_VALUE)
+            value = anchored[event.anchor] = _Extent(event.anchor, 1 + len(event.value) // _CHARS_A_VALUE)
             total += value.size
         elif kind in ("SequenceEndEvent", "MappingEndEvent"):
-            value = around.pop()
+            value = parents.pop()
             anchored[value.anchor] = value
             total += 1
         else:
             continue
         if total > MAX_VALUES:
             limit = f"the limit of {MAX_VALUES:,} values, counting what each alias repeats"
-            raise HexaCoreError(f"{name}:{line}: this is over {limit}; shorten it.")
-        if len(around) + value.depth > MAX_DEPTH:
-            raise _too_deep(name, line)
-        if around:
-            _add(around[-1], value, f"{name}:{line}")
+            raise HexaCoreError(f"{place}: this is over {limit}; shorten it.")
+        _refuse_depth(len(parents) + value.depth, place)
+        if parents:
+            _add(parents[-1], value, place)
 
 
-def quick_events(source: bytes | str) -> Iterable[Any]:
-    """libyaml reads a megabyte in a blink, and its parser does not recurse. It raises `yaml.YAMLError`."""
-    events: Iterable[Any] = yaml.parse(source, yaml.CBaseLoader)
-    return events
-
-
-def _add(outer: _Value, value: _Value, place: str) -> None:
+def _add(outer: _Extent, value: _Extent, place: str) -> None:
     outer.size += value.size
     outer.depth = max(outer.depth, value.depth + 1)
     outer.room -= 1
@@ -196,5 +196,6 @@ def _add(outer: _Value, value: _Value, place: str) -> None:
         )
 
 
-def _too_deep(name: str, line: int) -> HexaCoreError:
-    return HexaCoreError(f"{name}:{line}: this is nested over the limit of {MAX_DEPTH} levels; flatten it.")
+def _refuse_depth(depth: int, place: str) -> None:
+    if depth > MAX_DEPTH:
+        raise HexaCoreError(f"{place}: this is nested over the limit of {MAX_DEPTH} levels; flatten it.")

@@ -1,8 +1,10 @@
 """The one way in which HexaCore changes a user's files: a journaled change set, all or nothing.
 
-with changing(context) as changes:
-    changes.write("docs/note.md", b"...")
-    checkpoint_id = changes.commit("Write a note")
+    with changing(context) as changes:
+        changes.write("docs/note.md", b"...")
+        checkpoint_id = changes.commit("Write a note")
+
+A program that writes by itself runs inside `watching`, which records what it changed.
 """
 
 import os
@@ -32,7 +34,7 @@ from hexacore.workspace.checkpoints.journal import (
     close_abandoned,
     close_journal,
     in_order_of_change,
-    keep_spares,
+    link_backups,
     open_journal,
 )
 from hexacore.workspace.checkpoints.scanning import scan
@@ -44,7 +46,7 @@ from hexacore.workspace.checkpoints.snapshot_limits import (
 )
 from hexacore.workspace.checkpoints.snapshots import store_tree
 from hexacore.workspace.checkpoints.store import Store
-from hexacore.workspace.checkpoints.trees import blob_id, is_unsafe_path
+from hexacore.workspace.checkpoints.trees import Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import refuse_read_only, temporary_beside
 from hexacore.workspace.git import read_head
@@ -54,7 +56,7 @@ from hexacore.workspace.paths import INTENT_FILE, Workspace
 
 @dataclass
 class ChangeSet:
-    """Nothing reaches the disk before `commit`."""
+    """Changes to the user's files. Nothing reaches the disk before `commit`."""
 
     workspace: Workspace
     store: Store
@@ -113,7 +115,7 @@ class ChangeSet:
         )
         open_journal(self.workspace, intent)
         try:
-            keep_spares(self.workspace, intent, paths)
+            link_backups(self.workspace, intent, paths)
             self._apply(entries, paths)
             add_to_checkpoint(
                 self.workspace,
@@ -158,17 +160,16 @@ class ChangeSet:
             put_file(paths[name], next(stored) if isinstance(file, FileState) else file, unedited)
 
     def _folders_needed(self, changed: dict[Path, FileState | None]) -> list[str]:
-        """The folders that the files need and that are absent. Anything in their way is an error."""
-        going = {path for path, file in changed.items() if file is None}
+        """Return the absent folders that the files need. Anything in their way is an error."""
+        removed = {path for path, file in changed.items() if file is None}
         absent = set()
-        for path in changed.keys() - going:
-            if is_folder(path) and any(not is_folder(one) and one not in going for one in path.rglob("*")):
-                raise HexaCoreError(
-                    f"{self.workspace.relative(path)} is a folder where a file belongs; move it."
-                )
+        for path in changed.keys() - removed:
+            if _is_folder_that_stays(path, removed):
+                name = self.workspace.relative(path)
+                raise HexaCoreError(f"{name} is a folder where a file belongs; move it.")
             for folder in takewhile(lambda parent: not is_folder(parent), path.parents):
                 name = self.workspace.relative(folder)
-                if folder not in going and is_folder(folder.parent) and os.path.lexists(folder):
+                if folder not in removed and is_folder(folder.parent) and os.path.lexists(folder):
                     raise HexaCoreError(f"{name} is a file where a folder belongs; move it.")
                 absent.add(name)
         return sorted(absent)
@@ -193,18 +194,6 @@ def changing(context: Context) -> Iterator[ChangeSet]:
         yield ChangeSet(context.workspace, store)
 
 
-def _refuse_odd_names(wanted: dict[str, File | FileState | None]) -> None:
-    """What the journal could not be read back with, and a file that another would need for a folder."""
-    for name, file in wanted.items():
-        if is_unsafe_path(name):
-            raise HexaCoreError(
-                f"HexaCore does not change {name!r}; use a plain path from the workspace's root."
-            )
-        for folder in map(str, PurePosixPath(name).parents if file else ()):
-            if wanted.get(folder):
-                raise HexaCoreError(f"{folder} can't be both a file and the folder of {name}; rename one.")
-
-
 @contextmanager
 def watching(context: Context, checkpoint_id: str, label: str) -> Iterator[None]:
     """Add to a checkpoint whatever changes during the block, even if it fails or is cancelled."""
@@ -218,13 +207,7 @@ def watching(context: Context, checkpoint_id: str, label: str) -> Iterator[None]
         yield
     finally:
         with changing(Context(workspace)):
-            entries = entries_between(before, scan(workspace).tree)
-            if any(map(is_rule_file, entries)):
-                # They were there all along, and only the change to the rules has brought them into view.
-                for name in was_ignored(workspace, before, "", [n for n in entries if not entries[n].before]):
-                    del entries[name]
-            for entry in entries.values():
-                entry.observed = True
+            entries = _observed_changes(workspace, before)
             parents = {str(parent) for name in entries for parent in PurePosixPath(name).parents}
             intent = Intent(
                 id=change_id,
@@ -237,8 +220,37 @@ def watching(context: Context, checkpoint_id: str, label: str) -> Iterator[None]
                 _keep_results(workspace, intent)
 
 
+def _observed_changes(workspace: Workspace, before: Tree) -> dict[str, Entry]:
+    entries = entries_between(before, scan(workspace).tree)
+    if any(map(is_rule_file, entries)):
+        # They were there all along, and only the change to the rules has brought them into view.
+        for name in was_ignored(
+            workspace, before, "", [name for name in entries if not entries[name].before]
+        ):
+            del entries[name]
+    for entry in entries.values():
+        entry.observed = True
+    return entries
+
+
 def _keep_results(workspace: Workspace, intent: Intent) -> None:
     """Store what the program wrote, for `hexacore diff`. A rollback does not need it."""
     files = (read_file(workspace.root / name) for name in intent.entries)
     with suppress(OSError, HexaCoreError):
         Store(workspace).keep((file.content for file in files if file), f"results/{intent.id}")
+
+
+def _refuse_odd_names(wanted: dict[str, File | FileState | None]) -> None:
+    """Refuse a path that a journal may not hold, and a file that another needs for a folder."""
+    for name, file in wanted.items():
+        if is_unsafe_path(name):
+            raise HexaCoreError(
+                f"HexaCore does not change {name!r}; use a plain path from the workspace's root."
+            )
+        for folder in map(str, PurePosixPath(name).parents if file else ()):
+            if wanted.get(folder):
+                raise HexaCoreError(f"{folder} can't be both a file and the folder of {name}; rename one.")
+
+
+def _is_folder_that_stays(path: Path, removed: set[Path]) -> bool:
+    return is_folder(path) and any(not is_folder(inner) and inner not in removed for inner in path.rglob("*"))

@@ -15,6 +15,8 @@ from hexacore.workspace.paths import Workspace
 
 
 class EditedError(HexaCoreError):
+    """Someone else has changed a file that was about to be replaced."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(
             f"{path} was edited while HexaCore was about to change it. The edit stays, and nothing was "
@@ -24,6 +26,8 @@ class EditedError(HexaCoreError):
 
 @dataclass(frozen=True)
 class File:
+    """A file's content and permissions, or a link and its target."""
+
     content: bytes
     mode: int
     link: bool = False
@@ -34,9 +38,9 @@ class File:
 
 
 def locate(workspace: Workspace, name: str, beside: Collection[str] = ()) -> Path:
-    """Where a recorded path is now. A link at its end is not followed; one on the way must stay inside.
+    """Return where a recorded path is now. A link at its end is not followed.
 
-    Nor is one on the way followed if it is among `beside`, the paths that change with this one.
+    One on the way must stay inside, and is not followed if it is among `beside`, the paths that change too.
     """
     path = PurePosixPath(name)
     top = next((parent for parent in reversed(path.parents[:-1]) if str(parent) in beside), path)
@@ -67,7 +71,7 @@ def file_state(path: Path) -> FileState | None:
 
 
 def _file_status(path: Path) -> os.stat_result | None:
-    if not _is_direct(path.parent):
+    if not _has_no_links(path.parent):
         return None
     try:
         status = path.lstat()
@@ -85,10 +89,11 @@ def state_of(file: File | None) -> FileState | None:
 
 
 def is_folder(path: Path) -> bool:
-    return path.is_dir() and _is_direct(path)
+    """Return whether this is a folder, with no link on the way to it."""
+    return path.is_dir() and _has_no_links(path)
 
 
-def _is_direct(path: Path) -> bool:
+def _has_no_links(path: Path) -> bool:
     # Not by `realpath`, which returns a link to itself unchanged.
     return not any(map(os.path.islink, (path, *path.parents)))
 
@@ -120,7 +125,7 @@ def refuse_if_edited(path: Path, expected: FileState | None) -> None:
 
 
 def make_way(path: Path) -> None:
-    """For a file: its folder exists, and no empty folders stand in its place."""
+    """Prepare a file's place: create its folder, and remove empty folders that stand in its way."""
     _refuse_linked_parent(path)
     if is_folder(path):
         for folder, _, _ in os.walk(path, topdown=False):
@@ -129,5 +134,5 @@ def make_way(path: Path) -> None:
 
 
 def _refuse_linked_parent(path: Path) -> None:
-    if not _is_direct(path.parent):
+    if not _has_no_links(path.parent):
         raise HexaCoreError(f"{path.parent} is a link where a folder belongs; move it.")

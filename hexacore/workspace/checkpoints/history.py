@@ -1,4 +1,4 @@
-"""Reading and saving checkpoints."""
+"""The saved checkpoints: one JSON file each, which says how to undo a change."""
 
 import os
 import re
@@ -79,15 +79,15 @@ def remove_checkpoint(workspace: Workspace, checkpoint_id: str) -> None:
 
 
 def all_checkpoints(workspace: Workspace) -> tuple[list[Checkpoint], list[str]]:
-    """The checkpoints, newest first, and the files that could not be read. Callers share them."""
+    """Return the checkpoints, newest first, and the unreadable files. They are cached: change none."""
     checkpoints, damaged = [], []
     folder, started = workspace.private(*_FOLDER), time.time_ns()
     for name in os.listdir(folder) if folder.is_dir() else ():
         if name.endswith(".json"):
             try:
-                mark = signature(os.lstat(path := folder / name))
-                read = _read_once if is_settled(mark, started) else _read_once.__wrapped__
-                checkpoints.append(read(path, mark))
+                seen = signature(os.lstat(path := folder / name))
+                read = _read_cached if is_settled(seen, started) else _read_cached.__wrapped__
+                checkpoints.append(read(path, seen))
             except FileNotFoundError:  # Another process has pruned it.
                 continue
             except (HexaCoreError, OSError):
@@ -96,7 +96,7 @@ def all_checkpoints(workspace: Workspace) -> tuple[list[Checkpoint], list[str]]:
 
 
 def rollbacks_in_force(workspace: Workspace, checkpoints: list[Checkpoint] | None = None) -> dict[str, str]:
-    """For each checkpoint that is rolled back, the checkpoint that did it.
+    """Return, for each checkpoint that is rolled back, the checkpoint that did it.
 
     Derived and not stored, so that a rollback and its undo each commit with a single write.
     """
@@ -108,14 +108,14 @@ def rollbacks_in_force(workspace: Workspace, checkpoints: list[Checkpoint] | Non
 
 
 def applied_checkpoints(workspace: Workspace) -> list[Checkpoint]:
-    """Newest first."""
+    """Return the checkpoints that are not rolled back, newest first."""
     checkpoints = all_checkpoints(workspace)[0]
     undone = rollbacks_in_force(workspace, checkpoints)
     return [checkpoint for checkpoint in checkpoints if checkpoint.id not in undone]
 
 
 @lru_cache(maxsize=4096)
-def _read_once(path: Path, _mark: Signature) -> Checkpoint:
+def _read_cached(path: Path, _signature: Signature) -> Checkpoint:
     return _read(path)
 
 

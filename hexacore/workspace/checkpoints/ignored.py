@@ -1,4 +1,7 @@
-"""Telling the ignored files that only the user has (`.env`, a database) from those that tools make."""
+"""The ignored files that only the user has, such as `.env` and a database: finding and keeping them.
+
+A whole-tree checkpoint stores them beside its tree. What tools can make again is left out.
+"""
 
 import json
 import os
@@ -15,7 +18,7 @@ from hexacore.workspace.checkpoints.scanning import TreeScan, read_content
 from hexacore.workspace.checkpoints.snapshots import store_files
 from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context
-from hexacore.workspace.disk import TEMPORARY_PREFIX, is_settled, signature, write_atomically
+from hexacore.workspace.disk import TEMPORARY_PREFIX, is_real_folder, is_settled, signature, write_atomically
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.tool_folders import is_regenerable
 
@@ -32,6 +35,13 @@ _RECORDS = (
     "registry",
     "skills",
 )
+
+MAX_KEPT_FILE_BYTES = 10_000_000
+
+MAX_KEPT_BYTES = 100_000_000
+_HASHES_FILE = ("local", "ignored-hashes.json")
+
+_NAMED_PER_FOLDER = 20
 
 
 class IgnoredFile(NamedTuple):
@@ -50,26 +60,31 @@ def ignored_files(root: Path, tree: Tree) -> Iterator[IgnoredFile]:
     home, walked = user_env.home(), 0
     while waiting:
         folder = waiting.popleft()
-        tracked = tree.folders.get(folder)
-        names = _names_in(root / folder)
-        if tracked is None and (names is None or ".git" in names or walked + len(names) > MAX_WALKED):
-            with suppress(OSError):
-                yield IgnoredFile(folder, os.lstat(root / folder))
+        names, is_ignored = _names_in(root / folder), folder not in tree.folders
+        if is_ignored and (names is None or ".git" in names or walked + len(names) > MAX_WALKED):
+            yield from _if_present(root, folder)
             continue
-        for name in sorted(set(names or ()).difference(tracked or (), (".git", STATE_DIR))):
-            if f"{folder}{name}/" in tree.folders or name.startswith(TEMPORARY_PREFIX):
-                continue
+        for name in _untracked(tree, folder, names or []):
             walked += 1
             path = root / folder / name
-            if path == home or is_regenerable(
-                path, is_folder=os.path.isdir(path), is_among_data=tracked is None
-            ):
+            if path == home or is_regenerable(path, is_folder=os.path.isdir(path), is_among_data=is_ignored):
                 continue
-            if os.path.isdir(path) and not os.path.islink(path):
+            if is_real_folder(str(path)):
                 waiting.append(f"{folder}{name}/")
             else:
-                with suppress(OSError):
-                    yield IgnoredFile(folder + name, os.lstat(path))
+                yield from _if_present(root, folder + name)
+
+
+def _untracked(tree: Tree, folder: str, names: list[str]) -> Iterator[str]:
+    """Yield those of a folder's names that are neither the tree's, nor git's or HexaCore's own."""
+    for name in sorted(set(names).difference(tree.folders.get(folder, ()), (".git", STATE_DIR))):
+        if f"{folder}{name}/" not in tree.folders and not name.startswith(TEMPORARY_PREFIX):
+            yield name
+
+
+def _if_present(root: Path, path: str) -> Iterator[IgnoredFile]:
+    with suppress(OSError):
+        yield IgnoredFile(path, os.lstat(root / path))
 
 
 def record_files(root: Path, tree: Tree) -> Iterator[IgnoredFile]:
@@ -89,13 +104,6 @@ def _names_in(folder: Path) -> list[str] | None:
         return os.listdir(folder)
     except OSError:
         return None
-
-
-MAX_KEPT_FILE_BYTES = 10_000_000
-MAX_KEPT_BYTES = 100_000_000
-
-_HASHES_FILE = ("local", "ignored-hashes.json")
-_NAMED_PER_FOLDER = 20
 
 
 class KeptFiles(NamedTuple):
@@ -143,7 +151,7 @@ def _within_limits(files: list[IgnoredFile], tree: Tree) -> list[IgnoredFile]:
 
     chosen, room = [], MAX_KEPT_BYTES
     for file in sorted(files, key=priority):
-        # A folder's path, which ends with `/`, counts as astray too.
+        # A folder's path, which ends with `/`, counts as unsafe too.
         if file.status.st_size <= min(room, MAX_KEPT_FILE_BYTES) and not is_unsafe_path(file.path):
             chosen.append(file)
             room -= file.status.st_size
@@ -155,12 +163,12 @@ def _hashed(workspace: Workspace, files: list[IgnoredFile]) -> dict[str, Item]:
     known, settled, items = _known_hashes(workspace), {}, {}
     started = time.time_ns()
     for path, status in files:
-        mark = signature(status)
-        key = f"{mark} {path}"
+        seen = signature(status)
+        key = f"{seen} {path}"
         with suppress(OSError):
             blob = known.get(key) or blob_id(read_content(os.path.join(workspace.root, path), status.st_mode))
             items[path] = Item(stat.S_IFLNK if stat.S_ISLNK(status.st_mode) else status.st_mode, blob)
-            if is_settled(mark, started):
+            if is_settled(seen, started):
                 settled[key] = blob
     if settled != known:
         write_atomically(workspace.private_file(*_HASHES_FILE), json.dumps(settled).encode())

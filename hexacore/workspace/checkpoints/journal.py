@@ -31,10 +31,12 @@ from hexacore.workspace.paths import INTENT_FILE, Workspace
 
 
 class Journal(Intent):
+    """A change set that is being applied."""
+
     id: str = Field(pattern=ID_PATTERN)
     label: str = "A change"
     vacated_folders: list[str] = Field(default_factory=list)
-    """Those that the change leaves empty go with it."""
+    """Folders to remove if the change leaves them empty."""
 
 
 def open_journal(workspace: Workspace, journal: Journal) -> None:
@@ -49,19 +51,19 @@ def in_order_of_change(entries: Mapping[str, Entry]) -> list[str]:
     return sorted(entries, key=lambda name: entries[name].after is not None)
 
 
-def keep_spares(workspace: Workspace, journal: Journal, paths: dict[str, Path]) -> None:
-    """Give each old file a second name, so that putting it back takes no room on a disk that is full."""
+def link_backups(workspace: Workspace, journal: Journal, paths: dict[str, Path]) -> None:
+    """Hard-link each old file, so that putting it back takes no room on a disk that is full."""
     # Where there are no hard links, the store has the contents.
     with suppress(OSError, HexaCoreError):
-        if spares := _spares(workspace, journal):
-            make_private_folder(workspace.local(*_spare_folder(journal)))
-        for name, spare in spares.items():
+        if backups := _backups(workspace, journal):
+            make_private_folder(workspace.local(*_backup_folder(journal)))
+        for name, backup in backups.items():
             with suppress(OSError):
-                os.link(paths[name], spare)
+                os.link(paths[name], backup)
 
 
 def close_journal(store: Store, journal: Journal) -> list[str]:
-    """Keep the change set if its checkpoint has it, else undo it. Returns the files that were put back."""
+    """Keep the change set if its checkpoint has it, else undo it. Return the files that were put back."""
     workspace, undone = store.workspace, []
     if _is_recorded(workspace, journal):
         remove_empty_folders(workspace, journal.vacated_folders)
@@ -73,7 +75,7 @@ def close_journal(store: Store, journal: Journal) -> list[str]:
                 error.filename = os.path.dirname(error.filename)
             raise HexaCoreError(f"An interrupted change can't be undone yet: {explain(error)}") from None
     with suppress(HexaCoreError):
-        shutil.rmtree(workspace.state(*_spare_folder(journal)), ignore_errors=True)
+        shutil.rmtree(workspace.state(*_backup_folder(journal)), ignore_errors=True)
     workspace.private(*INTENT_FILE).unlink()
     return undone
 
@@ -159,24 +161,22 @@ def _states_on_disk(workspace: Workspace, journal: Journal) -> dict[str, FileSta
 
 
 def _undo(store: Store, journal: Journal) -> list[str]:
+    """Put back the files that the change set has changed, and return their paths."""
     workspace, entries = store.workspace, journal.entries
     paths = {name: locate(workspace, name, entries) for name in entries}
     # First, since one may be in a folder that has to make way for a file.
-    for folder in filter(is_folder, {path.parent for path in paths.values()}):
-        for leftover in folder.glob(f"{TEMPORARY_PREFIX}*"):
-            leftover.unlink(missing_ok=True)
+    _remove_temporary_files({path.parent for path in paths.values()})
     # Any other state means that the change never got here, or that the user has edited the file since.
     states = _states_on_disk(workspace, journal)
     due = [name for name in reversed(in_order_of_change(entries)) if states[name] == entries[name].after]
-    spares = _spares(workspace, journal)
-    intact = {name for name in due if name in spares and file_state(spares[name]) == entries[name].before}
-    stored = store.files(before for name in due if name not in intact and (before := entries[name].before))
+    backups = _intact_backups(workspace, journal, due)
+    stored = store.files(before for name in due if name not in backups and (before := entries[name].before))
     undone = []
     for name in due:
         unedited = partial(refuse_if_edited, paths[name], entries[name].after)
         with suppress(EditedError):
-            if name in intact:
-                _put_spare(spares[name], paths[name], unedited)
+            if name in backups:
+                _restore_backup(backups[name], paths[name], unedited)
             else:
                 put_file(paths[name], next(stored) if entries[name].before else None, unedited)
             undone.append(name)
@@ -184,25 +184,39 @@ def _undo(store: Store, journal: Journal) -> list[str]:
     return undone
 
 
-def _put_spare(spare: Path, path: Path, last_check: Callable[[], None]) -> None:
+def _remove_temporary_files(folders: set[Path]) -> None:
+    for folder in filter(is_folder, folders):
+        for leftover in folder.glob(f"{TEMPORARY_PREFIX}*"):
+            leftover.unlink(missing_ok=True)
+
+
+def _intact_backups(workspace: Workspace, journal: Journal, names: list[str]) -> dict[str, Path]:
+    backups = _backups(workspace, journal)
+    planned = (name for name in names if name in backups)
+    return {
+        name: backups[name] for name in planned if file_state(backups[name]) == journal.entries[name].before
+    }
+
+
+def _restore_backup(backup: Path, path: Path, last_check: Callable[[], None]) -> None:
     make_way(path)
     try:
         # With its old time, git and build tools would miss that the file has changed back.
-        os.utime(spare)
+        os.utime(backup)
         last_check()
-        os.replace(spare, path)
+        os.replace(backup, path)
     except OSError:
-        put_file(path, read_file(spare), last_check)
+        put_file(path, read_file(backup), last_check)
 
 
-def _spare_folder(journal: Journal) -> tuple[str, str]:
+def _backup_folder(journal: Journal) -> tuple[str, str]:
     """Return a place under `.hexagen/`, since a hard link can't reach a home on another disk."""
     return "cache", f"spare-{journal.id}"
 
 
-def _spares(workspace: Workspace, journal: Journal) -> dict[str, Path]:
+def _backups(workspace: Workspace, journal: Journal) -> dict[str, Path]:
     try:
-        folder = workspace.state(*_spare_folder(journal))
+        folder = workspace.state(*_backup_folder(journal))
     except HexaCoreError:
         return {}
     return {

@@ -32,7 +32,7 @@ _LAST_SIZE = "size-after-pruning"
 
 
 def prune_store(context: Context) -> list[str]:
-    """Drop the snapshots that nothing holds, and old checkpoints if the store is full. Returns their ids."""
+    """Drop the snapshots that nothing holds, and old checkpoints if the store is full. Return their ids."""
     store = Store(context.workspace)
     if not store.exists():
         return []
@@ -45,7 +45,7 @@ def prune_if_due(store: Store) -> None:
     """Prune a store that is full. The caller holds its lock, and has just added to it."""
     prune_copies(store)
     cap, size = _cap(), _size(store)
-    if _is_crowded(store) or (size > cap and size > _last_size(store) + cap * _SLACK):
+    if _has_too_many_checkpoints(store) or (size > cap and size > _last_size(store) + cap * _SLACK):
         _prune(store)
 
 
@@ -56,7 +56,7 @@ def prune_copies(store: Store) -> None:
         evict_copies(store.workspace, room)
 
 
-def _is_crowded(store: Store) -> bool:
+def _has_too_many_checkpoints(store: Store) -> bool:
     limit = KEPT_TREE_CHECKPOINTS * (1 + _SLACK)
     if len(store.refs("checkpoints")) <= limit:
         return False
@@ -64,6 +64,7 @@ def _is_crowded(store: Store) -> bool:
 
 
 def _prune(store: Store) -> list[str]:
+    """Delete expired refs, and the checkpoints that are over a limit. Return those checkpoints' ids."""
     checkpoints, damaged = all_checkpoints(store.workspace)
     refs = {ref for kind in _REF_KINDS for ref in store.refs(kind)}
     owned = {checkpoint.id: refs.intersection(_refs_of(checkpoint)) for checkpoint in checkpoints}
@@ -71,21 +72,10 @@ def _prune(store: Store) -> list[str]:
     # A damaged record may be a newer HexaCore's, and an interrupted change set has no record yet.
     unsure = bool(damaged) or store.workspace.private(*INTENT_FILE).exists()
     expired = _expired(store, refs.difference(*owned.values()), since, unsure=unsure)
-    pinned = {store.ref(ref) for ref in refs if ref.startswith("pins/")}
-    # The newest whole-tree checkpoint is what a verification compares with.
-    whole = [checkpoint for checkpoint in checkpoints if checkpoint.whole]
-    busy |= {checkpoint.id for checkpoint in (*checkpoints[:1], *whole[:1])}
-    candidates = [
-        checkpoint
-        for checkpoint in reversed(checkpoints)
-        if owned[checkpoint.id] and checkpoint.id not in busy
-        if datetime.fromisoformat(checkpoint.created_at).timestamp() < since
-        if not (checkpoint.whole and checkpoint.whole.tree in pinned)
-    ]
-    going = _over_the_cap(store, checkpoints, candidates, refs - expired)
-    for kind in _whole_trees_by_kind(checkpoints):
-        going |= {checkpoint.id for checkpoint in kind[KEPT_TREE_CHECKPOINTS:]}
-    removed = [checkpoint.id for checkpoint in candidates if checkpoint.id in going]
+    protected = busy | _protected(store, checkpoints, since)
+    candidates = [old for old in reversed(checkpoints) if owned[old.id] and old.id not in protected]
+    surplus = _over_the_cap(store, checkpoints, candidates, refs - expired) | _over_the_count(checkpoints)
+    removed = [checkpoint.id for checkpoint in candidates if checkpoint.id in surplus]
     for checkpoint_id in removed:
         remove_checkpoint(store.workspace, checkpoint_id)
         expired |= owned[checkpoint_id]
@@ -93,13 +83,31 @@ def _prune(store: Store) -> list[str]:
     return removed
 
 
+def _protected(store: Store, checkpoints: list[Checkpoint], since: float) -> set[str]:
+    """Return the ids of the newest checkpoint, of those made at or after `since`, and of the pinned."""
+    pinned = {store.ref(ref) for ref in store.refs("pins")}
+    # The newest whole-tree checkpoint is what a verification compares with.
+    whole = [checkpoint for checkpoint in checkpoints if checkpoint.whole]
+    protected = {checkpoint.id for checkpoint in (*checkpoints[:1], *whole[:1])}
+    for checkpoint in checkpoints:
+        is_recent = datetime.fromisoformat(checkpoint.created_at).timestamp() >= since
+        if is_recent or (checkpoint.whole and checkpoint.whole.tree in pinned):
+            protected.add(checkpoint.id)
+    return protected
+
+
+def _over_the_count(checkpoints: list[Checkpoint]) -> set[str]:
+    kinds = _whole_trees_by_kind(checkpoints)
+    return {checkpoint.id for kind in kinds for checkpoint in kind[KEPT_TREE_CHECKPOINTS:]}
+
+
 def _expired(store: Store, unowned: set[str], since: float, *, unsure: bool) -> set[str]:
     """Return the refs that belong to no checkpoint, and that no pin, run or recent call can need."""
     expired = set()
     for ref in unowned:
         with suppress(FileNotFoundError):
-            loose = ref.startswith("snapshots/") or not (unsure or ref.startswith("pins/"))
-            if loose and store.ref_file(ref).stat().st_mtime < min(since, time.time() - _IN_USE_SECONDS):
+            may_expire = ref.startswith("snapshots/") or not (unsure or ref.startswith("pins/"))
+            if may_expire and store.ref_file(ref).stat().st_mtime < min(since, time.time() - _IN_USE_SECONDS):
                 expired.add(ref)
     return expired
 
@@ -113,10 +121,10 @@ def _over_the_cap(
     named_refs = {ref for checkpoint in filter(_is_named, checkpoints) for ref in _refs_of(checkpoint)} & refs
     unnamed = list(filterfalse(_is_named, candidates))
     if _size_of(store, named_refs) > _cap() * (1 - _SLACK):
-        going = unnamed + _oldest_to_drop(store, list(filter(_is_named, candidates)), named_refs)
+        surplus = unnamed + _oldest_to_drop(store, list(filter(_is_named, candidates)), named_refs)
     else:
-        going = _oldest_to_drop(store, unnamed, refs)
-    return {checkpoint.id for checkpoint in going}
+        surplus = _oldest_to_drop(store, unnamed, refs)
+    return {checkpoint.id for checkpoint in surplus}
 
 
 def _oldest_to_drop(store: Store, candidates: list[Checkpoint], refs: set[str]) -> list[Checkpoint]:
@@ -127,9 +135,8 @@ def _oldest_to_drop(store: Store, candidates: list[Checkpoint], refs: set[str]) 
 
     cap, floor = _cap(), size_without(len(candidates))
     goal = floor + cap * _SLACK if floor > cap else max(floor, cap * (1 - _SLACK))
-    return candidates[
-        : bisect_left(range(len(candidates)), True, key=lambda count: size_without(count) <= goal)
-    ]
+    fewest = bisect_left(range(len(candidates)), True, key=lambda count: size_without(count) <= goal)
+    return candidates[:fewest]
 
 
 def _delete_refs(store: Store, refs: set[str]) -> None:
@@ -148,9 +155,8 @@ def _is_named(checkpoint: Checkpoint) -> bool:
 
 def _whole_trees_by_kind(checkpoints: list[Checkpoint]) -> tuple[list[Checkpoint], list[Checkpoint]]:
     """Return the named and the automatic whole-tree checkpoints. Each kind is counted by itself."""
-    return list(filter(_is_named, checkpoints)), [
-        checkpoint for checkpoint in checkpoints if checkpoint.automatic
-    ]
+    automatic = [checkpoint for checkpoint in checkpoints if checkpoint.automatic]
+    return list(filter(_is_named, checkpoints)), automatic
 
 
 def _refs_of(checkpoint: Checkpoint) -> list[str]:
@@ -159,8 +165,8 @@ def _refs_of(checkpoint: Checkpoint) -> list[str]:
 
 
 def _in_use(store: Store) -> tuple[set[str], float]:
-    """The checkpoints of the runs that are on, and when the first of those runs began."""
-    from hexacore.workspace.runs import running_runs
+    """Return the checkpoints of the running runs, and when the first of those runs began."""
+    from hexacore.workspace.runs import running_runs  # Slow to import, and seldom needed.
 
     runs = running_runs(store.workspace)
     starts = [datetime.fromisoformat(run.started_at).timestamp() for run in runs]
@@ -186,7 +192,7 @@ def _size_of(store: Store, refs: Iterable[str]) -> int:
 
 
 def _last_size(store: Store) -> int:
-    """Not 0 if what may not be pruned is over the cap by itself."""
+    """Return the store's size after the last pruning, if that left it over the cap, and else 0."""
     with suppress(OSError, ValueError):
         return int((store.directory / _LAST_SIZE).read_bytes())
     return 0

@@ -28,6 +28,8 @@ _FORMAT = 1
 _BYTES_WORTH_SAVING = 2_000_000
 _COST_OF_OPENING = 20_000
 _FILES_WORTH_A_THREAD = 500
+# Positions in a signature, which here has the mode too. A named tuple would slow the scan.
+_SIZE, _MODE = 2, 4
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,20 @@ def is_setting(path: str) -> bool:
 
 
 def scan(workspace: Workspace) -> TreeScan:
-    """Every file that git would not ignore, and HexaCore's settings. Nothing is written."""
+    """Return the tree of all that git would not ignore, and of HexaCore's settings. Nothing is written."""
     scanner = _scanner(workspace.root)
     with scanner.lock:
         return scanner.scan()
 
 
 def save_scan(workspace: Workspace) -> None:
-    """Spare the next process from reading the files that this one has read."""
+    """Cache the files' hashes, so that the next process need not read them again."""
     scanner = _scanner(workspace.root)
     with scanner.lock, suppress(OSError, HexaCoreError):
         if scanner.unsaved >= _BYTES_WORTH_SAVING:
-            known = {path: (mark, scanner.tree.files[path]) for path, mark in scanner.trusted.items()}
+            known = {
+                path: (signature, scanner.tree.files[path]) for path, signature in scanner.trusted.items()
+            }
             write_atomically(workspace.local(*_CACHE), json.dumps([_FORMAT, known]).encode())
             scanner.unsaved = 0
 
@@ -71,7 +75,7 @@ class _Scanner:
         self.lock = threading.Lock()
         self.tree = Tree()
         self.trusted: dict[str, Signature] = {}
-        """The files that can't change without their mark changing."""
+        """The files that can't change without their signature changing."""
         self.unsaved = 0
         self._root, self._prefix = root, os.path.join(root, "")
         self._listed: list[str] = []
@@ -80,60 +84,72 @@ class _Scanner:
 
     def scan(self) -> TreeScan:
         started = time.time_ns()
-        listing, marks = self._look()
-        nested, stale = list(listing.nested), self._stale(marks)
-        for folder in [path for path in stale if stat.S_ISDIR(marks[path][4])]:
+        listing, signatures = self._look()
+        nested, stale = list(listing.nested), self._stale(signatures)
+        for folder in [path for path in stale if stat.S_ISDIR(signatures[path][_MODE])]:
             # A repository that was added to the index with no .gitmodules is listed like a file.
             if is_repository(self._root / folder):
                 nested.append(folder)
-                marks |= self._marks(f"{folder}/{path}" for path in list_tree(self._root / folder).files)
-                stale = self._stale(marks)
-        changes: dict[str, Item | None] = dict.fromkeys(self.tree.files.keys() - marks.keys())
-        changes |= {path: self._read(path, marks[path]) for path in stale}
+                signatures |= self._signatures(
+                    f"{folder}/{path}" for path in list_tree(self._root / folder).files
+                )
+                stale = self._stale(signatures)
+        changes: dict[str, Item | None] = dict.fromkeys(self.tree.files.keys() - signatures.keys())
+        changes |= {path: self._read(path, signatures[path]) for path in stale}
         self.tree = self.tree.with_changes(changes)
         for path, item in changes.items():
-            if item and is_settled(marks[path], started):
-                self.trusted[path] = marks[path]
-                self.unsaved += _COST_OF_OPENING + marks[path][2]
+            if item and is_settled(signatures[path], started):
+                self.trusted[path] = signatures[path]
+                self.unsaved += _COST_OF_OPENING + signatures[path][_SIZE]
             else:
                 self.trusted.pop(path, None)
         return TreeScan(self.tree, sorted(nested), listing.in_git)
 
     def _look(self) -> tuple[Listing, dict[str, Signature]]:
-        marks = None
+        """Return the listing, and the signatures of its files and of HexaCore's settings."""
+        listing, signatures = self._list()
+        # Git goes on listing the tracked files of a folder that a link has replaced.
+        if links := tuple(f"{name}/" for name in self._folders if os.path.islink(self._prefix + name)):
+            signatures = {
+                path: signature for path, signature in signatures.items() if not path.startswith(links)
+            }
+        return listing, signatures | self._signatures(self._settings())
+
+    def _list(self) -> tuple[Listing, dict[str, Signature]]:
         if len(self._listed) < _FILES_WORTH_A_THREAD:
-            listing = list_tree(self._root)
+            listing, signatures = list_tree(self._root), {}
         else:
             # Most edits leave the list as it is, so git makes it while the last one's files are looked at.
             with ThreadPoolExecutor(1) as pool:
                 coming = pool.submit(list_tree, self._root)
-                marks = self._marks(self._listed)
+                signatures = self._signatures(self._listed)
             listing = coming.result()
-        if listing.files != self._listed:
-            kept = {path: marks[path] for path in listing.files if path in marks} if marks else {}
-            marks = kept | self._marks(path for path in listing.files if path not in kept)
-            self._listed, self._folders = listing.files, _folders_of(listing.files)
-        elif marks is None:
-            marks = self._marks(self._listed)
-        # Git goes on listing the tracked files of a folder that a link has replaced.
-        if links := tuple(f"{name}/" for name in self._folders if os.path.islink(self._prefix + name)):
-            marks = {path: mark for path, mark in marks.items() if not path.startswith(links)}
-        return listing, marks | self._marks(self._settings())
+        if listing.files == self._listed:
+            return listing, signatures or self._signatures(self._listed)
+        self._listed, self._folders = listing.files, _folders_of(listing.files)
+        kept = {path: signatures[path] for path in listing.files if path in signatures}
+        return listing, kept | self._signatures(path for path in listing.files if path not in kept)
 
-    def _marks(self, paths: Iterable[str]) -> dict[str, Signature]:
-        marks: dict[str, Signature] = {}
+    def _signatures(self, paths: Iterable[str]) -> dict[str, Signature]:
+        signatures: dict[str, Signature] = {}
         prefix, lstat = self._prefix, os.lstat
         for path in paths:
             try:
-                one = lstat(prefix + path)
+                status = lstat(prefix + path)
             except OSError:
                 continue
-            marks[path] = (one.st_mtime_ns, one.st_ctime_ns, one.st_size, one.st_ino, one.st_mode)
-        return marks
+            signatures[path] = (
+                status.st_mtime_ns,
+                status.st_ctime_ns,
+                status.st_size,
+                status.st_ino,
+                status.st_mode,
+            )
+        return signatures
 
-    def _stale(self, marks: dict[str, Signature]) -> list[str]:
+    def _stale(self, signatures: dict[str, Signature]) -> list[str]:
         trusted = self.trusted.get
-        return [path for path, mark in marks.items() if trusted(path) != mark]
+        return [path for path, signature in signatures.items() if trusted(path) != signature]
 
     def _settings(self) -> list[str]:
         if os.path.islink(self._prefix + STATE_DIR):
@@ -150,8 +166,8 @@ class _Scanner:
             ),
         ]
 
-    def _read(self, path: str, mark: Signature) -> Item | None:
-        size, mode = mark[2], mark[4]
+    def _read(self, path: str, signature: Signature) -> Item | None:
+        size, mode = signature[_SIZE], signature[_MODE]
         if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
             return None
         try:
@@ -162,19 +178,19 @@ class _Scanner:
             return None
         except OSError:
             pass
-        # Too large or unreadable: its mark stands for it, once no later write can get the same times.
-        if 0 <= time.time_ns() - max(mark[:2]) < KERNEL_TICK_NS:
+        # Too large or unreadable: its signature stands for it, once no later write can get the same times.
+        if 0 <= time.time_ns() - max(signature[:2]) < KERNEL_TICK_NS:
             time.sleep(KERNEL_TICK_NS / 1e9)
-        return Item(UNSTORED, blob_id(repr(mark).encode()))
+        return Item(UNSTORED, blob_id(repr(signature).encode()))
 
     def _load(self) -> None:
-        """A mark holds an inode and a change time, so a cache that came with a clone matches nothing."""
+        """Load the cached hashes. A signature holds an inode, so a clone's cache matches nothing."""
         with suppress(
             OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError, HexaCoreError
         ):
             version, known = json.loads(Workspace(self._root).state(*_CACHE).read_bytes())
             if version == _FORMAT:
-                trusted = {path: tuple(mark) for path, (mark, _) in known.items()}
+                trusted = {path: tuple(signature) for path, (signature, _) in known.items()}
                 self.tree = Tree().with_changes({path: Item(*item) for path, (_, item) in known.items()})
                 self.trusted = trusted
 

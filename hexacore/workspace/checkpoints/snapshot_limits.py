@@ -1,10 +1,11 @@
-"""What a snapshot can and cannot bring back."""
+"""What a snapshot leaves out: large files, empty folders, and what the ignore rules match."""
 
 import os
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry
@@ -23,7 +24,7 @@ NOT_COVERED = (
 )
 
 
-class LeftOut(NamedTuple):
+class LeftOutPaths(NamedTuple):
     folders: list[str]
     """The empty ones, and those that hold only ignored files."""
     ignored: list[str]
@@ -31,23 +32,23 @@ class LeftOut(NamedTuple):
 
 
 def entries_between(before: Tree, after: Tree) -> dict[str, Entry]:
-    """Each path that differs, less those whose content is not stored."""
+    """Return the change of each path that differs, less those whose content is not stored."""
     old, new = before.files, after.files
     return {
         path: Entry(
             before=old[path].state if path in old else None, after=new[path].state if path in new else None
         )
-        for path in before.differing(after)
-        if before.is_stored(path) and after.is_stored(path)
+        for path in before.differing_stored(after)
     }
 
 
 def unstored(tree: Tree) -> list[str]:
+    """Return the files that are too large or unreadable, whose content no snapshot has."""
     return sorted(path for path, item in tree.files.items() if item.mode == UNSTORED)
 
 
-def left_out(workspace: Workspace, tree: Tree) -> LeftOut:
-    """What stands in a tree's folders and is not part of it."""
+def left_out(workspace: Workspace, tree: Tree) -> LeftOutPaths:
+    """Return what stands in a tree's folders and is not part of it."""
     folders, ignored = [], []
     for folder, own in tree.folders.items():
         place = os.path.join(workspace.root, folder)
@@ -62,7 +63,7 @@ def left_out(workspace: Workspace, tree: Tree) -> LeftOut:
                 # It ignores even its own rules, so the tree does not have them.
                 if os.path.lexists(f"{place}{name}/.gitignore"):
                     ignored.append(f"{folder}{name}/")
-    return LeftOut(sorted(folders), sorted(ignored))
+    return LeftOutPaths(sorted(folders), sorted(ignored))
 
 
 def closed_folders(workspace: Workspace, folders: Iterable[str]) -> dict[str, int]:
@@ -79,13 +80,13 @@ def is_rule_file(path: str) -> bool:
 
 
 def rule_files(tree: Tree) -> list[str]:
-    """Git follows no link to an ignore file."""
+    """Return a tree's `.gitignore` files. Links don't count, since git does not follow them."""
     paths = (f"{folder}.gitignore" for folder in tree.folders)
     return [path for path in paths if path in tree.files and stat.S_ISREG(tree.files[path].mode)]
 
 
 def was_ignored(workspace: Workspace, tree: Tree, excludes: str, paths: Sequence[str]) -> set[str]:
-    """Those of the paths that the ignore files of a stored tree leave out."""
+    """Return those of the paths that the ignore files of a stored tree leave out."""
     blobs = {path: tree.files[path].id for path in (rule_files(tree) if paths else ())}
     contents = Store(workspace).read(blobs.values())
     return ignored_by({path: contents[blob] for path, blob in blobs.items()}, excludes, paths)
@@ -101,19 +102,25 @@ def ignored_with_rules(
     """Return the paths that git would ignore if some ignore files had other contents. None removes one."""
     if not paths:
         return set()
-    root = workspace.root
     rules = read_on_disk(workspace, found.tree, set(rule_files(found.tree)) - changed.keys())
     rules |= {path: content for path, content in changed.items() if content is not None}
     # In a sub-folder of a repository, the rules above apply too, and no change here includes them.
-    inner = list(takewhile(lambda folder: not (folder / ".git").exists(), (root, *root.parents)))
-    inner = inner if found.in_git else []
-    names = [f"{folder.name}/" for folder in reversed(inner)]
-    prefix = "".join(names)
-    # They are written to a temporary folder, and a commit may hold any name.
-    rules = {prefix + path: content for path, content in rules.items() if not {"", ".."} & {*path.split("/")}}
-    for depth, folder in enumerate(reversed(inner)):
-        # Git follows no link to an ignore file.
+    prefix, all_rules = _rules_above(workspace.root) if found.in_git else ("", {})
+    for path, content in rules.items():
+        # They are written to a temporary folder, and a commit may hold any name.
+        if not {"", ".."}.intersection(path.split("/")):
+            all_rules[prefix + path] = content
+    ignored = ignored_by(all_rules, excludes, [prefix + path for path in paths])
+    return {path.removeprefix(prefix) for path in ignored}
+
+
+def _rules_above(root: Path) -> tuple[str, dict[str, bytes]]:
+    """Return the workspace's place in its repository, and the ignore files on the way down to it."""
+    prefix, rules = "", {}
+    below_top = list(takewhile(lambda folder: not (folder / ".git").exists(), (root, *root.parents)))
+    for folder in reversed(below_top):
         with suppress(OSError):
-            if not (above := folder.parent / ".gitignore").is_symlink():
-                rules["".join(names[:depth]) + ".gitignore"] = above.read_bytes()
-    return {path[len(prefix) :] for path in ignored_by(rules, excludes, [prefix + path for path in paths])}
+            if not (above := folder.parent / ".gitignore").is_symlink():  # Git follows no such link.
+                rules[f"{prefix}.gitignore"] = above.read_bytes()
+        prefix += f"{folder.name}/"
+    return prefix, rules

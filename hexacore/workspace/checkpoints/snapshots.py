@@ -1,4 +1,7 @@
-"""The whole tree at one moment. No function here needs the write lock, and all work while it is held."""
+"""Snapshots: storing the whole tree at one moment, pinning it, and comparing two.
+
+No function here needs the write lock, and all work while it is held.
+"""
 
 import hashlib
 import os
@@ -21,12 +24,15 @@ _last_stored: dict[Path, tuple[str, Tree]] = {}
 
 
 def current_tree(workspace: Workspace) -> str:
-    """The hash of every file that git would not ignore, and of HexaCore's settings. Nothing is written."""
+    """Return the hash of the tree that is on disk. Nothing is written."""
     return scan(workspace).tree.hash
 
 
 def take_snapshot(context: Context) -> str:
-    """`current_tree`, with the contents stored. Unless pinned, they last an hour, or the run that is on."""
+    """Store the tree that is on disk, and return its hash.
+
+    Unless it is pinned, it lasts an hour, or until the runs that are on have ended.
+    """
     return store_tree(context).tree.hash
 
 
@@ -98,7 +104,7 @@ def changes_between(
     new = stored_tree(workspace, after) if is_stored else scan(workspace).tree
     if new.hash != after:
         raise _gone(after)
-    paths = [path for path in old.differing(new) if old.is_stored(path) and new.is_stored(path)]
+    paths = old.differing_stored(new)
     earlier = {path: shorten(content) for path, content in stream_stored(store, old.files, paths)}
     sides = stream_stored(store, new.files, paths) if is_stored else stream_on_disk(workspace, new, paths)
     later = {path: shorten(content) for path, content in sides}

@@ -41,7 +41,7 @@ _OBJECTS_WORTH_A_PACK = 50
 
 @dataclass
 class Store:
-    """A ref is a file that keeps a tree from being pruned. Whoever writes holds `locked`."""
+    """A workspace's store. A ref is a file that keeps a tree from being pruned. Writers hold `locked`."""
 
     workspace: Workspace
 
@@ -104,6 +104,7 @@ class Store:
             raise GitError(f"Nothing could be saved ({error}); fix that and try again.") from None
 
     def lacking(self, names: Iterable[str]) -> set[str]:
+        """Return those of the objects that the store does not have."""
         if not (asked := set(names)) or not self.exists():
             return asked
         answer = self.git("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=_lines(asked))
@@ -127,7 +128,7 @@ class Store:
             for name in names:
                 content = read_object(output)
                 # Git hands out whatever is filed under a name.
-                if content is None or not _is_named(name, content):
+                if content is None or not _has_id(name, content):
                     raise _contents_gone()
                 yield name, content
                 del content
@@ -146,7 +147,7 @@ class Store:
         level = {"": name}
         while level:
             contents = self.read(level.values())
-            found = {folder: dict(decode_folder(contents[one])) for folder, one in level.items()}
+            found = {folder: dict(decode_folder(contents[tree_id])) for folder, tree_id in level.items()}
             paths = {folder + entry: item for folder in found for entry, item in found[folder].items()}
             folders |= found
             files |= {path: item for path, item in paths.items() if not path.endswith("/")}
@@ -201,7 +202,7 @@ def _contents_gone() -> HexaCoreError:
     return HexaCoreError("The saved contents are gone from the snapshot store; nothing was changed.")
 
 
-def _is_named(name: str, content: bytes) -> bool:
+def _has_id(name: str, content: bytes) -> bool:
     return any(object_id(kind, content) == name for kind in (b"blob", b"tree"))
 
 

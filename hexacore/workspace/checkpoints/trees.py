@@ -1,4 +1,7 @@
-"""A tree of files as a value, named by its hash, in git's format."""
+"""A tree of files as a value, named by its hash, in git's format.
+
+A content that is only compared can be abridged to its hash, so that memory does not follow the total.
+"""
 
 import hashlib
 import os
@@ -15,10 +18,20 @@ from hexacore.parsers.syntax import is_binary
 # Git follows no entry of a submodule's kind, so it can stand for a file whose content is not stored.
 UNSTORED = 0o160000
 _ENTRY = re.compile(rb"([0-7]+) ([^\0/]+)\0(.{20})", re.DOTALL)
-_ASTRAY = re.compile(r"(^|/)(\.{0,2}|\.git)(/|\Z)|\0" + (r"|[\\:]" if os.name == "nt" else ""), re.IGNORECASE)
+_UNSAFE_PATH = re.compile(
+    r"(^|/)(\.{0,2}|\.git)(/|\Z)|\0" + (r"|[\\:]" if os.name == "nt" else ""), re.IGNORECASE
+)
+
+LARGEST_TEXT = 2_000_000
+"""No parser reads a longer file."""
+_SHORTEST_ABRIDGED = 256
+_HEADER_BYTES = 4096
+"""As far as the judge looks for the mark of a generated file."""
 
 
 class Item(NamedTuple):
+    """An entry of a tree: a file, a link or a folder."""
+
     mode: int
     """The kind, with all of a file's permissions. Git itself writes only two, but reads any."""
     id: str
@@ -62,8 +75,8 @@ def decode_folder(content: bytes) -> Iterator[tuple[str, Item]]:
 
 
 def is_unsafe_path(path: str) -> bool:
-    """Whether no tree can have this path: joined to a folder, it might lead out of it or into `.git`."""
-    return bool(_ASTRAY.search(path))
+    """Return whether a path, joined to a folder, might lead out of it or into `.git`. No tree has one."""
+    return bool(_UNSAFE_PATH.search(path))
 
 
 def _split(path: str) -> tuple[str, str]:
@@ -79,13 +92,13 @@ class Tree:
     """Each folder's entries. The root is "", and any other folder's path or name ends with `/`."""
 
     def with_changes(self, changes: Mapping[str, Item | None]) -> "Tree":
-        """Only the folders above a changed file are hashed again. None removes a file."""
+        """Return this tree with files replaced, hashing only the folders above them. None removes one."""
         files, folders = dict(self.files), dict(self.folders)
-        due: dict[int, dict[str, dict[str, Item]]] = {}
+        changed_by_depth: dict[int, dict[str, dict[str, Item]]] = {}
 
         def put(path: str, item: Item | None) -> None:
             folder, name = _split(path)
-            level = due.setdefault(folder.count("/"), {})
+            level = changed_by_depth.setdefault(folder.count("/"), {})
             if folder not in level:
                 level[folder] = dict(folders.get(folder, {}))
             if item:
@@ -100,17 +113,17 @@ class Tree:
                     files[path] = item
                 else:
                     del files[path]
-        if not due:
+        if not changed_by_depth:
             return self
-        for depth in range(max(due), 0, -1):
-            for folder, entries in due.get(depth, {}).items():
+        for depth in range(max(changed_by_depth), 0, -1):
+            for folder, entries in changed_by_depth.get(depth, {}).items():
                 if entries:
                     folders[folder] = entries
                     put(folder, Item(stat.S_IFDIR, object_id(b"tree", encode_folder(entries))))
                 else:
                     del folders[folder]
                     put(folder, None)
-        folders[""] = due[0][""]
+        folders[""] = changed_by_depth[0][""]
         return Tree(object_id(b"tree", encode_folder(folders[""])), files, folders)
 
     def folder_id(self, folder: str) -> str:
@@ -118,19 +131,17 @@ class Tree:
         return self.folders[parent][name].id if folder else self.hash
 
     def differing(self, other: "Tree") -> list[str]:
+        """Return the sorted paths of the files that differ between two trees."""
         changed = [path for path, item in self.files.items() if other.files.get(path) != item]
         return sorted([*changed, *(other.files.keys() - self.files.keys())])
 
+    def differing_stored(self, other: "Tree") -> list[str]:
+        """Return `differing`, less the files whose content either tree does not store."""
+        return [path for path in self.differing(other) if self.is_stored(path) and other.is_stored(path)]
+
     def is_stored(self, path: str) -> bool:
-        """Whether a snapshot of this tree can bring the path back. It can an absent one."""
+        """Return whether a rollback can restore `path`. True for a path that does not exist."""
         return path not in self.files or self.files[path].mode != UNSTORED
-
-
-LARGEST_TEXT = 2_000_000
-"""No parser reads a longer file."""
-_SHORTEST_ABRIDGED = 256
-_HEADER_BYTES = 4096
-"""As far as the judge looks for the mark of a generated file."""
 
 
 class Abridged(bytes):

@@ -1,8 +1,10 @@
-"""Finding a workspace's private state, which is a folder under `$HEXACORE_HOME/state/`.
+"""Finding a workspace's private state: a folder under `$HEXACORE_HOME/state/` (see docs/formats.md).
 
 A state belongs to the workspace's folder itself, wherever that is moved. Once the folder is deleted, it
-passes to whatever takes its path, so that a rollback can rebuild the workspace. docs/formats.md has the
-layout.
+passes to whatever takes its path, so that a rollback can rebuild the workspace.
+
+Where the home can't be written, as in an agent's sandbox, records that only save time go to a temporary
+folder. Those that undo or judge later work are still read from the home, and writing one is refused.
 """
 
 import atexit
@@ -37,8 +39,23 @@ _FORMAT = 1
 _OWNER_FILE = "workspace.json"
 _ID_BYTES = 8
 
+# From statx(2).
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE = 256
+_BTIME_OFFSET = 80
 
-class Owner(Model):
+_LASTING = (
+    "checkpoints/",
+    "local/plans/",
+    "local/salt.json/",
+    "local/settings-seen/",
+    "local/turns/",
+)
+_writable: set[Path] = set()
+
+
+class StateOwner(Model):
     """The workspace that a state belongs to."""
 
     format: int = _FORMAT
@@ -50,9 +67,9 @@ class Owner(Model):
 
 
 @dataclass(frozen=True)
-class State:
+class PrivateState:
     folder: Path
-    owner: Owner
+    owner: StateOwner
 
     def locate_owner(self) -> Path | None:
         """Return the owner's folder, if it is at its recorded path or has been renamed beside it."""
@@ -68,7 +85,7 @@ class State:
         return None
 
 
-def find_state(root: Path, marker: Path) -> State | None:
+def find_state(root: Path, marker: Path) -> PrivateState | None:
     """Return the state that a workspace owns or would take over. Nothing is written."""
     if (identity := folder_identity(root)) and (own := _look_up(identity)):
         return own
@@ -79,7 +96,7 @@ def find_state(root: Path, marker: Path) -> State | None:
     return previous if previous and previous.locate_owner() in (None, root) else None
 
 
-def _has_moved_here(state: State, root: Path) -> bool:
+def _has_moved_here(state: PrivateState, root: Path) -> bool:
     """Return whether a folder with a state's marker is its owner, and not a copy of it."""
     if os.path.exists(state.owner.root) or state.locate_owner():
         return False
@@ -88,7 +105,7 @@ def _has_moved_here(state: State, root: Path) -> bool:
     return status.st_dev != state.owner.device or str(state.owner.identity).startswith(f"{status.st_ino}:")
 
 
-def claim_state(root: Path, marker: Path) -> State | None:
+def claim_state(root: Path, marker: Path) -> PrivateState | None:
     """Return a workspace's state, after creating it or recording that the workspace has moved.
 
     None if the workspace has neither a folder nor a state.
@@ -100,15 +117,20 @@ def claim_state(root: Path, marker: Path) -> State | None:
         state = find_state(root, marker) or _new_state()
         if identity in state.owner.former and state.locate_owner():
             state = _split_off(state, identity)
-        if (displaced := _state_at(root)) and displaced.folder != state.folder:
-            # A path that does not exist starts the 30 days after which maintenance removes the state.
-            _bind(displaced, displaced.locate_owner() or Path(f"{root} (replaced {displaced.folder.name})"))
-        if state.owner.identity not in (None, identity):
-            state.owner.former[str(state.owner.identity)] = time.time()
-        state.owner.former.pop(identity, None)
-        state.owner.identity, state.owner.device = identity, root.stat().st_dev
-        _bind(state, root)
+        _take_over(state, root, identity)
     return state
+
+
+def _take_over(state: PrivateState, root: Path, identity: str) -> None:
+    """Make the folder at `root` a state's owner, in place of its earlier one and of any other state there."""
+    if (displaced := _state_at(root)) and displaced.folder != state.folder:
+        # A path that does not exist starts the 30 days after which maintenance removes the state.
+        _bind(displaced, displaced.locate_owner() or Path(f"{root} (replaced {displaced.folder.name})"))
+    if state.owner.identity not in (None, identity):
+        state.owner.former[str(state.owner.identity)] = time.time()
+    state.owner.former.pop(identity, None)
+    state.owner.identity, state.owner.device = identity, root.stat().st_dev
+    _bind(state, root)
 
 
 def roots_with_state() -> list[Path]:
@@ -156,16 +178,16 @@ def _index_lock() -> AbstractContextManager[object]:
     return FileLock(states / "index.lock")
 
 
-def _look_up(key: str) -> State | None:
+def _look_up(key: str) -> PrivateState | None:
     return _named_in(_index_file(key))
 
 
-def _state_at(root: Path) -> State | None:
+def _state_at(root: Path) -> PrivateState | None:
     state = _look_up(str(root))
     return state if state and state.owner.root == str(root) else None
 
 
-def _named_in(file: Path) -> State | None:
+def _named_in(file: Path) -> PrivateState | None:
     """Return the state whose id a file holds."""
     with suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size == 2 * _ID_BYTES:
@@ -173,25 +195,25 @@ def _named_in(file: Path) -> State | None:
     return None
 
 
-def _read_state(folder: Path) -> State | None:
+def _read_state(folder: Path) -> PrivateState | None:
     try:
-        owner = Owner.from_bytes((folder / _OWNER_FILE).read_bytes())
+        owner = StateOwner.from_bytes((folder / _OWNER_FILE).read_bytes())
     except OSError:
         return None
     except ValueError:
         # The index still leads the workspace here, and its next claim writes the file again.
-        owner = Owner()
+        owner = StateOwner()
     if owner.format > _FORMAT:
         raise HexaCoreError(f"{folder} was written by a newer HexaCore; upgrade this one.")
-    return State(folder, owner)
+    return PrivateState(folder, owner)
 
 
-def _new_state() -> State:
+def _new_state() -> PrivateState:
     make_private_folder(folder := _states_folder() / secrets.token_hex(_ID_BYTES))
-    return State(folder, Owner())
+    return PrivateState(folder, StateOwner())
 
 
-def _bind(state: State, root: Path) -> None:
+def _bind(state: PrivateState, root: Path) -> None:
     """Record where a state's owner is. The owner file comes last, so a claim that was killed is repeated."""
     state.owner.root = str(root)
     for key in filter(None, (state.owner.root, state.owner.identity)):
@@ -199,7 +221,7 @@ def _bind(state: State, root: Path) -> None:
     write_atomically(state.folder / _OWNER_FILE, state.owner.to_bytes(), sync=True)
 
 
-def _split_off(state: State, identity: str) -> State:
+def _split_off(state: PrivateState, identity: str) -> PrivateState:
     """Give a former owner, which had moved and was not deleted, the records from before it was replaced."""
     own = _new_state()
     older = list(_records_before(state, state.owner.former[identity]))
@@ -215,16 +237,9 @@ def _split_off(state: State, identity: str) -> State:
     return own
 
 
-def _records_before(state: State, moment: float) -> Iterator[Path]:
+def _records_before(state: PrivateState, moment: float) -> Iterator[Path]:
     for pattern in ("checkpoints/journal/*.json", "runs/*.json", "local/**/*.json"):
         yield from (path for path in state.folder.glob(pattern) if path.stat().st_mtime < moment)
-
-
-# From statx(2).
-_AT_FDCWD = -100
-_STATX_BTIME = 0x800
-_STATX_SIZE = 256
-_BTIME_OFFSET = 80
 
 
 def folder_identity(folder: Path) -> str | None:
@@ -262,16 +277,6 @@ def _statx() -> Any:
     return getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
 
 
-_LASTING = (
-    "checkpoints/",
-    "local/plans/",
-    "local/salt.json/",
-    "local/settings-seen/",
-    "local/turns/",
-)
-_writable: set[Path] = set()
-
-
 class UnwritableHomeError(HexaCoreError):
     def __init__(self) -> None:
         super().__init__(
@@ -291,7 +296,7 @@ def is_refusal(error: OSError) -> bool:
 
 
 def can_write(folder: Path) -> bool:
-    """Try a write, since `os.access` does not know a sandbox's rules."""
+    """Return whether a folder can be written, by trying: `os.access` does not know a sandbox's rules."""
     if folder not in _writable:
         probe = temporary_beside(folder / "probe")
         try:

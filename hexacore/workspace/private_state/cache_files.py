@@ -1,4 +1,7 @@
-"""Telling the records that this workspace made from any that came with a clone or an archive."""
+"""Naming and bounding the files of cached results.
+
+Their names are salted, so that no file that came with a clone or an archive passes for one of ours.
+"""
 
 import hashlib
 import json
@@ -39,7 +42,7 @@ def _salt(workspace: Workspace) -> list[int]:
 
 
 def keep_newest(folder: Path, count: int) -> None:
-    """A tenth more may gather first, so that most calls only count."""
+    """Delete all but a folder's newest files. A tenth more may gather first, so most calls only count."""
     if len(names := os.listdir(folder)) > count * 1.1:
         # Another process may be at it too.
         with suppress(OSError):
