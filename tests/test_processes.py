@@ -16,7 +16,8 @@ def test_a_script_that_is_ended_does_not_go_on_to_its_next_command(scratch):
         log=scratch.root.parent / "log",
         timeout=1,
     )
-    assert (finished.timed_out, scratch.tree()) == (True, {})
+    assert finished.timed_out
+    assert scratch.tree() == {}
 
 
 RUN_AND_EXIT = """

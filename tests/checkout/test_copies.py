@@ -143,7 +143,8 @@ def test_only_paths_of_the_workspace_are_rewritten(shop):
         with (copy.root / "paths.txt").open("a") as file:
             file.write("more\n")
         [change] = copy.changes(["paths.txt"])
-    assert (change.before, change.after) == (shop.read("paths.txt").encode(), change.before + b"more\n")
+    assert change.before == shop.read("paths.txt").encode()
+    assert change.after == change.before + b"more\n"
 
 
 def test_a_manifest_finds_a_dependency_beside_the_workspace_and_comes_back_unchanged(shop):
@@ -161,7 +162,8 @@ def test_a_variable_that_names_the_workspace_through_a_link_names_the_copy(shop,
     (tmp_path / "alias").symlink_to(shop.root)
     with scratch_copy(shop.context()) as copy:
         env = copy.environment({"DATABASE": f"{tmp_path}/alias/dev.db", "OTHER": f"{tmp_path}/dev.db"})
-    assert (env["DATABASE"], env["OTHER"]) == (f"{copy.root}/dev.db", f"{tmp_path}/dev.db")
+    assert env["DATABASE"] == f"{copy.root}/dev.db"
+    assert env["OTHER"] == f"{tmp_path}/dev.db"
 
 
 def test_only_the_owner_can_reach_a_copys_env_file(shop):
@@ -228,7 +230,8 @@ def test_ignored_files_are_borrowed_but_caches_and_newer_files_are_not(shop, mon
     shop.write({"dist/a.js": "rebuilt"})
     (shop.root / "gen/_version.py").unlink()
     with scratch_copy(shop.context(), older) as copy:
-        assert ((copy.root / "dist/a.js").read_text(), os.listdir(copy.root / "gen")) == ("rebuilt", [])
+        assert (copy.root / "dist/a.js").read_text() == "rebuilt"
+        assert os.listdir(copy.root / "gen") == []
         assert (copy.root / "dist/a.js").stat().st_mtime < (copy.root / "src/old.rs").stat().st_mtime
 
 
@@ -270,11 +273,9 @@ def test_git_in_a_copy_knows_the_history_and_changes_no_repository(shop, tmp_pat
     before = fingerprint(real.parent)
     with scratch_copy(shop.context()) as copy:
         inside = Scratch(copy.root)
-        assert (inside.git("describe", "--tags"), inside.git("status", "-s"), inside.git("remote")) == (
-            "v1\n",
-            "",
-            "",
-        )
+        assert inside.git("describe", "--tags") == "v1\n"
+        assert inside.git("status", "-s") == ""
+        assert inside.git("remote") == ""
         assert fingerprint(real.parent) == before
         commit(inside.write({"b.txt": "b"}))
         monkeypatch.setenv("GIT_INDEX_FILE", str(real / ".git/index"))
@@ -353,10 +354,12 @@ def test_another_process_keeps_its_copy_until_it_is_killed(shop):
         with scratch_copy(context) as copy:
             assert str(copy.root) != theirs
         assert evict_copies(context.workspace, 0) > 0
-        assert (os.path.exists(theirs), copy.root.exists()) == (True, False)
+        assert os.path.exists(theirs)
+        assert not copy.root.exists()
         process.send_signal(signal.SIGKILL)
     with scratch_copy(context) as copy:
-        assert (str(copy.root), held(copy)) == (theirs, shop.tree())
+        assert str(copy.root) == theirs
+        assert held(copy) == shop.tree()
 
 
 def test_an_update_that_was_cut_off_is_finished_by_the_next(shop):
@@ -379,7 +382,8 @@ def test_the_least_recently_used_copy_is_evicted_first_and_no_link_is_followed(s
     os.utime(earlier.folder / "last-use", (1, 1))
     assert 200_000 < evict_copies(context.workspace, 300_000) < 300_000
     assert 100_000 < evict_copies(context.workspace, 150_000) < 150_000
-    assert (recent.root.exists(), earlier.folder.exists()) == (True, False)
+    assert recent.root.exists()
+    assert not earlier.folder.exists()
     assert evict_copies(context.workspace, 0) == 0
     assert fingerprint(shop.root) == before
 
@@ -398,7 +402,8 @@ def test_copies_count_towards_the_stores_cap_and_go_before_any_checkpoint(shop, 
         pass
     assert copy.root.exists()
     shop.write({"more": os.urandom(450_000)}).call("create_checkpoint", label="Second")
-    assert (copy.root.exists(), len(shop.call("list_checkpoints")["checkpoints"])) == (False, 2)
+    assert not copy.root.exists()
+    assert len(shop.call("list_checkpoints")["checkpoints"]) == 2
     with scratch_copy(shop.context()) as copy:
         assert (copy.root / "more").exists()
     assert not copy.root.exists()

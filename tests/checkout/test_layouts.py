@@ -29,13 +29,16 @@ def test_a_copy_runs_its_own_code_and_changes_nothing_real(name, shop, monkeypat
         green = check(shop, copy, folder=site.project)
         lint = check(shop, copy, "lint", site.project) if site.has_linter else None
 
-    assert (red.status, red.failed_tests_count) == ("failed", 1), red
+    assert red.status == "failed", red
+    assert red.failed_tests_count == 1, red
     assert "42" in red.failures[0].error_message
     assert (shop.root / red.failures[0].file).is_file()
     assert red.outcomes.keys() == real.outcomes.keys()
-    assert (green.status, green.outcomes) == ("passed", real.outcomes), green
+    assert green.status == "passed", green
+    assert green.outcomes == real.outcomes, green
     assert str(copy.top) not in red.model_dump_json() + shop.read(red.log_file)
     assert fingerprint(site.beside) == before
     if lint:
         real_lint = check(shop, None, "lint", site.project)
-        assert (lint.status, lint.failures) == (real_lint.status, real_lint.failures)
+        assert lint.status == real_lint.status
+        assert lint.failures == real_lint.failures

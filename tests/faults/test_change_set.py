@@ -78,7 +78,9 @@ def test_a_change_set_is_exact_or_absent_and_rolls_back(old, wanted, failure, ha
             put_file(scratch.root / name, file)
         # Through a link that stays, a path means another file.
         assume(
-            not any(is_behind_a_link(name, {one: old[one] for one in old.keys() - wanted}) for name in wanted)
+            not any(
+                is_behind_a_link(name, {kept: old[kept] for kept in old.keys() - wanted}) for name in wanted
+            )
         )
         vacated = {str(parent) for name in wanted for parent in Path(name).parents[:-1]}
         checkpoint = None

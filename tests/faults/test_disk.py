@@ -83,7 +83,8 @@ def test_a_change_that_no_file_may_grow_for_is_undone_all_the_same(tmp_path):
             if error := Child(lambda: scenario.call(shop), moment, forbid_growth).wait().error:
                 errors += 1
                 assert_is_clear(error, FULL)
-                assert (state(shop), temporaries(shop)) == (scenario.before, [])
+                assert state(shop) == scenario.before
+                assert temporaries(shop) == []
     assert errors > 5
 
 
@@ -108,7 +109,8 @@ def test_a_read_only_folder_gives_a_clear_error_and_the_old_state(name, folder, 
         before = state(shop)
         error = Child(lambda: (heed_permissions(), scenario.call(shop))).wait().error
         assert_is_clear(error, [f"Permission denied ({path.resolve()}/"])
-        assert (state(shop), temporaries(shop)) == (before, [])
+        assert state(shop) == before
+        assert temporaries(shop) == []
         path.chmod(0o755)
         scenario.call(shop)
         assert state(shop)[1] == scenario.after[1]

@@ -32,7 +32,8 @@ def shop(scratch, outside):
     scratch.write({"file": "mine"}).git("init", "-q", "--template=")
     before = outside.tree()
     yield scratch.write({".git/file": "mine"})
-    assert (outside.tree(), scratch.read(".git/file")) == (before, "mine")
+    assert outside.tree() == before
+    assert scratch.read(".git/file") == "mine"
 
 
 def deleting(name, **fields):
@@ -73,7 +74,8 @@ def test_a_committed_journal_is_not_replayed(shop):
     in_format_1(shop).write({INTENT: deleting("file")})
     clone = cloned(shop)
     clone.call("create_checkpoint", label="Works")
-    assert (clone.read("file"), clone.git("status", "--porcelain")) == ("mine", "")
+    assert clone.read("file") == "mine"
+    assert clone.git("status", "--porcelain") == ""
 
 
 def test_nor_is_one_in_a_submodule(shop):
@@ -83,7 +85,8 @@ def test_nor_is_one_in_a_submodule(shop):
     shop.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(inner.root), ".hexagen")
     clone = cloned(shop, "--recurse-submodules")
     clone.call("list_checkpoints")
-    assert (clone.read("file"), in_format_1(clone).read(INTENT)) == ("mine", deleting("file"))
+    assert clone.read("file") == "mine"
+    assert in_format_1(clone).read(INTENT) == deleting("file")
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
@@ -165,7 +168,8 @@ def test_git_never_sees_what_in_an_unpacked_store_would_lead_it_elsewhere(shop, 
     prune_store(shop.context())
     assert Scratch(shop.root / ".git").tree() == before
     moved = shop.private.root / STORE / name
-    assert (moved.is_symlink(), moved.is_file()) == (False, False)
+    assert not moved.is_symlink()
+    assert not moved.is_file()
 
 
 def test_content_that_was_planted_under_the_name_of_the_users_is_not_restored(shop):
@@ -191,7 +195,8 @@ def test_a_lock_or_a_store_of_format_1_that_is_a_link_is_not_followed(shop, name
     (shop.root / name).parent.mkdir(parents=True)
     (shop.root / name).symlink_to(shop.root / target)
     assert shop.call("create_checkpoint", label="Mine")["fileCount"] == 1
-    assert (shop.read("file"), (shop.root / ".git/new").exists()) == ("mine", False)
+    assert shop.read("file") == "mine"
+    assert not (shop.root / ".git/new").exists()
 
 
 def test_a_folder_that_poses_as_a_repository_is_not_taken_for_one(shop, outside):

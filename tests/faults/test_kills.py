@@ -14,7 +14,8 @@ MANY_FILES = ("scaffold", "patch", "harmful patch", "rollback", "tree rollback",
 def test_after_a_kill_a_change_is_all_there_or_all_gone(name, tmp_path):
     seen = Scenario(name, tmp_path).kill(Random(name), KILLS[name])
     assert seen["kills"] == KILLS[name]
-    assert (seen["gone"] > 0, seen["there"] > 0) == (True, name != "harmful patch")
+    assert seen["gone"] > 0
+    assert (seen["there"] > 0) == (name != "harmful patch")
     assert seen["torn"] or name not in MANY_FILES
 
 
@@ -28,6 +29,7 @@ def test_a_recovery_that_is_killed_at_each_of_its_writes_in_turn_still_ends_well
                 kills = 0
                 while kill_at(lambda: shop.call("list_checkpoints"), kills + 1):
                     kills += 1
-                assert (kills > 3, scenario.outcome(shop) in ("gone", "there")) == (True, True)
+                assert kills > 3
+                assert scenario.outcome(shop) in ("gone", "there")
                 return
     pytest.fail("no kill tore the change")

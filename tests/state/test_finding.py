@@ -86,7 +86,8 @@ def test_a_backup_does_not_take_the_state_of_its_deleted_original(project):
     checkpoint(project)
     backup = Scratch(shutil.copytree(project.root, project.root.with_name("backup")))
     shutil.rmtree(project.root)
-    assert (labels(backup), labels(project)) == ([], ["Before"])
+    assert labels(backup) == []
+    assert labels(project) == ["Before"]
 
 
 def test_a_workspace_that_moved_far_takes_back_its_checkpoints_from_a_newcomer(project, tmp_path):
@@ -94,7 +95,8 @@ def test_a_workspace_that_moved_far_takes_back_its_checkpoints_from_a_newcomer(p
     (far := tmp_path.resolve() / "archive").mkdir()
     moved = Scratch(project.root.rename(far / "shop"))
     checkpoint(project.write({"other.py": ""}), "New")
-    assert (labels(moved), labels(project)) == (["Old"], ["New"])
+    assert labels(moved) == ["Old"]
+    assert labels(project) == ["New"]
 
 
 def test_neither_a_clone_nor_a_copy_nor_a_worktree_inherits_the_state(project):
@@ -129,9 +131,11 @@ def test_maintenance_removes_the_state_of_a_workspace_that_has_been_gone_for_30_
     state = project.private.root
     shutil.rmtree(project.root)
     maintain(project, missing_for_days=29)
-    assert (labels(project), roots_with_state()) == (["Before"], [project.root])
+    assert labels(project) == ["Before"]
+    assert roots_with_state() == [project.root]
     maintain(project, missing_for_days=30)
-    assert (state.exists(), roots_with_state()) == (False, [])
+    assert not state.exists()
+    assert roots_with_state() == []
 
 
 def test_maintenance_keeps_the_state_of_a_workspace_that_was_only_renamed(project):

@@ -53,14 +53,16 @@ def assert_whole(shop, answers):
     assert roll_back(shop, patch, force=False)["restored"] == [PRICING]
     shutil.rmtree(shop.root / "notes")
     roll_back(shop, start)
-    assert (shop.read("notes/59.txt"), shop.read(LIMITS)) == ("Note 59\n", PROJECT[LIMITS])
+    assert shop.read("notes/59.txt") == "Note 59\n"
+    assert shop.read(LIMITS) == PROJECT[LIMITS]
 
 
 def test_the_first_command_moves_every_record_unchanged(old):
     shop, answers = old
     before, records = shop.tree(), records_in(shop.root / ".hexagen")
     assert shop.cli("checkpoints").json == answers["list_checkpoints"]
-    assert (shop.tree(), left_in_tree(shop)) == (before, [])
+    assert shop.tree() == before
+    assert left_in_tree(shop) == []
     assert records.items() <= records_in(shop.private.root).items()
     assert_whole(shop, answers)
 
@@ -112,7 +114,8 @@ def test_it_is_read_where_it_is_while_the_home_can_not_be_written(old, own_home)
     output = sandboxed(shop, "verify", "--since", start)
     listed = sandboxed(shop, "checkpoints").json
     own_home.chmod(0o755)
-    assert (output.json["verdict"], listed) == ("red", answers["list_checkpoints"])
+    assert output.json["verdict"] == "red"
+    assert listed == answers["list_checkpoints"]
     assert left_in_tree(shop) == list(OLD_FOLDERS)
     assert_whole(shop, answers)
 
@@ -132,7 +135,8 @@ def test_a_change_during_which_that_release_was_killed_is_undone(release, scratc
     assert release.run(scratch, "scaffold", "python", "orders", first=die).returncode == 9
     assert scratch.tree() != before
     assert "was interrupted" in scratch.cli("checkpoints").stderr
-    assert (scratch.tree(), left_in_tree(scratch)) == (before, [])
+    assert scratch.tree() == before
+    assert left_in_tree(scratch) == []
 
 
 def test_local_settings_are_still_compared_with_what_that_release_saw(release, scratch):

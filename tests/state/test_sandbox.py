@@ -55,5 +55,6 @@ def test_verify_qa_and_arch_give_their_true_verdicts(project):
 def test_what_could_not_be_undone_is_refused(project, command):
     before = project.tree()
     output = sandboxed(project, *command.split())
-    assert (output.code, "set HEXACORE_HOME" in output.stderr) == (1, True)
+    assert output.code == 1
+    assert "set HEXACORE_HOME" in output.stderr
     assert project.tree() == before
