@@ -1,9 +1,12 @@
-"""Everything that a new session should know, gathered without writing anything."""
+"""The briefing: all that an agent's new session should know, as data and as Markdown of bounded length.
+
+Gathering it writes nothing, and a damaged record is reported without stopping the rest.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
 from hexacore.memory.acknowledgements import acknowledgement_records
@@ -33,6 +36,16 @@ from hexacore.workspace.user_env import user_setting
 T = TypeVar("T")
 
 _MAX_TEXT, _MAX_PREFERENCE, _MAX_SUMMARY, _MAX_ITEMS = 300, 1_000, 3_000, 10
+_MAX_TOKENS = 1_950
+_AND_MORE_TOKENS = 12
+# Tokenizers do at least this well on words. Digits, signs and other scripts may cost a token each, or more.
+_TOKEN = re.compile(r"[A-Za-z][a-z]{0,3}|[^ ]")
+_CHARS_PER_TOKEN = 3
+_CODE_SINCE = {
+    True: "the code has changed since",
+    False: "the code is unchanged since",
+    None: "not known on what code",
+}
 
 
 class Profile(Model):
@@ -108,9 +121,9 @@ class SessionResult(Result):
 def brief(context: Context) -> SessionResult:
     workspace = replace(context.workspace, read_only=True)
     reader = _Reader(workspace)
-    preferences = reader.sound(read_preferences(workspace))
-    checks: list[LastCheck] = reader.attempt(reader.checks, [])
-    projects: list[Project] = reader.attempt(
+    preferences = reader.noting_damage(read_preferences(workspace))
+    checks: list[LastCheck] = reader.or_default(reader.checks, [])
+    projects: list[Project] = reader.or_default(
         lambda: detect_projects(workspace, reader.files, strict=False), []
     )
     stacks = [StackAt(stack=project.stack, dir=project.dir) for project in projects]
@@ -120,23 +133,23 @@ def brief(context: Context) -> SessionResult:
             habits=observed_habits(workspace),
         ),
         workspace=WorkspaceFacts(root=str(workspace.root), stacks=reader.first("stacks", stacks, 30)),
-        plans=reader.first("plans", reader.attempt(reader.plans, []), 10),
+        plans=reader.first("plans", reader.or_default(reader.plans, []), 10),
         last_checks=reader.first("lastChecks", checks, 20),
         decisions=reader.first(
-            "decisions", reader.attempt(lambda: reader.sound(all_decisions(workspace)), []), 10
+            "decisions", reader.or_default(lambda: reader.noting_damage(all_decisions(workspace)), []), 10
         ),
-        handoff=reader.attempt(reader.handoff, None),
-        checkpoints=reader.attempt(reader.checkpoints, []),
-        learning=reader.attempt(reader.learning, LearningFacts(top_lessons=[], unlearned_episodes=[])),
-        acknowledged=reader.first("acknowledged", reader.attempt(reader.acknowledged, []), 5),
-        overdue=reader.attempt(reader.overdue, []),
+        handoff=reader.or_default(reader.handoff, None),
+        checkpoints=reader.or_default(reader.checkpoints, []),
+        learning=reader.or_default(reader.learning, LearningFacts(top_lessons=[], unlearned_episodes=[])),
+        acknowledged=reader.first("acknowledged", reader.or_default(reader.acknowledged, []), 5),
+        overdue=reader.or_default(reader.overdue, []),
         auto_fix_available=context.can_sample
-        or bool(reader.attempt(lambda: user_setting("model", dict), None)),
+        or bool(reader.or_default(lambda: user_setting("model", dict), None)),
         damaged=reader.first("damaged", list(dict.fromkeys(reader.damaged)), 20),
         counts=reader.counts,
         briefing="",
     )
-    result.briefing = render(result)
+    result.briefing = _markdown(result)
     return result
 
 
@@ -150,24 +163,25 @@ class _Reader:
     files: list[str] | None = None
     """The workspace's, if they have been listed already."""
 
-    def attempt(self, read: Callable[[], T], otherwise: T) -> T:
+    def or_default(self, read: Callable[[], T], default: T) -> T:
         try:
             return read()
         except (HexaCoreError, OSError) as error:
             self.damaged.append(explain(error))
-            return otherwise
+            return default
 
-    def sound(self, found_and_damaged: tuple[T, list[str]]) -> T:
+    def noting_damage(self, found_and_damaged: tuple[T, list[str]]) -> T:
         self.damaged += found_and_damaged[1]
         return found_and_damaged[0]
 
     def first(self, kind: str, found: Sequence[T], count: int, length: int = _MAX_TEXT) -> list[T]:
+        """Return the first `count` records, shortened, and note how many there are."""
         self.counts[kind] = len(found)
-        return [self.shown(record, length) for record in found[:count]]
+        return [self.shortened(record, length) for record in found[:count]]
 
-    def shown(self, value: T, length: int = _MAX_TEXT) -> T:
+    def shortened(self, value: T, length: int = _MAX_TEXT) -> T:
         """Return a short copy, masked before the last cut, which could halve a secret."""
-        short: T = _shortened(masked(self.workspace, _shortened(value, 2 * length)), length)
+        short: T = _cut(masked(self.workspace, _cut(value, 2 * length)), length)
         return short
 
     def plans(self) -> list[PlanSummary]:
@@ -176,19 +190,19 @@ class _Reader:
         return [plan for plan in summaries.found if plan.status != "COMPLETE"]
 
     def checks(self) -> list[LastCheck]:
-        """What failed comes first, and then the newest."""
-        known = self.sound(last_checks(self.workspace))
-        has_trees = any(record.tree for records in known for record in records)
-        tree = self.attempt(self._tree, None) if has_trees else None
-        chosen = [
-            next((one for one in records if tree and one.tree == tree), records[0]) for records in known
-        ]
-        return [
-            LastCheck(
-                **record.model_dump(), code_changed=record.tree != tree if record.tree and tree else None
-            )
-            for record in sorted(chosen, key=lambda one: (one.status == "failed", one.at), reverse=True)
-        ]
+        """Return each check's last result, on the present code if any: failures first, then the newest."""
+        known = self.noting_damage(last_checks(self.workspace))
+        has_trees = any(record.tree for record in chain(*known))
+        tree = self.or_default(self._tree, None) if has_trees else None
+        chosen = []
+        for records in known:
+            on_this_code = (record for record in records if tree and record.tree == tree)
+            chosen.append(next(on_this_code, records[0]))
+        checks = []
+        for record in sorted(chosen, key=lambda record: (record.status == "failed", record.at), reverse=True):
+            code_changed = record.tree != tree if record.tree and tree else None
+            checks.append(LastCheck(**record.model_dump(), code_changed=code_changed))
+        return checks
 
     def _tree(self) -> str:
         tree = scan(self.workspace).tree
@@ -196,65 +210,58 @@ class _Reader:
         return tree.hash
 
     def handoff(self) -> LastHandoff | None:
-        if (found := self.sound(last_handoff(self.workspace))) is None:
+        if (found := self.noting_damage(last_handoff(self.workspace))) is None:
             return None
         file, handoff = found
         self.counts |= {"nextSteps": len(handoff.next_steps), "openQuestions": len(handoff.open_questions)}
-        shown = self.shown(LastHandoff(**handoff.model_dump(), file=file))
-        shown.summary = self.shown(handoff.summary, _MAX_SUMMARY)
-        return shown
+        short = self.shortened(LastHandoff(**handoff.model_dump(), file=file))
+        short.summary = self.shortened(handoff.summary, _MAX_SUMMARY)
+        return short
 
     def checkpoints(self) -> list[CheckpointSummary]:
         listed = list_checkpoints(self.workspace, 5)
         self.damaged += [f"{name} is damaged or from a newer HexaCore." for name in listed.damaged or ()]
-        return [self.shown(checkpoint) for checkpoint in listed.checkpoints]
+        return [self.shortened(checkpoint) for checkpoint in listed.checkpoints]
 
     def learning(self) -> LearningFacts:
         found = overview(self.workspace)
         self.damaged += found.damaged
         self.counts["unlearnedEpisodes"] = found.unlearned_count
+        episodes = [
+            episode.model_copy(update={"failures": episode.failures[:1]})
+            for episode in found.unlearned_episodes
+        ]
         facts = LearningFacts(
-            top_lessons=found.top_lessons,
-            unlearned_episodes=[
-                one.model_copy(update={"failures": one.failures[:1]}) for one in found.unlearned_episodes
-            ],
-            maintenance=found.maintenance,
+            top_lessons=found.top_lessons, unlearned_episodes=episodes, maintenance=found.maintenance
         )
-        return self.shown(facts)
+        return self.shortened(facts)
 
     def acknowledged(self) -> list[Acknowledgement]:
         records = acknowledgement_records(self.workspace)
         self.damaged += records.damaged
-        return sorted(records.found.values(), key=lambda one: one.created_at, reverse=True)
+        return sorted(records.found.values(), key=lambda record: record.created_at, reverse=True)
 
     def overdue(self) -> list[OverdueEntity]:
         self.damaged += registry_problems(self.workspace)
-        return [
-            OverdueEntity(**one.model_dump()) for one in self.first("overdue", overdue(self.workspace), 5)
-        ]
+        entities = self.first("overdue", overdue(self.workspace), 5)
+        return [OverdueEntity(**entity.model_dump()) for entity in entities]
 
 
-def _shortened(value: Any, length: int) -> Any:
+def _cut(value: Any, length: int) -> Any:
     """Return a copy with long texts and lists cut."""
     if isinstance(value, str):
         return value if len(value) <= length else f"{value[: length - 1]}…"
     if isinstance(value, list):
-        return [_shortened(item, length) for item in value[:_MAX_ITEMS]]
+        return [_cut(item, length) for item in value[:_MAX_ITEMS]]
     if isinstance(value, Model):
-        return value.model_copy(update={name: _shortened(one, length) for name, one in vars(value).items()})
+        return value.model_copy(update={name: _cut(item, length) for name, item in vars(value).items()})
     return value
-
-
-MAX_TOKENS = 1_950
-_SINCE = {
-    True: "the code has changed since",
-    False: "the code is unchanged since",
-    None: "not known on what code",
-}
 
 
 @dataclass
 class _Topic:
+    """One heading of the Markdown, and its list."""
+
     heading: str
     lines: list[str]
     total: int = 0
@@ -263,27 +270,15 @@ class _Topic:
     """Its claim on the room, when that is short."""
 
 
-def render(session: SessionResult) -> str:
+def _markdown(session: SessionResult) -> str:
     counts, learning = session.counts, session.learning
-    stacks = [clip(stack_at(one.stack, one.dir), 30) for one in session.workspace.stacks]
-    preferences = [
-        f"{clip(one.text, 170)} ({one.scope}, {clip(one.id, 40)})" for one in session.profile.preferences
-    ]
-    habits = [clip(f"{one.text} ({one.evidence})", 70) for one in session.profile.habits]
-    lessons = [f"{clip(one.title, 40)} ({clip(one.id, 40)})" for one in learning.top_lessons]
-    episodes = [
-        clip(f"{one.id}: {one.stack} {one.check}, {' '.join(f.test_name for f in one.failures)}", 50)
-        for one in learning.unlearned_episodes
-    ]
-    acknowledged = [
-        f"{clip(f'{one.kind} in {one.file}', 35)}: {clip(one.reason, 50)}" for one in session.acknowledged
-    ]
-    overdue = [f"{clip(f'{one.id} {one.title}', 45)}, due {one.due_date}" for one in session.overdue]
-    checkpoints = [
-        f"{one.id}: {clip(one.label, 30)}{' (rolled back)' if one.status == 'rolled_back' else ''}"
-        for one in session.checkpoints
-    ]
-    parts = [
+    stacks = [_clip(stack_at(project.stack, project.dir), 30) for project in session.workspace.stacks]
+    habits = [_clip(f"{habit.text} ({habit.evidence})", 70) for habit in session.profile.habits]
+    lessons = [f"{_clip(lesson.title, 40)} ({_clip(lesson.id, 40)})" for lesson in learning.top_lessons]
+    preferences = list(map(_preference_line, session.profile.preferences))
+    episodes = list(map(_episode_line, learning.unlearned_episodes))
+    acknowledged = list(map(_acknowledgement_line, session.acknowledged))
+    topics = [
         _Topic("The user's preferences", preferences, counts["preferences"], share=5),
         _Topic("The user's habits", habits, share=2),
         _Topic(
@@ -292,17 +287,17 @@ def render(session: SessionResult) -> str:
         _Topic("Unfinished plans", list(map(plan_line, session.plans)), counts["plans"], share=3),
         _Topic("Last checks", list(map(check_line, session.last_checks)), counts["lastChecks"], share=2),
         _Topic("Recent decisions", list(map(decision_line, session.decisions)), counts["decisions"], share=2),
-        _handoff(session),
-        _Topic("Recent checkpoints", checkpoints),
+        _handoff_topic(session),
+        _Topic("Recent checkpoints", list(map(_checkpoint_line, session.checkpoints))),
         _Topic("Lessons (review_lessons has their text)", lessons),
         _Topic("Fixes without a lesson (record_lesson)", episodes, counts.get("unlearnedEpisodes", 0)),
         _Topic("Acknowledged findings", acknowledged, counts["acknowledged"]),
-        _Topic("Overdue", overdue, counts.get("overdue", 0)),
-        _Topic("Maintenance", [clip(learning.maintenance, 60)] if learning.maintenance else []),
-        _Topic("Not read, and left alone", [clip(one, 70) for one in session.damaged], counts["damaged"]),
+        _Topic("Overdue", list(map(_overdue_line, session.overdue)), counts.get("overdue", 0)),
+        _Topic("Maintenance", [_clip(learning.maintenance, 60)] if learning.maintenance else []),
+        _Topic("Not read, and left alone", [_clip(text, 70) for text in session.damaged], counts["damaged"]),
         _Topic("Fixing", ["auto_fix can ask a model for patches."] if session.auto_fix_available else []),
     ]
-    return fit("Session briefing", parts, MAX_TOKENS)
+    return _within_budget("Session briefing", [topic for topic in topics if topic.lines])
 
 
 def stack_at(stack: str, folder: str) -> str:
@@ -312,52 +307,72 @@ def stack_at(stack: str, folder: str) -> str:
 def plan_line(plan: PlanSummary) -> str:
     tool = "resume_plan" if plan.kind == "orchestrate" else "hexecute"
     label = "blocked at" if plan.status == "BLOCKED" else "next:"
-    step = f", {label} {clip(plan.next_step, 35)}" if plan.next_step else ""
+    step = f", {label} {_clip(plan.next_step, 35)}" if plan.next_step else ""
     progress = f"{plan.progress.done} of {plan.progress.total} done"
-    return f"{clip(plan.title, 35)}: {progress}{step} ({tool} {clip(plan.id, 60)})"
+    return f"{_clip(plan.title, 35)}: {progress}{step} ({tool} {_clip(plan.id, 60)})"
 
 
 def check_line(check: LastCheck) -> str:
     failures = f" ({check.failed} of {check.total})" if check.total else f" ({check.failed})"
     outcome = f"{check.check} {check.status}{failures if check.failed else ''}"
-    place = clip(stack_at(check.stack, check.dir), 30)
-    return f"{place}: {clip(outcome, 30)} on {check.at[:10]}; {_SINCE[check.code_changed]}"
+    place = _clip(stack_at(check.stack, check.dir), 30)
+    return f"{place}: {_clip(outcome, 30)} on {check.at[:10]}; {_CODE_SINCE[check.code_changed]}"
 
 
 def decision_line(decision: Decision) -> str:
     status = f"superseded by {decision.superseded_by}" if decision.superseded_by else decision.status
     gone = "; its file is gone" if decision.file_missing else ""
-    note = "" if status == "unknown" else f" ({clip(status, 25)}{gone})"
-    return f"{clip(decision.id, 20)} {clip(decision.title, 40)}{note}"
+    note = "" if status == "unknown" else f" ({_clip(status, 25)}{gone})"
+    return f"{_clip(decision.id, 20)} {_clip(decision.title, 40)}{note}"
 
 
-def _handoff(session: SessionResult) -> _Topic:
+def _preference_line(preference: Preference) -> str:
+    return f"{_clip(preference.text, 170)} ({preference.scope}, {_clip(preference.id, 40)})"
+
+
+def _episode_line(episode: Episode) -> str:
+    tests = " ".join(failure.test_name for failure in episode.failures)
+    return _clip(f"{episode.id}: {episode.stack} {episode.check}, {tests}", 50)
+
+
+def _acknowledgement_line(record: Acknowledgement) -> str:
+    return f"{_clip(f'{record.kind} in {record.file}', 35)}: {_clip(record.reason, 50)}"
+
+
+def _overdue_line(entity: OverdueEntity) -> str:
+    return f"{_clip(f'{entity.id} {entity.title}', 45)}, due {entity.due_date}"
+
+
+def _checkpoint_line(checkpoint: CheckpointSummary) -> str:
+    note = " (rolled back)" if checkpoint.status == "rolled_back" else ""
+    return f"{checkpoint.id}: {_clip(checkpoint.label, 30)}{note}"
+
+
+def _handoff_topic(session: SessionResult) -> _Topic:
     if (handoff := session.handoff) is None:
         return _Topic("Last handoff", [])
-    steps = [f"Next: {clip(step, 60)}" for step in handoff.next_steps]
-    questions = [f"Open question: {clip(question, 60)}" for question in handoff.open_questions]
+    steps = [f"Next: {_clip(step, 60)}" for step in handoff.next_steps]
+    questions = [f"Open question: {_clip(question, 60)}" for question in handoff.open_questions]
     # The first question comes before the later steps, so that it is not the first to be cut.
-    lines = [clip(handoff.summary, 250), *steps[:3], *filter(None, chain(*zip_longest(questions, steps[3:])))]
+    lines = [
+        _clip(handoff.summary, 250),
+        *steps[:3],
+        *filter(None, chain(*zip_longest(questions, steps[3:]))),
+    ]
     total = 1 + session.counts["nextSteps"] + session.counts["openQuestions"]
     return _Topic(
-        f"Last handoff ({handoff.created_at[:10]}, {clip(handoff.file, 40)})", lines, total, share=5
+        f"Last handoff ({handoff.created_at[:10]}, {_clip(handoff.file, 40)})", lines, total, share=5
     )
 
 
-# Tokenizers do at least this well on words. Digits, signs and other scripts may cost a token each, or more.
-_PIECE = re.compile(r"[A-Za-z][a-z]{0,3}|[^ ]")
-_CHARS_PER_TOKEN = 3
-_MORE_TOKENS = 12
-
-
 def tokens(text: str) -> int:
-    """An estimate that errs on the high side."""
+    """Return an estimate of a text's tokens that errs on the high side, whichever model reads it."""
     extra_bytes = len(text.encode(errors="replace")) - len(text)
-    return max(len(_PIECE.findall(text)) + extra_bytes, len(text) // _CHARS_PER_TOKEN + 1)
+    return max(len(_TOKEN.findall(text)) + extra_bytes, len(text) // _CHARS_PER_TOKEN + 1)
 
 
-def clip(text: str, limit: int) -> str:
-    """On one line, so that what a user wrote can't pass for a part of the briefing."""
+def _clip(text: str, limit: int) -> str:
+    """Return a text cut to `limit` tokens, on one line so that it can't pass for a part of the briefing."""
     text = one_line(text)
     if tokens(text) <= limit:
         return text
@@ -367,19 +382,19 @@ def clip(text: str, limit: int) -> str:
     return f"{text.rstrip()}…"
 
 
-def fit(title: str, parts: list[_Topic], limit: int) -> str:
-    """The part that takes the most for its share gives up its last line, until the whole fits."""
-    parts = [part for part in parts if part.lines]
-    costs = [[tokens(f"- {line}\n") for line in part.lines] for part in parts]
-    fixed = tokens(f"# {title}\n") + sum(tokens(f"\n## {part.heading}\n") + _MORE_TOKENS for part in parts)
-    while fixed + sum(map(sum, costs)) > limit:
-        _, largest = max(
-            zip(parts, costs, strict=True), key=lambda one: (len(one[1]) > 1, sum(one[1]) / one[0].share)
-        )
-        largest.pop()
+def _within_budget(title: str, topics: list[_Topic]) -> str:
+    """Return the topics as Markdown. Until it fits, the longest for its share gives up its last line."""
+    costs = [[tokens(f"- {line}\n") for line in topic.lines] for topic in topics]
+    headings = sum(tokens(f"\n## {topic.heading}\n") + _AND_MORE_TOKENS for topic in topics)
+
+    def weight(index: int) -> tuple[bool, float]:
+        return len(costs[index]) > 1, sum(costs[index]) / topics[index].share
+
+    while tokens(f"# {title}\n") + headings + sum(map(sum, costs)) > _MAX_TOKENS:
+        costs[max(range(len(topics)), key=weight)].pop()
     lines = [f"# {title}"]
-    for part, kept in zip(parts, map(len, costs), strict=True):
-        lines += ["", f"## {part.heading}", *(f"- {line}" for line in islice(part.lines, kept))]
-        if left_out := max(part.total, len(part.lines)) - kept:
+    for topic, kept in zip(topics, map(len, costs), strict=True):
+        lines += ["", f"## {topic.heading}", *(f"- {line}" for line in topic.lines[:kept])]
+        if left_out := max(topic.total, len(topic.lines)) - kept:
             lines.append(f"- and {left_out} more")
     return "\n".join(lines) + "\n"

@@ -1,4 +1,8 @@
-"""Claude Code's hooks: the briefing, a checkpoint for each prompt, and a verification before stopping."""
+"""Claude Code's hooks: the briefing, a checkpoint for each prompt, and a verification before stopping.
+
+A handler takes the hook's input and returns its output, both as Claude Code defines them. None is no output.
+The CLI imports this module at every start, so the handlers import what is heavy themselves.
+"""
 
 import hashlib
 import time
@@ -17,61 +21,28 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
-DEFAULT_BUDGET_SECONDS = 60
-
-
-_FORMAT = 1
-_KEPT_SECONDS = 30 * 86_400
-
-
-class Turn(Model):
-    format: int = _FORMAT
-    checkpoint_id: str
-    """Of the tree when the user last wrote a prompt."""
-    blocked: bool = False
-
-
-def load_turn(workspace: Workspace, session: str) -> Turn | None:
-    try:
-        turn = Turn.from_bytes(workspace.private(*_place(session)).read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return None
-    if turn.format > _FORMAT:
-        raise HexaCoreError("This session's record was written by a newer HexaCore; upgrade this one.")
-    return turn
-
-
-def save_turn(workspace: Workspace, session: str, turn: Turn) -> None:
-    path = workspace.private_file(*_place(session))
-    write_atomically(path, turn.to_bytes())
-    _forget_old_sessions(path.parent)
-
-
-def forget_turn(workspace: Workspace, session: str) -> None:
-    workspace.private(*_place(session)).unlink(missing_ok=True)
-
-
-def _place(session: str) -> tuple[str, ...]:
-    return "local", "turns", hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24] + ".json"
-
-
-def _forget_old_sessions(folder: Path) -> None:
-    for path in folder.glob("*.json"):
-        with suppress(OSError):
-            if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
-                path.unlink()
-
-
 if TYPE_CHECKING:
     from hexacore.models.verification import VerifyResult
 
 Reply = dict[str, Any] | None
 
+DEFAULT_BUDGET_SECONDS = 60
 # Claude Code moves a longer text to a file, and shows the model only its start.
 _MAX_CHARS = 9_500
 # Enough to hold the whole of a secret that the label's cut would split.
 _EXAMINED_CHARS = 5_000
 _LISTED = 8
+_TURN_FORMAT = 1
+_TURN_KEPT_SECONDS = 30 * 86_400
+
+
+class Turn(Model):
+    """The work since a session's last prompt. Several sessions may share one workspace."""
+
+    format: int = _TURN_FORMAT
+    checkpoint_id: str
+    """Of the tree when the user last wrote a prompt."""
+    blocked: bool = False
 
 
 def session_start(context: Context, _event: Mapping[str, Any]) -> Reply:
@@ -86,16 +57,16 @@ def prompt(context: Context, event: Mapping[str, Any]) -> Reply:
 
     workspace, session = context.workspace, _session(event)
     # If this fails, an older checkpoint must not stand in: the user's edits since would count as the agent's.
-    forget_turn(workspace, session)
+    workspace.private(*_turn_file(session)).unlink(missing_ok=True)
     checkpoint = create_checkpoint(context, _label(workspace, str(event.get("prompt") or "")), automatic=True)
-    save_turn(workspace, session, Turn(checkpoint_id=checkpoint.checkpoint_id))
+    _save_turn(workspace, session, Turn(checkpoint_id=checkpoint.checkpoint_id))
     return None
 
 
 def stop(context: Context, event: Mapping[str, Any]) -> Reply:
-    """The context's deadline is the budget."""
+    """Verify the turn's changes within the context's deadline, and block the agent once if they fail."""
     workspace, session = context.workspace, _session(event)
-    if (turn := load_turn(workspace, session)) is None:
+    if (turn := _load_turn(workspace, session)) is None:
         return {
             "systemMessage": "HexaCore: unverified, because this prompt has no checkpoint to compare with."
         }
@@ -112,7 +83,22 @@ def stop(context: Context, event: Mapping[str, Any]) -> Reply:
     if result.verdict == "unverified" or turn.blocked or event.get("stop_hook_active"):
         return {"systemMessage": "\n".join([f"HexaCore: {result.verdict}.", *_causes(result)])[:_MAX_CHARS]}
     # Saved first: if it can't be, nothing is blocked.
-    save_turn(workspace, session, turn.model_copy(update={"blocked": True}))
+    _save_turn(workspace, session, turn.model_copy(update={"blocked": True}))
+    return {"decision": "block", "reason": _reason_to_block(workspace, turn, result)}
+
+
+HANDLERS = {"session-start": session_start, "prompt": prompt, "stop": stop}
+
+
+def find_workspace(event: Mapping[str, Any]) -> str | None:
+    """Return the workspace around the event's `cwd`, which follows the agent into sub-folders."""
+    start = user_env.absolute(str(event.get("cwd") or "."))
+    folders = takewhile(lambda folder: folder != Path.home().resolve(), (start, *start.parents))
+    roots = (folder for folder in folders if (folder / STATE_DIR).is_dir() or (folder / ".git").exists())
+    return next(map(str, roots), None)
+
+
+def _reason_to_block(workspace: Workspace, turn: Turn, result: "VerifyResult") -> str:
     opening = f"HexaCore checked the changes since the user's prompt, and the verdict is {result.verdict}."
     closing = (
         f'Mend this, then call verify_work with since "{turn.checkpoint_id}". If it can\'t be mended, or the '
@@ -125,21 +111,11 @@ def stop(context: Context, event: Mapping[str, Any]) -> Reply:
             "comes from those edits is not yours: report it, and leave them as they are."
         )
     causes = "\n".join(_causes(result))[: _MAX_CHARS - len(opening) - len(closing)]
-    return {"decision": "block", "reason": f"{opening}\n{causes}\n{closing}"}
-
-
-HANDLERS = {"session-start": session_start, "prompt": prompt, "stop": stop}
-
-
-def find_workspace(event: Mapping[str, Any]) -> str | None:
-    """The event's `cwd` follows the agent into sub-folders."""
-    start = user_env.absolute(str(event.get("cwd") or "."))
-    folders = takewhile(lambda folder: folder != Path.home().resolve(), (start, *start.parents))
-    return next((str(one) for one in folders if (one / STATE_DIR).is_dir() or (one / ".git").exists()), None)
+    return f"{opening}\n{causes}\n{closing}"
 
 
 def _users_edits(workspace: Workspace, checkpoint_id: str) -> list[str]:
-    """What was uncommitted at the prompt and is untouched since. No test ran then, so it may be the cause."""
+    """Return the files uncommitted at the prompt and untouched since. No test ran then: they may be red."""
     from hexacore.tasks.verify.tree_diff import compare, find_base
     from hexacore.workspace.checkpoints.history import find_checkpoint
     from hexacore.workspace.checkpoints.scanning import scan
@@ -157,22 +133,28 @@ def _users_edits(workspace: Workspace, checkpoint_id: str) -> list[str]:
 
 
 def _causes(result: "VerifyResult") -> list[str]:
-    failures = [one for check in result.qa for one in check.failures if one.origin != "preexisting"]
-    violations = [one for one in result.architecture_violations if one.origin != "preexisting"]
-    groups = (
-        [(one.file, one.line, f"{one.test_name}: {one.error_message[:400]}") for one in failures],
-        [
-            (one.file, one.line, f"{one.kind} (finding {one.id}): {one.message}")
-            for one in result.open_findings
-        ],
-        [(one.file, one.line, f"{one.rule}: {one.message}") for one in violations],
-    )
+    """Return the lines that tell what to do, and which new failures, findings and violations there are."""
+    failures = [
+        (failure.file, failure.line, f"{failure.test_name}: {failure.error_message[:400]}")
+        for check in result.qa
+        for failure in check.failures
+        if failure.origin != "preexisting"
+    ]
+    findings = [
+        (finding.file, finding.line, f"{finding.kind} (finding {finding.id}): {finding.message}")
+        for finding in result.open_findings
+    ]
+    violations = [
+        (violation.file, violation.line, f"{violation.rule}: {violation.message}")
+        for violation in result.architecture_violations
+        if violation.origin != "preexisting"
+    ]
     lines = list(result.next_actions)
-    for group in groups:
+    for group in (failures, findings, violations):
         for file, line, text in group[:_LISTED]:
-            place = place_of(file, line)
-            lines.append(" ".join(f"- {place} {text}".split()))
-        lines += [f"- and {len(group) - _LISTED} more"] if len(group) > _LISTED else []
+            lines.append(" ".join(f"- {place_of(file, line)} {text}".split()))
+        if len(group) > _LISTED:
+            lines.append(f"- and {len(group) - _LISTED} more")
     return lines
 
 
@@ -181,6 +163,7 @@ def _session(event: Mapping[str, Any]) -> str:
 
 
 def _label(workspace: Workspace, text: str) -> str:
+    """Return a checkpoint's label for a prompt, with no secret in it."""
     from hexacore.parsers.secrets import find_credential
     from hexacore.workspace.masking import masked
 
@@ -189,3 +172,30 @@ def _label(workspace: Workspace, text: str) -> str:
     if kind := find_credential(text):
         return f"A prompt that holds {kind}"
     return text.strip() or "An empty prompt"
+
+
+def _load_turn(workspace: Workspace, session: str) -> Turn | None:
+    try:
+        turn = Turn.from_bytes(workspace.private(*_turn_file(session)).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    if turn.format > _TURN_FORMAT:
+        raise HexaCoreError("This session's record was written by a newer HexaCore; upgrade this one.")
+    return turn
+
+
+def _save_turn(workspace: Workspace, session: str, turn: Turn) -> None:
+    path = workspace.private_file(*_turn_file(session))
+    write_atomically(path, turn.to_bytes())
+    _forget_old_sessions(path.parent)
+
+
+def _turn_file(session: str) -> tuple[str, ...]:
+    return "local", "turns", hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24] + ".json"
+
+
+def _forget_old_sessions(folder: Path) -> None:
+    for path in folder.glob("*.json"):
+        with suppress(OSError):
+            if path.lstat().st_mtime < time.time() - _TURN_KEPT_SECONDS:
+                path.unlink()

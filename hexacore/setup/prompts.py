@@ -1,4 +1,4 @@
-"""The prompts that walk an agent through a task, filled with this project's rules and state."""
+"""The MCP prompts that walk an agent through a task, filled with this project's rules and state."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -76,12 +76,12 @@ def fix_failing_checks(context: Context, stack: str | None) -> str:
     if len(stacks) != 1:
         raise HexaCoreError(f"Name the stack to fix; this workspace has {', '.join(stacks) or 'none'}.")
     checks = [check_line(check) for check in session.last_checks if check.stack == stacks[0]]
-    lessons = [one for one in session.learning.top_lessons if one.stack in (stacks[0], "any")]
+    lessons = [lesson for lesson in session.learning.top_lessons if lesson.stack in (stacks[0], "any")]
     return _joined(
         _section(f"Make the {stacks[0]} checks pass", _FIX.format(stack=stacks[0])),
         _listed("Last checks", checks or ["None has run yet."]),
         _preferences(session),
-        _listed("Lessons learned here", (f"{one_line(one.title)} ({one.file})" for one in lessons)),
+        _listed("Lessons learned here", (f"{one_line(lesson.title)} ({lesson.file})" for lesson in lessons)),
         _rules("Rules", rules_for_all(context.workspace, stacks, "fix failing test, type error, lint")),
     )
 
@@ -89,11 +89,11 @@ def fix_failing_checks(context: Context, stack: str | None) -> str:
 def _stacks(workspace: Workspace, session: SessionResult, named: str | None) -> list[str]:
     if named:
         return [load_catalog(workspace).name_of(named)]
-    return list(dict.fromkeys(one.stack for one in session.workspace.stacks))
+    return list(dict.fromkeys(project.stack for project in session.workspace.stacks))
 
 
 def _state(session: SessionResult, named: str | None) -> list[str]:
-    projects = [one_line(stack_at(one.stack, one.dir)) for one in session.workspace.stacks]
+    projects = [one_line(stack_at(project.stack, project.dir)) for project in session.workspace.stacks]
     return [
         _section("Stack to use", named),
         _listed("Projects", projects or ["None yet."]),
@@ -104,22 +104,23 @@ def _state(session: SessionResult, named: str | None) -> list[str]:
 
 
 def _preferences(session: SessionResult) -> str:
-    texts = [one.text for one in session.profile.preferences[:_MAX_PREFERENCES]]
+    texts = [preference.text for preference in session.profile.preferences[:_MAX_PREFERENCES]]
     texts += [habit.text for habit in session.profile.habits]
     return _listed("The user's preferences and habits", map(one_line, texts))
 
 
 def _knowledge(workspace: Workspace, stacks: Sequence[str], task: str) -> list[str]:
     lessons = lessons_for(workspace, stacks[0] if len(stacks) == 1 else None, task)
+    quoted = (_quoted(lesson.title, lesson.file, lesson.content or "") for lesson in lessons)
     return [
         _rules("Decisions that bear on it", search(workspace, task, 3, stacks, "decision").snippets),
         _rules("Rules", rules_for_all(workspace, stacks, task)),
-        _section("Lessons", _joined(*(_quoted(one.title, one.file, one.content or "") for one in lessons))),
+        _section("Lessons", _joined(*quoted)),
     ]
 
 
 def _rules(heading: str, snippets: Iterable[Snippet]) -> str:
-    quoted = (_quoted(one.heading, one.source_doc, one.content) for one in snippets)
+    quoted = (_quoted(snippet.heading, snippet.source_doc, snippet.content) for snippet in snippets)
     return _section(heading, _joined(*quoted))
 
 

@@ -11,26 +11,31 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from hexacore.setup.hooks import DEFAULT_BUDGET_SECONDS
-from hexacore.setup.init.documents import Json, Toml
-from hexacore.setup.init.files import Files
+from hexacore.setup.init.documents import JsonSettings, TomlSettings
+from hexacore.setup.init.files import ProposedFiles
 
 _NAME = "hexacore"
 _IN_THE_FOLDER = ("mcp", "--workspace", "${workspaceFolder}")
 
 
 @dataclass(frozen=True)
-class Client:
+class ClientSettings:
     file: str
     key: str
+    """The key in `file` under which the client lists its servers."""
     arguments: tuple[str, ...]
     advice: str
 
 
 CLIENTS = {
-    "claude": Client(".mcp.json", "mcpServers", ("mcp",), "Restart Claude Code, and approve the server."),
-    "cursor": Client(".cursor/mcp.json", "mcpServers", _IN_THE_FOLDER, "Enable the server in Cursor."),
-    "vscode": Client(".vscode/mcp.json", "servers", _IN_THE_FOLDER, "Start the server in VS Code."),
-    "codex": Client(".codex/config.toml", "mcp_servers", ("mcp",), "Trust this project in Codex."),
+    "claude": ClientSettings(
+        ".mcp.json", "mcpServers", ("mcp",), "Restart Claude Code, and approve the server."
+    ),
+    "cursor": ClientSettings(
+        ".cursor/mcp.json", "mcpServers", _IN_THE_FOLDER, "Enable the server in Cursor."
+    ),
+    "vscode": ClientSettings(".vscode/mcp.json", "servers", _IN_THE_FOLDER, "Start the server in VS Code."),
+    "codex": ClientSettings(".codex/config.toml", "mcp_servers", ("mcp",), "Trust this project in Codex."),
 }
 # With no matcher, SessionStart fires at the start, on resuming and clearing, and after compaction.
 _HOOKS = {
@@ -42,35 +47,37 @@ _SHARED_SETTINGS, _LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.l
 
 
 def launcher(*, local: bool) -> list[str]:
-    """Settings that the team shares can't hold this machine's paths, unless nothing else would start."""
+    """Return the command that starts HexaCore. Shared settings hold a path only if nothing else works."""
     if not local and shutil.which(_NAME):
         return [_NAME]
     found = shutil.which(_NAME, path=str(Path(sys.executable).parent)) or shutil.which(_NAME)
     return [os.path.abspath(found)] if found else [sys.executable, "-P", "-m", _NAME]
 
 
-def register_server(files: Files, name: str) -> bool:
-    """False if it is there already, under any name."""
+def register_server(files: ProposedFiles, name: str) -> bool:
+    """Add the server to a client's settings. Return False if it is there already, under any name."""
     client, (program, *first) = CLIENTS[name], launcher(local=files.local)
     entry: dict[str, Any] = {"command": program, "args": [*first, *client.arguments]}
-    document = (
-        files.open(Toml, client.file) if client.file.endswith(".toml") else files.open(Json, client.file)
-    )
+    document: TomlSettings | JsonSettings
+    if client.file.endswith(".toml"):
+        document = files.open(TomlSettings, client.file)
+    else:
+        document = files.open(JsonSettings, client.file)
     servers = document.get(client.key)
     if _NAME in servers or any(map(_starts_hexacore, servers.values())):
         return False
-    if isinstance(document, Toml):
+    if isinstance(document, TomlSettings):
         document.add_table(client.key, _NAME, entry)
     else:
         document.set([client.key, _NAME], {"type": "stdio", **entry})
     return True
 
 
-def register_hooks(files: Files) -> None:
-    shared, own = files.open(Json, _SHARED_SETTINGS), files.open(Json, _LOCAL_SETTINGS)
+def register_hooks(files: ProposedFiles) -> None:
+    shared, own = files.open(JsonSettings, _SHARED_SETTINGS), files.open(JsonSettings, _LOCAL_SETTINGS)
     for event, (hook, options, timeout) in _HOOKS.items():
         # Claude Code runs the hooks of both files.
-        present = json.dumps([one.get("hooks", event, kind=list) for one in (shared, own)])
+        present = json.dumps([file.get("hooks", event, kind=list) for file in (shared, own)])
         if not re.search(rf'{_NAME}[^"]*(\\")?[^"]* hook {hook}\b', present, re.IGNORECASE):
             command = shlex.join([*launcher(local=files.local), "hook", hook, *options])
             group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}

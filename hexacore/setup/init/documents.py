@@ -17,7 +17,9 @@ _COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
 _TOKEN = re.compile(rf'{_COMMENT}|"(?:[^"\\\n]|\\.)*"|[{{}}\[\]:,]|[^\s{{}}\[\]:,"/]+')
 
 
-class Document:
+class SettingsFile:
+    """A text file that is edited in memory. `before` is its content on disk, or None for a new file."""
+
     def __init__(self, name: str, content: bytes | None) -> None:
         self.name, self.before = name, content
         if b"\0" in (content or b""):
@@ -43,29 +45,18 @@ class Document:
         self.insert(len(self.text), gap + lines)
 
 
-class Json(Document):
-    """It may have comments and trailing commas."""
+class JsonSettings(SettingsFile):
+    """A JSON file, which may have comments and trailing commas."""
 
     def get(self, *path: str, kind: type = dict) -> Any:
-        """What is at a path; an empty one of `kind` if nothing is."""
-        try:
-            value: Any = parse_json(self.text) if self._tokens() else {}
-        except json.JSONDecodeError as error:
-            place = f"{self.name}:{error.lineno}:{error.colno}"
-            raise HexaCoreError(f"{place}: not valid JSON ({error.msg}); correct it.") from None
-        except ValueError as error:
-            raise HexaCoreError(f"{self.name}: not valid JSON ({error!s:.60}); correct it.") from None
-        for depth in range(len(path) + 1):
-            wanted: Any = kind if depth == len(path) else dict
-            if not isinstance(value, wanted):
-                place, noun = (
-                    ".".join(path[:depth]) or "top level",
-                    "a list" if wanted is list else "an object",
-                )
-                raise HexaCoreError(f"{self.name}: {place}: this must be {noun}; correct it.")
-            if depth < len(path) and path[depth] not in value:
+        """Return the value at a path, which must be a `kind`. If it is absent, return an empty one."""
+        value = self._parse()
+        for depth, key in enumerate(path):
+            self._require(value, dict, path[:depth])
+            if key not in value:
                 return kind()
-            value = value[path[depth]] if depth < len(path) else value
+            value = value[key]
+        self._require(value, kind, path)
         return value
 
     def set(self, path: Sequence[str], value: Any) -> None:
@@ -86,47 +77,65 @@ class Json(Document):
         else:
             self.set(path, [item])
 
+    def _parse(self) -> Any:
+        try:
+            return parse_json(self.text) if self._tokens() else {}
+        except json.JSONDecodeError as error:
+            place = f"{self.name}:{error.lineno}:{error.colno}"
+            raise HexaCoreError(f"{place}: not valid JSON ({error.msg}); correct it.") from None
+        except ValueError as error:
+            raise HexaCoreError(f"{self.name}: not valid JSON ({error!s:.60}); correct it.") from None
+
+    def _require(self, value: Any, kind: type, path: Sequence[str]) -> None:
+        if not isinstance(value, kind):
+            place, noun = ".".join(path) or "top level", "a list" if kind is list else "an object"
+            raise HexaCoreError(f"{self.name}: {place}: this must be {noun}; correct it.")
+
     def _tokens(self) -> list[re.Match[str]]:
-        return [one for one in _TOKEN.finditer(self.text) if not one[0].startswith("/")]
+        return [token for token in _TOKEN.finditer(self.text) if not token[0].startswith("/")]
 
     def _add(self, path: Sequence[str], label: str, value: Any) -> None:
-        tokens, opening = self._tokens(), 0
-        for key in path:
-            members = _members(tokens, opening)[:-1]
-            # Of two equal keys, the last is the one that counts.
-            opening = [at for at in members if tokens[at + 1][0] == ":" and json.loads(tokens[at][0]) == key][
-                -1
-            ] + 2
+        """Add a last member to the object or the list at `path`, indented as the file is."""
+        tokens = self._tokens()
+        opening = _opening_bracket(tokens, path)
         closing = _members(tokens, opening)[-1]
         last, end = tokens[closing - 1], tokens[closing].start()
         step = next(iter(re.findall(r'(?m)^([ \t]+)"', self.text)), "  ")
         line = self.text[self.text.rfind("\n", 0, tokens[opening].start()) + 1 :]
         outer = line[: len(line) - len(line.lstrip(" \t"))]
-        text = f"\n{label}{_written(value, step, 0 if isinstance(value, dict) else _SHORT)}".replace(
-            "\n", f"\n{outer}{step}"
-        )
+        member = label + _written(value, step, 0 if isinstance(value, dict) else _SHORT)
+        text = f"\n{member}".replace("\n", f"\n{outer}{step}")
+        if last[0] == ",":
+            text += ","
         position = len(self.text[:end].rstrip())
-        self.insert(
-            position,
-            text + "," * (last[0] == ",") + ("" if "\n" in self.text[position:end] else f"\n{outer}"),
-        )
+        self.insert(position, text if "\n" in self.text[position:end] else f"{text}\n{outer}")
         if last[0] not in ("{", "[", ","):
             self.insert(last.end(), ",")
 
 
+def _opening_bracket(tokens: list[re.Match[str]], path: Sequence[str]) -> int:
+    """Return the index of the token that starts the value at `path`."""
+    opening = 0
+    for key in path:
+        keys = [index for index in _members(tokens, opening)[:-1] if tokens[index + 1][0] == ":"]
+        # Of two equal keys, the last is the one that counts.
+        opening = max(index for index in keys if json.loads(tokens[index][0]) == key) + 2
+    return opening
+
+
 def _written(value: Any, step: str, short: int = _SHORT) -> str:
-    """Indented, but with what is short on one line."""
+    """Return a value as indented JSON, with what is short on one line."""
     if len(line := json.dumps(value, ensure_ascii=False)) <= short or not isinstance(value, dict | list):
         return line
     if isinstance(value, dict):
-        items = [f"{json.dumps(key)}: {_written(one, step)}" for key, one in value.items()]
+        items = [f"{json.dumps(key)}: {_written(item, step)}" for key, item in value.items()]
     else:
-        items = [_written(one, step) for one in value]
+        items = [_written(item, step) for item in value]
     return line[0] + ("\n" + ",\n".join(items)).replace("\n", f"\n{step}") + f"\n{line[-1]}"
 
 
 def _members(tokens: list[re.Match[str]], opening: int) -> list[int]:
-    """The tokens directly inside a bracket, and then its closing one."""
+    """Return the indexes of the tokens directly inside a bracket, and then that of its closing one."""
     found, depth = [], 0
     for index in range(opening + 1, len(tokens)):
         if depth == 0:
@@ -137,7 +146,7 @@ def _members(tokens: list[re.Match[str]], opening: int) -> list[int]:
     return found
 
 
-class Toml(Document):
+class TomlSettings(SettingsFile):
     def get(self, table: str) -> dict[str, Any]:
         try:
             found = tomllib.loads(self.text).get(table, {})
@@ -154,32 +163,34 @@ class Toml(Document):
             self.insert(inline.end(), f" {name} = {{ {', '.join(pairs)} }}{',' if self.get(table) else ' '}")
         else:
             self.append("\n".join([f"[{table}.{name}]", *pairs, ""]))
-        self.get(table)
+        self.get(table)  # Raises if the new table clashes with the file's own.
 
 
-class Yaml(Document):
+class YamlSettings(SettingsFile):
     def add_entries(self, section: str, entries: Mapping[str, tuple[Any, str]]) -> None:
-        """Each entry is a value and a comment."""
+        """Add keys at the start of a top-level section. Each entry is a value and a comment."""
         data = YamlFile.parse(self.text, self.name).data or {}
         heading = re.search(rf"(?m)^{section}:[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)", self.text)
-        if not heading and (section in data or re.search(r"(?m)^(\{|\.\.\.)", self.text)):
-            writer, written = writer_as_typed(), StringIO()
+        if heading:
+            first = re.search(r"(?m)^( *)[^\s#]", self.text[heading.end() :])
+            lines = _yaml_lines(entries, (first[1] if first else "") or "  ")
+            self.insert(heading.end(), lines if heading[0].endswith("\n") else f"\n{lines}")
+        elif section in data or re.search(r"(?m)^(\{|\.\.\.)", self.text):
+            # Lines can't be added to flow style or after the document's end, so it is written anew.
             data[section] = data.get(section) or {}
-            data[section].update({key: one[0] for key, one in entries.items()})
-            writer.dump(data, written)
+            data[section].update({key: value for key, (value, _) in entries.items()})
+            writer_as_typed().dump(data, written := StringIO())
             self.text = ""
             self.append(written.getvalue())
-            return
-        first = re.search(r"(?m)^( *)[^\s#]", self.text[heading.end() :]) if heading else None
-        indent = (first[1] if first else "") or "  "
-        lines = "".join(
-            f"{indent}{_scalar(key)}: {json.dumps(value)}  # {comment}\n"
-            for key, (value, comment) in entries.items()
-        )
-        if heading:
-            self.insert(heading.end(), lines if heading[0].endswith("\n") else f"\n{lines}")
         else:
-            self.append(f"{section}:\n{lines}")
+            self.append(f"{section}:\n{_yaml_lines(entries, '  ')}")
+
+
+def _yaml_lines(entries: Mapping[str, tuple[Any, str]], indent: str) -> str:
+    return "".join(
+        f"{indent}{_scalar(key)}: {json.dumps(value)}  # {comment}\n"
+        for key, (value, comment) in entries.items()
+    )
 
 
 def _scalar(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The files that `init` would write."""
+"""The files that `init` would write, and keeping them out of `git status` in a local set-up."""
 
 import os
 import re
@@ -8,37 +8,42 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from hexacore.setup.init.documents import Document
+from hexacore.setup.init.documents import SettingsFile
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.git import GitError, git
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
-MAX_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
+_HEADING = "# hexacore init --local"
+_ALWAYS = (f"{STATE_DIR}/", ".claude/skills/hexacore-*/")
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=SettingsFile)
 
 
 @dataclass
-class Files:
+class ProposedFiles:
+    """Opens settings files for editing in memory, and collects those that change."""
+
     workspace: Workspace
     local: bool
     left_alone: list[str] = field(default_factory=list)
-    """Files that need a change that git would show, which a local set-up may not make."""
-    _documents: list[Document] = field(default_factory=list)
+    """ProposedFiles that need a change that git would show, which a local set-up may not make."""
+    _documents: list[SettingsFile] = field(default_factory=list)
 
     def open(self, kind: type[D], name: str) -> D:
         exists = self.workspace.resolve(name).exists()
-        content = self.workspace.readable(name, MAX_BYTES).read_bytes() if exists else None
+        content = self.workspace.readable(name, _MAX_BYTES).read_bytes() if exists else None
         self._documents.append(document := kind(name, content))
         return document
 
-    def settle(self) -> list[Document]:
-        changed = [one for one in self._documents if one.is_changed]
-        self.left_alone = [one.name for one in changed if self.local and self._would_show(one.name)]
-        return [one for one in changed if one.name not in self.left_alone]
+    def settle(self) -> list[SettingsFile]:
+        """Return the changed files that may be written, and note the others in `left_alone`."""
+        changed = [file for file in self._documents if file.is_changed]
+        self.left_alone = [file.name for file in changed if self.local and self._would_show(file.name)]
+        return [file for file in changed if file.name not in self.left_alone]
 
     def _would_show(self, name: str) -> bool:
-        """It is tracked, or a `!` line in a .gitignore names it, which outranks the clone's own excludes."""
+        """Return whether a file is tracked, or has a `!` line in a .gitignore, which outranks excludes."""
         root, real = self.workspace.root, self.workspace.relative(self.workspace.resolve(name))
         with suppress(GitError):
             if git("--literal-pathspecs", "ls-files", "--", real, cwd=root):
@@ -48,11 +53,9 @@ class Files:
         return False
 
 
-_HEADING = "# hexacore init --local"
-_ALWAYS = (f"{STATE_DIR}/", ".claude/skills/hexacore-*/")
+class GitExcludes:
+    """The ignore file that belongs to one clone, `.git/info/exclude`. Outside git, it lists nothing."""
 
-
-class Excludes:
     def __init__(self, workspace: Workspace) -> None:
         self.path: Path | None = None
         self._prefix = ""
@@ -69,6 +72,7 @@ class Excludes:
         return self._line(name) in self._read().text.splitlines()
 
     def missing(self, names: Iterable[str]) -> list[str]:
+        """Return the lines to add so that git ignores these files and HexaCore's own."""
         return [self._line(name) for name in (*_ALWAYS, *names) if self.path and not self.lists(name)]
 
     def add(self, lines: list[str]) -> None:
@@ -87,8 +91,10 @@ class Excludes:
     def _line(self, name: str) -> str:
         return f"/{self._prefix}{name}"
 
-    def _read(self) -> Document:
-        return Document("info/exclude", self.path.read_bytes() if self.path and self.path.is_file() else None)
+    def _read(self) -> SettingsFile:
+        return SettingsFile(
+            "info/exclude", self.path.read_bytes() if self.path and self.path.is_file() else None
+        )
 
     def _write(self, content: bytes) -> None:
         if self.path:

@@ -7,8 +7,8 @@ Docker only `.dockerignore`.
 import json
 from itertools import takewhile
 
-from hexacore.setup.init.documents import Document, Toml
-from hexacore.setup.init.files import Files
+from hexacore.setup.init.documents import SettingsFile, TomlSettings
+from hexacore.setup.init.files import ProposedFiles
 from hexacore.workspace.paths import LOCAL_FILES, STATE_DIR, Workspace
 
 _HEADING = "# HexaCore's logs and caches"
@@ -16,7 +16,7 @@ _LINES = tuple(f"{STATE_DIR}/{name}" for name in LOCAL_FILES)
 _DOCKER_FILES = (".dockerignore", "*Dockerfile*", "*/Dockerfile*", "Containerfile*")
 
 
-def exclude_from_packages(files: Files) -> list[str]:
+def exclude_from_packages(files: ProposedFiles) -> list[str]:
     """Add the lines that packagers need, and return advice where `init` may not."""
     workspace = files.workspace
     wanted = [".dockerignore"] if any(any(workspace.root.glob(name)) for name in _DOCKER_FILES) else []
@@ -28,15 +28,15 @@ def exclude_from_packages(files: Files) -> list[str]:
         else:
             wanted.append(".gitignore")
     for name in wanted:
-        _add_lines(document := files.open(Document, name))
+        _add_lines(document := files.open(SettingsFile, name))
         if files.local and document.is_changed:
             advice.append(_how_to_exclude(f"the committed {name}"))
     return advice
 
 
-def _exclude_in_pyproject(files: Files, outer: str) -> list[str]:
+def _exclude_in_pyproject(files: ProposedFiles, outer: str) -> list[str]:
     """Give Hatchling an `exclude`. If the project has chosen its files already, leave that to its authors."""
-    document = files.open(Toml, "pyproject.toml")
+    document = files.open(TomlSettings, "pyproject.toml")
     if "hatchling" not in document.text or STATE_DIR in document.text:
         return []
     if files.local or "build" in document.get("tool").get("hatch", {}):
@@ -62,7 +62,7 @@ def _outer_ignore_file(workspace: Workspace) -> str | None:
     return str(nearest / ".gitignore") if nearest and nearest != workspace.root else None
 
 
-def _add_lines(document: Document) -> None:
+def _add_lines(document: SettingsFile) -> None:
     present = {line.strip().strip("/") for line in document.text.splitlines()}
     absent = [line for line in _LINES if line.rstrip("/") not in present]
     if absent and STATE_DIR not in present:

@@ -1,7 +1,7 @@
 """Which folders are projects, and what each needs to be told to run its checks."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hexacore.audit.graph import ImportGraph
@@ -40,7 +40,8 @@ class Candidate:
     manager: Manager | None
     not_a_project: str | None = None
     """Why it should be left out."""
-    settings: dict[str, Any] | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What stacks.yaml must say of it."""
 
 
 def find_candidates(workspace: Workspace, survey: ImportGraph) -> list[Candidate]:

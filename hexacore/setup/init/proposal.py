@@ -1,4 +1,4 @@
-"""What `init` would do. Working it out writes nothing."""
+"""The two steps of `init`: proposing what to write, and applying that as one checkpoint."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,8 +11,8 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import WrittenFile
 from hexacore.setup.doctor import CheckReadiness, check_readiness
 from hexacore.setup.init.clients import CLIENTS, launcher, register_hooks, register_server
-from hexacore.setup.init.documents import Document, Json, Yaml
-from hexacore.setup.init.files import Excludes, Files
+from hexacore.setup.init.documents import JsonSettings, SettingsFile, YamlSettings
+from hexacore.setup.init.files import GitExcludes, ProposedFiles
 from hexacore.setup.init.layout import propose_architecture
 from hexacore.setup.init.packagers import exclude_from_packages
 from hexacore.setup.init.projects import Candidate, find_candidates
@@ -20,10 +20,12 @@ from hexacore.tasks.checks.baseline import write_baseline
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import read_file
 from hexacore.workspace.context import Context
-from hexacore.workspace.paths import FORMAT_VERSION, STATE_DIR
+from hexacore.workspace.paths import FORMAT_VERSION, STATE_DIR, Workspace
+from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import OVERRIDES, load_catalog
 
-CANNOT_RUN = "The tests can't run yet in"
+_FORMAT_FILE = f"{STATE_DIR}/format.json"
+_NO_PROJECT = "No project was found; `hexacore scaffold STACK NAME` starts one."
 _HEADER = "# Per project: checks, env, envFile and requires. `hexacore doctor` shows what each check runs.\n"
 
 
@@ -62,8 +64,8 @@ class InitOptions:
 @dataclass
 class Proposal:
     result: InitResult
-    documents: list[Document]
-    excludes: Excludes
+    documents: list[SettingsFile]
+    excludes: GitExcludes
     exclude_lines: list[str]
     afterwards: list[str]
     """What the user has to do once it is written."""
@@ -74,91 +76,118 @@ class Proposal:
 
 
 def propose(context: Context, options: InitOptions) -> Proposal:
+    """Return what `init` would do. This writes nothing, and runs none of the project's code."""
     workspace = replace(context.workspace, read_only=True)
     context = replace(context, workspace=workspace)
     workspace.check_format()
-    excludes = Excludes(workspace)
-    # A clone stays local until that set-up is rolled back.
-    hidden = filter(excludes.lists, (client.file for client in CLIENTS.values()))
-    is_set_up = any((workspace.root / name).exists() for name in (OVERRIDES, BASELINE_FILE, *hidden))
-    files = Files(workspace, options.local or (excludes.is_local and is_set_up))
-    survey = with_import_graph(context, lambda survey: survey)
-    candidates = find_candidates(workspace, survey)
-    kept = [one for one in candidates if not one.not_a_project]
+    excludes = GitExcludes(workspace)
+    files = ProposedFiles(workspace, options.local or _is_set_up_locally(workspace, excludes))
+    graph = with_import_graph(context, lambda graph: graph)
+    candidates = find_candidates(workspace, graph)
+    projects, listed, left_out = _split(candidates)
 
     _list_projects(files, candidates)
-    architecture = propose_architecture(survey, [one.project for one in kept])
-    settings = files.open(Json, SETTINGS_FILE)
+    architecture = propose_architecture(graph, projects)
+    settings = files.open(JsonSettings, SETTINGS_FILE)
     for key, value in architecture.items():
         settings.set(["architecture", key], value)
-    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
-    if options.hooks:
-        register_hooks(files)
-    advice += exclude_from_packages(files)
+    advice = _register_clients(files, options) + exclude_from_packages(files)
     documents = files.settle()
-    checks = [
-        readiness
-        for one in kept
-        for name in one.project.settings.checks
-        if (readiness := check_readiness(context, one.project, name)).command
-    ]
-    has_baseline = (workspace.root / BASELINE_FILE).exists()
+    checks = _readiness(context, projects)
     result = InitResult(
-        projects=[
-            ProposedProject(
-                dir=one.project.dir,
-                stack=one.project.stack,
-                manager=str(one.manager) if one.manager else None,
-            )
-            for one in kept
-        ],
-        left_out=[
-            LeftOut(dir=one.project.dir, reason=one.not_a_project) for one in candidates if one.not_a_project
-        ],
+        projects=listed,
+        left_out=left_out,
         checks=checks,
         files=list(map(_shown, documents)),
-        layout=architecture.get("layout") or survey.inventory.settings.layout,
-        baseline="kept" if has_baseline else "proposed" if options.baseline and kept else "none",
+        layout=architecture.get("layout") or graph.inventory.settings.layout,
+        baseline=_baseline_state(workspace, wanted=options.baseline and bool(projects)),
         local=files.local,
-        next_actions=_warnings(files, checks, options, has_projects=bool(kept)),
+        next_actions=(_missing_test_tools(checks) if projects else [_NO_PROJECT])
+        + _file_warnings(files, options),
     )
-    new = [one.name for one in documents if one.before is None and one.name != OVERRIDES]
+    new = [document.name for document in documents if document.before is None and document.name != OVERRIDES]
     return Proposal(result, documents, excludes, excludes.missing(new) if files.local else [], advice)
 
 
-def _list_projects(files: Files, candidates: list[Candidate]) -> None:
-    """A new file lists every project. One that exists gets only what it needs."""
-    document, listed = files.open(Yaml, OVERRIDES), load_catalog(files.workspace).projects
+def _is_set_up_locally(workspace: Workspace, excludes: GitExcludes) -> bool:
+    """Return whether `init --local` has run here. A clone stays local until that is rolled back."""
+    hidden = filter(excludes.lists, (client.file for client in CLIENTS.values()))
+    is_set_up = any((workspace.root / name).exists() for name in (OVERRIDES, BASELINE_FILE, *hidden))
+    return excludes.is_local and is_set_up
+
+
+def _split(candidates: list[Candidate]) -> tuple[list[Project], list[ProposedProject], list[LeftOut]]:
+    """Return the real projects, the same as the result shows them, and the folders that are left out."""
+    projects, listed, left_out = [], [], []
+    for candidate in candidates:
+        project, manager = candidate.project, str(candidate.manager) if candidate.manager else None
+        if candidate.not_a_project:
+            left_out.append(LeftOut(dir=project.dir, reason=candidate.not_a_project))
+        else:
+            projects.append(project)
+            listed.append(ProposedProject(dir=project.dir, stack=project.stack, manager=manager))
+    return projects, listed, left_out
+
+
+def _list_projects(files: ProposedFiles, candidates: list[Candidate]) -> None:
+    """Add the projects to stacks.yaml: all to a new file, and to another only those that need settings."""
+    document, listed = files.open(YamlSettings, OVERRIDES), load_catalog(files.workspace).projects
+    is_new = document.before is None
     entries: dict[str, tuple[Any, str]] = {}
-    for one in (one for one in candidates if one.project.dir not in listed):
-        if one.not_a_project:
-            entries[one.project.dir] = None, one.not_a_project
-        elif one.settings or (document.before is None and one.project.dir not in entries):
-            manager = f", with {one.manager.name}" if one.manager else ""
-            entries[one.project.dir] = one.settings or {}, one.project.stack + manager
+    for candidate in candidates:
+        folder = candidate.project.dir
+        if folder in listed:
+            continue
+        if candidate.not_a_project:
+            entries[folder] = None, candidate.not_a_project
+        elif candidate.settings or (is_new and folder not in entries):
+            manager = f", with {candidate.manager.name}" if candidate.manager else ""
+            entries[folder] = candidate.settings, candidate.project.stack + manager
     if entries:
         document.add_entries("projects", entries)
-        if document.before is None:
+        if is_new:
             document.insert(0, _HEADER)
 
 
-def _shown(document: Document) -> WrittenFile:
-    """Only the new lines: a client's settings may hold keys."""
+def _register_clients(files: ProposedFiles, options: InitOptions) -> list[str]:
+    """Register the server and the hooks, and return what the user must then do in each client."""
+    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
+    if options.hooks:
+        register_hooks(files)
+    return advice
+
+
+def _readiness(context: Context, projects: list[Project]) -> list[CheckReadiness]:
+    checks = (
+        check_readiness(context, project, name) for project in projects for name in project.settings.checks
+    )
+    return [check for check in checks if check.command]
+
+
+def _baseline_state(workspace: Workspace, *, wanted: bool) -> Literal["kept", "proposed", "none"]:
+    if (workspace.root / BASELINE_FILE).exists():
+        return "kept"
+    return "proposed" if wanted else "none"
+
+
+def _shown(document: SettingsFile) -> WrittenFile:
+    """Return a file as the user sees it: only the new lines, since a client's settings may hold keys."""
     if document.before is None:
         return WrittenFile(path=document.name, action="create", content=document.text)
     return WrittenFile(path=document.name, action="modify", content=document.additions.strip("\n"))
 
 
-def _warnings(
-    files: Files, checks: list[CheckReadiness], options: InitOptions, *, has_projects: bool
-) -> list[str]:
-    advice = [
-        f"{CANNOT_RUN} {one.dir}. {one.reason or ''} {one.install or ''}".replace("  ", " ").strip()
-        for one in checks
-        if one.check == "test" and one.status == "missing"
-    ]
-    if not has_projects:
-        advice.append("No project was found; `hexacore scaffold STACK NAME` starts one.")
+def _missing_test_tools(checks: list[CheckReadiness]) -> list[str]:
+    warnings = []
+    for check in checks:
+        if check.check == "test" and check.status == "missing":
+            warning = f"The tests can't run yet in {check.dir}. {check.reason or ''} {check.install or ''}"
+            warnings.append(warning.replace("  ", " ").strip())
+    return warnings
+
+
+def _file_warnings(files: ProposedFiles, options: InitOptions) -> list[str]:
+    advice = []
     for name in files.left_alone:
         way_out = "run `claude mcp add hexacore -- hexacore mcp`" if name == CLIENTS["claude"].file else None
         advice.append(
@@ -169,10 +198,8 @@ def _warnings(
     return advice
 
 
-_FORMAT_FILE = f"{STATE_DIR}/format.json"
-
-
 def apply(context: Context, proposal: Proposal) -> InitResult:
+    """Write a proposal, unless one of its files has changed since."""
     result = proposal.result.model_copy(deep=True, update={"applied": True})
     if proposal.is_empty:
         result.next_actions.append("Everything is set up already; nothing was changed.")
@@ -209,7 +236,7 @@ def _write(changes: ChangeSet, proposal: Proposal) -> None:
 
 
 def _record_baseline(context: Context, result: InitResult) -> None:
-    """The settings are written by now, so whatever happens here, the user must hear of their checkpoint."""
+    """Record the baseline. A failure is only reported: the user must hear of the settings' checkpoint."""
     try:
         baseline = write_baseline(context, checkpoint_id=result.checkpoint_id)
     except HexaCoreError as error:
@@ -219,6 +246,7 @@ def _record_baseline(context: Context, result: InitResult) -> None:
     result.baseline = "written"
     result.files.append(WrittenFile(path=BASELINE_FILE, action="create"))
     # What the real run found takes the place of what the proposal foresaw.
-    result.next_actions = [one for one in result.next_actions if not one.startswith(CANNOT_RUN)]
+    foreseen = _missing_test_tools(result.checks)
+    result.next_actions = [action for action in result.next_actions if action not in foreseen]
     counts = f"violations: {baseline.baselined_count}, failing tests: {len(baseline.failures)}"
     result.next_actions += [f"The baseline accepts what is wrong today ({counts}).", *baseline.next_actions]
