@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hexacore.languages import all_languages, project_support
-from hexacore.languages.base.packaging import FileTests
+from hexacore.languages.base.packaging import FileTests, Launcher
 from hexacore.models.stacks import Condition
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, holds
@@ -18,7 +18,7 @@ class Manager:
     install: str
     workspace: str | None
     """The folder whose workspace the project is part of."""
-    launcher: tuple[str, ...]
+    launcher: Launcher | None
     """What must start the project's tools, if they can't be started directly."""
 
     def __str__(self) -> str:
@@ -27,23 +27,20 @@ class Manager:
 
 def manager_of(workspace: Workspace, project: Project) -> Manager | None:
     """Return the manager of the project's folder, or else of the nearest monorepo root above it."""
-
-    def has_any(files: FileTests, folder: Path) -> bool:
-        tests = [Condition.model_validate({"file": file, "contains": text}) for file, text in files.items()]
-        return bool(tests) and holds(tests, folder, workspace.root)
-
-    packagings = [language.project.packaging for language in all_languages().values()]
+    workspace_files = [language.project.packaging.workspace_files for language in all_languages().values()]
     for folder in (project.path, *project.path.parents):
         if not folder.is_relative_to(workspace.root):
             break
-        has_members = any(has_any(packaging.workspace_files, folder) for packaging in packagings)
-        if folder != project.path and not has_members:
-            continue
+        has_members = any(_has_any(workspace, folder, files) for files in workspace_files)
         for manager in project_support(project.settings.language).packaging.managers:
-            if has_any(manager.shown_by, folder):
+            if (has_members or folder == project.path) and _has_any(workspace, folder, manager.shown_by):
                 needs_launcher = manager.launcher and any(folder.glob(manager.needs_launcher))
+                launcher = manager.launcher if needs_launcher else None
                 root = workspace.relative(folder) if has_members else None
-                return Manager(
-                    manager.name, manager.install, root, manager.launcher if needs_launcher else ()
-                )
+                return Manager(manager.name, manager.install, root, launcher)
     return None
+
+
+def _has_any(workspace: Workspace, folder: Path, files: FileTests) -> bool:
+    conditions = [Condition.model_validate({"file": file, "contains": text}) for file, text in files.items()]
+    return bool(conditions) and holds(conditions, folder, workspace.root)

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from hexacore.models.stacks import Command
-from hexacore.tasks.checks.reading import read_outcome
+from hexacore.tasks.checks.verdict import read_outcome
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import Finished
 from hexacore.workspace.projects import Project

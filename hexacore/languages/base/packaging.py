@@ -13,6 +13,8 @@ from hexacore.parsers.structured import table
 
 FileTests = Mapping[str, str | None]
 """File names, each with a regular expression that the file must contain, or None if it need only exist."""
+Launcher = Callable[[list[str]], dict[str, Any]]
+"""Return the settings of a check that runs this command through the package manager."""
 
 
 class ManifestLinks(NamedTuple):
@@ -32,8 +34,8 @@ class PackageManager(NamedTuple):
     """The command that installs a project's dependencies."""
     shown_by: FileTests
     """Any of these shows that a project uses it."""
-    launcher: tuple[str, ...] = ()
-    """What must start the project's tools, if a file matches the glob `needs_launcher`."""
+    launcher: Launcher | None = None
+    """How to start the project's tools if a file matches the glob `needs_launcher`."""
     needs_launcher: str = ""
 
 

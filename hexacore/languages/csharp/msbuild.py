@@ -64,9 +64,8 @@ class MsBuildFile:
 def manifest_links(text: str) -> ManifestLinks:
     file = MsBuildFile(text)
     paths = [include for item, include in file.includes() if item.tag in SOURCE_ITEMS]
-    paths += [
-        path for element in file.root.iter("Import") for path in _split_list(element.get("Project", ""))
-    ]
+    for element in file.root.iter("Import"):
+        paths += _split_list(element.get("Project", ""))
     return ManifestLinks(paths=[re.sub(r"^\$\(MSBuild\w+Directory\)/?", "", path) for path in paths])
 
 

@@ -29,9 +29,7 @@ class CSharpProject(ProjectSupport):
         dotnet, variables = DotnetProjects(invocation.host, lenient=True), invocation.variables
         if not dotnet.with_their_tests:
             raise MissingProgramError(f"No .NET project was found in {invocation.project.dir}.")
-        projects, prefixes = (
-            _select(dotnet, invocation) if invocation.scopes else (dotnet.with_their_tests, [])
-        )
+        projects, prefixes = _select(dotnet, invocation)
         scratch = Path(variables.get("scratch", variables["cache"])[0])
         paths = [project.path for project in projects]
         target = _existing_target(dotnet, paths) or scratch / "projects.sln"
@@ -56,12 +54,8 @@ class CSharpProject(ProjectSupport):
         changed = _holding(dotnet, dotnet.with_their_tests, reached)
         built = {project.path for project in dotnet.reached_from(_holding(dotnet, changed, tests))}
         others = [project.path for project in changed if project.path not in built]
-        own = [
-            path.relative_to(dotnet.folder).as_posix()
-            for path in others
-            if path.is_relative_to(dotnet.folder)
-        ]
-        return [*tests, *own]
+        own = [path.relative_to(dotnet.folder) for path in others if path.is_relative_to(dotnet.folder)]
+        return [*tests, *(path.as_posix() for path in own)]
 
 
 def _holding(dotnet: DotnetProjects, projects: list[ProjectFile], names: list[str]) -> list[ProjectFile]:
@@ -72,6 +66,8 @@ def _holding(dotnet: DotnetProjects, projects: list[ProjectFile], names: list[st
 
 def _select(dotnet: DotnetProjects, invocation: Invocation) -> tuple[list[ProjectFile], list[str]]:
     """Return the projects to run for the scopes, and how the names of the wanted tests begin."""
+    if not invocation.scopes:
+        return dotnet.with_their_tests, []
     projects: dict[Path, ProjectFile] = {}
     prefixes: list[str] = []
     wants_a_whole_suite = False

@@ -77,37 +77,28 @@ def _app(dotnet: DotnetProjects) -> ProjectFile:
 
 def _app_candidates(dotnet: DotnetProjects) -> list[ProjectFile]:
     """Return the members that are no tests, or else what the tests refer to, or else the tests."""
-
-    def exists_in_csharp(project: ProjectFile) -> bool:
-        return project.path.suffix == ".csproj" and project.path in project.inputs
-
-    members = list(filter(exists_in_csharp, dotnet.members))
+    members = list(filter(_is_existing_csproj, dotnet.members))
     referenced = [dotnet.load(path) for member in members for path in dict.fromkeys(member.references)]
-    for projects in (members, referenced):
-        if candidates := [
-            project for project in projects if exists_in_csharp(project) and not project.is_test
-        ]:
-            return candidates
-    return members
+    tested = [project for project in referenced if _is_existing_csproj(project) and not project.is_test]
+    return [member for member in members if not member.is_test] or tested or members
+
+
+def _is_existing_csproj(project: ProjectFile) -> bool:
+    return project.path.suffix == ".csproj" and project.path in project.inputs
 
 
 def _test_project(dotnet: DotnetProjects, app: ProjectFile) -> ProjectFile | None:
     """Return the project that gets the slice's tests."""
 
-    def distance(project: ProjectFile) -> tuple[bool, bool, bool, int]:
-        name = project.name
-        return (
-            app.path not in project.references,
-            not name.startswith(app.name),
-            "unit" not in name.lower(),
-            len(name),
-        )
+    def tests_the_app(suite: ProjectFile) -> bool:
+        is_usable = suite.is_test and suite.test_framework and suite.path.suffix == ".csproj"
+        return bool(is_usable) and app in dotnet.reached_from([suite])
 
-    suites = [project for project in dotnet.with_their_tests if project.is_test and project.test_framework]
-    usable = [
-        suite for suite in suites if suite.path.suffix == ".csproj" and app in dotnet.reached_from([suite])
-    ]
-    return min(usable, key=distance, default=None)
+    def closeness(suite: ProjectFile) -> tuple[bool, bool, bool, int]:
+        name = suite.name
+        return app.path in suite.references, name.startswith(app.name), "unit" in name.lower(), -len(name)
+
+    return max(filter(tests_the_app, dotnet.with_their_tests), key=closeness, default=None)
 
 
 def _dialect(dotnet: DotnetProjects, project: ProjectFile) -> dict[str, Any]:

@@ -16,11 +16,9 @@ def host_facts(host: Host) -> dict[str, Any]:
     name = pubspec.get("name")
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise HexaCoreError("pubspec.yaml has no valid `name`; give the package one such as `shop`.")
-    test_packages = [
-        package for package in ("flutter_test", "test") if package in declared_dependencies(pubspec)
-    ]
+    declared = declared_dependencies(pubspec)
     return {
         "package_name": name,
         "flutter": "flutter" in table(pubspec, "dependencies"),
-        "test_package": next(iter(test_packages), None),
+        "test_package": next((name for name in ("flutter_test", "test") if name in declared), None),
     }

@@ -19,6 +19,7 @@ _COMMENT = re.compile(
     r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)|(?<!\S)(?://[^\n]*|/\*.*?\*/)""", re.DOTALL
 )
 _NPM_PLACEHOLDER = "no test specified"
+_INCLUDES_SRC = re.compile(r"'(\./)?src\b")
 _RUNNERS = ("vitest", "jest", "mocha")
 # Stands for a base such as `@tsconfig/node20` that is not installed yet, but whose module system is known.
 _NODE_PRESET = Path("@tsconfig/node")
@@ -132,9 +133,7 @@ class NodePackage:
             if isinstance(reference, dict):
                 path = self.path / str(reference.get("path"))
                 files.append(path / "tsconfig.json" if path.is_dir() else path)
-        for_src = [
-            file for file in files if re.search(r"'(\./)?src\b", str(self._parsed(file).get("include")))
-        ]
+        for_src = [file for file in files if _INCLUDES_SRC.search(str(self._parsed(file).get("include")))]
         return next(iter(for_src + files), None)
 
     def _find_base(self, config: Path, name: str) -> Path | None:

@@ -10,6 +10,7 @@ import re
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from hexacore.languages.base.packaging import (
     ManifestLinks,
@@ -69,6 +70,13 @@ def _manager(name: str, *files: str) -> PackageManager:
     return PackageManager(name, f"{name} install", shown_by)
 
 
+def _through_yarn(run: list[str]) -> dict[str, Any]:
+    """Return a check that Yarn starts, since under Plug'n'Play a tool has no file of its own."""
+    program, *arguments = [word for word in run if word != "{options}"]
+    start = {"node": ["node"], "npm": []}.get(program, ["run", "--binaries-only", program])
+    return {"run": ["yarn", *start, *arguments], "env": {"YARN_ENABLE_TELEMETRY": "0"}}
+
+
 class JavaScriptProject(ProjectSupport):
     packaging = Packaging(
         manifests={"package.json": _package_links, "tsconfig*.json": tsconfig.manifest_links},
@@ -76,7 +84,7 @@ class JavaScriptProject(ProjectSupport):
         managers=(
             _manager("pnpm", "pnpm-lock.yaml", "pnpm-workspace.yaml"),
             _manager("yarn", "yarn.lock", ".yarnrc.yml")._replace(
-                launcher=("yarn", "run", "--binaries-only"), needs_launcher=".pnp.*js"
+                launcher=_through_yarn, needs_launcher=".pnp.*js"
             ),
             _manager("bun", "bun.lock", "bun.lockb"),
             _manager("npm", "package-lock.json"),

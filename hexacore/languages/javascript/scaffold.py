@@ -145,10 +145,10 @@ def _has_global_types(package: NodePackage, name: str) -> bool:
 
 
 def _libraries(package: NodePackage, ts: bool, sample: str) -> dict[str, Any]:
+    has_express_types = not ts or "@types/express" in package.dependencies
     return {
         "packages": sorted(package.dependencies),
-        "express": "express" in package.own_dependencies
-        and (not ts or "@types/express" in package.dependencies),
+        "express": "express" in package.own_dependencies and has_express_types,
         "node_types": not ts or _has_global_types(package, "node"),
         "classic_jsx": _needs_react_in_scope(package, ts, sample),
     }
@@ -226,13 +226,11 @@ def _test_folders(existing: list[str], hints: list[str]) -> list[str]:
     """Return the folders that new tests could go in, best first."""
     unit_tests = [name for name in existing if not re.search("e2e|integration", name)]
     tops = Counter(re.sub(r"^([^/]+(/unit(?=/))?).*", r"\1", name) for name in unit_tests)
-    usual = [
-        f"{top}/features" for top, _ in tops.most_common(1) if re.match(r"(tests?|__tests__|spec)\b", top)
-    ]
+    usual = [top for top, _ in tops.most_common(1) if re.match(r"(tests?|__tests__|spec)\b", top)]
     beside = [f"src/features/{_SLICE}/__tests__", f"src/features/{_SLICE}"]
     prefixes = [re.sub(r"/?[^/]*([*?{(\[\\]|\w\.\w+$).*", "", hint.lstrip("^/")) for hint in hints]
     apart = [*filter(None, prefixes), "test", "tests", "__tests__", "test/unit", "tests/unit"]
-    return [*usual, *beside, *(f"{top}/features" for top in apart), *apart]
+    return [*(f"{top}/features" for top in usual), *beside, *(f"{top}/features" for top in apart), *apart]
 
 
 def _test_kinds(existing: list[str], hints: list[str]) -> list[str]:

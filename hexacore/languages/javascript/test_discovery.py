@@ -35,6 +35,8 @@ _OTHER_TABLES = re.compile(
 )
 _TEST_FILE = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
 _NODE_DEFAULT = re.compile(r"(^|/)(test/.*|test(-[^/]*)?|[^/]*[-_.]test)\.[cm]?js$")
+_COVERAGE_LIMIT = re.compile(r"coverageThreshold|thresholds|--test-coverage-(lines|branches|functions)")
+_COVERAGE_ON = re.compile(r"--coverage\b|test-coverage|(collectCoverage|enabled)\W+true")
 _GLOB_PART = re.compile(r"\*\*/|\*\*|[?*+@]?\(|\[[^\]]+\]|.")
 _GLOB_MEANS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -78,15 +80,14 @@ class RunnerSearch:
         self._paths = list(map(posixpath.normpath, paths))
         self._default_roots = ["src"] if call.program in TAKES_SUBCOMMAND else []
         self._folder, config = self._read_config(package)
-        self.has_coverage_threshold = _has_coverage_threshold(f"{self._options} {config}")
+        settings = f"{self._options} {config}"
+        self.has_coverage_threshold = bool(_COVERAGE_LIMIT.search(settings) and _COVERAGE_ON.search(settings))
         self._config = _vitest_settings(config) if self._runner == "vitest" else config
         globs, roots, expressions = self._patterns()
         self.hints = [*globs, *roots, *self._paths]
         """The globs and folders that the project names."""
-        expressions += [
-            [f"^/{re.escape(root)}/" for root in roots],
-            [f"^/{_regex(pattern)}$" for pattern in globs],
-        ]
+        expressions.append([f"^/{re.escape(root)}/" for root in roots])
+        expressions.append([f"^/{_regex(pattern)}$" for pattern in globs])
         self._filters = [_any_of(group) for group in expressions if group]
 
     def finds(self, path: str) -> bool:
@@ -152,14 +153,6 @@ class RunnerSearch:
         literals = re.findall(_STRING, " ".join(re.findall(value, self._config)))
         bare = re.findall(rf"^{key}:\s*(?:- )?([\w./][^\s,]*)\s*$", self._config, re.MULTILINE)  # YAML
         return self._option(key) or [re.sub(r"\\(.)", r"\1", text[1:-1]) for text in literals] + bare
-
-
-def _has_coverage_threshold(settings: str) -> bool:
-    has_limit = re.search(
-        r"coverageThreshold|thresholds|--test-coverage-(lines|branches|functions)", settings
-    )
-    is_measured = re.search(r"--coverage\b|test-coverage|(collectCoverage|enabled)\W+true", settings)
-    return bool(has_limit and is_measured)
 
 
 def _vitest_settings(config: str) -> str:

@@ -43,9 +43,8 @@ def _composer_links(text: str) -> ManifestLinks:
     names = [*table(data, "require"), *table(data, "require-dev")]
     urls = strings(list(values_under(data.get("repositories"), "url")))
     # A glob offers packages, of which only the required ones are used.
-    return ManifestLinks(
-        str(data.get("name", "")), names, [url for url in urls if not re.search("[*:]", url)]
-    )
+    paths = [url for url in urls if not re.search("[*:]", url)]
+    return ManifestLinks(str(data.get("name", "")), names, paths)
 
 
 class PhpProject(ProjectSupport):

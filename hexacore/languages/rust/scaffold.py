@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from hexacore.languages.base.project import Host
-from hexacore.languages.rust import rustfmt
 from hexacore.languages.rust.cargo import CargoPackage
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import table
@@ -13,6 +14,10 @@ from hexacore.parsers.structured import table
 _RUSTFMT_SETTINGS = ("rustfmt.toml", ".rustfmt.toml")
 _NEWEST_AXUM = (0, 8)
 _OLDEST_AXUM = (0, 7)
+_MAX_WIDTH = 100
+_ARGUMENTS_WIDTH = 60
+_LITERAL_WIDTH = 18
+_STEP = "    "
 
 
 def host_facts(host: Host) -> dict[str, Any]:
@@ -33,7 +38,8 @@ def host_facts(host: Host) -> dict[str, Any]:
         "needs_docs": any(re.search("missing[_-]docs", text) for text in (source, *manifests)),
         "in_workspace": package.workspace is not None,
         "has_own_style": any(host.exists(owner.path(name)) for owner in owners for name in _RUSTFMT_SETTINGS),
-        "rustfmt": rustfmt,
+        # Templates lay out their code with these, as they must work without Rust installed.
+        "rustfmt": SimpleNamespace(call=call, literal=literal),
         **_libraries(package),
     }
 
@@ -100,3 +106,40 @@ def _clock(package: CargoPackage) -> str | None:
         return "chrono"
     both = ("serde-human-readable", "serde-well-known")
     return "time" if time and time.has("parsing", *both) and time.has("formatting", *both) else None
+
+
+def call(opening: str, arguments: Sequence[str], closing: str) -> str:
+    """Lay out a call. `opening` starts with the line's indentation."""
+    joined = ", ".join(arguments)
+    width = len(opening + joined + closing)
+    if width <= _MAX_WIDTH and (len(joined) <= _ARGUMENTS_WIDTH or len(arguments) == 1):
+        return opening + joined + closing
+    indent = _indent_of(opening)
+    return "\n".join([opening, *(f"{indent}{_STEP}{argument}," for argument in arguments), indent + closing])
+
+
+def literal(opening: str, members: Sequence[Sequence[str]], closing: str = "") -> str:
+    """Lay out a struct literal. A member is (name), (name, value) or (name, `f(`, *arguments, `)`)."""
+    joined = ", ".join(map(_on_one_line, members))
+    if len(joined) <= _LITERAL_WIDTH:
+        return f"{opening} {{ {joined} }}{closing}"
+    indent = _indent_of(opening)
+    lines = [_member(member, indent + _STEP) for member in members]
+    return "\n".join([f"{opening} {{", *lines, f"{indent}}}{closing}"])
+
+
+def _on_one_line(member: Sequence[str]) -> str:
+    name, *value = member
+    return f"{name}: {value[0]}{', '.join(value[1:-1])}{value[-1]}" if value[1:] else ": ".join(member)
+
+
+def _member(member: Sequence[str], indent: str) -> str:
+    name, *value = member
+    if value[1:]:
+        return call(f"{indent}{name}: {value[0]}", value[1:-1], f"{value[-1]},")
+    line = f"{indent}{_on_one_line(member)},"
+    return line if len(line) <= _MAX_WIDTH else line.replace(".", f"\n{indent}{_STEP}.", 1)
+
+
+def _indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

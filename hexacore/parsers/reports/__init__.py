@@ -83,10 +83,8 @@ def parser_for(name: str) -> "Callable[[RunnerOutput], ParsedReport]":
     """Return a format's parser. Whatever a runner has written, it raises only `UnreadableReportError`."""
     from hexacore.parsers.reports.base import UnreadableReportError
 
-    row = REPORT_FORMATS[name]
-    parse: Callable[[RunnerOutput], ParsedReport] = getattr(
-        import_module(f"{__name__}.{row.module}"), row.parser
-    )
+    module = import_module(f"{__name__}.{REPORT_FORMATS[name].module}")
+    parse: Callable[[RunnerOutput], ParsedReport] = getattr(module, REPORT_FORMATS[name].parser)
 
     def guarded(output: "RunnerOutput") -> "ParsedReport":
         try:

@@ -86,10 +86,8 @@ def _objection(project: Project, projects: list[Project], survey: ImportGraph) -
 def _through(manager: Manager, project: Project) -> dict[str, Any]:
     """Where tools have no file of their own to start, as with Yarn's Plug'n'Play, the manager starts them."""
     checks: dict[str, Any] = {}
-    for name in project.settings.checks if manager.launcher else ():
-        for command in applicable_commands(project, name)[:1]:
-            program, *arguments = [word for word in command.run or [] if word != "{options}"]
-            start = {"node": [manager.launcher[0], "node"], "npm": [manager.launcher[0]]}
-            run = [*start.get(program, [*manager.launcher, program]), *arguments]
-            checks[name] = {"run": run, "env": {"YARN_ENABLE_TELEMETRY": "0"}}
+    if manager.launcher:
+        for name in project.settings.checks:
+            for command in applicable_commands(project, name)[:1]:
+                checks[name] = manager.launcher(command.run or [])
     return checks

@@ -23,7 +23,7 @@ from hexacore.tasks.checks.own_code import (
     refuse_if_the_copy_failed_it,
     retry_without_links,
 )
-from hexacore.tasks.checks.reading import as_in_workspace, masked, read_outcome
+from hexacore.tasks.checks.verdict import as_in_workspace, masked, read_outcome
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.disk import rewrite_log
