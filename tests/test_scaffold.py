@@ -79,7 +79,8 @@ def test_a_link_out_of_the_workspace_is_refused(scratch, tmp_path, link):
     before = scratch.tree()
     with pytest.raises(HexaCoreError, match="outside the workspace"):
         scaffold(scratch)
-    assert (scratch.tree(), list((tmp_path / "outside").iterdir())) == (before, [])
+    assert scratch.tree() == before
+    assert list((tmp_path / "outside").iterdir()) == []
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,8 @@ def test_the_briefing_opens_with_the_user_and_changes_no_file(scratch, own_home)
         "## Maintenance\n- Maintenance ran on 2025-03-01: 2 lessons, 1 stale.\n",
     ]:
         assert text in session["briefing"]
-    assert ("Finished" in session["briefing"], session["damaged"]) == (False, [])
+    assert "Finished" not in session["briefing"]
+    assert session["damaged"] == []
 
 
 def test_a_fix_without_a_lesson_is_shown(scratch):
@@ -131,7 +132,8 @@ def test_it_stays_short_however_long_the_history(scratch, words):
     assert len(session["briefing"].encode()) < 6_000
     assert len(headings(session["briefing"])) == 7
     assert session["briefing"].count(" more\n") == 6
-    assert (len(session["plans"]), session["counts"]["plans"]) == (10, 30)
+    assert len(session["plans"]) == 10
+    assert session["counts"]["plans"] == 30
     assert len(json.dumps(session | {"profile": None}, ensure_ascii=False)) < 45_000
 
 
@@ -160,8 +162,9 @@ def test_what_the_node_hexacore_stored_is_shown_and_its_plan_is_resumed(scratch)
     assert scratch.cli("resume", "plan-1a2b").json["success"]
     scratch.call("record_handoff", summary="New note")
     session = scratch.call("resume_session")
-    assert (session["plans"], session["handoff"]["summary"]) == ([], "New note")
-    assert [one["status"] for one in session["lastChecks"]] == ["passed"]
+    assert session["plans"] == []
+    assert session["handoff"]["summary"] == "New note"
+    assert [check["status"] for check in session["lastChecks"]] == ["passed"]
     assert decide(scratch, "Next")["number"] == 3
     assert (scratch.root / ".hexagen/state.json").read_bytes() == state
 
@@ -194,9 +197,10 @@ async def test_prompts_and_resources_through_the_server(scratch):
         # Only a tool call can ask the client's model.
         fixing = "\n## Fixing\n- auto_fix can ask a model for patches.\n"
         assert await read("hexacore://session/briefing") + fixing == session["briefing"]
-        uris = [str(one.uri) for one in (await client.list_resources()).resources]
+        uris = [str(resource.uri) for resource in (await client.list_resources()).resources]
         documents = [await read(uri) for uri in uris if "//knowledge/" in uri]
-        assert (len(documents), documents[0]) == (16, rule)
+        assert len(documents) == 16
+        assert documents[0] == rule
 
         design = await prompt("design_feature", requirement="Partial refunds {x}")
         order = ["Partial refunds {x}", "**Slices", "define_contract", "record_decision", "create_plan"]

@@ -8,7 +8,7 @@ def scaffold(scratch, name, **arguments):
 
 
 def created(result):
-    return [one["path"] for one in result["files"] if one["action"] == "create"]
+    return [file["path"] for file in result["files"] if file["action"] == "create"]
 
 
 def set_layout(scratch, layout, **settings):

@@ -72,7 +72,8 @@ def test_hooks_go_beside_the_user_s_own(scratch):
     scratch.write({".claude/settings.json": json.dumps({"model": "a", "hooks": {"Stop": [own]}})})
     init(scratch, clients=("claude",), hooks=True)
     settings = json.loads(scratch.read(".claude/settings.json"))
-    assert (settings["model"], settings["hooks"]["Stop"][0]) == ("a", own)
+    assert settings["model"] == "a"
+    assert settings["hooks"]["Stop"][0] == own
     assert {event: groups[-1]["hooks"][0]["command"] for event, groups in settings["hooks"].items()} == {
         "SessionStart": "hexacore hook session-start",
         "UserPromptSubmit": "hexacore hook prompt",
@@ -84,7 +85,9 @@ def test_hooks_go_beside_the_user_s_own(scratch):
 
 def test_hooks_are_refused_for_another_client(scratch):
     output = scratch.cli("init", "--client", "cursor", "--hooks", "--yes")
-    assert (output.code, "Claude Code" in output.stderr, scratch.tree()) == (1, True, {})
+    assert output.code == 1
+    assert "Claude Code" in output.stderr
+    assert scratch.tree() == {}
 
 
 @pytest.mark.anyio
@@ -95,4 +98,6 @@ async def test_the_registered_command_serves_this_workspace(scratch):
     server = StdioServerParameters(command=entry["command"], args=arguments, env=dict(os.environ), cwd="/")
     async with Client(server) as client:
         result = await client.call_tool("list_checkpoints", {})
-    assert [one["label"] for one in result.structured_content["checkpoints"]] == ["Set HexaCore up"]
+    assert [checkpoint["label"] for checkpoint in result.structured_content["checkpoints"]] == [
+        "Set HexaCore up"
+    ]

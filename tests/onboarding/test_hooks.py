@@ -47,7 +47,8 @@ def fire(scratch, event, session="one", stdin=None, **fields):
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     return json.loads(done.stdout or "{}")
 
 
@@ -87,7 +88,8 @@ def test_each_prompt_labels_a_checkpoint_without_its_credentials(shop):
     ask(shop, "Log in, my password is Tr0ub4dor&3")
     shop.replace("price.py", "3", "4")
     third, second, first = shop.call("list_checkpoints")["checkpoints"][:3]
-    assert (first["label"], second["label"][:11]) == ("Raise the price $(id)", "Deploy with")
+    assert first["label"] == "Raise the price $(id)"
+    assert second["label"][:11] == "Deploy with"
     stored = b"".join(path.read_bytes() for path in (shop.root / ".hexagen").rglob("*") if path.is_file())
     assert [secret for secret in (token, "tiger-lily-77", "Tr0ub4dor") if secret.encode() in stored] == []
     shop.call("rollback_changes", checkpointId=third["id"], force=True)
@@ -100,12 +102,14 @@ def test_a_committed_break_blocks_once_for_each_prompt(shop):
     shop.replace("price.py", "3", "4")
     commit_all(shop)
     reply = stop(shop)
-    assert (reply["decision"], ran(shop)) == ("block", ["ran-price"])
+    assert reply["decision"] == "block"
+    assert ran(shop) == ["ran-price"]
     assert "tests/test_price.py:6" in reply["reason"]
     assert "The user had edited stock.py before" in reply["reason"]
     for active in (True, False):
         reply = stop(shop, active)
-        assert (list(reply), "red" in reply["systemMessage"]) == (["systemMessage"], True)
+        assert list(reply) == ["systemMessage"]
+        assert "red" in reply["systemMessage"]
     ask(shop)
     shop.replace("price.py", "4", "5")
     assert stop(shop)["decision"] == "block"
@@ -117,14 +121,16 @@ def test_the_user_s_earlier_edits_are_not_the_agent_s(shop):
     shop.write({"tests/test_more.py": "import stock\ndef test_more():\n    assert stock.left()\n"})
     ask(shop)
     shop.replace("price.py", "3", "1 + 2")
-    assert (stop(shop), ran(shop)) == ({}, ["ran-price"])
+    assert stop(shop) == {}
+    assert ran(shop) == ["ran-price"]
     assert "test_skipped" in stop(shop, session="other")["reason"]
 
 
 def test_docs_alone_run_nothing(shop):
     ask(shop)
     shop.write({"README.md": "# The shop\n", "docs/guide.md": "# Guide\n"})
-    assert (stop(shop), ran(shop)) == ({}, [])
+    assert stop(shop) == {}
+    assert ran(shop) == []
 
 
 def test_past_the_budget_the_work_is_unverified(shop):
@@ -132,7 +138,8 @@ def test_past_the_budget_the_work_is_unverified(shop):
     ask(shop)
     shop.write({"price.py": "import time\ntime.sleep(600)\n"})
     reply = stop(shop)
-    assert (list(reply), "unverified" in reply["systemMessage"]) == (["systemMessage"], True)
+    assert list(reply) == ["systemMessage"]
+    assert "unverified" in reply["systemMessage"]
 
 
 def test_a_failure_of_its_own_never_blocks_the_client(shop):

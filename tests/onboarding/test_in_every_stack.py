@@ -88,7 +88,8 @@ STACKS = {
 
 def assert_compliant(scratch, *slices):
     audit = scratch.call("check_architecture", strict=True)
-    assert (audit["violations"], audit["unresolved"]) == ([], [])
+    assert audit["violations"] == []
+    assert audit["unresolved"] == []
     assert [re.sub(r"[_-]", "", name.lower()) for name in audit["slices"]] == list(slices)
 
 
@@ -119,7 +120,7 @@ def test_copies_and_slices_in_custom_layouts_pass_their_tests(scratch, stack, tm
 
     checks = ["test", "typecheck"] if program == "node" else ["test"]
     results = scratch.call("run_quality_assurance", checks=checks)["results"]
-    assert [(one["status"], one["failures"]) for one in results] == [("passed", [])] * len(checks)
+    assert [(result["status"], result["failures"]) for result in results] == [("passed", [])] * len(checks)
     outcomes = scratch.read(results[0]["logFile"].removesuffix(".log") + ".tests.json")
     ran = re.sub(r"[_-]", "", outcomes.lower())
     assert [name for name in ("orderitem", "staff", "giftcard", "refund") if name not in ran] == []

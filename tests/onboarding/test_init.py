@@ -37,12 +37,15 @@ def status(scratch):
 def test_piped_without_yes_it_proposes_and_writes_nothing(repository):
     output = repository.cli("init", "--client", "claude", stdin="y\n")
     result = output.json
-    assert (output.code, result["applied"], result["baseline"]) == (0, False, "proposed")
+    assert output.code == 0
+    assert result["applied"] is False
+    assert result["baseline"] == "proposed"
     assert result["projects"] == [{"dir": ".", "stack": "python", "manager": "uv"}]
     assert result["leftOut"] == [{"dir": "website", "reason": "the docs site"}]
     assert result["layout"] == ["shop/modules/{slice}/**"]
     assert result["checks"][0]["command"].startswith("python -m pytest")
-    assert (status(repository), (repository.root / ".hexagen").exists()) == ("", False)
+    assert status(repository) == ""
+    assert (repository.root / ".hexagen").exists() is False
 
 
 @pytest.mark.parametrize(("answer", "is_written"), [("y\n", True), ("\n", False), ("\x04", False)])
@@ -70,23 +73,19 @@ def test_it_is_one_checkpoint_and_the_same_when_run_twice(repository):
     result = init(repository, clients=("claude",), hooks=True, baseline=True)
     assert "test_old" in repository.read(".hexagen/baseline.json")
     audit = repository.call("check_architecture")
-    assert (audit["passed"], audit["baselinedCount"], audit["filesInLayers"]["infrastructure"]) == (
-        True,
-        1,
-        2,
-    )
-    assert {one.dir for one in examine(repository.context(), {}).checks} == {"."}
+    assert audit["passed"] is True
+    assert audit["baselinedCount"] == 1
+    assert audit["filesInLayers"]["infrastructure"] == 2
+    assert {check.dir for check in examine(repository.context(), {}).checks} == {"."}
 
     commit_all(repository)
     repository.replace("tests/test_shop.py", "assert True", "assert False")
     again = init(repository, clients=("claude",), hooks=True, baseline=True)
-    assert (again["checkpointId"], again["files"], status(repository)) == (
-        None,
-        [],
-        " M tests/test_shop.py\n",
-    )
+    assert again["checkpointId"] is None
+    assert again["files"] == []
+    assert status(repository) == " M tests/test_shop.py\n"
 
-    assert [one["id"] for one in repository.call("list_checkpoints")["checkpoints"]] == [
+    assert [checkpoint["id"] for checkpoint in repository.call("list_checkpoints")["checkpoints"]] == [
         result["checkpointId"]
     ]
     assert repository.call("rollback_changes", checkpointId=result["checkpointId"])["applied"]
@@ -142,9 +141,10 @@ def test_local_leaves_git_status_clean_and_tracked_files_alone(repository):
 def test_local_lasts_without_a_project_and_yields_to_an_exception_in_gitignore(scratch):
     commit_all(scratch.write({".gitignore": ".vscode/*\n!.vscode/mcp.json\n"}))
     result = init(scratch, clients=("claude", "vscode"), local=True)
-    assert [one["path"] for one in result["files"]] == [".mcp.json"]
+    assert [file["path"] for file in result["files"]] == [".mcp.json"]
     assert ".vscode/mcp.json" in " ".join(result["nextActions"])
-    assert (init(scratch, clients=("cursor",))["local"], status(scratch)) == (True, "")
+    assert init(scratch, clients=("cursor",))["local"] is True
+    assert status(scratch) == ""
 
 
 def test_local_works_below_the_repository_s_root_and_ends_with_its_rollback(scratch):
@@ -182,7 +182,9 @@ def test_local_works_below_the_repository_s_root_and_ends_with_its_rollback(scra
     ],
 )
 def test_projects_and_their_managers(scratch, files, managers):
-    assert {one["dir"]: one["manager"] for one in proposal(scratch.write(files))["projects"]} == managers
+    assert {
+        project["dir"]: project["manager"] for project in proposal(scratch.write(files))["projects"]
+    } == managers
 
 
 def test_plug_and_play_tools_are_started_by_yarn(scratch):
@@ -216,6 +218,6 @@ def test_a_damaged_file_is_named_and_nothing_is_written(repository):
 
 def test_doctor_shows_the_command_that_a_check_runs(scratch):
     scratch.write({"go.mod": "module shop\n", "a.go": "package a\n"})
-    commands = {one.check: one.command for one in examine(scratch.context(), {}).checks}
+    commands = {check.check: check.command for check in examine(scratch.context(), {}).checks}
     assert commands["test"] == "go test -mod=readonly -json -count=1 ./..."
     assert commands["lint"] == scratch.call("run_quality_assurance", checks=["lint"])["results"][0]["command"]

@@ -37,7 +37,8 @@ def test_a_slice_goes_where_the_layout_keeps_them(scratch, files, layout, entity
     set_layout(scratch.write(files), layout)
     assert entity in created(scaffold(scratch, "gift cards"))
     audit = scratch.call("check_architecture")
-    assert (audit["violations"], audit["unresolved"]) == ([], [])
+    assert audit["violations"] == []
+    assert audit["unresolved"] == []
 
 
 def test_layers_are_spelled_as_the_other_slices_spell_them(scratch):
@@ -54,8 +55,10 @@ def test_layers_are_spelled_as_the_other_slices_spell_them(scratch):
 def test_layers_can_be_added_one_at_a_time_and_rolled_back(scratch):
     set_layout(scratch.write(PYTHON | {"shop/__init__.py": ""}), "shop/{layer}/{slice}/**")
     before = scratch.tree()
-    results = [scaffold(scratch, "orders", layer=one) for one in ("domain", "infrastructure", "presentation")]
-    assert "shop/domain/orders/entity.py" not in [one["path"] for one in results[1]["files"]]
+    results = [
+        scaffold(scratch, "orders", layer=layer) for layer in ("domain", "infrastructure", "presentation")
+    ]
+    assert "shop/domain/orders/entity.py" not in [file["path"] for file in results[1]["files"]]
     assert "shop/composition/orders/composition.py" in created(results[2])
     for result in reversed(results):
         scratch.call("rollback_changes", checkpointId=result["checkpointId"])

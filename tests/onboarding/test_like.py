@@ -64,7 +64,7 @@ def test_the_places_outside_are_listed_and_left_alone(shop):
     shop.write({".env": "TAG_TOKEN=hunter2hunter2\n", "yarn.lock": "tag@1\n"})
     before = shop.tree()
     result = scaffold(shop, "labels", like="tags")
-    places = [(one["file"], one["line"]) for one in result["mentions"]]
+    places = [(mention["file"], mention["line"]) for mention in result["mentions"]]
     assert places[:3] == [("shop/main.py", 1), ("shop/main.py", 4), ("shop/modules/posts/post_tags.py", 1)]
     assert ("docs/tags.md", 1) in places
     assert "shop/main.py:1,4" in result["nextActions"][0]
@@ -77,7 +77,9 @@ def test_a_mention_shows_no_part_of_an_env_value(shop):
     value = "plumbagoquartzwombatlantern"
     shop.write({".env": f"SERVICE_ID={value}\n", "notes.txt": f"tags {'.' * 130} {value}\n"})
     [mention] = [
-        one for one in scaffold(shop, "labels", like="tags")["mentions"] if one["file"] == "notes.txt"
+        mention
+        for mention in scaffold(shop, "labels", like="tags")["mentions"]
+        if mention["file"] == "notes.txt"
     ]
     assert mention["text"].endswith(" [env:SERVICE_ID]")
 
@@ -107,9 +109,10 @@ def test_bytes_modes_and_links_are_kept(shop):
 def test_a_dry_run_an_overwrite_and_a_rollback(shop):
     before = shop.tree()
     preview = scaffold(shop, "labels", like="tags", dryRun=True)
-    assert (shop.tree(), preview["checkpointId"]) == (before, None)
+    assert shop.tree() == before
+    assert preview["checkpointId"] is None
     first = scaffold(shop, "labels", like="tags")
-    assert {one["path"]: one["content"] for one in preview["files"]} == {
+    assert {file["path"]: file["content"] for file in preview["files"]} == {
         name: shop.read(name) for name in COPY
     }
     shop.write({COPY[1]: "mine = 1\n"})
@@ -200,7 +203,8 @@ def test_a_flow_copies_and_resumes_without_copying_twice(shop):
     shop.write({"tests/test_red.py": "def test_red():\n    assert False\n"})
     arguments = {"description": "Labels", "slices": [{"name": "labels", "like": "tags"}], "autoFix": False}
     first = shop.cli("call", "orchestrate_task", json.dumps(arguments)).json
-    assert (first["success"], created(first)) == (False, COPY)
+    assert first["success"] is False
+    assert created(first) == COPY
     (shop.root / "tests/test_red.py").unlink()
     shop.replace(COPY[1], "[Label()]", "[Label()]  # mine")
     assert shop.cli("resume", first["planId"]).json["success"]

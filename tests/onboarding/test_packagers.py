@@ -58,7 +58,8 @@ def test_npm_needs_no_line_even_with_an_npmignore(scratch):
     use(scratch)
     packed = subprocess.check_output(["npm", "pack", "--dry-run", "--json", "--offline"], cwd=scratch.root)
     names = [file["path"] for file in json.loads(packed)[0]["files"]]
-    assert ("package.json" in names, local_files(names)) == (True, [])
+    assert "package.json" in names
+    assert local_files(names) == []
     assert not (scratch.root / ".gitignore").exists()
 
 
@@ -73,7 +74,8 @@ def test_a_monorepos_member_keeps_the_ignore_file_above_it(scratch):
     commit_all(scratch.write({".gitignore": ".env\n"}))
     use(member := Scratch(scratch.root / "api").write(HATCHLING | {".env": ""}))
     names = source_distribution(member)
-    assert (local_files(names), "shop-1/.env" in names) == ([], False)
+    assert local_files(names) == []
+    assert "shop-1/.env" not in names
     assert init(member)["files"] == []
 
 
