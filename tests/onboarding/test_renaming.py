@@ -167,3 +167,9 @@ def test_a_shared_fixture_keeps_its_name_and_an_aliased_module_does_not(scratch)
     )
     scaffold(scratch, "notes", like="tags")
     assert scratch.read("tests/test_notes.py").endswith("def test(tag_store): m.Note()\n")
+
+
+def test_an_import_of_a_library_is_kept_though_it_has_the_word_relative(scratch):
+    text = "from vendor.tags import make_relative\nfrom .tag import Tag\n"
+    copied = copy(scratch, "py", "tags", "labels", text)
+    assert copied == "from vendor.tags import make_relative\nfrom .label import Label\n"

@@ -177,6 +177,8 @@ class Renaming:
     """Matches an import statement."""
     imports_end: str = r"\Z"
     """Matches the place in a file after which nothing is an import."""
+    relative_import: str = _NEVER
+    """Is found in an import that is relative to its file or its package."""
     imported_names: str = _NEVER
     """Matches, in an import, each name that it makes usable."""
     implicit_import: str | None = None

@@ -16,6 +16,7 @@ RENAMING = Renaming(
     mover=DartMover,
     joiner=None,
     imports=r"^(?:import|export)\s[^;]+;",
+    relative_import=r"""['"]\.""",
     imported_names=r"(\w+)(?=\s*[,;])",
     builtins=("MaterialPageRoute", "PageView", "DropdownMenuItem", "itemBuilder", "itemCount", "heroTag"),
     keywords=C_FAMILY_KEYWORDS,

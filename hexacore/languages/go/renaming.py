@@ -33,6 +33,7 @@ RENAMING = Renaming(
     folder_joiner="",
     imports=r'^[ \t]*(?:import[ \t]+)?(?:[\w.]+[ \t]+)?"[^"\n]+"',
     imports_end=r"^(?:func|type|var|const)\b|\Z",
+    relative_import=r"""['"]\.""",
     imported_names=r'(\w+)(?=[ \t]+"|(?:/v\d+)?"\Z)',
     packages=r'(?:^package |/)(\w+?)(?:_test|")?[ \t\r]*$',
     idioms=(r"//\s*@Tags\b",),

@@ -15,6 +15,7 @@ RENAMING = Renaming(
     free_file_names=True,
     imports=r"""^[ \t]*(?:import\b[^;'"=()]*?|export\b[^;'"=()]*?\bfrom\s*)['"][^'"\n]+['"]"""
     r"""|(?:\b(?:const|let|var)\s+(?:\{[^{}]*\}|\w+)\s*=\s*)?\b(?:require|import)\(['"][^'"\n]+['"]\)""",
+    relative_import=r"""['"]\.""",
     imported_names=r"""\b(\w+)\b(?!\s+as\b|\s*:)(?=[^'"]*['"][^'"]+['"]\)?\Z)""",
     idioms=(
         r"\b(?:registerPath|createRoute|schema)\b[:(]\s*\{[^{}]*?\b(tags):",

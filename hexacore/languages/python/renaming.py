@@ -63,6 +63,7 @@ RENAMING = Renaming(
     mover=PythonMover,
     implicit_import="conftest.py",
     imports=r"^[ \t]*(?:from[ \t]+\S+[ \t]+import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|.)*)|import[ \t]+.*)",
+    relative_import=r"from \.",
     imported_names=r"(?<![\w.])(\w+)\b(?![\w.]*\s+(?:as|import)\b)",
     idioms=(
         rf"\b(?:APIRouter|FastAPI|Router|\w*router|extend_schema){_CALL_ARGUMENTS}\b(tags)=",

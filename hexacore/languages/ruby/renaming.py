@@ -29,6 +29,7 @@ RENAMING = Renaming(
     capitalises_folders=True,
     url_joiner="_",
     imports=r"^[ \t]*require(?:_relative)?\b.*",
+    relative_import=r"""['"]\.|_relative""",
     idioms=(r"^[ \t]*(post) +(?![=.])", r"(?<!\w):post\b(?=, ['\"])", r"\b(?:content_tag|raw_post)\b"),
     keywords=("case", "class", "module", "return", "alias", "yield"),
     declarators=("class", "def", "module"),

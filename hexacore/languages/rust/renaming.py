@@ -59,6 +59,7 @@ class RustMover(Mover):
 RENAMING = Renaming(
     mover=RustMover,
     imports=r"^[ \t]*(?:pub\S*[ \t]+)?use\s[^;]+;",
+    relative_import=r"\b(?:super|self|crate)::",
     imported_names=r"(\w+)(?=\s*[,;}]|::\{\s*self\b)",
     module_line=r"^(?:[ \t]*#\[.*\]\r?\n)*[ \t]*(?:pub\S*[ \t]+)?mod[ \t]+NAME[ \t]*;",
     idioms=(r"#\[(?:serde|utoipa::path)\([^\]]*?\b(tag|content) =", r"\btype (Item) ="),

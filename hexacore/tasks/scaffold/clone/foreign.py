@@ -157,7 +157,7 @@ class ForeignNames:
         end = next(re.finditer(renaming.imports_end, text, re.MULTILINE)).start()
         for statement in re.finditer(renaming.imports, text[:end], re.MULTILINE):
             targets, is_unresolved = self._resolve(path, statement)
-            if self._is_own_import(statement[0], targets, is_unresolved=is_unresolved):
+            if self._is_own_import(statement[0], renaming, targets, is_unresolved=is_unresolved):
                 imports.own_spans.append(statement.span())
                 continue
             names = set(re.findall(renaming.imported_names, statement[0]))
@@ -179,10 +179,12 @@ class ForeignNames:
         targets = [edge.target for edge in report.edges if edge.line in lines]
         return targets, any(line in lines for line, _ in report.unresolved)
 
-    def _is_own_import(self, statement: str, targets: list[str], *, is_unresolved: bool) -> bool:
+    def _is_own_import(
+        self, statement: str, renaming: Renaming, targets: list[str], *, is_unresolved: bool
+    ) -> bool:
         if targets:
             return any(leads_into(target, self._original.files) for target in targets)
-        if re.search(r"""from \.|['"]\.|\b(?:super|self|crate)::|_relative""", statement):
+        if re.search(renaming.relative_import, statement):
             return True
         # A namespace leads to no file, but names one of the slice's folders together with its parent.
         found = self._own_path.search(statement)
