@@ -18,7 +18,7 @@ class FileState(Model):
 
 
 class Entry(Model):
-    """One path's change. None: the file is absent."""
+    """The change to one path. A side is None if the file is absent."""
 
     before: FileState | None
     after: FileState | None
@@ -43,7 +43,7 @@ class Scaffolded(Model):
 
 
 class Head(Model):
-    """Where the user's repository stood."""
+    """The commit and branch that the user's repository was on."""
 
     commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None
     """None before the first commit."""
@@ -51,6 +51,8 @@ class Head(Model):
 
 
 class WholeTree(Model):
+    """The snapshot that a checkpoint of the whole workspace holds, and what it left out."""
+
     tree: ObjectId
     nested: list[str]
     """The folders that were repositories of their own."""
@@ -69,6 +71,8 @@ class WholeTree(Model):
 
 
 class Checkpoint(Model):
+    """A point to roll back to: the `entries` of some change sets, or a snapshot of the `whole` tree."""
+
     format: Literal[1, 2] = 1
     """2 for a whole tree, which a release that knows only change sets must not take for an empty one."""
     id: str
@@ -80,6 +84,7 @@ class Checkpoint(Model):
     """The change sets that it holds. Saving one's id here is what commits it."""
     scaffolds: list[Scaffolded] = Field(default_factory=list)
     undoes: str | None = optional()
+    """The checkpoint that this one rolled back."""
     head: Head | None = optional()
     whole: WholeTree | None = optional()
     automatic: bool | None = optional()

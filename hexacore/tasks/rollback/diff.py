@@ -1,4 +1,4 @@
-"""What has changed since a whole-tree checkpoint, or what a change set changed."""
+"""Shows what has changed since a whole-tree checkpoint, or what a change set changed."""
 
 import os
 from collections.abc import Iterator
@@ -27,16 +27,19 @@ def diff_checkpoint(workspace: Workspace, checkpoint_id: str) -> CheckpointDiff:
     if not checkpoint.whole:
         files = list(_changed_files(workspace, checkpoint.entries))
         return CheckpointDiff(checkpoint_id=checkpoint.id, label=checkpoint.label, files=files)
-    found = difference_from(workspace, checkpoint.whole)
+    difference = difference_from(workspace, checkpoint.whole)
     files = [
-        *_changed_files(workspace, found.entries),
-        *(_kept_file(workspace, name) for name in sorted([*found.ignored.missing, *found.ignored.changed])),
+        *_changed_files(workspace, difference.entries),
+        *(
+            _kept_file(workspace, name)
+            for name in sorted([*difference.ignored.missing, *difference.ignored.changed])
+        ),
     ]
     return CheckpointDiff(
         checkpoint_id=checkpoint.id,
         label=checkpoint.label,
         files=files,
-        not_covered=sorted(found.uncovered) or None,
+        not_covered=sorted(difference.uncovered) or None,
     )
 
 
@@ -47,10 +50,22 @@ def _kept_file(workspace: Workspace, name: str) -> ComparedFile:
 
 def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[ComparedFile]:
     entries = {name: entry for name, entry in sorted(entries.items()) if entry.before != entry.after}
-    store, root = Store(workspace), workspace.root
+    root = workspace.root
     # Git refuses a question about a path behind a link.
     reachable = [name for name in entries if (root / name).parent == (root / name).parent.resolve()]
     private = ignored(root, reachable, in_git=is_in_repository(root))
+    for change in _with_contents(workspace, entries):
+        entry = entries[change.path]
+        file = ComparedFile(path=change.path, status=_status(entry))
+        file.note = _IGNORED if entry.ignored or change.path in private else _why_not_shown(entry, change)
+        if not file.note:
+            file.note, file.diff = _mode_change(entry), write_patch(change) or None
+        yield file
+
+
+def _with_contents(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[FileChange]:
+    """Yield both sides of each entry, from the store or else from the disk. None if neither has it."""
+    store = Store(workspace)
     blobs = [state.blob for entry in entries.values() for state in (entry.before, entry.after) if state]
     lacking = store.lacking(blobs)
     stored = store.stream(blob for blob in blobs if blob not in lacking)
@@ -58,25 +73,22 @@ def _changed_files(workspace: Workspace, entries: dict[str, Entry]) -> Iterator[
     def content(name: str, state: FileState | None) -> bytes | None:
         if state is None or state.blob not in lacking:
             return abridge_if_unreadable(next(stored)[1]) if state else None
-        on_disk = read_file(root / name)
+        on_disk = read_file(workspace.root / name)
         return abridge_if_unreadable(on_disk.content) if on_disk and on_disk.state == state else None
 
     for name, entry in entries.items():
-        before, after = content(name, entry.before), content(name, entry.after)
-        file = ComparedFile(path=name, status=_status(entry))
-        if entry.ignored or name in private:
-            file.note = _IGNORED
-        elif is_env_file_name(PurePosixPath(name).name):
-            # The masker knows today's values, and not those that the checkpoint holds.
-            file.note = "an env file, so its contents are not shown"
-        elif (entry.before and before is None) or (entry.after and after is None):
-            file.note = "its contents are not stored"
-        elif any(b"\0" in side for side in (before, after) if side):
-            file.note = "binary or too large to show"
-        else:
-            file.note = _mode_change(entry)
-            file.diff = write_patch(FileChange(name, before, after)) or None
-        yield file
+        yield FileChange(name, content(name, entry.before), content(name, entry.after))
+
+
+def _why_not_shown(entry: Entry, change: FileChange) -> str | None:
+    if is_env_file_name(PurePosixPath(change.path).name):
+        # The masker knows today's values, and not those that the checkpoint holds.
+        return "an env file, so its contents are not shown"
+    if (entry.before and change.before is None) or (entry.after and change.after is None):
+        return "its contents are not stored"
+    if any(b"\0" in side for side in (change.before, change.after) if side):
+        return "binary or too large to show"
+    return None
 
 
 def _status(entry: Entry) -> str:

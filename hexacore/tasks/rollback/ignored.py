@@ -1,4 +1,7 @@
-"""What a whole-tree rollback does about ignored files: it brings back the missing, and exposes none."""
+"""What a rollback does about the files that git ignores.
+
+It brings back those that are missing. And it exposes none to `git add` by restoring an older `.gitignore`.
+"""
 
 import os
 import re
@@ -11,6 +14,7 @@ from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry, WholeTree
 from hexacore.models.errors import HexaCoreError
+from hexacore.workspace.checkpoints.changes import ChangeSet
 from hexacore.workspace.checkpoints.files import File, file_state, read_file
 from hexacore.workspace.checkpoints.ignored import MAX_KEPT_FILE_BYTES, outermost_ignored
 from hexacore.workspace.checkpoints.scanning import TreeScan
@@ -26,7 +30,31 @@ from hexacore.workspace.tool_folders import is_regenerable
 _HEADING = b"# A HexaCore rollback added these lines, so that ignored files stay ignored."
 
 
+class RollbackPlan(NamedTuple):
+    """The changes that a rollback takes back."""
+
+    entries: dict[str, Entry]
+    """Each path is to get its `before`, and is deleted if that is None."""
+    rule_files: dict[str, File]
+    """The `.gitignore` files to write in place of the recorded ones."""
+    advice: list[str]
+
+    @property
+    def restored(self) -> list[str]:
+        return [name for name, entry in self.entries.items() if entry.before]
+
+    @property
+    def deleted(self) -> list[str]:
+        return [name for name, entry in self.entries.items() if not entry.before]
+
+    def stage(self, changes: ChangeSet) -> None:
+        for name, entry in self.entries.items():
+            changes.put(name, self.rule_files.get(name, entry.before), is_ignored=entry.ignored)
+
+
 class IgnoredChanges(NamedTuple):
+    """How the ignored files that a checkpoint kept differ from those on disk."""
+
     missing: list[str]
     """What a rollback brings back unasked."""
     changed: list[str]
@@ -47,6 +75,7 @@ def side_files(databases: Iterable[str]) -> list[str]:
 
 
 def is_record(name: str) -> bool:
+    """Return whether a path is one of HexaCore's own records, such as a plan."""
     return name.startswith(f"{STATE_DIR}/")
 
 
@@ -93,56 +122,60 @@ def restoring_entries(workspace: Workspace, kept: Tree, names: Collection[str]) 
     return entries
 
 
-def prevent_exposure(
-    workspace: Workspace, then: Tree, now: TreeScan, due: dict[str, Entry], private: Iterable[str]
-) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
-    """Amend the changes to take back, so that they expose none of the `private` files to `git add`.
-
-    Returns them, the `.gitignore` files to write in place of the recorded ones, and advice.
-    """
-    rules, added = _rules_against_exposure(workspace, then, now, due, private)
-    entries = dict(due)
-    for name, file in rules.items():
-        entries[name] = Entry(before=file.state, after=file_state(workspace.root / name))
+def plan_without_exposure(
+    workspace: Workspace, then: Tree, now: TreeScan, entries: dict[str, Entry], ignored: Iterable[str]
+) -> RollbackPlan:
+    """Return a plan that takes back `entries`, and adds the rules that keep the `ignored` files ignored."""
+    private = _worth_hiding(workspace, then, now, entries, ignored)
+    rules = _rules_afterwards(workspace, entries, private)
+    exposed = _exposed(workspace, now, rules, private)
+    additions = _paths_to_ignore(then, now.tree, entries, exposed, private)
+    entries, rule_files = dict(entries), {}
+    for folder, paths in additions.items():
+        name = f"{folder}.gitignore"
+        base = rules[name] if name in rules else read_file(workspace.root / name)
+        rule_files[name] = _with_lines(base, sorted(path.removeprefix(folder) for path in paths))
+        entries[name] = Entry(before=rule_files[name].state, after=file_state(workspace.root / name))
         if entries[name].before == entries[name].after:
             del entries[name]
-    advice = (
-        f"Going back would expose {name_paths(added)} to `git add`, so a .gitignore gets a line for each."
-    )
-    return dict(sorted(entries.items())), rules, [advice] if added else []
+    added = name_paths(sorted(path for paths in additions.values() for path in paths))
+    advice = f"Going back would expose {added} to `git add`, so a .gitignore gets a line for each."
+    return RollbackPlan(dict(sorted(entries.items())), rule_files, [advice] if additions else [])
 
 
-def _rules_against_exposure(
-    workspace: Workspace, then: Tree, now: TreeScan, due: dict[str, Entry], names: Iterable[str]
-) -> tuple[dict[str, File], list[str]]:
-    """Return the `.gitignore` files that keep these files ignored once `due` is restored.
-
-    Also returns the paths that they had to add.
-    """
-    root, nested = workspace.root, tuple(f"{folder}/" for folder in now.nested)
-    going = {name for name, entry in due.items() if not entry.before}
-    private = {
+def _worth_hiding(
+    workspace: Workspace, then: Tree, now: TreeScan, entries: dict[str, Entry], ignored: Iterable[str]
+) -> set[str]:
+    """Return the ignored files that outlast the rollback and may be private, unlike a cache."""
+    nested = tuple(f"{folder}/" for folder in now.nested)
+    deleted = {name for name, entry in entries.items() if not entry.before}
+    return {
         name
-        for name in set(names) - then.files.keys() - going
+        for name in set(ignored) - then.files.keys() - deleted
         if not (name.startswith(nested) or is_record(name) or _is_regenerable(workspace, name, then))
     }
-    rules = _rules_afterwards(workspace, due, private)
-    excludes = read_excludes(root) if now.in_git else ""
-    contents = {name: file.content if file else None for name, file in rules.items()}
-    exposed = private - ignored_with_rules(workspace, now, contents, excludes, sorted(private))
 
-    restored = {name: item_of(entry.before) if entry.before else None for name, entry in due.items()}
-    afterwards = now.tree.with_changes({name: restored[name] for name in restored.keys() - private})
+
+def _exposed(
+    workspace: Workspace, now: TreeScan, rules: dict[str, File | None], private: set[str]
+) -> set[str]:
+    """Return the private files that git would not ignore once the ignore files are `rules`."""
+    excludes = read_excludes(workspace.root) if now.in_git else ""
+    contents = {name: file.content if file else None for name, file in rules.items()}
+    return private - ignored_with_rules(workspace, now, contents, excludes, sorted(private))
+
+
+def _paths_to_ignore(
+    then: Tree, now: Tree, entries: dict[str, Entry], exposed: set[str], private: set[str]
+) -> dict[str, set[str]]:
+    """Return the fewest paths that cover the exposed files, by the folder whose `.gitignore` gets them."""
+    restored = {name: item_of(entry.before) if entry.before else None for name, entry in entries.items()}
+    afterwards = now.with_changes({name: restored[name] for name in restored.keys() - private})
     additions: dict[str, set[str]] = defaultdict(set)
     for name in exposed:
-        folder = _folder_with_rules(name, (then, now.tree), private)
+        folder = _folder_with_rules(name, (then, now), private)
         additions[folder].add(outermost_ignored(name, afterwards, below=folder))
-    files = {}
-    for folder, names in additions.items():
-        rule_file = f"{folder}.gitignore"
-        base = rules[rule_file] if rule_file in rules else read_file(root / rule_file)
-        files[rule_file] = _with_lines(base, sorted(name.removeprefix(folder) for name in names))
-    return files, sorted(name for names in additions.values() for name in names)
+    return additions
 
 
 def _is_regenerable(workspace: Workspace, name: str, tree: Tree) -> bool:
@@ -158,14 +191,14 @@ def _is_regenerable(workspace: Workspace, name: str, tree: Tree) -> bool:
 
 
 def _rules_afterwards(
-    workspace: Workspace, due: dict[str, Entry], private: set[str]
+    workspace: Workspace, entries: dict[str, Entry], private: set[str]
 ) -> dict[str, File | None]:
     """Return the ignore files that today's tree lacks or the rollback changes. None for one that goes."""
     rules: dict[str, File | None] = {}
     for name in filter(is_rule_file, private):
         with suppress(OSError, HexaCoreError):
             rules[name] = read_file(workspace.root / name)
-    states = {name: entry.before for name, entry in due.items() if is_rule_file(name)}
+    states = {name: entry.before for name, entry in entries.items() if is_rule_file(name)}
     contents = Store(workspace).read(state.blob for state in states.values() if state)
     for name, state in states.items():
         rules[name] = File(contents[state.blob], state.mode, state.link) if state else None

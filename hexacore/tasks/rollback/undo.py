@@ -1,4 +1,8 @@
-"""Listing checkpoints and undoing one."""
+"""Rolls back a checkpoint.
+
+The checkpoint of a change set, such as a scaffold or a patch, is undone here, file by file. One of the whole
+tree is handed to `tree.rollback_tree`.
+"""
 
 import os
 import shutil
@@ -8,17 +12,21 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from hexacore.models.checkpoints import Checkpoint, Entry, RollbackResult
+from hexacore.models.checkpoints import Checkpoint, Entry, FileState, RollbackResult
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.checkpoints.changes import changing
-from hexacore.workspace.checkpoints.files import File, file_state, is_folder, locate
+from hexacore.tasks.rollback.ignored import RollbackPlan, plan_without_exposure
+from hexacore.tasks.rollback.tree import rollback_tree
+from hexacore.workspace.checkpoints.changes import ChangeSet, changing
+from hexacore.workspace.checkpoints.files import file_state, is_folder, locate
 from hexacore.workspace.checkpoints.history import (
     applied_checkpoints,
     require_checkpoint,
     rollbacks_in_force,
     save_checkpoint,
 )
+from hexacore.workspace.checkpoints.ignored import ignored_files
 from hexacore.workspace.checkpoints.journal import remove_empty_folders
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import make_folders
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -32,80 +40,83 @@ _FILE_CLOCK_LAG_SECONDS = 0.01
 def rollback(
     context: Context, checkpoint_id: str, *, force: bool, paths: list[str] | None, dry_run: bool
 ) -> RollbackResult:
-    workspace = context.workspace
-    with changing(context) as changes, _folder_for_rollback(workspace):
-        checkpoint = _undoable(workspace, checkpoint_id)
-        if checkpoint.whole:
-            from hexacore.tasks.rollback.tree import rollback_tree
+    """Undo a checkpoint, or only its `paths`. Later edits to its files are lost only with `force`."""
+    with changing(context) as changes, _folder_for_rollback(context.workspace):
+        checkpoint = _undoable(context.workspace, checkpoint_id)
+        undo = rollback_tree if checkpoint.whole else _rollback_change_set
+        return undo(changes, checkpoint, force=force, paths=paths, dry_run=dry_run)
 
-            return rollback_tree(changes, checkpoint, force=force, paths=paths, dry_run=dry_run)
-        chosen = _narrow(workspace, checkpoint, paths)
-        current = {name: file_state(locate(workspace, name, chosen)) for name in chosen}
-        due = {name: entry for name, entry in sorted(chosen.items()) if current[name] != entry.before}
-        conflicts = [name for name, entry in due.items() if current[name] != entry.after or entry.interleaved]
-        heir = None if paths else _heir(workspace, checkpoint)
-        shared = {name for one in checkpoint.scaffolds for name in one.shared} if heir else set()
-        kept = {name: due.pop(name) for name in shared & due.keys()}
-        conflicts = [name for name in conflicts if name not in kept]
-        due, rules, on_exposure = _without_exposure(workspace, checkpoint, due)
-        result = RollbackResult(
-            applied=False,
-            restored=[name for name, entry in due.items() if entry.before],
-            deleted=[name for name, entry in due.items() if not entry.before],
-            conflicts=conflicts,
-            refused=bool(conflicts) and not force,
-            next_actions=on_exposure,
-        )
-        if kept:
-            result.next_actions.append(f"Kept, because other slices need them: {', '.join(sorted(kept))}.")
-        if observed := [name for name, entry in due.items() if entry.observed]:
-            result.next_actions.append(
-                f"These changed while a command step ran: {', '.join(observed[:20])}. "
-                "If one of those changes was your own, roll back this rollback's checkpoint to get it back."
-            )
-        if result.refused:
-            result.next_actions = [
-                "Nothing was changed: the files in `conflicts` were edited after this checkpoint. "
-                "Pass `force` to discard those edits (undoable too), or `paths` to leave them out."
-            ]
-            if not dry_run:
-                result.restored, result.deleted = [], []
-        if result.refused or dry_run:
-            return result
 
-        for name, entry in due.items():
-            changes.put(name, rules.get(name, entry.before), is_ignored=entry.ignored)
-            changes.expect(name, current.get(name, entry.after))
-        # Before the commit, since both may hold the host's files but one must.
-        if heir and kept:
-            _hand_over(workspace, checkpoint, kept, heir)
-        whole = len(chosen) == len(checkpoint.entries)
-        result.checkpoint_id = changes.commit(
-            f"Roll back {checkpoint.id}: {checkpoint.label}",
-            undoes=checkpoint.id if whole else None,
-            spares_ignored=bool(checkpoint.spares_ignored),
-            vacates=checkpoint.created_folders,
-        )
-        result.applied = True
-        if not checkpoint.spares_ignored:
-            _remove_created_folders(workspace, checkpoint.created_folders, result.deleted)
+def _rollback_change_set(
+    changes: ChangeSet, checkpoint: Checkpoint, *, force: bool, paths: list[str] | None, dry_run: bool
+) -> RollbackResult:
+    workspace = changes.workspace
+    chosen = _entries_within(workspace, checkpoint, paths)
+    on_disk = {name: file_state(locate(workspace, name, chosen)) for name in chosen}
+    to_undo = {name: entry for name, entry in sorted(chosen.items()) if on_disk[name] != entry.before}
+    heir = None if paths else _heir(workspace, checkpoint)
+    kept = {name: to_undo.pop(name) for name in _shared_files(checkpoint) & to_undo.keys()} if heir else {}
+    plan = _plan(workspace, checkpoint, to_undo)
+    result = _preview(plan, sorted(kept), _conflicts(to_undo, on_disk), force=force, dry_run=dry_run)
+    if result.refused or dry_run:
         return result
 
+    plan.stage(changes)
+    for name, entry in plan.entries.items():
+        changes.expect(name, on_disk.get(name, entry.after))
+    # Before the commit: after a crash both checkpoints may hold the shared files, but one must.
+    if heir and kept:
+        _hand_over(workspace, checkpoint, kept, heir)
+    result.checkpoint_id = changes.commit(
+        f"Roll back {checkpoint.id}: {checkpoint.label}",
+        undoes=checkpoint.id if len(chosen) == len(checkpoint.entries) else None,
+        spares_ignored=bool(checkpoint.spares_ignored),
+        vacates=checkpoint.created_folders,
+    )
+    result.applied = True
+    if not checkpoint.spares_ignored:
+        _remove_created_folders(workspace, checkpoint.created_folders, plan.deleted)
+    return result
 
-def _without_exposure(
-    workspace: Workspace, checkpoint: Checkpoint, due: dict[str, Entry]
-) -> tuple[dict[str, Entry], dict[str, File], list[str]]:
-    """Apply `prevent_exposure` to files that are newer than the checkpoint. Others get their old rules."""
-    if not any(PurePosixPath(name).name == ".gitignore" for name in due):
-        return due, {}, []
-    from hexacore.tasks.rollback.ignored import prevent_exposure
-    from hexacore.workspace.checkpoints.ignored import ignored_files
-    from hexacore.workspace.checkpoints.scanning import scan
 
+def _conflicts(entries: dict[str, Entry], on_disk: dict[str, FileState | None]) -> list[str]:
+    """Return the files that someone else has edited, after the checkpoint or between its changes."""
+    return [name for name, entry in entries.items() if on_disk[name] != entry.after or entry.interleaved]
+
+
+def _plan(workspace: Workspace, checkpoint: Checkpoint, entries: dict[str, Entry]) -> RollbackPlan:
+    """Plan the rollback so that new ignored files stay ignored. Older ones get their old rules back."""
+    if not any(PurePosixPath(name).name == ".gitignore" for name in entries):
+        return RollbackPlan(entries, {}, [])
     now = scan(workspace)
     since = datetime.fromisoformat(checkpoint.created_at).timestamp() - _FILE_CLOCK_LAG_SECONDS
     newer = [file.path for file in ignored_files(workspace.root, now.tree) if file.status.st_ctime >= since]
-    return prevent_exposure(workspace, now.tree, now, due, newer)
+    return plan_without_exposure(workspace, now.tree, now, entries, newer)
+
+
+def _preview(
+    plan: RollbackPlan, kept: list[str], conflicts: list[str], *, force: bool, dry_run: bool
+) -> RollbackResult:
+    """Return the result of a rollback that is not yet applied, or that is refused."""
+    result = RollbackResult(applied=False, restored=plan.restored, deleted=plan.deleted, conflicts=conflicts)
+    if conflicts and not force:
+        result.refused = True
+        result.next_actions = [
+            "Nothing was changed: the files in `conflicts` were edited after this checkpoint. "
+            "Pass `force` to discard those edits (undoable too), or `paths` to leave them out."
+        ]
+        if not dry_run:
+            result.restored, result.deleted = [], []
+        return result
+    result.next_actions = [*plan.advice]
+    if kept:
+        result.next_actions.append(f"Kept, because other slices need them: {', '.join(kept)}.")
+    if observed := [name for name, entry in plan.entries.items() if entry.observed]:
+        result.next_actions.append(
+            f"These changed while a command step ran: {', '.join(observed[:20])}. "
+            "If one of those changes was your own, roll back this rollback's checkpoint to get it back."
+        )
+    return result
 
 
 @contextmanager
@@ -120,17 +131,20 @@ def _folder_for_rollback(workspace: Workspace) -> Iterator[None]:
             workspace.root.rmdir()
 
 
+def _shared_files(checkpoint: Checkpoint) -> set[str]:
+    """Return the files that a checkpoint's scaffolds created for all of their project's slices."""
+    return {name for scaffold in checkpoint.scaffolds for name in scaffold.shared}
+
+
 def _heir(workspace: Workspace, checkpoint: Checkpoint) -> Checkpoint | None:
-    """The oldest other checkpoint whose slices rely on the host files that this one holds."""
-    projects = {(one.project, one.stack) for one in checkpoint.scaffolds}
-    shared = {name for one in checkpoint.scaffolds for name in one.shared}
-    for other in reversed(applied_checkpoints(workspace)) if shared else ():
+    """Return the oldest other checkpoint whose slices rely on this one's shared files."""
+    if not (shared := _shared_files(checkpoint)):
+        return None
+    projects = {(scaffold.project, scaffold.stack) for scaffold in checkpoint.scaffolds}
+    for other in reversed(applied_checkpoints(workspace)):
+        in_same_project = any((scaffold.project, scaffold.stack) in projects for scaffold in other.scaffolds)
         relies = other.created_at > checkpoint.created_at or shared <= other.entries.keys()
-        if (
-            other.id != checkpoint.id
-            and relies
-            and any((one.project, one.stack) in projects for one in other.scaffolds)
-        ):
+        if other.id != checkpoint.id and in_same_project and relies:
             return other
     return None
 
@@ -138,7 +152,7 @@ def _heir(workspace: Workspace, checkpoint: Checkpoint) -> Checkpoint | None:
 def _hand_over(
     workspace: Workspace, checkpoint: Checkpoint, kept: dict[str, Entry], heir: Checkpoint
 ) -> None:
-    """The host's files then go with the last slice, in whichever order the slices are rolled back."""
+    """Add the shared files to the heir, so that they go with whichever slice is rolled back last."""
     heir = heir.model_copy(deep=True)
     for name, entry in kept.items():
         heir.entries[name] = heir.entries.get(name, entry).model_copy(update={"before": entry.before})
@@ -148,6 +162,7 @@ def _hand_over(
 
 
 def _undoable(workspace: Workspace, checkpoint_id: str) -> Checkpoint:
+    """Return a checkpoint, or raise if it is rolled back already or still being written."""
     checkpoint = require_checkpoint(workspace, checkpoint_id)
     # A whole tree is a place to return to, as often as one likes.
     if not checkpoint.whole and (undo := rollbacks_in_force(workspace).get(checkpoint_id)):
@@ -160,7 +175,9 @@ def _undoable(workspace: Workspace, checkpoint_id: str) -> Checkpoint:
     return checkpoint
 
 
-def _narrow(workspace: Workspace, checkpoint: Checkpoint, paths: list[str] | None) -> dict[str, Entry]:
+def _entries_within(
+    workspace: Workspace, checkpoint: Checkpoint, paths: list[str] | None
+) -> dict[str, Entry]:
     if paths is None:
         return checkpoint.entries
     chosen: dict[str, Entry] = {}
@@ -179,25 +196,41 @@ def _narrow(workspace: Workspace, checkpoint: Checkpoint, paths: list[str] | Non
     return chosen
 
 
-def _remove_created_folders(workspace: Workspace, folders: list[str], deleted: list[str]) -> None:
-    """A folder goes unless the user has put something in it. What tools cached there does not count.
+def _remove_created_folders(workspace: Workspace, created: list[str], deleted: list[str]) -> None:
+    """Remove the folders that a checkpoint created, unless they hold anything but tools' caches.
 
-    A name such as `bin` or `target` means a cache only beside its stack's manifest, which has just gone.
+    A project's folder that was there before stays. It loses its caches if its manifest and all else is gone.
     """
     stacks = bundled_catalog().stacks.values()
-    unmistakable = {name for stack in stacks for name in stack.caches if name.startswith((".", "__"))}
-    beside_a_manifest: dict[str, set[str]] = defaultdict(set)
-    for path in map(PurePosixPath, deleted):
-        for stack in stacks:
-            if any(map(path.match, stack.detect.files)):
-                beside_a_manifest[str(path.parent)].update(stack.caches)
+    cache_anywhere = {name for stack in stacks for name in stack.caches if name.startswith((".", "__"))}
+    caches_in = _caches_beside_manifests(deleted)
+    deepest_first = sorted({*created, *caches_in}, key=lambda name: -len(PurePosixPath(name).parts))
+    for name in deepest_first:
+        if name not in created:
+            caches_in[name].discard("bin")  # It may be the user's, and as old as the folder.
+        if _remove_caches_if_alone(workspace, name, cache_anywhere | caches_in[name]):
+            remove_empty_folders(workspace, {name}.intersection(created))
 
-    for name in sorted({*folders, *beside_a_manifest}, key=lambda name: -len(PurePosixPath(name).parts)):
-        folder = workspace.root if name == "." else locate(workspace, name)
-        left = [path for path in folder.iterdir() if path.name not in _RECORDS] if is_folder(folder) else []
-        # In a folder that was there before, `bin` may be the user's, and just as old.
-        caches = unmistakable | beside_a_manifest[name] - (set() if name in folders else {"bin"})
-        if all(path.name in caches and is_folder(path) for path in left):
-            for cache in left:
-                shutil.rmtree(cache, ignore_errors=True)
-            remove_empty_folders(workspace, {name}.intersection(folders))
+
+def _caches_beside_manifests(deleted: list[str]) -> dict[str, set[str]]:
+    """Return the names of caches for each folder that has lost a manifest.
+
+    A name such as `bin` or `target` means a cache only beside its stack's manifest.
+    """
+    caches: dict[str, set[str]] = defaultdict(set)
+    for path in map(PurePosixPath, deleted):
+        for stack in bundled_catalog().stacks.values():
+            if any(map(path.match, stack.detect.files)):
+                caches[str(path.parent)].update(stack.caches)
+    return caches
+
+
+def _remove_caches_if_alone(workspace: Workspace, name: str, caches: set[str]) -> bool:
+    """Delete a folder's caches if it holds nothing else but records. Return whether it held nothing else."""
+    folder = workspace.root if name == "." else locate(workspace, name)
+    contents = [path for path in folder.iterdir() if path.name not in _RECORDS] if is_folder(folder) else []
+    if not all(path.name in caches and is_folder(path) for path in contents):
+        return False
+    for cache in contents:
+        shutil.rmtree(cache, ignore_errors=True)
+    return True
