@@ -1,6 +1,7 @@
-"""Credentials in text: refused where text is stored, and masked where it is passed on.
+"""Finds credentials in text, to refuse it where it is stored and to mask it where it is passed on.
 
-Every pattern starts at a fixed word and reads a bounded or possessive stretch, so time is linear in the text.
+This module knows them by their shape, and `named_secrets` by the words beside them. Every pattern starts at a
+fixed word and reads a bounded or possessive stretch, so time is linear in the text.
 """
 
 import re
@@ -19,9 +20,12 @@ from hexacore.parsers.named_secrets import (
     named_secrets,
 )
 
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
 MASK = "***"
 
-# What `find_tokens` leaves out: tokens that it has no rule for, knows only beside a second one, or finds
+# What `_service_tokens` leaves out: tokens that it has no rule for, knows only beside a second one, or finds
 # too short to look random. And the commonest kinds, which are then found even when cut short, and quickly.
 _ISSUED = re.compile(
     r"""(?ax)(?:(?<![\w-])|(?<=\\n)|(?<=[\d\[]m))(?:
@@ -68,15 +72,28 @@ _COMMAND = re.compile(
     r"|--(?:password|passphrase) (?!-)|(?i:identified by|with password) (?=[\"']))[\"']?([^\s\"'`]{3,200})"
 )
 
+# A colour code or an escaped line break is no part of the word that follows it.
+_LONG_WORD = re.compile(r"(?a)\x1b\[[\d;]{0,20}m|\\[nrt]|(?P<word>[\w.+/=:~-]{20,4000}+)")
+_PART = re.compile(r"[^/=:]+")
+_SHORT_ENDING = re.compile(r"(?:[.-]\w{0,9}){1,5}$")
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{10,}+")
+# A hash by itself, or a short one in a UUID or in a name such as `shop-1a2b3c4d5e6f7a8b`.
+_HASH = re.compile(r"(?i)^[0-9a-f]++\.*$|(?<![a-z0-9])[0-9a-f]{10,31}+(?![a-z0-9])")
+_ODD_PAIR = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]))")
+_TOKEN_RANDOMNESS = 4
+
+_loading = threading.Lock()
+
 
 def find_credential(text: str) -> str | None:
-    """The kind of the first credential in a text, such as "a password"."""
+    """Return the kind of the first credential in a text, such as "a password"."""
     if secret := next(_secrets(text, prose=True), None):
         return secret.kind
-    return "an API key or token" if any(find_tokens(text)) else None
+    return "an API key or token" if any(_service_tokens(text)) else None
 
 
 def refuse_credentials(*texts: str | None) -> None:
+    """Raise if any of the texts, which are about to be stored, holds a credential."""
     for text in texts:
         if kind := find_credential(text or ""):
             raise HexaCoreError(
@@ -89,7 +106,7 @@ def mask_secrets(text: str, mask_for: Callable[[str], str] = lambda _secret: MAS
     """Return the same lines, with each secret replaced and what names it kept."""
     text = _replace(text, [(secret.start, secret.end) for secret in _secrets(text, prose=False)], mask_for)
     # Last, since the rule set is loaded only if something that looks random is left.
-    return _replace(text, find_tokens(text), mask_for)
+    return _replace(text, _service_tokens(text), mask_for)
 
 
 def _replace(text: str, spans: Iterable[tuple[int, int]], mask_for: Callable[[str], str]) -> str:
@@ -117,6 +134,12 @@ def _secrets(text: str, *, prose: bool) -> Iterator[Secret]:
         for match in pattern.finditer(text):
             if not _is_example(match, pattern):
                 yield Secret(*match.span(1), kind)
+    yield from _keys_after_a_keyword(text)
+    yield from named_secrets(text, prose=prose)
+
+
+def _keys_after_a_keyword(text: str) -> Iterator[Secret]:
+    """Yield the values of authorization headers, and of anything that is called a key."""
     for match in _AUTHORIZATION.finditer(text):
         is_base64 = match[1].endswith("=") and not match[1].islower()
         if looks_made_up(match[1], 12) or is_base64 or is_one_long_run(match[1]):
@@ -124,7 +147,6 @@ def _secrets(text: str, *, prose: bool) -> Iterator[Secret]:
     for match in _ANY_KEY.finditer(text):
         if not _HARMLESS_KEY.search(text, max(0, match.start() - 15), match.start()):
             yield Secret(*match.span(1), "an API key or token")
-    yield from named_secrets(text, prose=prose)
 
 
 def _is_example(match: re.Match[str], pattern: re.Pattern[str]) -> bool:
@@ -136,6 +158,7 @@ def _is_example(match: re.Match[str], pattern: re.Pattern[str]) -> bool:
 
 
 def _key_lines(text: str, block: re.Match[str]) -> Iterator[Secret]:
+    """Yield the lines of a private key, after an empty span that marks a key which is cut short."""
     start, end = block.span(1)
     if not _KEY_START.match(text, start) and not _KEY_LINE.search(text, start, min(end, start + 100)):
         return
@@ -151,24 +174,12 @@ def _key_lines(text: str, block: re.Match[str]) -> Iterator[Secret]:
             yield Secret(*line.span(), "a private key")
 
 
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+def _service_tokens(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of each token that Kingfisher's rules for several hundred services find, offline.
 
-# A colour code or an escaped line break is no part of the word that follows it.
-_LONG_WORD = re.compile(r"(?a)\x1b\[[\d;]{0,20}m|\\[nrt]|(?P<word>[\w.+/=:~-]{20,4000}+)")
-_PART = re.compile(r"[^/=:]+")
-_SHORT_ENDING = re.compile(r"(?:[.-]\w{0,9}){1,5}$")
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{10,}+")
-# A hash by itself, or a short one in a UUID or in a name such as `shop-1a2b3c4d5e6f7a8b`.
-_HASH = re.compile(r"(?i)^[0-9a-f]++\.*$|(?<![a-z0-9])[0-9a-f]{10,31}+(?![a-z0-9])")
-_ODD_PAIR = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]))")
-_TOKEN_RANDOMNESS = 4
-
-_loading = threading.Lock()
-
-
-def find_tokens(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each token in a text."""
+    The rules take half a second to load, and several seconds to compile the first time. So they are loaded
+    only for text with a random-looking word, and see only that word: they are never left to guess at prose.
+    """
     for word in _LONG_WORD.finditer(text):
         for token in _tokens_in(word["word"]) if word["word"] else ():
             for found in re.finditer(re.escape(token), word[0]):

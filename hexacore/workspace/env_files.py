@@ -34,6 +34,7 @@ _ENV_FILE = re.compile(
     r"|env\.(local|dev(elopment)?|test|staging|prod(uction)?)"
 )
 _ENV_FOLDERS = frozenset({".envs", ".env.d"})
+# Such as `prod.env.ts`. This package can't ask the languages for their suffixes, since they import it.
 _SOURCE_FILE = re.compile(r"(?i).*\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|cs|dart|exs?|md)")
 # Tools write into folders of these names, but people keep deployment files in them too.
 _SEARCHED_ANYWAY = frozenset({"bin", "build", "cache", "dist", "out"})
@@ -47,6 +48,8 @@ class EnvFile(NamedTuple):
 
 
 class EnvSearch(NamedTuple):
+    """What a search of the workspace for env files found."""
+
     files: tuple[EnvFile, ...]
     """Those that are declared come first, and then the shallowest."""
     file_names: frozenset[str]
@@ -54,7 +57,7 @@ class EnvSearch(NamedTuple):
 
 
 def read_env_files(workspace: Workspace, project: "Project", inherited: Mapping[str, str]) -> dict[str, str]:
-    """The variables that `envFile` sets. A later file wins, and may use what an earlier one set."""
+    """Return the variables that `envFile` sets. A later file wins, and may use an earlier one's."""
     from hexacore.workspace.stacks import load_catalog
 
     values: dict[str, str] = {}
@@ -72,7 +75,7 @@ def is_env_file_name(name: str) -> bool:
 
 
 def declared_files(workspace: Workspace, project: "Project") -> Iterator[Path]:
-    """Those of `envFile` that can be read."""
+    """Yield the files that a project's `envFile` names, without those that can't be read."""
     for name in project.settings.env_file:
         with suppress(HexaCoreError):
             yield _locate(workspace, project, name)
@@ -170,13 +173,14 @@ class _Finder:
             # The settings are broken, so any file that they mention may be an env file.
             self.paths = {}
             env_names |= names.intersection(re.findall(r"[\w.-]+", settings))
-        for place, folder in folders.items():
-            holds_only_env_files = not _ENV_FOLDERS.isdisjoint(place[len(str(root)) :].split(os.sep))
-            for name in (
-                folder.files if holds_only_env_files else sorted(env_names.intersection(folder.files))
-            ):
-                if self._may_read(path := Path(place, name)):
-                    self.paths.setdefault(path, False)
+        for path in filter(self._may_read, self._files_named(env_names)):
+            self.paths.setdefault(path, False)
+
+    def _files_named(self, names: set[str]) -> Iterator[Path]:
+        """Yield the files that have one of these names, and all in a folder of env files."""
+        for place, folder in self._folders.items():
+            is_env_folder = _ENV_FOLDERS.intersection(place[len(str(self._workspace.root)) :].split(os.sep))
+            yield from (Path(place, name) for name in folder.files if is_env_folder or name in names)
 
     def _walk(self) -> dict[str, _Folder]:
         started = time.time_ns()

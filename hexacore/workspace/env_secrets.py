@@ -1,4 +1,4 @@
-"""Which values of env files and of the environment are hidden, and how a program may spell them."""
+"""Decides which values of env files and of the environment are hidden, and how a program may spell them."""
 
 import base64
 import codecs
@@ -174,18 +174,25 @@ def _is_harmless(value: str, suspicion: Suspicion, file_names: frozenset[str]) -
     if len(value) < SHORTEST or _EVERYDAY.fullmatch(value):
         return True
     if suspicion is Suspicion.SAMPLE:
-        looks_random = looks_made_up(value, _SHORTEST_PART) or is_one_long_run(value)
-        return not looks_random or bool(_QUANTITY.fullmatch(value))
+        return not _looks_random(value)
     # A password that is the project's name is in every path, and masking it would give it away.
     is_in_paths = any(file_names.issuperset(value.split(separator)) for separator in "/\\.")
-    is_words = bool(_WORDS.fullmatch(value))
     if suspicion is Suspicion.SECRET:
-        return is_words and (is_in_paths or is_placeholder(value))
-    if is_in_paths or _QUANTITY.fullmatch(value):
+        return bool(_WORDS.fullmatch(value)) and (is_in_paths or is_placeholder(value))
+    return is_in_paths or _is_ordinary_setting(value, suspicion)
+
+
+def _looks_random(value: str) -> bool:
+    return (looks_made_up(value, _SHORTEST_PART) or is_one_long_run(value)) and not _QUANTITY.fullmatch(value)
+
+
+def _is_ordinary_setting(value: str, suspicion: Suspicion) -> bool:
+    """Return whether a value is a number, a version, a path, a local address or a few plain words."""
+    place = _LOCAL_PLACE.fullmatch(value)
+    if _QUANTITY.fullmatch(value) or (place and not _RANDOM_RUN.search(place[1])):
         return True
-    if (place := _LOCAL_PLACE.fullmatch(value)) and not _RANDOM_RUN.search(place[1]):
-        return True
-    return is_words and len(value) < (_SHORTEST_PHRASE if suspicion is Suspicion.SETTING else _SHORTEST_PART)
+    shortest_hidden = _SHORTEST_PHRASE if suspicion is Suspicion.SETTING else _SHORTEST_PART
+    return bool(_WORDS.fullmatch(value)) and len(value) < shortest_hidden
 
 
 def _spellings(value: str) -> list[str]:
