@@ -1,4 +1,4 @@
-"""What is installed, what is missing and how to get it."""
+"""`hexacore doctor`: which programs and checks are installed, which are missing, and how to get them."""
 
 import os
 import platform
@@ -25,7 +25,6 @@ from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.stacks import bundled_catalog, load_catalog
 
 _PROBE_SECONDS = 60
-_NO_DOWNLOADS = {"RUSTUP_AUTO_INSTALL": "0"}
 _NOT_PROBED = "Only the program was looked for; `hexacore doctor` runs the project's code to be sure."
 
 
@@ -66,6 +65,7 @@ class Diagnosis(Result):
 
 
 def examine(context: Context | None, engine: dict[str, Any]) -> Diagnosis:
+    """Look for each stack's programs and, in a workspace, probe each project's checks."""
     programs = {"git": _program("git", "Install git from git-scm.com.")}
     programs["git"].needed_by.append("hexacore")
     for name, stack in (load_catalog(context.workspace) if context else bundled_catalog()).stacks.items():
@@ -98,7 +98,7 @@ def _program(name: str, install: str) -> Program:
 def check_readiness(
     context: Context, project: Project, name: CheckName, *, probe: bool = False
 ) -> CheckReadiness:
-    """Of a check's variants, the one that would run; or else the first.
+    """Return the state of the check's variant that would run, or else of its first.
 
     Without `probe` no code of the project runs, as `init` needs before the user has agreed.
     """
@@ -124,7 +124,7 @@ def _is_installed(
     *,
     probe: bool,
 ) -> bool:
-    """What is found out on the way goes into `seen`."""
+    """Return whether a command's tool is there, and record its command line, path or problem in `seen`."""
     workspace, run = context.workspace, command.run or []
     # These are new for every run.
     variables = {key: [f"{{{key}}}"] for key in ("report", "reportDir", "scratch", "fileList")}
@@ -153,15 +153,17 @@ def _is_installed(
 
 
 def _ask_elsewhere(call: Invocation, argv: list[str]) -> bool | None:
-    """Only the user's own program is started, with the user's own variables, in an empty folder."""
-    project, env = call.project, child_environment() | _NO_DOWNLOADS
+    """Return whether a command succeeds in an empty folder, with the user's own variables.
+
+    None, and nothing is started, unless the program is the user's own too and not the project's.
+    """
+    project = call.project
+    env = child_environment() | project_support(project.settings.language).ask_env
     program = find_program(argv[0], project.path, call.env)
     if not program or program != find_program(argv[0], project.path, env):
         return None
-    if any(
-        Path(one).is_relative_to(repository_root(project.root))
-        for one in (program, os.path.realpath(program))
-    ):
+    repository = repository_root(project.root)
+    if any(Path(path).is_relative_to(repository) for path in (program, os.path.realpath(program))):
         return None
     return _succeeds(call.context, [program, *argv[1:]], env, None)
 

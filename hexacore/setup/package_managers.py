@@ -31,9 +31,9 @@ def manager_of(workspace: Workspace, project: Project) -> Manager | None:
     for folder in (project.path, *project.path.parents):
         if not folder.is_relative_to(workspace.root):
             break
-        has_members = any(_has_any(workspace, folder, files) for files in workspace_files)
+        has_members = any(has_any_file(workspace, folder, files) for files in workspace_files)
         for manager in project_support(project.settings.language).packaging.managers:
-            if (has_members or folder == project.path) and _has_any(workspace, folder, manager.shown_by):
+            if (has_members or folder == project.path) and has_any_file(workspace, folder, manager.shown_by):
                 needs_launcher = manager.launcher and any(folder.glob(manager.needs_launcher))
                 launcher = manager.launcher if needs_launcher else None
                 root = workspace.relative(folder) if has_members else None
@@ -41,6 +41,6 @@ def manager_of(workspace: Workspace, project: Project) -> Manager | None:
     return None
 
 
-def _has_any(workspace: Workspace, folder: Path, files: FileTests) -> bool:
+def has_any_file(workspace: Workspace, folder: Path, files: FileTests) -> bool:
     conditions = [Condition.model_validate({"file": file, "contains": text}) for file, text in files.items()]
     return bool(conditions) and holds(conditions, folder, workspace.root)

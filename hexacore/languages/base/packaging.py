@@ -39,6 +39,19 @@ class PackageManager(NamedTuple):
     needs_launcher: str = ""
 
 
+class Builder(NamedTuple):
+    """A tool that builds packages, and of all `.gitignore` files heeds only the nearest at or above them."""
+
+    manifest: str
+    """A TOML file."""
+    build_key: str
+    """Is in the manifest if any tool builds a package from it."""
+    name: str
+    """Is in the manifest if this tool does."""
+    table: tuple[str, str, str]
+    """The manifest's table that takes an `exclude` list."""
+
+
 @dataclass(frozen=True)
 class Packaging:
     manifests: Mapping[str, Callable[[str], ManifestLinks]]
@@ -49,6 +62,8 @@ class Packaging:
     """The first that a project's files show is the project's."""
     workspace_files: FileTests = field(default_factory=dict)
     """Any of these shows that a folder installs the projects below it together."""
+    builder: Builder | None = None
+    """`init` keeps HexaCore's logs and caches out of what it builds."""
 
 
 def values_under(data: Any, key_pattern: str) -> Iterator[Any]:

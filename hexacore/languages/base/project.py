@@ -13,11 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pathspec import GitIgnoreSpec
 
-from hexacore.languages.base.packaging import Packaging
+from hexacore.languages.base.packaging import FileTests, Packaging
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
@@ -120,6 +120,10 @@ class ProjectSupport:
     """The defaults suit a stack that names no language, whose commands run as they are written."""
 
     packaging = Packaging(manifests={})
+    docs_sites: ClassVar[FileTests] = {}
+    """Any of these shows that a folder builds a documentation site, which `init` takes for no project."""
+    ask_env: ClassVar[dict[str, str]] = {}
+    """Environment variables for the commands that `has_tool` asks about."""
 
     def prepare(self, invocation: Invocation) -> None:
         """Adjust a command before it runs. Raising MissingProgramError skips the check with that reason."""

@@ -10,9 +10,10 @@ import re
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from hexacore.languages.base.packaging import (
+    FileTests,
     ManifestLinks,
     PackageManager,
     Packaging,
@@ -91,6 +92,12 @@ class JavaScriptProject(ProjectSupport):
         ),
         workspace_files={"pnpm-workspace.yaml": r"^packages:", "package.json": r'"workspaces"\s*:'},
     )
+    docs_sites: ClassVar[FileTests] = {
+        "package.json": r'"(@docusaurus/core|vitepress|vuepress|@astrojs/starlight|nextra|docsify-cli'
+        r'|fumadocs-\w+|mintlify)"\s*:',
+        "docusaurus.config.*": None,
+        ".vitepress/config.*": None,
+    }
 
     def prepare(self, invocation: Invocation) -> None:
         program = invocation.argv[0]

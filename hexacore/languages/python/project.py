@@ -8,9 +8,11 @@ import tempfile
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, ClassVar
 
 from hexacore.languages.base.packaging import (
+    Builder,
+    FileTests,
     ManifestLinks,
     PackageManager,
     Packaging,
@@ -68,7 +70,9 @@ class PythonProject(ProjectSupport):
             PackageManager("pipenv", "pipenv install --dev", {"Pipfile": None}),
         ),
         workspace_files={"pyproject.toml": r"^\[tool\.uv\.workspace\]"},
+        builder=Builder("pyproject.toml", "build-backend", "hatchling", ("tool", "hatch", "build")),
     )
+    docs_sites: ClassVar[FileTests] = {"conf.py": r"(?i)sphinx|html_theme", "source/conf.py": None}
 
     def prepare(self, invocation: Invocation) -> None:
         env, folder, argv = invocation.env, invocation.project.path, invocation.argv

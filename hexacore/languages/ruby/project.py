@@ -1,8 +1,10 @@
 """Running Ruby's checks: RuboCop kept from rewriting files, and the specs that RSpec would collect."""
 
 import re
+from typing import ClassVar
 
 from hexacore.languages.base.packaging import (
+    FileTests,
     ManifestLinks,
     Packaging,
     without_comment_lines,
@@ -24,6 +26,7 @@ def _gemfile_links(text: str) -> ManifestLinks:
 
 class RubyProject(ProjectSupport):
     packaging = Packaging(manifests={"Gemfile": _gemfile_links})
+    docs_sites: ClassVar[FileTests] = {"Gemfile": "jekyll|github-pages"}
 
     def prepare(self, invocation: Invocation) -> None:
         if invocation.check == "lint" and (option := invocation.host.search(".rubocop", _AUTOCORRECT)):

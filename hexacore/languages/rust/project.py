@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
-from hexacore.languages.base.packaging import Packaging
+from hexacore.languages.base.packaging import FileTests, Packaging
 from hexacore.languages.base.project import Ask, Host, Invocation, ProjectSupport
 from hexacore.languages.rust.cargo import TARGET_FOLDERS, CargoPackage, manifest_links
 from hexacore.models.errors import HexaCoreError
@@ -26,6 +27,9 @@ _Selection = tuple[list[str], list[str]]
 
 class RustProject(ProjectSupport):
     packaging = Packaging(manifests={"Cargo.toml": manifest_links})
+    docs_sites: ClassVar[FileTests] = {"book.toml": None}
+    # Or else rustup would download a toolchain in order to answer.
+    ask_env: ClassVar[dict[str, str]] = {"RUSTUP_AUTO_INSTALL": "0"}
 
     def prepare(self, invocation: Invocation) -> None:
         folder, host = invocation.project.path, invocation.host

@@ -1,12 +1,15 @@
 """Keeping HexaCore's logs and caches out of what packagers build.
 
-Most heed `.hexagen/.gitignore`. Hatchling reads only the nearest `.gitignore` at or above the project, and
-Docker only `.dockerignore`.
+Most heed `.hexagen/.gitignore`. A language's `Builder`, such as Hatchling, reads only the nearest
+`.gitignore` at or above the project, and Docker only `.dockerignore`.
 """
 
 import json
+from collections.abc import Iterator
 from itertools import takewhile
 
+from hexacore.languages import all_languages
+from hexacore.languages.base.packaging import Builder
 from hexacore.setup.init.documents import SettingsFile, TomlSettings
 from hexacore.setup.init.files import ProposedFiles
 from hexacore.workspace.paths import LOCAL_FILES, STATE_DIR, Workspace
@@ -21,11 +24,11 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
     workspace = files.workspace
     wanted = [".dockerignore"] if any(any(workspace.root.glob(name)) for name in _DOCKER_FILES) else []
     advice = []
-    if _builds_a_python_package(workspace):
-        # A new file here would hide the outer one from Hatchling, which would then pack all that it lists.
+    for builder in _builders(workspace):
+        # A new file here would hide the outer one from the builder, which would then pack all that it lists.
         if outer := _outer_ignore_file(workspace):
-            advice += _exclude_in_pyproject(files, outer)
-        else:
+            advice += _exclude_in_manifest(files, builder, outer)
+        elif ".gitignore" not in wanted:
             wanted.append(".gitignore")
     for name in wanted:
         _add_lines(document := files.open(SettingsFile, name))
@@ -34,15 +37,28 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
     return advice
 
 
-def _exclude_in_pyproject(files: ProposedFiles, outer: str) -> list[str]:
-    """Give Hatchling an `exclude`. If the project has chosen its files already, leave that to its authors."""
-    document = files.open(TomlSettings, "pyproject.toml")
-    if "hatchling" not in document.text or STATE_DIR in document.text:
+def _builders(workspace: Workspace) -> Iterator[Builder]:
+    """Yield the builder of each language in which the workspace is a package."""
+    for language in all_languages().values():
+        builder = language.project.packaging.builder
+        if (
+            builder
+            and workspace.has_file(builder.manifest)
+            and builder.build_key in workspace.read_text(builder.manifest)
+        ):
+            yield builder
+
+
+def _exclude_in_manifest(files: ProposedFiles, builder: Builder, outer: str) -> list[str]:
+    """Give the builder an `exclude`. If the project has chosen its files already, only return advice."""
+    document = files.open(TomlSettings, builder.manifest)
+    if builder.name not in document.text or STATE_DIR in document.text:
         return []
-    if files.local or "build" in document.get("tool").get("hatch", {}):
+    top, tool, table = builder.table
+    if files.local or table in document.get(top).get(tool, {}):
         return [_how_to_exclude(outer)]
-    document.append(f"[tool.hatch.build]\nexclude = {json.dumps(_LINES)}\n")
-    document.get("tool")  # Raises if the new table clashes with the file's own.
+    document.append(f"[{'.'.join(builder.table)}]\nexclude = {json.dumps(_LINES)}\n")
+    document.get(top)  # Raises if the new table clashes with the file's own.
     return []
 
 
@@ -50,12 +66,8 @@ def _how_to_exclude(place: str) -> str:
     return f"Add {', '.join(_LINES)} to {place}, so that a package or an image leaves them out."
 
 
-def _builds_a_python_package(workspace: Workspace) -> bool:
-    return workspace.has_file("pyproject.toml") and "build-backend" in workspace.read_text("pyproject.toml")
-
-
 def _outer_ignore_file(workspace: Workspace) -> str | None:
-    """Return the `.gitignore` that Hatchling reads, if it is above the workspace."""
+    """Return the `.gitignore` that a builder reads, if it is above the workspace."""
     folders = (workspace.root, *workspace.root.parents)
     depth = len(list(takewhile(lambda folder: not (folder / ".git").exists(), folders)))
     nearest = next((folder for folder in folders[: depth + 1] if (folder / ".gitignore").is_file()), None)

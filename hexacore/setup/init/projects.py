@@ -1,41 +1,29 @@
-"""Which folders are projects, and what each needs to be told to run its checks."""
+"""Deciding which detected folders are real projects, and what settings each needs to run its checks."""
 
 import re
 from dataclasses import dataclass, field, replace
+from posixpath import basename
 from typing import Any
 
 from hexacore.audit.graph import ImportGraph
-from hexacore.models.stacks import Condition
-from hexacore.setup.package_managers import Manager, manager_of
+from hexacore.audit.inventory import Inventory, SourceFile
+from hexacore.languages import all_languages
+from hexacore.setup.package_managers import Manager, has_any_file, manager_of
 from hexacore.tasks.checks.run import applicable_commands
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.stacks import load_catalog, merge
 
 _DOCS_FOLDER = re.compile(r"(?i)(^|/)(docs?|documentation|[\w.]+[-_]docs|docs?[-_]?(site|website))$")
-_GENERATORS = (
-    r'"(@docusaurus/core|vitepress|vuepress|@astrojs/starlight|nextra|docsify-cli|fumadocs-\w+|mintlify)"\s*:'
-)
-_BUILDS_DOCS = [
-    Condition.model_validate(one)
-    for one in (
-        {"file": "package.json", "contains": _GENERATORS},
-        {"file": "docusaurus.config.*"},
-        {"file": ".vitepress/config.*"},
-        {"file": "hugo.*ml"},
-        {"file": "book.toml"},
-        {"file": "conf.py", "contains": r"(?i)sphinx|html_theme"},
-        {"file": "source/conf.py"},
-        {"file": "Gemfile", "contains": r"jekyll|github-pages"},
-    )
-]
-# It is as often found beside a library's code as in a site's own folder.
-_MKDOCS = Condition.model_validate({"file": "mkdocs.y*ml"})
+# The generators of sites that belong to no language. The others are each language's `docs_sites`.
+_HUGO = {"hugo.*ml": None}
+_MKDOCS = {"mkdocs.y*ml": None}
 _SITE_FOLDERS = ("website", "site", "www", "web", "handbook", "guide", "manual")
+_MAX_SITE_SOURCES = 30
 
 
 @dataclass
-class Candidate:
+class CandidateProject:
     project: Project
     manager: Manager | None
     not_a_project: str | None = None
@@ -44,47 +32,65 @@ class Candidate:
     """What stacks.yaml must say of it."""
 
 
-def find_candidates(workspace: Workspace, survey: ImportGraph) -> list[Candidate]:
+def find_candidates(workspace: Workspace, graph: ImportGraph) -> list[CandidateProject]:
     catalog, projects = load_catalog(workspace), detect_projects(workspace)
     candidates = []
     for project in projects:
-        candidate = Candidate(project, manager_of(workspace, project))
+        candidate = CandidateProject(project, manager_of(workspace, project))
         # What the user has listed is the user's decision.
         if project.dir not in catalog.projects:
-            candidate.not_a_project = _objection(project, projects, survey)
-            if candidate.manager and (checks := _through(candidate.manager, project)):
+            candidate.not_a_project = _reason_to_leave_out(workspace, project, projects, graph.inventory)
+            if candidate.manager and (checks := _checks_through(candidate.manager, project)):
                 candidate.settings = {"checks": checks}
                 merged = merge(catalog.merged[project.stack], candidate.settings)
                 candidate.project = replace(project, settings=type(project.settings).model_validate(merged))
         candidates.append(candidate)
     # A folder is left out whole, so one stack in it that is a project keeps it.
-    wanted = {one.project.dir for one in candidates if not one.not_a_project}
-    return [one for one in candidates if not (one.not_a_project and one.project.dir in wanted)]
+    wanted = {candidate.project.dir for candidate in candidates if not candidate.not_a_project}
+    return [
+        candidate
+        for candidate in candidates
+        if not candidate.not_a_project or candidate.project.dir not in wanted
+    ]
 
 
-def _objection(project: Project, projects: list[Project], survey: ImportGraph) -> str | None:
-    sources = survey.inventory.sources
-    own = [path for path, source in sources.items() if source.project == project.dir]
-    has_tests = any(sources[path].test for path in own)
-    holds_others = any(one.path != project.path and one.path.is_relative_to(project.path) for one in projects)
-    name = project.dir.rpartition("/")[2]
-    if project.dir == "." or holds_others:
+def _reason_to_leave_out(
+    workspace: Workspace, project: Project, projects: list[Project], inventory: Inventory
+) -> str | None:
+    if project.dir == "." or any(project.path in other.path.parents for other in projects):
         return None
-    is_a_site = project.holds(_BUILDS_DOCS)
-    builds_docs = is_a_site or project.holds([_MKDOCS])
-    # A library may build its own manual, and an application may be about documents.
-    if _DOCS_FOLDER.search(project.dir) and (builds_docs or not has_tests):
+    sources = [source for source in inventory.sources.values() if source.project == project.dir]
+    if _is_docs_site(workspace, project, sources):
         return "the docs site"
-    if (builds_docs and name in _SITE_FOLDERS) or (is_a_site and not has_tests and len(own) < 30):
-        return "the docs site"
-    around = {one.dir for one in projects if one.stack == project.stack and one.path == project.path.parent}
-    if name in ("src", "lib") and around and not has_tests:
-        return f"the source folder of the project in {min(around)}, where its tests are"
+    if (outer := _owner_of_source_folder(project, projects)) and not any(source.test for source in sources):
+        return f"the source folder of the project in {outer.dir}, where its tests are"
     return None
 
 
-def _through(manager: Manager, project: Project) -> dict[str, Any]:
-    """Where tools have no file of their own to start, as with Yarn's Plug'n'Play, the manager starts them."""
+def _is_docs_site(workspace: Workspace, project: Project, sources: list[SourceFile]) -> bool:
+    generators = [_HUGO, *(language.project.docs_sites for language in all_languages().values())]
+    is_a_site = any(has_any_file(workspace, project.path, files) for files in generators)
+    # MkDocs is as often found beside a library's code as in a site's own folder.
+    builds_docs = is_a_site or has_any_file(workspace, project.path, _MKDOCS)
+    has_tests = any(source.test for source in sources)
+    # A library may build its own manual, and an application may be about documents.
+    if _DOCS_FOLDER.search(project.dir):
+        return builds_docs or not has_tests
+    if basename(project.dir) in _SITE_FOLDERS:
+        return builds_docs
+    return is_a_site and not has_tests and len(sources) < _MAX_SITE_SOURCES
+
+
+def _owner_of_source_folder(project: Project, projects: list[Project]) -> Project | None:
+    """Return the project of the same stack whose src/ or lib/ this one is."""
+    outer = (
+        other for other in projects if other.stack == project.stack and other.path == project.path.parent
+    )
+    return next(outer, None) if basename(project.dir) in ("src", "lib") else None
+
+
+def _checks_through(manager: Manager, project: Project) -> dict[str, Any]:
+    """Return the checks as the manager starts them, where tools have no file of their own to start."""
     checks: dict[str, Any] = {}
     if manager.launcher:
         for name in project.settings.checks:

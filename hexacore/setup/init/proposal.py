@@ -15,7 +15,7 @@ from hexacore.setup.init.documents import JsonSettings, SettingsFile, YamlSettin
 from hexacore.setup.init.files import GitExcludes, ProposedFiles
 from hexacore.setup.init.layout import propose_architecture
 from hexacore.setup.init.packagers import exclude_from_packages
-from hexacore.setup.init.projects import Candidate, find_candidates
+from hexacore.setup.init.projects import CandidateProject, find_candidates
 from hexacore.tasks.checks.baseline import write_baseline
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import read_file
@@ -116,7 +116,7 @@ def _is_set_up_locally(workspace: Workspace, excludes: GitExcludes) -> bool:
     return excludes.is_local and is_set_up
 
 
-def _split(candidates: list[Candidate]) -> tuple[list[Project], list[ProposedProject], list[LeftOut]]:
+def _split(candidates: list[CandidateProject]) -> tuple[list[Project], list[ProposedProject], list[LeftOut]]:
     """Return the real projects, the same as the result shows them, and the folders that are left out."""
     projects, listed, left_out = [], [], []
     for candidate in candidates:
@@ -129,7 +129,7 @@ def _split(candidates: list[Candidate]) -> tuple[list[Project], list[ProposedPro
     return projects, listed, left_out
 
 
-def _list_projects(files: ProposedFiles, candidates: list[Candidate]) -> None:
+def _list_projects(files: ProposedFiles, candidates: list[CandidateProject]) -> None:
     """Add the projects to stacks.yaml: all to a new file, and to another only those that need settings."""
     document, listed = files.open(YamlSettings, OVERRIDES), load_catalog(files.workspace).projects
     is_new = document.before is None
