@@ -13,12 +13,12 @@ def _blank_as_none(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
 
 
-Layer = Literal["domain", "application", "infrastructure", "presentation"]
-LayerChoice = Annotated[Literal[Layer, "full"], BeforeValidator(lowered)]
+LayerName = Literal["domain", "application", "infrastructure", "presentation"]
+LayerChoice = Annotated[Literal[LayerName, "full"], BeforeValidator(lowered)]
 Checks = Annotated[list[Annotated[CheckName, BeforeValidator(lowered)]], Field(min_length=1)]
 Description = Annotated[str, Field(max_length=20_000)]
 
-LAYERS: tuple[Layer, ...] = get_args(Layer)
+LAYERS: tuple[LayerName, ...] = get_args(LayerName)
 BUILDS_ON = {
     "application": {"domain"},
     "infrastructure": {"domain"},

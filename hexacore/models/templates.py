@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from hexacore.models.base import Strict
-from hexacore.models.slices import Layer
+from hexacore.models.slices import LayerName
 from hexacore.models.values import Pattern, Text
 
 
 class ManifestEntry(Strict):
     """The conditions under which a file, an edit or a piece of advice applies."""
 
-    layers: list[Layer] = Field(default_factory=list)
+    layers: list[LayerName] = Field(default_factory=list)
     """Applies once the slice has all of these layers, in the call that adds one of them. Empty: always."""
     test: bool = False
     """Left out with `includeTests: false`."""

@@ -24,7 +24,7 @@ from hexacore.workspace.paths import STATE_DIR, Workspace
 if TYPE_CHECKING:
     from hexacore.models.verification import VerifyResult
 
-Reply = dict[str, Any] | None
+HookOutput = dict[str, Any] | None
 
 DEFAULT_BUDGET_SECONDS = 60
 # Claude Code moves a longer text to a file, and shows the model only its start.
@@ -45,14 +45,14 @@ class Turn(Model):
     blocked: bool = False
 
 
-def session_start(context: Context, _event: Mapping[str, Any]) -> Reply:
+def session_start(context: Context, _event: Mapping[str, Any]) -> HookOutput:
     from hexacore.setup.briefing import brief
 
     briefing = brief(context).briefing[:_MAX_CHARS]
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": briefing}}
 
 
-def prompt(context: Context, event: Mapping[str, Any]) -> Reply:
+def prompt(context: Context, event: Mapping[str, Any]) -> HookOutput:
     from hexacore.tasks.rollback.checkpoint import create_checkpoint
 
     workspace, session = context.workspace, _session(event)
@@ -63,7 +63,7 @@ def prompt(context: Context, event: Mapping[str, Any]) -> Reply:
     return None
 
 
-def stop(context: Context, event: Mapping[str, Any]) -> Reply:
+def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
     """Verify the turn's changes within the context's deadline, and block the agent once if they fail."""
     workspace, session = context.workspace, _session(event)
     if (turn := _load_turn(workspace, session)) is None:

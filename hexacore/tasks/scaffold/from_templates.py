@@ -14,7 +14,7 @@ from hexacore.languages.base.project import Host
 from hexacore.languages.base.renaming import Mover
 from hexacore.memory.contracts import contract_fields
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.slices import BUILDS_ON, LAYERS, EntityField, Layer, SliceRequest
+from hexacore.models.slices import BUILDS_ON, LAYERS, EntityField, LayerName, SliceRequest
 from hexacore.models.templates import EditRule, FileRule, ManifestEntry, TemplateManifest
 from hexacore.parsers.splicing import line_end_of, split_bom
 from hexacore.tasks.scaffold.draft import (
@@ -84,7 +84,7 @@ class TemplateDrafter:
             )
         return draft
 
-    def _choose_place(self, needed: set[str]) -> set[Layer]:
+    def _choose_place(self, needed: set[str]) -> set[LayerName]:
         """Set the mover, and return the layers that exist. A slice begun in the templates' place stays."""
         self._mover: Mover | None = None
         begun = set(filter(self._has_layer, LAYERS))
@@ -200,7 +200,7 @@ class TemplateDrafter:
         """Return whether an existing file stays. Asking for one layer never replaces one about others."""
         return rule.keep or (self.request.layer != "full" and rule.layers != [self.request.layer])
 
-    def _has_layer(self, layer: Layer) -> bool:
+    def _has_layer(self, layer: LayerName) -> bool:
         return any(
             self._path(rule.path).exists()
             for rule in self._manifest.files

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Self
 
 import inflection
@@ -33,8 +34,8 @@ class Name:
     @classmethod
     def parse(cls, text: str, what: str) -> Self:
         """Split a name in any spelling into words. `what` says in an error which name is wrong."""
-        letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-        letters = "".join(_LETTERS.get(c.lower(), c) for c in letters)
+        unaccented = filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text))
+        letters = "".join(_LETTERS.get(letter.lower(), letter) for letter in unaccented)
         if len(letters) > _MAX_LENGTH:
             raise HexaCoreError(f"The {what} is longer than {_MAX_LENGTH} characters; shorten it.")
         if odd := re.search(r"[^A-Za-z0-9\s_-]", letters):

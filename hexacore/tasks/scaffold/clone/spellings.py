@@ -71,10 +71,8 @@ class Spellings:
         """Return whether an occurrence or its neighbours show how words are joined there, and how."""
         if len(self.name.words) > 1:
             return True, _joiner_within(occurrence.text)
-        before, after = (
-            text[max(0, occurrence.start - 2) : occurrence.start],
-            text[occurrence.end : occurrence.end + 2],
-        )
+        before = text[max(0, occurrence.start - 2) : occurrence.start]
+        after = text[occurrence.end : occurrence.end + 2]
         if re.fullmatch(r"[A-Za-z]-", before) or re.fullmatch(r"-[A-Za-z]", after):
             return True, "-" if not occurrence.text.istitle() else None
         if occurrence.text.isupper():
