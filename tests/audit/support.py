@@ -44,4 +44,4 @@ def imports(graph, prefix="src/features/"):
 
 def verdicts(scratch, files=None):
     """[(rule, severity)], worst first."""
-    return [(one.rule, one.severity) for one in run_audit(scratch, files).violations]
+    return [(violation.rule, violation.severity) for violation in run_audit(scratch, files).violations]

@@ -21,8 +21,8 @@ SLOW = bytes(random.Random(1).choices(b"<>(){}=?:,. ab", k=1_990_000)) + b"\nreq
 
 
 def parser_processes():
-    children = [one for one in psutil.Process().children() if one.status() != psutil.STATUS_ZOMBIE]
-    return [one for one in children if "parser_process" in " ".join(one.cmdline())]
+    children = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
+    return [child for child in children if "parser_process" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,8 @@ def test_files_that_cannot_be_parsed_are_listed_and_the_rest_is_audited(scratch)
     }
     result = run_audit(scratch, files)
     reasons = ["binary", "too deeply", "too large", "too deeply", "took over", "UTF-16"]
-    assert [one.file for one in result.skipped] == list(files)
-    assert [word for word, one in zip(reasons, result.skipped, strict=True) if word in one.reason] == reasons
+    assert [skipped.file for skipped in result.skipped] == list(files)
+    assert [word for word, skipped in zip(reasons, result.skipped, strict=True) if word in skipped.reason] == reasons
     assert result.violations == expected
     assert run_audit(scratch) == result
 
@@ -73,7 +73,7 @@ def test_links_are_not_followed(scratch):
         (folder / name).symlink_to(target)
     result = run_audit(scratch)
     assert result.violations == expected
-    assert [one.file for one in result.skipped] == ["src/features/a/out.ts"]
+    assert [skipped.file for skipped in result.skipped] == ["src/features/a/out.ts"]
     assert result.excluded == {"links": 1}
 
 
@@ -82,7 +82,8 @@ def test_odd_file_names_reach_the_output(scratch):
     scratch.write(BAD | {f"src/features/a/domain/{name}": BAD[USER] for name in names})
     for arguments in (["arch"], ["arch"], ["arch", "--format", "sarif"]):
         output = scratch.cli(*arguments)
-        assert (output.code, output.stdout.count("Slice 'a' uses")) == (2, 4), output.stderr
+        assert output.code == 2, output.stderr
+        assert output.stdout.count("Slice 'a' uses") == 4, output.stderr
     assert len(scratch.cli("graph").json["edges"]) == 4
     assert scratch.cli("baseline").code == scratch.cli("arch").code == 0
 
@@ -103,7 +104,7 @@ def test_ignored_vendored_and_generated_code_is_left_out(scratch, repository):
     for top in ("vendor/lib", "node_modules/lib", "dist", "src/features/a/static/vendor"):
         files |= {f"{top}/{path}": text for path, text in BAD.items()}
     result = run_audit(scratch, BAD | files)
-    assert [one.file for one in result.violations] == [f"{folder}/prose.ts", USER]
+    assert [violation.file for violation in result.violations] == [f"{folder}/prose.ts", USER]
     assert result.excluded == {"generated": 3, "vendored": 6}
 
 
@@ -112,7 +113,9 @@ def test_a_tracked_file_that_was_deleted_is_gone(scratch):
     scratch.git("add", ".")
     (scratch.root / "src/features/b/domain/y.ts").unlink()
     result = run_audit(scratch)
-    assert (result.violations, result.skipped, result.unresolved_count) == ([], [], 1)
+    assert result.violations == []
+    assert result.skipped == []
+    assert result.unresolved_count == 1
 
 
 def test_the_projects_modules_are_never_imported(scratch):
@@ -125,10 +128,10 @@ def test_the_projects_modules_are_never_imported(scratch):
 def test_cancelling_ends_the_parsers_and_the_next_audit_is_whole(scratch):
     expected = run_audit(scratch, BAD)
     scratch.write({"slow.ts": SLOW})
-    before = sum(one.cpu_times().user for one in parser_processes())
+    before = sum(parser.cpu_times().user for parser in parser_processes())
 
     def is_parsing():
-        return sum(one.cpu_times().user for one in parser_processes()) > before + 0.2
+        return sum(parser.cpu_times().user for parser in parser_processes()) > before + 0.2
 
     with pytest.raises(CancelledError):
         audit(replace(scratch.context(), cancelled=is_parsing))
@@ -149,7 +152,7 @@ def test_a_parser_that_crashes_costs_only_its_file(scratch):
         return False
 
     result = audit(replace(scratch.write(BAD | {"slow.ts": SLOW}).context(), cancelled=crash_it_at_work))
-    assert [(one.file, one.reason) for one in result.skipped] == [("slow.ts", "it crashed the parser")]
+    assert [(skipped.file, skipped.reason) for skipped in result.skipped] == [("slow.ts", "it crashed the parser")]
     assert result.error_count == 1
 
 
@@ -158,7 +161,8 @@ def test_a_parser_that_was_killed_while_idle_is_replaced(scratch):
     (idle,) = parser_processes()
     idle.kill()
     result = run_audit(scratch, BAD)
-    assert (result.error_count, result.skipped) == (1, [])
+    assert result.error_count == 1
+    assert result.skipped == []
 
 
 def test_audits_at_once_on_threads(scratch):
@@ -167,3 +171,9 @@ def test_audits_at_once_on_threads(scratch):
     with ThreadPoolExecutor(6) as pool:
         results = list(pool.map(lambda root: audit(Context(Workspace(root))), roots * 3))
     assert [result.error_count for result in results] == [60] * 6
+
+
+def test_a_folder_named_like_a_source_file_makes_no_sources_of_its_files(scratch):
+    result = run_audit(scratch, {"chart.js/README.md": "text\n", "chart.js/index.js": ""})
+    assert result.files_scanned == 1
+    assert result.skipped == []

@@ -29,8 +29,8 @@ FAMILIES = {
 }
 SETTINGS = {
     "hexacore.json": [
-        json.dumps({"architecture": one})
-        for one in (
+        json.dumps({"architecture": architecture})
+        for architecture in (
             {},
             {"maxFileLines": 1},
             {"sharedSlices": ["b"]},
@@ -50,7 +50,7 @@ SETTINGS = {
 PATHS = st.sampled_from([family.format(place) for family in FAMILIES for place in PLACES])
 EDITS = st.one_of(
     st.tuples(
-        st.just(family).flatmap(lambda one: st.sampled_from(PLACES).map(one.format)),
+        st.just(family).flatmap(lambda template: st.sampled_from(PLACES).map(template.format)),
         st.lists(st.sampled_from(lines), max_size=3).map("\n".join),
     )
     for family, lines in FAMILIES.items()
@@ -84,7 +84,7 @@ def test_a_warm_audit_equals_a_cold_one(steps, repository):
     with tempfile.TemporaryDirectory() as folder:
         warm = Scratch(Path(folder).resolve() / "warm")
         for family, lines in FAMILIES.items():
-            warm.write({family.format(one): lines[-n % len(lines)] for n, one in enumerate(PLACES)})
+            warm.write({family.format(place): lines[-n % len(lines)] for n, place in enumerate(PLACES)})
         warm.write({name: SETTINGS[name][0] for name in ("tsconfig.json", "go.mod", ".gitignore")})
         if repository:
             warm.git("init", "-q")

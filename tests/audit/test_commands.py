@@ -19,10 +19,12 @@ def test_a_baseline_lets_only_new_violations_fail(scratch):
     assert scratch.write(BAD).cli("arch").code == 2
     assert scratch.cli("arch", "--write-baseline").code == 0
     result = run_audit(scratch, {USER: "// moved\n" + BAD[USER]}, strict=True)
-    assert (result.passed, result.error_count, result.baselined_count) == (True, 0, 1)
+    assert result.passed is True
+    assert result.error_count == 0
+    assert result.baselined_count == 1
     result = run_audit(scratch, imports({"a/domain/x": ["b/domain/y", "b/domain/z"]}))
     assert not result.passed
-    assert [(one.line, one.origin) for one in result.violations] == [(2, "new"), (1, "preexisting")]
+    assert [(violation.line, violation.origin) for violation in result.violations] == [(2, "new"), (1, "preexisting")]
 
 
 def test_stale_entries_are_reported_until_the_baseline_is_written_again(scratch):
@@ -41,7 +43,7 @@ def test_an_accepted_tangle_may_shrink_but_not_grow(scratch):
     def new_cycles(**uses):
         files = imports({f"{name}/x": [f"{other}/index" for other in used] for name, used in uses.items()})
         violations = run_audit(scratch, files).violations
-        return [one.target for one in violations if one.rule == CYCLE and one.origin != "preexisting"]
+        return [violation.target for violation in violations if violation.rule == CYCLE and violation.origin != "preexisting"]
 
     assert new_cycles(a="bc", b="ac", c="ab")
     accept_violations(scratch.context())
@@ -67,12 +69,15 @@ def test_sarif(scratch):
     output = scratch.cli("arch", "--format", "sarif")
     (run,) = output.json["runs"]
     new, accepted = run["results"]
-    assert (output.code, output.json["version"], new["level"]) == (2, "2.1.0", "error")
+    assert output.code == 2
+    assert output.json["version"] == "2.1.0"
+    assert new["level"] == "error"
     assert run["tool"]["driver"]["rules"][new["ruleIndex"]]["id"] == new["ruleId"] == COUPLING
     location = new["locations"][0]["physicalLocation"]
     assert location["artifactLocation"]["uri"] == "src/features/a/domain/new%20one.ts"
     assert location["region"] == {"startLine": 2}
-    assert (len(new["suppressions"]), len(accepted["suppressions"])) == (0, 1)
+    assert len(new["suppressions"]) == 0
+    assert len(accepted["suppressions"]) == 1
     assert len(run["invocations"][0]["toolExecutionNotifications"]) == 1
 
 
@@ -104,6 +109,6 @@ def test_hexacores_own_settings_forbid_every_upward_import(scratch):
     configure(scratch, **json.loads((REPOSITORY / "hexacore.json").read_text())["architecture"])
     code = "".join(f"import hexacore.{layer}.x\n" for layer in order)
     violations = run_audit(scratch, {f"hexacore/{layer}/x.py": code for layer in order}).violations
-    assert {(one.file.split("/")[1], one.target.split("/")[1]) for one in violations} == {
+    assert {(violation.file.split("/")[1], violation.target.split("/")[1]) for violation in violations} == {
         (lower, upper) for rank, lower in enumerate(order) for upper in order[:rank]
     }

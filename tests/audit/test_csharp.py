@@ -223,7 +223,7 @@ def test_a_missing_namespace_is_counted_and_a_package_is_not(scratch):
         "App/App.csproj": project('<PackageReference Include="Shop.Toolkit" />'),
         USER: "using Shop.Features.Gone;\nusing Shop.Toolkit.Text;\nusing System.Linq;\n",
     }
-    assert [one.name for one in run_audit(scratch, SHOP | files).unresolved] == ["Shop.Features.Gone"]
+    assert [missing.name for missing in run_audit(scratch, SHOP | files).unresolved] == ["Shop.Features.Gone"]
 
 
 @pytest.mark.parametrize(
@@ -244,4 +244,4 @@ def test_a_syntax_error_hides_no_type_from_other_files(scratch):
 
 def test_a_broken_project_file_is_reported(scratch):
     assert uses(scratch, "using NS;", {"App/App.csproj": "<Project"}) == {(1, FOLDER)}
-    assert [one.file for one in run_audit(scratch).skipped] == ["App/App.csproj"]
+    assert [skipped.file for skipped in run_audit(scratch).skipped] == ["App/App.csproj"]

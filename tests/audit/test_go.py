@@ -43,7 +43,7 @@ def test_several_modules(scratch):
         "fork/q/q.go": "package q",
     }
     assert {to for _, to in edges(scratch, files)} == {"elsewhere/p", "fork/q", "app"}
-    assert [one.name for one in run_audit(scratch).unresolved] == ["x.io/app/gone"]
+    assert [missing.name for missing in run_audit(scratch).unresolved] == ["x.io/app/gone"]
 
 
 def test_a_slices_root_package_is_public_even_without_a_manifest(scratch):

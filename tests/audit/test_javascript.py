@@ -137,14 +137,14 @@ def test_paths_come_from_the_nearest_tsconfig_and_what_it_extends(scratch):
     }
     assert targets(scratch, "one/a.ts", files) == {(1, "lib/x.ts"), (2, "lib/x.ts")}
     assert targets(scratch, "two/src/a.ts") == {(1, "two/src/x.ts")}
-    assert [one.name for one in run_audit(scratch).unresolved] == ["@/x", "@lib/gone"]
+    assert [missing.name for missing in run_audit(scratch).unresolved] == ["@/x", "@lib/gone"]
 
 
 def test_a_circular_or_broken_tsconfig_is_survived(scratch):
     files = {"tsconfig.json": '{"extends": "./tsconfig.json"}', "x/tsconfig.json": "{", "b.ts": ""}
     files |= {"a.ts": "import './b'", "x/a.ts": "import '../b'"}
     assert edges(scratch, files) == {("a.ts", "b.ts"), ("x/a.ts", "b.ts")}
-    assert [one.file for one in run_audit(scratch).skipped] == ["x/tsconfig.json"]
+    assert [skipped.file for skipped in run_audit(scratch).skipped] == ["x/tsconfig.json"]
 
 
 @pytest.mark.parametrize(
@@ -175,4 +175,4 @@ def test_private_imports(scratch):
     files = {"package.json": json.dumps({"imports": imports}), "src/f/x.ts": "", "src/db.ts": ""}
     code = "import '#f/x'\nimport '#db'\nimport '#dep'\nimport '#gone'\nimport(`./f/${name}`)"
     assert targets(scratch, "src/a.ts", files | {"src/a.ts": code}) == {(1, "src/f/x.ts"), (2, "src/db.ts")}
-    assert [one.line for one in run_audit(scratch).unresolved] == [4, 5]
+    assert [missing.line for missing in run_audit(scratch).unresolved] == [4, 5]

@@ -135,7 +135,7 @@ def test_several_roots_and_manifests(scratch):
         "kit/Tool.php": "<?php namespace Kit; class Tool {}",
     }
     assert targets(scratch, "a/src/Main.php", files) == {(2, "a/lib/User.php"), (4, "kit/Tool.php")}
-    assert [one.name for one in run_audit(scratch).unresolved] == ["App\\OnlyInB"]
+    assert [missing.name for missing in run_audit(scratch).unresolved] == ["App\\OnlyInB"]
 
 
 def test_stubs_of_third_party_classes_are_not_targets(scratch):
@@ -165,4 +165,4 @@ def test_bad_input_changes_nothing_else(scratch, start):
 
 def test_a_broken_manifest_is_reported_and_declarations_still_resolve(scratch):
     assert uses(scratch, r"use NS\Order;", {"composer.json": "{"}) == {(2, ORDER)}
-    assert [one.file for one in run_audit(scratch).skipped] == ["composer.json"]
+    assert [skipped.file for skipped in run_audit(scratch).skipped] == ["composer.json"]

@@ -104,7 +104,7 @@ def test_a_workspace_that_is_itself_a_package(scratch):
 def test_only_missing_first_party_modules_are_unresolved(scratch):
     code = "import numpy\nimport app.gone\nfrom .gone import x\nfrom app.fast import f\nfrom ..... import y"
     result = run_audit(scratch, PACKAGE | {"app/a/user.py": code, "app/fast.pyx": ""})
-    assert [one.line for one in result.unresolved] == [2, 3, 5]
+    assert [missing.line for missing in result.unresolved] == [2, 3, 5]
     assert result.unresolved_count == 3
 
 

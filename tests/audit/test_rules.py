@@ -50,15 +50,17 @@ def test_warnings_fail_only_when_strict_and_come_last(scratch):
     assert run_audit(scratch).passed
     assert not run_audit(scratch, strict=True).passed
     result = run_audit(scratch, imports({"z/index": ["b/domain/x"]}))
-    assert [one.severity for one in result.violations] == ["error", "warning"]
-    assert (result.passed, result.error_count, result.warning_count) == (False, 1, 1)
+    assert [violation.severity for violation in result.violations] == ["error", "warning"]
+    assert result.passed is False
+    assert result.error_count == 1
+    assert result.warning_count == 1
     assert result.slices == ["a", "b", "z"]
 
 
 def test_each_cycle_is_reported_once_with_its_path(scratch):
     uses = {"a": "b", "b": "c", "c": "ad", "d": "ce"}
     files = imports({f"{name}/index": [f"{other}/index" for other in used] for name, used in uses.items()})
-    cycles = [one.message for one in run_audit(scratch, files).violations if one.rule == CYCLE]
+    cycles = [violation.message for violation in run_audit(scratch, files).violations if violation.rule == CYCLE]
     assert len(cycles) == 2
     assert "a -> b -> c -> a;" in cycles[0]
     assert "c -> d -> c;" in cycles[1]
@@ -67,7 +69,7 @@ def test_each_cycle_is_reported_once_with_its_path(scratch):
 def test_path_filters_the_findings_but_all_is_resolved(scratch):
     scratch.write(imports({"a/index": ["b/index"], "b/index": ["a/index"], "bb/index": ["a/domain/x"]}))
     result = run_audit(scratch, path="./src/features/b/")
-    assert [one.rule for one in result.violations] == [CYCLE, COUPLING]
+    assert [violation.rule for violation in result.violations] == [CYCLE, COUPLING]
     for path, message in (("src/gone", "no 'src/gone'"), ("..", "outside the workspace")):
         with pytest.raises(HexaCoreError, match=message):
             run_audit(scratch, path=path)
@@ -93,7 +95,7 @@ def test_a_file_that_only_the_language_knows_to_be_a_test_has_no_line_limit(scra
         "src/lib.rs": "mod slices { mod a; }",
         "src/slices/a/mod.rs": "#[cfg(test)] mod checks; mod long;",
     }
-    assert [one.file for one in run_audit(scratch, files).violations] == ["src/slices/a/long.rs"]
+    assert [violation.file for violation in run_audit(scratch, files).violations] == ["src/slices/a/long.rs"]
 
 
 def test_severity_ignore_and_type_only(scratch):
@@ -185,8 +187,9 @@ def test_an_order_for_code_outside_slices(scratch, settings):
 )
 def test_no_slices_is_said_with_a_layout_that_works(scratch, paths, suggested):
     result = run_audit(scratch, imports({path: [] for path in paths}, ""), strict=True)
-    assert (result.passed, result.suggested_layout) == (False, [suggested])
-    assert [one.rule for one in result.violations] == [NO_SLICES]
+    assert result.passed is False
+    assert result.suggested_layout == [suggested]
+    assert [violation.rule for violation in result.violations] == [NO_SLICES]
     assert suggested in result.violations[0].message
     assert verdicts(configure(scratch, layout=[suggested])) == []
 
@@ -200,12 +203,14 @@ def test_nothing_to_check_is_never_clean(scratch):
 def test_a_project_without_slices_beside_one_with_them_is_named(scratch):
     files = {"package.json": "{}", "src/features/a/x.ts": "", "api/go.mod": "module m", "api/x.go": ""}
     result = run_audit(scratch, files)
-    assert (result.files_scanned, result.files_in_slices, result.projects_without_slices) == (2, 1, ["api"])
+    assert result.files_scanned == 2
+    assert result.files_in_slices == 1
+    assert result.projects_without_slices == ["api"]
 
 
 def test_a_stack_without_a_parser_gets_the_line_limit_and_is_reported(scratch):
     stack = "{detect: {files: [pom.xml]}, sources: ['*.java'], layout: ['src/{slice}/**']}"
     files = {".hexagen/stacks.yaml": f"stacks: {{java: {stack}}}", "pom.xml": "", "src/a/A.java": "x\n" * 300}
     result = run_audit(scratch, files)
-    assert [(one.rule, one.severity) for one in result.violations] == [(LENGTH, "error")]
-    assert [(one.file, "not analysed" in one.reason) for one in result.skipped] == [("src/a/A.java", True)]
+    assert [(violation.rule, violation.severity) for violation in result.violations] == [(LENGTH, "error")]
+    assert [(skipped.file, "not analysed" in skipped.reason) for skipped in result.skipped] == [("src/a/A.java", True)]

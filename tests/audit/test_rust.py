@@ -173,7 +173,7 @@ def test_what_is_missing_is_counted(scratch):
         USER: "use crate::slices::gone::X;\nmod absent;\nuse crate::slices::orders::domain::users::id;",
         DOMAIN: "diesel::table! { users (id) { id -> Int4 } }",
     }
-    assert [(one.file, one.line) for one in run_audit(scratch, SHOP | files).unresolved] == [
+    assert [(missing.file, missing.line) for missing in run_audit(scratch, SHOP | files).unresolved] == [
         (USER, 1),
         (USER, 2),
     ]

@@ -115,5 +115,5 @@ def test_files_with_no_manifest_and_no_declarations(scratch):
 def test_a_broken_manifest_is_reported(scratch):
     files = SHOP | {"Cargo.toml": "[package", USER: "use crate::slices::orders::domain::Order;"}
     result = run_audit(scratch, files)
-    assert [one.file for one in result.skipped] == ["Cargo.toml"]
-    assert [one.target for one in result.violations] == [DOMAIN]
+    assert [skipped.file for skipped in result.skipped] == ["Cargo.toml"]
+    assert [violation.target for violation in result.violations] == [DOMAIN]

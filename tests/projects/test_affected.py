@@ -110,7 +110,8 @@ def test_python(scratch, changed, files, scope):
 )
 def test_everything_runs_in_doubt(scratch, changed, files, why):
     chosen = selection(scratch.write(PYTHON | files), changed)
-    assert (chosen.scope, chosen.not_run) == (None, [])
+    assert chosen.scope is None
+    assert chosen.not_run == []
     assert why in chosen.reason
 
 
@@ -132,7 +133,8 @@ GO = {
 
 def test_go_selects_packages_and_compiles_those_without_tests(scratch):
     chosen = selection(scratch.write(GO), "a/a.go")
-    assert (chosen.scope, chosen.not_run) == (("a/a_test.go", "b/b_test.go", "cmd/main.go"), ["c/c_test.go"])
+    assert chosen.scope == ("a/a_test.go", "b/b_test.go", "cmd/main.go")
+    assert chosen.not_run == ["c/c_test.go"]
 
 
 def test_a_go_helper_that_starts_a_program_concerns_only_its_callers(scratch):
@@ -179,6 +181,6 @@ def test_a_slice_leaves_out_the_tests_of_another(scratch, stack):
         path for path in written["invoices"] if "/domain/" in path.lower() and "test" not in path.lower()
     )
     chosen = selection(scratch, changed)
-    assert any("invoice" in one.lower() for one in chosen.scope or ()), chosen.reason
+    assert any("invoice" in word.lower() for word in chosen.scope or ()), chosen.reason
     assert chosen.not_run
     assert all("order" in path.lower() for path in chosen.not_run)
