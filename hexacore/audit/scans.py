@@ -24,6 +24,7 @@ from hexacore.workspace.disk import Signature, is_settled, read_text, signature,
 from hexacore.workspace.paths import Workspace
 
 MOST_BYTES = LARGEST_TEXT
+"""The audit skips a larger source file."""
 LINK = "it is a link to another place in the workspace"
 _CACHE = ("cache", "audit.json")
 _CHANGES_WORTH_SAVING = 32

@@ -54,7 +54,9 @@ def test_files_that_cannot_be_parsed_are_listed_and_the_rest_is_audited(scratch)
     result = run_audit(scratch, files)
     reasons = ["binary", "too deeply", "too large", "too deeply", "took over", "UTF-16"]
     assert [skipped.file for skipped in result.skipped] == list(files)
-    assert [word for word, skipped in zip(reasons, result.skipped, strict=True) if word in skipped.reason] == reasons
+    assert [
+        word for word, skipped in zip(reasons, result.skipped, strict=True) if word in skipped.reason
+    ] == reasons
     assert result.violations == expected
     assert run_audit(scratch) == result
 
@@ -152,7 +154,9 @@ def test_a_parser_that_crashes_costs_only_its_file(scratch):
         return False
 
     result = audit(replace(scratch.write(BAD | {"slow.ts": SLOW}).context(), cancelled=crash_it_at_work))
-    assert [(skipped.file, skipped.reason) for skipped in result.skipped] == [("slow.ts", "it crashed the parser")]
+    assert [(skipped.file, skipped.reason) for skipped in result.skipped] == [
+        ("slow.ts", "it crashed the parser")
+    ]
     assert result.error_count == 1
 
 

@@ -24,7 +24,10 @@ def test_a_baseline_lets_only_new_violations_fail(scratch):
     assert result.baselined_count == 1
     result = run_audit(scratch, imports({"a/domain/x": ["b/domain/y", "b/domain/z"]}))
     assert not result.passed
-    assert [(violation.line, violation.origin) for violation in result.violations] == [(2, "new"), (1, "preexisting")]
+    assert [(violation.line, violation.origin) for violation in result.violations] == [
+        (2, "new"),
+        (1, "preexisting"),
+    ]
 
 
 def test_stale_entries_are_reported_until_the_baseline_is_written_again(scratch):
@@ -43,7 +46,11 @@ def test_an_accepted_tangle_may_shrink_but_not_grow(scratch):
     def new_cycles(**uses):
         files = imports({f"{name}/x": [f"{other}/index" for other in used] for name, used in uses.items()})
         violations = run_audit(scratch, files).violations
-        return [violation.target for violation in violations if violation.rule == CYCLE and violation.origin != "preexisting"]
+        return [
+            violation.target
+            for violation in violations
+            if violation.rule == CYCLE and violation.origin != "preexisting"
+        ]
 
     assert new_cycles(a="bc", b="ac", c="ab")
     accept_violations(scratch.context())

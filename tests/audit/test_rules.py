@@ -60,7 +60,9 @@ def test_warnings_fail_only_when_strict_and_come_last(scratch):
 def test_each_cycle_is_reported_once_with_its_path(scratch):
     uses = {"a": "b", "b": "c", "c": "ad", "d": "ce"}
     files = imports({f"{name}/index": [f"{other}/index" for other in used] for name, used in uses.items()})
-    cycles = [violation.message for violation in run_audit(scratch, files).violations if violation.rule == CYCLE]
+    cycles = [
+        violation.message for violation in run_audit(scratch, files).violations if violation.rule == CYCLE
+    ]
     assert len(cycles) == 2
     assert "a -> b -> c -> a;" in cycles[0]
     assert "c -> d -> c;" in cycles[1]
@@ -213,4 +215,6 @@ def test_a_stack_without_a_parser_gets_the_line_limit_and_is_reported(scratch):
     files = {".hexagen/stacks.yaml": f"stacks: {{java: {stack}}}", "pom.xml": "", "src/a/A.java": "x\n" * 300}
     result = run_audit(scratch, files)
     assert [(violation.rule, violation.severity) for violation in result.violations] == [(LENGTH, "error")]
-    assert [(skipped.file, "not analysed" in skipped.reason) for skipped in result.skipped] == [("src/a/A.java", True)]
+    assert [(skipped.file, "not analysed" in skipped.reason) for skipped in result.skipped] == [
+        ("src/a/A.java", True)
+    ]

@@ -25,7 +25,8 @@ _PLATFORM = ("System", "Microsoft")
 _DIRECTIVES = ("using", "static", "alias")
 _LIBRARY_WORDS = frozenset({"Async", "By", "If", "Or", "To", "Try"})
 _LAYER_FILES = {f"{word}.cs" for layer, aliases in USUAL_LAYERS.items() for word in (layer, *aliases)}
-_SHARED = ("Directory.Build.props", "Directory.Build.targets")
+
+_SHARED_BUILD_FILES = ("Directory.Build.props", "Directory.Build.targets")
 # Of the SDK's implicit usings, those in which projects declare extension methods of their own.
 _IMPLICIT = ("System", "System.Collections.Generic", "System.Linq", "System.Net.Http")
 _HOSTED = tuple(
@@ -74,7 +75,7 @@ class _ProjectScopes:
 
     def _read(self, path: str) -> None:
         project = self.in_folder[parent(path)]
-        shared = (join(folder, name) for folder in ancestors(path) for name in _SHARED)
+        shared = (join(folder, name) for folder in ancestors(path) for name in _SHARED_BUILD_FILES)
         files = [*(file for file in shared if file in self._codebase.files), path]
         for file in files:
             for item, include in self._parse(file).includes():

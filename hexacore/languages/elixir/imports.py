@@ -23,6 +23,8 @@ _ROUTES = ("get", "post", "put", "patch", "delete", "options", "head", "connect"
 
 _UNKNOWN = "?"
 """Stands for a module whose name is computed."""
+
+# The parts of a `~H` template that hold code, or hide it.
 _MARKUP = re.compile(
     rb"""
       <%!--.*?(?:--%>|\Z) | <!--.*?(?:-->|\Z) | <%[#%].*?(?:%>|\Z)

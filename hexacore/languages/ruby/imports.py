@@ -45,6 +45,7 @@ _GRAMMAR = Grammar(
 
 
 def _text_end(code: bytes) -> bytes | None:
+    """Return what closes the heredoc or the block comment that this line opens, if it opens one."""
     if code.startswith(b"=begin"):
         return b"=end"
     match = _HEREDOC.search(code)
@@ -267,9 +268,8 @@ def _evaluate(node: Node | None) -> str | None:
         return None
     if node.type == "string_content":
         return text(node)
-    if node.type in ("string", "interpolation", "parenthesized_statements"):
-        return _joined("", node.named_children)
-    if node.type == "binary" and text(node.child_by_field_name("operator")) == "+":
+    is_sum = node.type == "binary" and text(node.child_by_field_name("operator")) == "+"
+    if is_sum or node.type in ("string", "interpolation", "parenthesized_statements"):
         return _joined("", node.named_children)
     if node.type == "call" and text(node) not in _KNOWN_PATHS:
         return _evaluate_call(node)

@@ -20,15 +20,20 @@ from hexacore.languages.base.imports import Declaration, Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 
 _GENERATED = ("db/schema.rb", "_pb.rb")
+_TEST = re.compile(r"(?:^|/)(?:spec|test)/|_(?:spec|test)\.rb$")
 _MAX_ALIASES = 8
 _DEFINING = ("class", "module", "namespace", "constant")
+# Each other folder of `app` is a root from which Rails loads constants by their file names.
 _NOT_ROOTS = "views|assets|javascript|admin|overrides|decorators"
 _AUTOLOADED = re.compile(rf"(?:^|/)app/(?!(?:{_NOT_ROOTS})/)[^/]+/(?:concerns/)?([\w/]+)\.rb$")
+
+# For Gemfiles and gemspecs.
 _COMMENT = re.compile(r"^=begin.*?^=end|(?:^|\s)#[^\n]*", re.MULTILINE | re.DOTALL)
 _LOCAL_PATH = re.compile(r"""\bpath(?::|\s*=>)?[\s(]*["']([^"'\n]+)["']""")
 _GEM = re.compile(r"""(?:\bgem|\.add_\w*dependency)[\s(]+["']([\w.-]+)["']""")
 _LOCKED_GEM = re.compile(r"^ {4}([\w.-]+) \(", re.MULTILINE)
-_TEST = re.compile(r"(?:^|/)(?:spec|test)/|_(?:spec|test)\.rb$")
+
+# The top-level constants that Ruby and Rails define.
 _BUILT_IN = """
     Array Base64 BasicObject Benchmark BigDecimal CGI CSV Class Comparable Complex Data Date DateTime Digest
     Dir ERB Encoding Enumerable Enumerator Errno Exception FalseClass File FileUtils Float Gem Hash IO IPAddr

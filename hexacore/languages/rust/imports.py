@@ -265,7 +265,7 @@ class _BlockScope:
 
 
 class _ItemReader:
-    """Reads a file's tokens in order. A method that is given a token's index returns where to go on."""
+    """Reads a file's tokens in order. A method that returns an index says where to go on."""
 
     def __init__(self, source: bytes) -> None:
         self._tokens = tokens = _RustTokens(source)

@@ -35,8 +35,8 @@ def key_of(project: Project) -> ProjectKey:
 class Dependents:
     """Which projects depend on which, going by `dependsOn`, their manifests and their imports."""
 
-    def __init__(self, workspace: Workspace, projects: Sequence[Project], survey: ImportGraph) -> None:
-        self._workspace, self._survey = workspace, survey
+    def __init__(self, workspace: Workspace, projects: Sequence[Project], graph: ImportGraph) -> None:
+        self._workspace, self._graph = workspace, graph
         self._projects = {key_of(project): project for project in projects}
         self._in_folder: dict[str, list[ProjectKey]] = defaultdict(list)
         for key in self._projects:
@@ -95,8 +95,8 @@ class Dependents:
 
     def _imported_uses(self) -> Iterator[tuple[ProjectKey, ProjectKey | str]]:
         """Yield each project with what its code imports from outside it."""
-        sources = self._survey.inventory.sources
-        for path, report in (self._survey.reports | self._survey.unjudged).items():
+        sources = self._graph.inventory.sources
+        for path, report in (self._graph.reports | self._graph.unjudged).items():
             for target in {edge.target for edge in report.edges}:
                 if target not in sources or sources[target].project != sources[path].project:
                     yield from product(self.owners(path), self._used_by_import(path, target))
@@ -112,7 +112,7 @@ class Dependents:
     def _declared_places(self) -> Iterator[tuple[ProjectKey, str]]:
         for key, project in self._projects.items():
             yield from ((key, located("", name)) for name in project.settings.depends_on)
-        codebase = Codebase(self._workspace.root, self._survey.inventory.files, {})
+        codebase = Codebase(self._workspace.root, self._graph.inventory.files, {})
         for language in all_languages().values():
             yield from self._places_in_manifests(codebase, language.project.packaging)
 

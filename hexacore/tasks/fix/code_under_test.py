@@ -46,7 +46,7 @@ def code_under_test(
     context: Context, project: Project, failures: Sequence[Failure], room: int, mask: Callable[[str], str]
 ) -> tuple[list[Excerpt], list[str]]:
     """Excerpts of at most `room` characters together, and the other files that the failures lead to."""
-    distances = with_import_graph(context, lambda survey: _reached(survey, project, failures))
+    distances = with_import_graph(context, lambda graph: _reached(graph, project, failures))
     waiting = _read(context, distances, failures)
     counts = Counter(word for suspect in waiting for word in suspect.words)
     rarity = {word: math.log(1 + len(waiting) / count) for word, count in counts.items()}
@@ -74,9 +74,9 @@ def code_under_test(
     return excerpts, left_out + [one.path for one in sorted(waiting, key=promise, reverse=True)]
 
 
-def _reached(survey: ImportGraph, project: Project, failures: Sequence[Failure]) -> dict[str, int]:
-    """Only source files are in a survey: none that is ignored, generated or a link."""
-    reports, in_folder = survey.reports, defaultdict(list)
+def _reached(graph: ImportGraph, project: Project, failures: Sequence[Failure]) -> dict[str, int]:
+    """Only source files are in a graph: none that is ignored, generated or a link."""
+    reports, in_folder = graph.reports, defaultdict(list)
     for path, report in reports.items():
         if not report.test:
             in_folder[parent(path)].append(path)
