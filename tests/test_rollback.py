@@ -17,7 +17,7 @@ def scaffold(scratch, name="orders", **arguments):
 
 
 def statuses(scratch):
-    return {one["id"]: one["status"] for one in scratch.call("list_checkpoints")["checkpoints"]}
+    return {saved["id"]: saved["status"] for saved in scratch.call("list_checkpoints")["checkpoints"]}
 
 
 def test_overwritten_bytes_and_modes_come_back_and_the_rollback_can_be_undone(scratch):
@@ -32,14 +32,17 @@ def test_overwritten_bytes_and_modes_come_back_and_the_rollback_can_be_undone(sc
     assert after[ENTITY][1] == 0o750
 
     result = scratch.call("rollback_changes", checkpointId=checkpoint)
-    assert (result["applied"], result["restored"], result["conflicts"]) == (True, [ENTITY], [])
+    assert result["applied"] is True
+    assert result["restored"] == [ENTITY]
+    assert result["conflicts"] == []
     assert scratch.tree() == before
     assert statuses(scratch) == {result["checkpointId"]: "applied", checkpoint: "rolled_back"}
     with pytest.raises(HexaCoreError, match="rolled back already"):
         scratch.call("rollback_changes", checkpointId=checkpoint)
 
     scratch.call("rollback_changes", checkpointId=result["checkpointId"])
-    assert (scratch.tree(), statuses(scratch)[checkpoint]) == (after, "applied")
+    assert scratch.tree() == after
+    assert statuses(scratch)[checkpoint] == "applied"
     scratch.call("rollback_changes", checkpointId=checkpoint)
     assert scratch.tree() == before
     assert scratch.git("count-objects") == "0 objects, 0 kilobytes\n"
@@ -51,7 +54,9 @@ def test_a_later_edit_is_a_conflict_and_nothing_moves_without_force(scratch, edi
     edit(scratch.root / ENTITY)
     edited = scratch.tree()
     refused = scratch.cli("rollback", checkpoint)
-    assert (refused.code, refused.json["applied"], refused.json["conflicts"]) == (2, False, [ENTITY])
+    assert refused.code == 2
+    assert refused.json["applied"] is False
+    assert refused.json["conflicts"] == [ENTITY]
     assert scratch.tree() == edited
 
     forced = scratch.call("rollback_changes", checkpointId=checkpoint, force=True)
@@ -72,7 +77,9 @@ def test_dry_run_and_paths(scratch):
     checkpoint = scaffold(scratch)
     before = scratch.tree()
     preview = scratch.call("rollback_changes", checkpointId=checkpoint, dryRun=True)
-    assert (preview["applied"], ENTITY in preview["deleted"], scratch.tree()) == (False, True, before)
+    assert preview["applied"] is False
+    assert ENTITY in preview["deleted"]
+    assert scratch.tree() == before
     scratch.call("rollback_changes", checkpointId=checkpoint, paths=["tests/"])
     assert scratch.tree() == {name: file for name, file in before.items() if not name.startswith("tests")}
     assert statuses(scratch)[checkpoint] == "applied"
@@ -87,7 +94,8 @@ def test_a_folder_that_now_leads_outside_is_not_followed(scratch, tmp_path):
     before = scratch.tree()
     with pytest.raises(HexaCoreError, match="outside the workspace"):
         scratch.call("rollback_changes", checkpointId=checkpoint, force=True)
-    assert (scratch.tree(), len(os.listdir(tmp_path / "moved/slices"))) == (before, 3)
+    assert scratch.tree() == before
+    assert len(os.listdir(tmp_path / "moved/slices")) == 3
 
 
 @pytest.mark.parametrize("name", ["0123456789ab", "../../x", ""])
@@ -100,7 +108,7 @@ def test_a_damaged_checkpoint_is_named_and_the_rest_are_listed(scratch):
     damaged, whole = scaffold(scratch), scaffold(scratch, "invoices")
     scratch.private.write({f"checkpoints/journal/{damaged}.json": "{"})
     listed = scratch.call("list_checkpoints")
-    assert [one["id"] for one in listed["checkpoints"]] == [whole]
+    assert [saved["id"] for saved in listed["checkpoints"]] == [whole]
     assert listed["damaged"] == [f"{scratch.private.root}/checkpoints/journal/{damaged}.json"]
 
 
@@ -124,7 +132,8 @@ def test_a_write_that_fails_halfway_leaves_the_old_state(scratch, monkeypatch):
     monkeypatch.setattr(changes, "put_file", fail_at_write(9, full_disk))
     with pytest.raises(OSError, match="No space"):
         scaffold(scratch, overwrite=True)
-    assert (scratch.tree(), statuses(scratch)) == (before, {})
+    assert scratch.tree() == before
+    assert statuses(scratch) == {}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -139,8 +148,10 @@ def test_the_next_command_undoes_a_write_that_was_killed(scratch, number):
     process = multiprocessing.get_context("fork").Process(target=killed_halfway)
     process.start()
     process.join()
-    assert (process.exitcode, scratch.tree() != before) == (-signal.SIGKILL, True)
-    assert (statuses(scratch), scratch.tree()) == ({}, before)
+    assert process.exitcode == -signal.SIGKILL
+    assert scratch.tree() != before
+    assert statuses(scratch) == {}
+    assert scratch.tree() == before
 
 
 def test_the_users_git_folder_is_never_written(scratch):
@@ -214,4 +225,5 @@ def test_build_output_goes_with_its_host_and_a_users_folder_of_that_name_stays(
 ):
     result = scratch.call("execute_scaffolding", stack=stack, sliceName="orders", targetDir=folder)
     scratch.write({file: ""}).call("rollback_changes", checkpointId=result["checkpointId"])
-    assert (file in scratch.tree(), bool(scratch.tree())) == (stays, stays)
+    assert (file in scratch.tree()) == stays
+    assert bool(scratch.tree()) == stays

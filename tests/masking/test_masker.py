@@ -196,7 +196,8 @@ def test_masking_twice_changes_nothing(scratch):
     for template, secret in SECRETS:
         for value in (secret, VALUE):
             once = mask(scratch, template.format(value))
-            assert (VALUE in once, mask(scratch, once)) == (False, once)
+            assert VALUE not in once
+            assert mask(scratch, once) == once
 
 
 def test_ids_paths_keys_and_fixed_words_are_left_in_data(scratch):

@@ -68,7 +68,8 @@ def test_results_sarif_logs_run_records_and_episodes(shop, own_home):
     shop.call("run_quality_assurance")
     [episode] = shop.root.glob(".hexagen/learning/episodes/*.json")
     for text in map(str, (sarif, result, record, log, episode.read_text())):
-        assert (LABELS in text, holds_a_secret(text)) == (True, False)
+        assert LABELS in text
+        assert not holds_a_secret(text)
     assert json.loads(sarif)["runs"][0]["results"]
     assert leaks(shop, own_home) == []
 
@@ -105,8 +106,10 @@ def test_findings_and_their_acknowledgements(shop, own_home):
     shop.replace("tests/test_mail.py", "assert is_safe(), secrets", f"assert secrets == '{BOTH}'")
     [finding] = shop.call("verify_work")["findings"]
     result = shop.call("verify_work", acknowledge=[{"id": finding["id"], "reason": f"Asked for {BOTH}"}])
-    assert (result["verdict"], result["findings"][0]["reason"]) == ("acknowledged", f"Asked for {LABELS}")
-    assert (holds_a_secret([finding, result]), leaks(shop, own_home)) == (False, [])
+    assert result["verdict"] == "acknowledged"
+    assert result["findings"][0]["reason"] == f"Asked for {LABELS}"
+    assert not holds_a_secret([finding, result])
+    assert leaks(shop, own_home) == []
 
 
 def test_a_runners_diff_with_a_nearly_equal_value(shop, own_home):
@@ -114,13 +117,15 @@ def test_a_runners_diff_with_a_nearly_equal_value(shop, own_home):
     test = "import os\ndef test_it():\n    key = os.environ['LONG_KEY']\n    assert key == key[:-1] + '!'\n"
     shop.write({"tests/test_mail.py": test}).env["LONG_KEY"] = f"{'x1Y2' * 12}z{FROM_FILE[::-1]}"
     output = shop.cli("qa").stdout
-    assert ("identical leading characters" in output, FROM_FILE[::-1][-11:-1] in output) == (True, False)
+    assert "identical leading characters" in output
+    assert FROM_FILE[::-1][-11:-1] not in output
 
 
 @pytest.mark.parametrize("command", ["rollback", "diff"])
 def test_errors(shop, command):
     output = shop.cli(command, BOTH)
-    assert (output.code, LABELS in output.stderr) == (1, True)
+    assert output.code == 1
+    assert LABELS in output.stderr
 
 
 @pytest.mark.anyio
@@ -143,7 +148,8 @@ async def test_hand_written_records_in_results_prompts_resources_and_hooks(shop)
 
 def test_a_baseline_hides_them_and_still_matches(shop, own_home, monkeypatch):
     write_baseline(shop.context())
-    assert (LABELS in shop.read(".hexagen/baseline.json"), leaks(shop, own_home)) == (True, [])
+    assert LABELS in shop.read(".hexagen/baseline.json")
+    assert leaks(shop, own_home) == []
     monkeypatch.setenv("SMTP_PASSWORD", "Another1Machine2Has3This")
     [failure] = shop.call("run_quality_assurance")["results"][0]["failures"]
     assert failure["origin"] == "preexisting"
@@ -228,14 +234,16 @@ def test_a_model_sees_labels_and_its_patch_keeps_the_files_own_text(shop, own_ho
     edit = ("mail.py", f"False  # {LABELS}", f"True  # {LABELS}")
     with serving(own_home, "openai", reply(edit)) as requests:
         assert repaired(shop).status == "fixed"
-    assert (LABELS in str(requests[0]["body"]), holds_a_secret(requests[0]["body"])) == (True, False)
+    assert LABELS in str(requests[0]["body"])
+    assert not holds_a_secret(requests[0]["body"])
     assert shop.read("mail.py") == f"def is_safe():\n    return True  # {BOTH}\n"
 
 
 def test_a_diff_may_quote_labels_but_no_patch_brings_a_value_into_another_file(shop):
     shop.write({"mail.py": f"def is_safe():  # {BOTH}\n    return False\n"})
     result = patch(shop, ("copy.py", "", "KEY = '[env:PARTNER]'\n"))
-    assert (result["outcome"], "stands for a masked value" in result["reason"]) == ("rejected", True)
+    assert result["outcome"] == "rejected"
+    assert "stands for a masked value" in result["reason"]
     hunk = f"@@ -1,2 +1,2 @@\n def is_safe():  # {LABELS}\n-    return False\n+    return True\n"
     assert shop.call("apply_patch", diff=f"--- a/mail.py\n+++ b/mail.py\n{hunk}")["outcome"] == "kept"
     assert shop.read("mail.py") == f"def is_safe():  # {BOTH}\n    return True\n"
@@ -263,7 +271,8 @@ def test_the_engine_and_the_plan_of_a_flow(shop, own_home, engine):
     assert flow_run["parameters"]["description"] == f"Use {LABELS}"
     assert LABELS in tasks["a"]["state"]["message"]
     assert LABELS in str(artifacts)
-    assert (holds_a_secret([result, flow_run, tasks, logs, artifacts]), leaks(shop, own_home)) == (False, [])
+    assert not holds_a_secret([result, flow_run, tasks, logs, artifacts])
+    assert leaks(shop, own_home) == []
 
 
 def test_an_agent_commands_prompt_and_log(shop, own_home, engine):
@@ -280,7 +289,8 @@ def test_an_agent_commands_prompt_and_log(shop, own_home, engine):
     stored = stored_by(engine, result, 1)
     assert stored[0]["name"] == f"Mail {LABELS}"
     shop.replace(".hexagen/plans/p.md", BOTH, "")  # A person's own words stay in their file.
-    assert (holds_a_secret([result, stored]), leaks(shop, own_home)) == (False, [])
+    assert not holds_a_secret([result, stored])
+    assert leaks(shop, own_home) == []
 
 
 def test_progress_at_a_terminal(shop, own_home):
@@ -290,4 +300,5 @@ def test_progress_at_a_terminal(shop, own_home):
     screen, terminal = pty.openpty()
     with open(screen, "rb"), open(terminal, "wb") as stdout:
         done = subprocess.run(command, cwd=shop.root, stdout=stdout, stderr=subprocess.PIPE, text=True)
-    assert (f"Step 1: Use {LABELS}" in done.stderr, holds_a_secret(done.stderr)) == (True, False)
+    assert f"Step 1: Use {LABELS}" in done.stderr
+    assert not holds_a_secret(done.stderr)

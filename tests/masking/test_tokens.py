@@ -40,7 +40,8 @@ def test_a_token_is_masked_and_refused_wherever_it_stands(token):
 
 def test_other_random_text_is_left():
     text = f"integrity sha512-{RANDOM}{RANDOM}== of chunk-{HEX}.js, order {RANDOM}"
-    assert (mask_secrets(text), find_credential(text)) == (text, None)
+    assert mask_secrets(text) == text
+    assert find_credential(text) is None
 
 
 def test_the_rules_are_loaded_only_for_an_unknown_random_word():

@@ -193,7 +193,8 @@ def test_a_plain_word_given_as_a_key_is_refused(text):
 
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_passes_unchanged(text):
-    assert (find_credential(text), mask_secrets(text)) == (None, text)
+    assert find_credential(text) is None
+    assert mask_secrets(text) == text
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", '\\n" +\n  "', "\nE   "])

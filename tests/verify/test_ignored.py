@@ -38,7 +38,8 @@ def test_missing_ignored_files_come_back_but_not_dependencies_builds_or_caches(p
     assert not (project.root / ".env").exists()
     assert roll_back(project, saved)["restored"] == sorted(PRIVATE)
     assert {name: project.tree()[name] for name in PRIVATE} == {name: before[name] for name in PRIVATE}
-    assert (project.tree().keys() & REGENERABLE.keys(), addable(project)) == (set(), [])
+    assert project.tree().keys() & REGENERABLE.keys() == set()
+    assert addable(project) == []
 
 
 def test_a_changed_one_is_named_and_comes_back_only_if_paths_names_it(project):
@@ -73,7 +74,8 @@ def test_a_file_that_only_later_rules_ignore_is_neither_exposed_nor_deleted(proj
     project.write({".gitignore": f"{RULES}keys*\nvault/\n", name: "secret"})
     for _ in range(2):
         roll_back(project, saved)
-        assert (project.read(name), addable(project)) == ("secret", [])
+        assert project.read(name) == "secret"
+        assert addable(project) == []
     assert project.read(".gitignore").startswith(RULES)
 
 
@@ -82,14 +84,16 @@ def test_a_file_whose_rule_was_outside_the_tree_comes_back_ignored(project):
     saved = checkpoint(project)
     (project.root / "notes.txt").unlink()
     roll_back(project.write({".git/info/exclude": ""}), saved)
-    assert (project.read("notes.txt"), addable(project)) == ("mine", [])
+    assert project.read("notes.txt") == "mine"
+    assert addable(project) == []
 
 
 def test_restoring_one_file_does_not_expose_it_when_its_rule_is_gone(project):
     saved = checkpoint(project)
     project.git("clean", "-qfdx")
     roll_back(project.write({".gitignore": ""}), saved, paths=[".env"])
-    assert (project.read(".env"), addable(project)) == (PRIVATE[".env"], [])
+    assert project.read(".env") == PRIVATE[".env"]
+    assert addable(project) == []
 
 
 def test_what_is_over_a_limit_is_named_by_the_checkpoint_and_by_its_rollback(project, monkeypatch):
@@ -99,7 +103,8 @@ def test_what_is_over_a_limit_is_named_by_the_checkpoint_and_by_its_rollback(pro
     assert made["notCovered"] == ["db/large", "db/more/late"]
     shutil.rmtree(project.root / "db")
     result = roll_back(project, made["checkpointId"])
-    assert (result["restored"], result["notCovered"]) == (["db/dev.sqlite3", "db/exact"], made["notCovered"])
+    assert result["restored"] == ["db/dev.sqlite3", "db/exact"]
+    assert result["notCovered"] == made["notCovered"]
 
 
 def test_an_old_log_is_not_put_beside_a_newer_database(project):
@@ -113,7 +118,8 @@ def test_an_old_log_is_not_put_beside_a_newer_database(project):
         )
         saved = checkpoint(project)
         database.execute("insert into orders values(2)")
-    assert (roll_back(project, saved)["restored"], rows()) == ([], 2)
+    assert roll_back(project, saved)["restored"] == []
+    assert rows() == 2
     path.unlink()
     roll_back(project, saved)
     assert rows() == 1
@@ -136,7 +142,8 @@ def test_a_newer_log_goes_only_with_its_database_and_can_be_brought_back(project
     saved = checkpoint(project)
     run("delete from orders")
     result = roll_back(project, saved)
-    assert (result["deleted"], "shop.db" in result["nextActions"][-1]) == ([], True)
+    assert result["deleted"] == []
+    assert "shop.db" in result["nextActions"][-1]
     undo = roll_back(project, saved, paths=["shop.db"])["checkpointId"]
     assert rows() == 2
     roll_back(project, undo)
@@ -161,7 +168,8 @@ def test_undoing_a_change_to_the_rules_exposes_nothing_either(scratch):
         changes.write(".gitignore", b"secret.txt\n")
         changes.commit("Ignore", checkpoint_id=made["checkpointId"])
     result = roll_back(scratch.write({"secret.txt": "mine"}), made["checkpointId"])
-    assert ("secret.txt" in addable(scratch), "secret.txt" in result["nextActions"][0]) == (False, True)
+    assert "secret.txt" not in addable(scratch)
+    assert "secret.txt" in result["nextActions"][0]
 
 
 def test_a_file_that_was_staged_since_is_named(project):
@@ -186,7 +194,8 @@ def test_records_come_back_if_their_whole_folder_is_gone_and_otherwise_on_reques
     shutil.rmtree(project.root / ".hexagen/plans")
     (project.root / ".hexagen/skills/b.md").unlink()
     result = roll_back(project.write({".hexagen/skills/c.md": "# New\n", ".hexagen/skills/d.md": ""}), saved)
-    assert (result["restored"], result["deleted"]) == ([".hexagen/plans/a.md"], [])
+    assert result["restored"] == [".hexagen/plans/a.md"]
+    assert result["deleted"] == []
     assert ".hexagen/skills/b.md" in result["nextActions"][0]
     assert roll_back(project, saved, paths=[".hexagen/skills"])["restored"] == [".hexagen/skills/b.md"]
     assert project.read(".hexagen/skills/c.md") == "# New\n"

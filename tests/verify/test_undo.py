@@ -65,10 +65,12 @@ def test_a_rollback_and_its_undo_each_restore_their_tree_exactly(first, second, 
         edit(root, second)
         after = scratch.tree()
         undo = roll_back(scratch, saved)["checkpointId"]
-        assert (scratch.tree(), undo is None) == (before, before == after)
+        assert scratch.tree() == before
+        assert (undo is None) == (before == after)
         if undo:
             assert roll_back(scratch, undo, force=False)["applied"]
-        assert (scratch.tree(), os.listdir(folder)) == (after, ["shop"])
+        assert scratch.tree() == after
+        assert os.listdir(folder) == ["shop"]
 
 
 def test_without_force_it_lists_what_would_go_and_paths_narrow_it(scratch):
@@ -77,15 +79,16 @@ def test_without_force_it_lists_what_would_go_and_paths_narrow_it(scratch):
     (scratch.write({"src/a": "2", "src/new/c": "2", "docs/b": "2"}).root / "src/gone").unlink()
     edited = scratch.tree()
     refused = scratch.cli("rollback", saved)
-    assert (refused.code, refused.json["applied"], scratch.tree()) == (2, False, edited)
-    assert (refused.json["restored"], refused.json["deleted"]) == (
-        ["docs/b", "src/a", "src/gone"],
-        ["src/new/c"],
-    )
-    assert (roll_back(scratch, saved, dryRun=True)["applied"], scratch.tree()) == (False, edited)
+    assert refused.code == 2
+    assert refused.json["applied"] is False
+    assert scratch.tree() == edited
+    assert refused.json["restored"] == ["docs/b", "src/a", "src/gone"]
+    assert refused.json["deleted"] == ["src/new/c"]
+    assert roll_back(scratch, saved, dryRun=True)["applied"] is False
+    assert scratch.tree() == edited
 
     roll_back(scratch, saved, paths=["./src/"])
-    assert {name: one[0] for name, one in scratch.tree().items() if one[0]} == {
+    assert {name: state[0] for name, state in scratch.tree().items() if state[0]} == {
         "src/a": b"1",
         "src/gone": b"1",
         "docs/b": b"2",
@@ -97,11 +100,9 @@ def test_without_force_it_lists_what_would_go_and_paths_narrow_it(scratch):
     for _ in range(2):
         assert roll_back(scratch.write({"docs/b": "3"}), saved)["restored"] == ["docs/b"]
     oldest = scratch.call("list_checkpoints")["checkpoints"][-1]
-    assert (oldest["label"], oldest["status"], len(oldest["treeHash"])) == (
-        "before the refactoring",
-        "rolled_back",
-        40,
-    )
+    assert oldest["label"] == "before the refactoring"
+    assert oldest["status"] == "rolled_back"
+    assert len(oldest["treeHash"]) == 40
 
 
 @pytest.mark.parametrize("move", [("commit", "-qam", "Theirs"), ("switch", "-qc", "other")])
@@ -114,15 +115,14 @@ def test_a_moved_head_is_the_first_thing_said_and_git_is_never_touched(scratch, 
     git_folder = files_of(scratch.root / ".git")
     for force in (False, True):
         result = roll_back(scratch, saved, force=force)
-        assert (next(iter(result)), result["nextActions"][0]) == ("warning", result["warning"])
+        assert next(iter(result)) == "warning"
+        assert result["nextActions"][0] == result["warning"]
         assert "from main at" in result["warning"]
         assert "other people's work" in result["warning"]
     checkpoint(scratch)
-    assert (scratch.tree().keys(), scratch.read("a"), files_of(scratch.root / ".git")) == (
-        {"a"},
-        "1",
-        git_folder,
-    )
+    assert scratch.tree().keys() == {"a"}
+    assert scratch.read("a") == "1"
+    assert files_of(scratch.root / ".git") == git_folder
 
 
 @pytest.mark.parametrize("in_git", [True, False])
@@ -139,8 +139,10 @@ def test_ignored_files_are_never_touched_even_when_the_rules_change(scratch, in_
         scratch.write({".git/info/exclude": ""}).git("rm", "-q", "--cached", "notes")
     before = scratch.tree()
     result = roll_back(scratch, saved)
-    assert (result["restored"], result["deleted"]) == ([".gitignore", "web/.gitignore"], ["pkg/new.py"])
-    assert (result["notCovered"], scratch.read("notes")) == (["notes"], "2")
+    assert result["restored"] == [".gitignore", "web/.gitignore"]
+    assert result["deleted"] == ["pkg/new.py"]
+    assert result["notCovered"] == ["notes"]
+    assert scratch.read("notes") == "2"
     assert before.keys() - scratch.tree().keys() == {"pkg/new.py"}
     roll_back(scratch, result["checkpointId"])
     assert scratch.tree() == before
@@ -173,10 +175,8 @@ def test_settings_come_back_unless_ignored_and_records_stay(scratch):
         scratch.write({".hexagen/stacks.yaml": "# 2", ".hexagen/baseline.json": "{}", "empty/x": "", **later})
     )
     result = roll_back(scratch, saved)
-    assert (result["restored"], result["deleted"]) == (
-        [".hexagen/stacks.yaml"],
-        [".hexagen/baseline.json", "empty/x"],
-    )
+    assert result["restored"] == [".hexagen/stacks.yaml"]
+    assert result["deleted"] == [".hexagen/baseline.json", "empty/x"]
     assert {name: scratch.read(name) for name in later} == later
     assert (scratch.root / "empty").is_dir()
 
@@ -186,11 +186,13 @@ def test_nested_repositories_and_large_files_are_reported_and_left(scratch, monk
     commit(scratch.write({"big": "x" * 200, "grows": "x", "a": "1"}))
     scratch.write({"lib/a": "1"}).git("init", "-q", "lib")
     made = scratch.call("create_checkpoint", label="x")
-    assert (made["notCovered"], "50 MB" in made["nextActions"][0]) == (["big", "lib/"], True)
+    assert made["notCovered"] == ["big", "lib/"]
+    assert "50 MB" in made["nextActions"][0]
     later = {"big": "small now", "grows": "x" * 200, "lib/a": "2", "clone/b": "2"}
     scratch.write(later | {"a": "2"}).git("init", "-q", "clone")
     result = roll_back(scratch, made["checkpointId"])
-    assert (result["restored"], result["deleted"]) == (["a"], [])
+    assert result["restored"] == ["a"]
+    assert result["deleted"] == []
     assert result["notCovered"] == ["big", "clone/", "grows", "lib/"]
     assert {name: scratch.read(name) for name in later} == later
 
@@ -199,11 +201,9 @@ def test_a_folder_of_ignored_files_is_not_cleared_to_make_room(scratch):
     saved = checkpoint(scratch.write({".gitignore": "*.db\n", "data": "a file"}))
     (scratch.root / "data").unlink()
     result = roll_back(scratch.write({"data/mine.db": "mine", "data/new": ""}), saved)
-    assert (result["notCovered"], result["deleted"], scratch.read("data/mine.db")) == (
-        ["data"],
-        ["data/new"],
-        "mine",
-    )
+    assert result["notCovered"] == ["data"]
+    assert result["deleted"] == ["data/new"]
+    assert scratch.read("data/mine.db") == "mine"
 
 
 def test_a_workspace_in_a_sub_folder_leaves_the_rest_of_the_repository(scratch):
@@ -217,6 +217,8 @@ def test_a_workspace_in_a_sub_folder_leaves_the_rest_of_the_repository(scratch):
 def test_a_label_is_one_short_line_with_no_secret(scratch):
     checkpoint(scratch, "Use\nghp_" + "aB3dE6gH9" * 4 + " for " + "this " * 99)
     label = scratch.call("list_checkpoints")["checkpoints"][0]["label"]
-    assert (label[:4], "aB3dE6gH9" in label, len(label)) == ("Use ", False, 200)
+    assert label[:4] == "Use "
+    assert "aB3dE6gH9" not in label
+    assert len(label) == 200
     with pytest.raises(HexaCoreError, match="label"):
         checkpoint(scratch, "  ")
