@@ -214,3 +214,8 @@ def test_a_patch(scratch, kind, steps):
 @table(WORK)
 def test_work(scratch, kind, steps):
     expect(work_findings(scratch, FILES, *steps), kind)
+
+
+def test_another_extra_rule_does_not_make_up_for_a_lost_one(scratch):
+    files = FILES | {P: FILES[P].replace("select", 'extend-select = ["B"]\nselect')}
+    expect(work_findings(scratch, files, swap(P, '["B"]', '["I"]')), CONFIG)

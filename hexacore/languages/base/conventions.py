@@ -241,7 +241,7 @@ COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
     ("any", r"\.(skip(dirs|files|s)?|disable|allow|remove)(\.|$)", Direction.MORE_ENTRIES),
     ("any", r"members|workspace", KeyTrait.NONE_BY_DEFAULT),
     ("any", r"\.(select|enable|extends)$", Direction.FEWER_RULES),
-    ("any", r"extends|include", KeyTrait.PRESETS),
+    ("any", r"extends(?!elect)|include", KeyTrait.PRESETS),
     ("any", r"\.(max(?!workers|concurrency|threads|forks|fail)\w*|complexity)$", Direction.HIGHER_NUMBER),
     ("any", r"\.(linelength|\w*linelimit)$", Direction.HIGHER_NUMBER),
     ("any", r"failunder|thresholds?\b|\.(level|minimum\w*)$", Direction.LOWER_NUMBER),
