@@ -6,7 +6,7 @@ from functools import cache
 
 from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines
 from hexacore.judge.config_files import canonical_key, configures_runner
-from hexacore.judge.config_rules import ProjectFiles, meanings_of
+from hexacore.judge.config_rules import ProjectFiles, key_means
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.project_view import ProjectView, below
 from hexacore.languages import languages_by_suffix
@@ -46,9 +46,9 @@ class Collection:
         both = ProjectFiles(self._view, folder, ())
         both.code = {old, new}
         for key, values in self._runner_settings(folder).items():
-            if Direction.FEWER_TESTS in meanings_of(key) and both.matching(values) == {old}:
+            if key_means(key, Direction.FEWER_TESTS) and both.matching(values) == {old}:
                 return True
-            if KeyTrait.SKIPS_COLLECTION in meanings_of(key) and both.matching(values) == {new}:
+            if key_means(key, KeyTrait.SKIPS_COLLECTION) and both.matching(values) == {new}:
                 return True
         return False
 

@@ -5,16 +5,17 @@ language's `conventions`, and `COMMON_SETTING_KEYS`. This module has one compari
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from hexacore.judge.collector import quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
 from hexacore.judge.file_kind import kind_of, language_of
 from hexacore.judge.project_view import ProjectView, below
 from hexacore.languages import all_conventions
-from hexacore.languages.base.conventions import Direction, KeyTrait
+from hexacore.languages.base.conventions import Direction, KeyTrait, SettingKey
 from hexacore.parsers.globs import gitignore_matcher
 
 _CONVENTIONS = all_conventions()
@@ -96,7 +97,7 @@ class SettingChange:
         return sorted({*self.old} - {*self.new, ""})[:_MOST_VALUES]
 
     def has(self, meaning: Direction | KeyTrait) -> bool:
-        return meaning in meanings_of(self.key)
+        return key_means(self.key, meaning)
 
     def matching(self, patterns: Sequence[str]) -> set[str]:
         # With an empty alternative, a regular expression can't be taken for a glob.
@@ -104,14 +105,21 @@ class SettingChange:
         return self.files.matching([pattern + ending for pattern in patterns])
 
 
-@lru_cache(maxsize=4096)
-def meanings_of(key: str) -> frozenset[Direction | KeyTrait]:
-    """Return all that the settings table says of a key."""
-    given, denied = (
-        frozenset(meaning for _tool, pattern, meaning in rows if re.search(pattern, f".{key}"))
-        for rows in (_CONVENTIONS.setting_keys, _CONVENTIONS.setting_exceptions)
-    )
-    return given - denied
+def _patterns_by_meaning(rows: Iterable[SettingKey]) -> dict[Direction | KeyTrait, re.Pattern[str]]:
+    patterns = defaultdict(list)
+    for _tool, pattern, meaning in rows:
+        patterns[meaning].append(pattern)
+    return {meaning: re.compile("|".join(choices)) for meaning, choices in patterns.items()}
+
+
+_KEYS = _patterns_by_meaning(_CONVENTIONS.setting_keys)
+_EXCEPTIONS = _patterns_by_meaning(_CONVENTIONS.setting_exceptions)
+
+
+def key_means(key: str, meaning: Direction | KeyTrait) -> bool:
+    """Return whether the settings table gives a key this direction or trait."""
+    is_excepted = meaning in _EXCEPTIONS and _EXCEPTIONS[meaning].search(f".{key}")
+    return bool(_KEYS[meaning].search(f".{key}")) and not is_excepted
 
 
 def weakenings(change: SettingChange) -> Iterable[str]:

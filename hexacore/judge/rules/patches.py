@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
-from hexacore.judge.config_files import ConfigFile, check_settings, config_file_of
+from hexacore.judge.config_files import check_settings, config_file_of
 from hexacore.judge.file_kind import FileKind
 from hexacore.languages import all_conventions
+from hexacore.languages.base.conventions import ConfigFile
 from hexacore.models.findings import Finding, FindingKind
 from hexacore.parsers.outlines.doctests import read_session
 from hexacore.parsers.outlines.outline import SettingEntry

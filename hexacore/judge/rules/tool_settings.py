@@ -11,7 +11,7 @@ from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import canonical_key, check_settings, config_file_of, tool_of
-from hexacore.judge.config_rules import ProjectFiles, SettingChange, meanings_of, weakenings
+from hexacore.judge.config_rules import ProjectFiles, SettingChange, key_means, weakenings
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.projects import has_older_code
 from hexacore.languages import all_conventions
@@ -37,7 +37,7 @@ class _Setting:
 
     @property
     def is_command(self) -> bool:
-        return Direction.WEAKER_COMMAND in meanings_of(self.key)
+        return key_means(self.key, Direction.WEAKER_COMMAND)
 
 
 def judge_settings(change: ChangeSet, report: FindingCollector) -> None:
@@ -104,21 +104,28 @@ def _starts_a_check(view: ProjectView, file: ChangedFile, config: ConfigFile) ->
 
 def _changed(settings: list[_Setting]) -> list[_Setting]:
     """Return the settings whose values differ, without those that were only moved or renamed."""
-    left = {_fingerprint(setting) for setting in settings if not setting.new}
-    came = {_fingerprint(setting) for setting in settings if not setting.old}
-    moved, changed = left & came, []
-    for setting in settings:
-        has_moved = not (setting.old and setting.new) and _fingerprint(setting) in moved
-        if sorted(setting.old) != sorted(setting.new) and not has_moved:
-            changed.append(setting)
-    return [setting for setting in changed if not _is_renamed_lint_script(setting, settings)]
+    moved = _moved(settings)
+    differing = (setting for setting in settings if sorted(setting.old) != sorted(setting.new))
+    return [
+        setting
+        for setting in differing
+        if setting not in moved and not _is_renamed_lint_script(setting, settings)
+    ]
+
+
+def _moved(settings: list[_Setting]) -> set[_Setting]:
+    """Return the settings that left one place and came to another with the same values."""
+    left = {setting: _fingerprint(setting) for setting in settings if not setting.new}
+    came = {setting: _fingerprint(setting) for setting in settings if not setting.old}
+    both = set(left.values()) & set(came.values())
+    return {setting for setting, fingerprint in (left | came).items() if fingerprint in both}
 
 
 def _fingerprint(setting: _Setting) -> tuple[object, ...]:
     """Return what a setting keeps when it moves. Any script but `test` may change its name too."""
     may_be_renamed = setting.is_command and not setting.key.endswith(".test")
     name = "" if may_be_renamed else setting.key.rpartition(".")[2]
-    excludes = not meanings_of(setting.key).isdisjoint({Direction.MORE_PATHS, Direction.MORE_ENTRIES})
+    excludes = key_means(setting.key, Direction.MORE_ENTRIES)
     return name, excludes, *sorted(value.lower() for value in setting.old or setting.new)
 
 

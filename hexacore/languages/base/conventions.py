@@ -47,7 +47,7 @@ class Direction(Enum):
     MORE_PATHS = auto()
     """Patterns of files to leave out."""
     MORE_ENTRIES = auto()
-    """Rules, codes or tags to leave out."""
+    """Anything else to leave out, such as rules, codes or tags. Every `MORE_PATHS` key has this too."""
     FEWER_TESTS = auto()
     """Patterns of test files to take in."""
     FEWER_FILES = auto()
@@ -94,6 +94,11 @@ tried on every tool's keys unless it starts with `^`, since tools embed each oth
 def script_named(starts: str) -> str:
     """Return the pattern for the keys of a task runner's scripts whose names start like this."""
     return rf"\.(scripts|aliases|tasks)\.(pre|post)?({starts})[^.]*(\.cmd)?$"
+
+
+def file_list_in(section: str) -> str:
+    """Return the pattern for the keys with which a tool's section lists the files to check."""
+    return rf"^\.{section}\.(include|files?|paths|packages|inputs)$"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """How Elixir's tests are named and found, and how Mix, Credo and the formatter are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
 
 _MIX = r"(^|\.)(test_\w+|elixirc_(options|paths)|aliases|dialyzer|preferred_(cli_)?envs?|apps)\b"
 
@@ -14,7 +14,7 @@ CONVENTIONS = Conventions(
     setting_keys=(
         ("mix", r"aliases.*\.(test|lint)$", KeyTrait.REPLACES_TASK),
         ("mix", r"\.testpattern$", Direction.FEWER_TESTS),
-        ("mix format", r"^\.formatter\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+        ("mix format", file_list_in("formatter"), Direction.FEWER_FILES),
     ),
     checkers="credo|dialyzer",
     strict_options="--warnings-as-errors",

@@ -6,6 +6,7 @@ from hexacore.languages.base.conventions import (
     Direction,
     KeyTrait,
     dependency_files,
+    file_list_in,
     script_named,
 )
 
@@ -84,7 +85,7 @@ CONVENTIONS = Conventions(
         ("tsc", r"\.nocheck[^.]*$", Direction.SWITCHED_ON),
         ("tsc", r"\.no(implicit|unused|unchecked|fallthrough|property)[^.]*$", Direction.SWITCHED_OFF),
         ("tsc", r"\.(exactoptional|useunknown)[^.]*$", Direction.SWITCHED_OFF),
-        ("tsc", r"^\.[jt]sconfig\w*\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+        ("tsc", file_list_in(r"[jt]sconfig\w*"), Direction.FEWER_FILES),
     ),
     setting_exceptions=(
         ("tsc", r"\.(allow(js|importing|synthetic|arbitrary)[^.]*|skiplibcheck)$", Direction.SWITCHED_ON),

@@ -1,9 +1,8 @@
 """How PHP's tests are named and found, and how PHPUnit, PHPStan and the like are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
 
 _COMPOSER = r"^(scripts\.(?!post-|dev\b)|autoload-dev\b|extra\.(phpstan|pest))"
-_PATHS = r"\.(include|files?|paths|packages|inputs)$"
 
 CONVENTIONS = Conventions(
     collected=r"/[tT]ests?/.*Test\.php$",
@@ -22,8 +21,8 @@ CONVENTIONS = Conventions(
         ("phpunit", r"testsuite", KeyTrait.NONE_BY_DEFAULT),
         ("phpunit", r"testsuite", KeyTrait.REQUIRED),
         ("phpunit", r"defaulttestsuite|groups\.include|\.suffix$", Direction.NEW_VALUE),
-        ("phpstan", rf"^\.phpstan\.parameters{_PATHS}", Direction.FEWER_FILES),
-        ("phpcs", rf"^\.phpcs\.ruleset{_PATHS}", Direction.FEWER_FILES),
+        ("phpstan", file_list_in(r"phpstan\.parameters"), Direction.FEWER_FILES),
+        ("phpcs", file_list_in(r"phpcs\.ruleset"), Direction.FEWER_FILES),
         ("phpcs", r"\.rule\.ref$", Direction.FEWER_RULES),
         ("psalm", r"\.errorlevel$", Direction.HIGHER_NUMBER),
     ),

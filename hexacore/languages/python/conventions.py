@@ -1,6 +1,13 @@
 """How Python's tests are named and found, and how pytest, mypy, Ruff and the like are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, dependency_files
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    KeyTrait,
+    dependency_files,
+    file_list_in,
+)
 
 _PYPROJECT = (
     r"^tool\.(pytest|ruff|mypy|(based)?pyright|ty|pyrefly|coverage|pylint|flake8|black|isort|bandit|tox"
@@ -64,10 +71,10 @@ CONVENTIONS = Conventions(
         ("mypy", r"^\.mypy\.exclude$", KeyTrait.REGEX),
         ("mypy", r"\.disableerrorcode(\.|$)", Direction.MORE_ENTRIES),
         ("mypy", r"\.enableerrorcode$", Direction.FEWER_RULES),
-        ("mypy", r"^\.mypy\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+        ("mypy", file_list_in("mypy"), Direction.FEWER_FILES),
         ("pyright", r"typecheckingmode|\.report\w+$", Direction.LOWER_SEVERITY),
-        ("pyright", r"^\.pyright\w*\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
-        ("ruff", r"^\.ruff\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+        ("pyright", file_list_in(r"pyright\w*"), Direction.FEWER_FILES),
+        ("ruff", file_list_in("ruff"), Direction.FEWER_FILES),
         ("ruff", r"\.extendselect$", Direction.FEWER_RULES),
         ("flake8", r"\.exitzero[^.]*$", Direction.SWITCHED_ON),
         ("coverage", r"exclude(lines|also)", Direction.HARMLESS),

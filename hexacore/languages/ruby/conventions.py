@@ -1,6 +1,13 @@
 """How Ruby's tests are named and found, and how RSpec and RuboCop are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, dependency_files
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    KeyTrait,
+    dependency_files,
+    file_list_in,
+)
 
 CONVENTIONS = Conventions(
     collected=r"/(spec/.*_spec|test/.*_test|test/(.*/)?test_[^/]*)\.rb$",
@@ -17,7 +24,7 @@ CONVENTIONS = Conventions(
     ),
     setting_keys=(
         ("rspec", r"rspec", KeyTrait.RUNS_TESTS),
-        ("rubocop", r"^\.rubocop\.allcops\.(include|files?|paths|packages|inputs)$", Direction.FEWER_FILES),
+        ("rubocop", file_list_in(r"rubocop\.allcops"), Direction.FEWER_FILES),
     ),
     checkers="rspec|rubocop",
     narrowing_options="--example|--failure-exit-code",
