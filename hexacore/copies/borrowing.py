@@ -38,8 +38,8 @@ MAX_IGNORED_FILES = 5_000
 
 _LARGEST_SCRIPT_BYTES = 200_000
 
+# What a copy gets of `.git`.
 _PER_WORKTREE = ("HEAD", "index", "sharedindex.*")
-
 _REFS = ("refs/heads/**/*", "refs/remotes/**/*", "refs/tags/**/*")
 _SHARED = ("packed-refs", "shallow", "info/exclude", "reftable/*", *_REFS)
 _FORMAT_SETTING = re.compile(rb"^\s*(?:objectformat|refstorage)\s*=\s*\w+", re.IGNORECASE | re.MULTILINE)

@@ -17,10 +17,9 @@ from hexacore.workspace.paths import Workspace
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
+
 T = TypeVar("T")
-
 _MAX_NAMED_PATHS = 20
-
 _recovery_notes: dict[Path, list[str]] = {}
 
 

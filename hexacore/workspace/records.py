@@ -45,7 +45,7 @@ class Records(Generic[T]):
         return derived
 
 
-class _ParsedFile(NamedTuple, Generic[T]):
+class _CachedRecord(NamedTuple, Generic[T]):
     text: str
     value: T | HexaCoreError
 
@@ -61,7 +61,7 @@ class RecordFolder(Generic[T]):
     ) -> None:
         self._root, self._folder, self._suffixes, self._parse = root, folder, suffixes, parse
         self._lock = threading.Lock()
-        self._known: dict[str, _ParsedFile[T]] = {}
+        self._known: dict[str, _CachedRecord[T]] = {}
         self._trusted: dict[str, Signature] = {}
         """The files that can't change without their signature changing. Very new ones can."""
         self._records: Records[T] = Records({}, [])
@@ -108,7 +108,7 @@ class RecordFolder(Generic[T]):
             try:
                 known[name] = self._reread(name, leads_out)
             except (OSError, HexaCoreError) as error:
-                known[name] = _ParsedFile("", HexaCoreError(f"{name} was not read: {explain(error)}"))
+                known[name] = _CachedRecord("", HexaCoreError(f"{name} was not read: {explain(error)}"))
             else:
                 if signatures[name] and is_settled(signatures[name], started):
                     trusted[name] = signatures[name]
@@ -117,10 +117,10 @@ class RecordFolder(Generic[T]):
             self._records = _as_records({name: known[name].value for name in sorted(known)})
         self._known, self._trusted = known, trusted
 
-    def _reread(self, name: str, leads_out: bool) -> _ParsedFile[T]:
+    def _reread(self, name: str, leads_out: bool) -> _CachedRecord[T]:
         """Read a file, and parse it only if its text is new."""
         text, old = self._text(self._root / name, leads_out), self._known.get(name)
-        return old if old and text and old.text == text else _ParsedFile(text, self._parsed(name, text))
+        return old if old and text and old.text == text else _CachedRecord(text, self._parsed(name, text))
 
     def _text(self, path: Path, leads_out: bool) -> str:
         status = path.lstat()

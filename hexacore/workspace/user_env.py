@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from hexacore.models.base import Strict, first_problem
 
@@ -49,7 +49,7 @@ def home() -> Path:
 
 
 class _Sections(Strict):
-    """The sections of `config.yaml`. Each user checks its own, so a mistake leaves the others working."""
+    """The sections of `config.yaml`. Each is checked on use, so a mistake leaves the others working."""
 
     model: Any = None
     agents: Any = None
@@ -64,7 +64,10 @@ def user_setting(section: str, kind: type[T]) -> T | None:
     path = home() / "config.yaml"
     if not path.exists():
         return None
-    from hexacore.workspace.yaml_file import YamlFile  # Kept out of start-up.
+    # Both are kept out of start-up.
+    from pydantic import TypeAdapter
+
+    from hexacore.workspace.yaml_file import YamlFile
 
     file = YamlFile.read(path, str(path))
     try:

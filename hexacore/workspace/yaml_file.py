@@ -23,7 +23,6 @@ from hexacore.workspace.paths import MAX_YAML_BYTES
 _MALFORMED = (YAMLError, ValueError, TypeError, LookupError, AttributeError, AssertionError, RecursionError)
 
 MAX_DEPTH = 100
-
 MAX_ENTRIES = 10_000
 MAX_VALUES = 200_000
 # A long text counts as several values, or aliases could repeat it without bound.
@@ -45,9 +44,8 @@ class _LiteralConstructor(RoundTripConstructor):
         value = super().construct_object(node, deep)
         if kind in ("int", "float", "bool") and str(value).lower() != node.value:
             base = float if kind == "float" else int
-            return type("Typed", (base, _LiteralScalar), {"__str__": lambda _: node.value, "tag": node.tag})(
-                value
-            )
+            members = {"__str__": lambda _: node.value, "tag": node.tag}
+            return type("Typed", (base, _LiteralScalar), members)(value)
         return value
 
 

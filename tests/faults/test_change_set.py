@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from hexacore.models.errors import HexaCoreError
 from hexacore.tasks.rollback.undo import rollback
 from hexacore.workspace.checkpoints import changes
-from hexacore.workspace.checkpoints.files import File, put_file
+from hexacore.workspace.checkpoints.files import FileContent, put_file
 from tests.support.workspace import Scratch
 
 # Few names, so that files, folders and links often take each other's places.
 PATHS = st.lists(st.sampled_from(["a", "b", "é [x]\n"]), min_size=1, max_size=3).map("/".join)
 CONTENTS = st.sampled_from([b"", b"text\r\n", b"\xef\xbb\xbf\0\xff"])
-FILES = st.builds(File, CONTENTS, st.sampled_from([0o644, 0o755, 0o400])) | st.builds(
-    File, st.sampled_from([b"a", b"nowhere", b"../outside"]), st.just(0), st.just(True)
+FILES = st.builds(FileContent, CONTENTS, st.sampled_from([0o644, 0o755, 0o400])) | st.builds(
+    FileContent, st.sampled_from([b"a", b"nowhere", b"../outside"]), st.just(0), st.just(True)
 )
-TEXT = File(b"text", 0o644)
+TEXT = FileContent(b"text", 0o644)
 
 
 def is_possible(files):
@@ -36,7 +36,9 @@ def on_disk(scratch):
     folders = {name for name, (content, _) in tree.items() if content is False}
     assert all(any(name.startswith(f"{folder}/") for name in tree) for folder in folders)
     return {
-        name: File(content.encode(), 0, link=True) if isinstance(content, str) else File(content, mode)
+        name: FileContent(content.encode(), 0, link=True)
+        if isinstance(content, str)
+        else FileContent(content, mode)
         for name, (content, mode) in tree.items()
         if name not in folders
     }

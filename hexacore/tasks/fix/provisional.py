@@ -19,7 +19,7 @@ from hexacore.tasks.fix.trial_record import (
     reserve_room,
 )
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
-from hexacore.workspace.checkpoints.files import File, locate, read_file, state_of
+from hexacore.workspace.checkpoints.files import FileContent, locate, read_file, state_of
 from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
 from hexacore.workspace.checkpoints.snapshots import changes_between, take_snapshot, unpin
 from hexacore.workspace.context import Context, name_paths, note_recovery
@@ -157,11 +157,11 @@ def _reverse(change_set: ChangeSet, trial: TrialRecord, name: str, entry: Entry)
     [original] = change_set.store.files([entry.before])
     merged = _merged(now, trial.written.get(name, "").encode(errors="surrogateescape"), original)
     if merged is not None:
-        change_set.put(name, File(merged, now.mode))
+        change_set.put(name, FileContent(merged, now.mode))
     return merged is not None
 
 
-def _merged(edited: File, patched: bytes, original: File) -> bytes | None:
+def _merged(edited: FileContent, patched: bytes, original: FileContent) -> bytes | None:
     """The edited file, less the patch."""
     with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
         for name, content in (("a", edited.content), ("b", patched), ("c", original.content)):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from hexacore.models.checkpoints import Entry, WholeTree
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkpoints.changes import ChangeSet
-from hexacore.workspace.checkpoints.files import File, file_state, read_file
+from hexacore.workspace.checkpoints.files import FileContent, file_state, read_file
 from hexacore.workspace.checkpoints.ignored import MAX_KEPT_FILE_BYTES, outermost_ignored
 from hexacore.workspace.checkpoints.scanning import TreeScan
 from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, is_rule_file
@@ -35,7 +35,7 @@ class RollbackPlan(NamedTuple):
 
     entries: dict[str, Entry]
     """Each path is to get its `before`, and is deleted if that is None."""
-    rule_files: dict[str, File]
+    rule_files: dict[str, FileContent]
     """The `.gitignore` files to write in place of the recorded ones."""
     advice: list[str]
 
@@ -157,7 +157,7 @@ def _worth_hiding(
 
 
 def _exposed(
-    workspace: Workspace, now: TreeScan, rules: dict[str, File | None], private: set[str]
+    workspace: Workspace, now: TreeScan, rules: dict[str, FileContent | None], private: set[str]
 ) -> set[str]:
     """Return the private files that git would not ignore once the ignore files are `rules`."""
     excludes = read_excludes(workspace.root) if now.in_git else ""
@@ -192,16 +192,16 @@ def _is_regenerable(workspace: Workspace, name: str, tree: Tree) -> bool:
 
 def _rules_afterwards(
     workspace: Workspace, entries: dict[str, Entry], private: set[str]
-) -> dict[str, File | None]:
+) -> dict[str, FileContent | None]:
     """Return the ignore files that today's tree lacks or the rollback changes. None for one that goes."""
-    rules: dict[str, File | None] = {}
+    rules: dict[str, FileContent | None] = {}
     for name in filter(is_rule_file, private):
         with suppress(OSError, HexaCoreError):
             rules[name] = read_file(workspace.root / name)
     states = {name: entry.before for name, entry in entries.items() if is_rule_file(name)}
     contents = Store(workspace).read(state.blob for state in states.values() if state)
     for name, state in states.items():
-        rules[name] = File(contents[state.blob], state.mode, state.link) if state else None
+        rules[name] = FileContent(contents[state.blob], state.mode, state.link) if state else None
     return rules
 
 
@@ -214,7 +214,7 @@ def _folder_with_rules(name: str, trees: Iterable[Tree], private: set[str]) -> s
     return ""
 
 
-def _with_lines(base: File | None, names: list[str]) -> File:
+def _with_lines(base: FileContent | None, names: list[str]) -> FileContent:
     """Return an ignore file with a line added for each name. Git follows no link to an ignore file."""
     old = base.content if base and not base.link else b""
     # A pattern can't hold a line break, but `?` matches one.
@@ -222,4 +222,4 @@ def _with_lines(base: File | None, names: list[str]) -> File:
     lines = [_HEADING, *(b"/" + os.fsencode(pattern) for pattern in patterns), b""]
     separator = b"\n" if old and not old.endswith(b"\n") else b""
     mode = stat.S_IMODE(base.mode) if base and not base.link else 0o644
-    return File(old + separator + b"\n".join(lines), mode)
+    return FileContent(old + separator + b"\n".join(lines), mode)

@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Mention
-from hexacore.workspace.checkpoints.files import File
+from hexacore.workspace.checkpoints.files import FileContent
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
@@ -25,12 +25,12 @@ class SliceDraft:
     """The files that belong to this slice alone."""
     shared: set[str] = field(default_factory=set)
     """New files that belong to the host, and not to this slice."""
-    copies: dict[str, File] = field(default_factory=dict)
+    copies: dict[str, FileContent] = field(default_factory=dict)
     """Those of `contents` that keep another file's mode, or are links."""
     mentions: list[Mention] | None = None
     next_actions: list[str] = field(default_factory=list)
 
-    def add_copy(self, name: str, file: File) -> None:
+    def add_copy(self, name: str, file: FileContent) -> None:
         self.contents[name], self.copies[name] = file.content, file
         self.own.add(name)
 

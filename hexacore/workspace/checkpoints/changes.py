@@ -19,7 +19,7 @@ from hexacore.models.checkpoints import Entry, FileState, Intent, Scaffolded
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkpoints.files import (
     EditedError,
-    File,
+    FileContent,
     file_state,
     is_folder,
     locate,
@@ -60,7 +60,7 @@ class ChangeSet:
 
     workspace: Workspace
     store: Store
-    _wanted: dict[str, File | FileState | None] = field(default_factory=dict)
+    _wanted: dict[str, FileContent | FileState | None] = field(default_factory=dict)
     _expected: dict[str, FileState | None] = field(default_factory=dict)
     _ignored: set[str] = field(default_factory=set)
 
@@ -71,11 +71,11 @@ class ChangeSet:
         if existing and existing.blob != blob_id(content) and not even_read_only:
             refuse_read_only(path, name)
         mode = existing.mode if existing else self._new_file_mode
-        self.put(self.workspace.relative(path), File(content, mode))
+        self.put(self.workspace.relative(path), FileContent(content, mode))
         if self.workspace.relative(path) not in self._expected:
             self.expect(self.workspace.relative(path), existing)
 
-    def put(self, name: str, file: File | FileState | None, *, is_ignored: bool = False) -> None:
+    def put(self, name: str, file: FileContent | FileState | None, *, is_ignored: bool = False) -> None:
         """Give a path an exact state. A FileState's content comes from the store, and None removes it."""
         self._wanted[name] = file
         if is_ignored:
@@ -136,14 +136,14 @@ class ChangeSet:
         def contents() -> Iterator[bytes]:
             for name, wanted in self._wanted.items():
                 old = read_file(paths[name])
-                after = wanted.state if isinstance(wanted, File) else wanted
+                after = wanted.state if isinstance(wanted, FileContent) else wanted
                 entry = Entry(before=state_of(old), after=after, ignored=name in self._ignored)
                 if entry.before == entry.after:
                     continue
                 if self._expected.get(name, entry.before) != entry.before:
                     raise EditedError(paths[name])
                 entries[name] = entry
-                yield from (file.content for file in (old, wanted) if isinstance(file, File))
+                yield from (file.content for file in (old, wanted) if isinstance(file, FileContent))
                 del old
 
         stored = {state.blob for state in self._wanted.values() if isinstance(state, FileState)}
@@ -240,7 +240,7 @@ def _keep_results(workspace: Workspace, intent: Intent) -> None:
         Store(workspace).keep((file.content for file in files if file), f"results/{intent.id}")
 
 
-def _refuse_odd_names(wanted: dict[str, File | FileState | None]) -> None:
+def _refuse_odd_names(wanted: dict[str, FileContent | FileState | None]) -> None:
     """Refuse a path that a journal may not hold, and a file that another needs for a folder."""
     for name, file in wanted.items():
         if is_unsafe_path(name):

@@ -25,7 +25,7 @@ class EditedError(HexaCoreError):
 
 
 @dataclass(frozen=True)
-class File:
+class FileContent:
     """A file's content and permissions, or a link and its target."""
 
     content: bytes
@@ -51,13 +51,13 @@ def locate(workspace: Workspace, name: str, beside: Collection[str] = ()) -> Pat
     return located
 
 
-def read_file(path: Path) -> File | None:
+def read_file(path: Path) -> FileContent | None:
     """Return a file or a link. None where there is neither: nothing, a folder, or a link on the way."""
     if (status := _file_status(path)) is None:
         return None
     if stat.S_ISLNK(status.st_mode):
-        return File(os.fsencode(os.readlink(path)), 0, link=True)
-    return File(path.read_bytes(), stat.S_IMODE(status.st_mode))
+        return FileContent(os.fsencode(os.readlink(path)), 0, link=True)
+    return FileContent(path.read_bytes(), stat.S_IMODE(status.st_mode))
 
 
 def file_state(path: Path) -> FileState | None:
@@ -84,7 +84,7 @@ def _file_status(path: Path) -> os.stat_result | None:
     return status
 
 
-def state_of(file: File | None) -> FileState | None:
+def state_of(file: FileContent | None) -> FileState | None:
     return file.state if file else None
 
 
@@ -98,7 +98,7 @@ def _has_no_links(path: Path) -> bool:
     return not any(map(os.path.islink, (path, *path.parents)))
 
 
-def put_file(path: Path, file: File | None, last_check: Callable[[], None] = lambda: None) -> None:
+def put_file(path: Path, file: FileContent | None, last_check: Callable[[], None] = lambda: None) -> None:
     """Put a file into a state, or remove it. `last_check` runs just before the old one goes, and may raise.
 
     The old modification time is never restored: git and build tools would miss the change.

@@ -24,6 +24,8 @@ from hexacore.workspace.tool_folders import is_regenerable
 
 MAX_WALKED = 20_000
 """How many ignored files and folders one walk looks at."""
+MAX_KEPT_FILE_BYTES = 10_000_000
+MAX_KEPT_BYTES = 100_000_000
 
 _RECORDS = (
     "acknowledgements",
@@ -35,12 +37,7 @@ _RECORDS = (
     "registry",
     "skills",
 )
-
-MAX_KEPT_FILE_BYTES = 10_000_000
-
-MAX_KEPT_BYTES = 100_000_000
 _HASHES_FILE = ("local", "ignored-hashes.json")
-
 _NAMED_PER_FOLDER = 20
 
 

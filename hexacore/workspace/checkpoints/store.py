@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hexacore.models.checkpoints import FileState
 from hexacore.models.errors import HexaCoreError
-from hexacore.workspace.checkpoints.files import File
+from hexacore.workspace.checkpoints.files import FileContent
 from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, decode_folder, encode_folder, object_id
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import read_text, write_atomically
@@ -133,13 +133,13 @@ class Store:
                 yield name, content
                 del content
 
-    def files(self, states: Iterable[FileState]) -> Iterator[File]:
+    def files(self, states: Iterable[FileState]) -> Iterator[FileContent]:
         """Yield the stored file of each state, in order, one at a time."""
         wanted = list(states)
         contents = self.stream(state.blob for state in wanted)
         with closing(contents):
             for state in wanted:
-                yield File(next(contents)[1], state.mode, state.link)
+                yield FileContent(next(contents)[1], state.mode, state.link)
 
     def read_tree(self, name: str) -> Tree:
         files: dict[str, Item] = {}

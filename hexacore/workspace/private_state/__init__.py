@@ -45,6 +45,7 @@ _STATX_BTIME = 0x800
 _STATX_SIZE = 256
 _BTIME_OFFSET = 80
 
+# The records that undo or judge later work.
 _LASTING = (
     "checkpoints/",
     "local/plans/",

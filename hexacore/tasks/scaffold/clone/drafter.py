@@ -23,7 +23,7 @@ from hexacore.tasks.scaffold.clone.spellings import Spellings
 from hexacore.tasks.scaffold.draft import SliceDraft, refuse_conflicts, refuse_ignored_files
 from hexacore.tasks.scaffold.names import Name, refuse_reserved_name, usual_joiner
 from hexacore.tasks.scaffold.templates import Templates
-from hexacore.workspace.checkpoints.files import File, locate, read_file
+from hexacore.workspace.checkpoints.files import FileContent, locate, read_file
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import Workspace
@@ -83,7 +83,7 @@ class CloneDrafter:
             if name == path or name in draft.own:
                 raise HexaCoreError(f"{path} would have no name of its own in the copy; rename it first.")
             content = _renamed_content(path, files, texts, renamer, foreign)
-            draft.add_copy(name, File(content, files[path].mode, files[path].link))
+            draft.add_copy(name, FileContent(content, files[path].mode, files[path].link))
         draft.existing = {name for name in draft.own if os.path.lexists(locate(self._workspace, name))}
         refuse_conflicts([] if self._overwrite else sorted(draft.existing))
         refuse_ignored_files(self._workspace, self._project, draft.own)
@@ -114,7 +114,7 @@ class CloneDrafter:
         """The rules of the original's language."""
         return next(filter(None, map(renaming_of, sorted(self._original.code))), Renaming(joiner=None))
 
-    def _texts(self, files: Mapping[str, File]) -> dict[str, tuple[str, Renaming]]:
+    def _texts(self, files: Mapping[str, FileContent]) -> dict[str, tuple[str, Renaming]]:
         """Return each text file's content and rules. One that is not code spells names as the code does."""
         code = self._renaming
         other = Renaming(joiner=code.joiner, folder_joiner=code.folder_joiner, url_joiner=code.url_joiner)
@@ -242,7 +242,7 @@ class CloneDrafter:
         return ""
 
 
-def _text_of(path: str, file: File) -> str | None:
+def _text_of(path: str, file: FileContent) -> str | None:
     """Return a file's text, or None if it must be cloned byte for byte."""
     if file.link or b"\0" in file.content or file.content.startswith(b"%PDF") or path.endswith(_CHECKSUMS):
         return None
@@ -253,7 +253,7 @@ def _text_of(path: str, file: File) -> str | None:
 
 def _renamed_content(
     path: str,
-    files: Mapping[str, File],
+    files: Mapping[str, FileContent],
     texts: Mapping[str, tuple[str, Renaming]],
     renamer: Renamer,
     foreign: ForeignNames,
