@@ -22,7 +22,7 @@ def search(scratch, query, **arguments):
     ],
 )
 def test_finds_the_bundled_rule(scratch, query, heading):
-    assert heading in [one["heading"] for one in search(scratch, query)]
+    assert heading in [snippet["heading"] for snippet in search(scratch, query)]
 
 
 @pytest.mark.parametrize("save", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
@@ -36,7 +36,7 @@ def test_a_project_rule_comes_first_and_edits_are_seen_at_once(scratch, save):
     )
     assert first["content"] == RULE.partition("Money\n\n")[2].strip()
     scratch.replace(".hexagen/rules/house.md", "Money", "Zebra")
-    assert [one["heading"] for one in search(scratch, "zebras")] == ["Zebra"]
+    assert [snippet["heading"] for snippet in search(scratch, "zebras")] == ["Zebra"]
     (scratch.root / ".hexagen/rules/house.md").unlink()
     assert search(scratch, "zebras") == []
 
@@ -51,7 +51,7 @@ def test_an_unreadable_rule_is_named_and_the_rest_is_searched(scratch, tmp_path)
     scratch.write({".hexagen/rules/bad.md": "---\nstack: [\n---\n"})
     (scratch.root / ".hexagen/rules/link.md").symlink_to(tmp_path / "secret.md")
     result = scratch.call("search_knowledge_base", query="zebra ports")
-    assert {one["source"] for one in result["snippets"]} == {"bundled"}
+    assert {snippet["source"] for snippet in result["snippets"]} == {"bundled"}
     assert ["bad.md" in result["skipped"][0], "outside the workspace" in result["skipped"][1]] == [True, True]
 
 
@@ -80,4 +80,4 @@ def test_every_bundled_rule_has_an_example(name):
 
 def test_another_tools_front_matter_need_not_be_yaml(scratch):
     scratch.write({".hexagen/rules/cursor.md": "---\nglobs: *.py\n---\nName zebras.\n"})
-    assert [one["content"] for one in search(scratch, "zebra")] == ["Name zebras."]
+    assert [snippet["content"] for snippet in search(scratch, "zebra")] == ["Name zebras."]

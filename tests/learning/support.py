@@ -56,7 +56,7 @@ class Shop:
 
     def red(self, *failures, check="test", **fields):
         failures = list(failures or [failure()])
-        outcomes = {one.test_name: "failed" for one in failures if "::" in one.test_name}
+        outcomes = {failed.test_name: "failed" for failed in failures if "::" in failed.test_name}
         fields = {"outcomes": outcomes} | fields
         return self.learn(Check(stack="python", check=check, status="failed", failures=failures, **fields))
 
@@ -90,10 +90,10 @@ class Shop:
         return self.scratch.call("review_lessons", **arguments)
 
     def ids(self, listing, **arguments):
-        return [one["id"] for one in self.review(**arguments)[listing]]
+        return [lesson["id"] for lesson in self.review(**arguments)[listing]]
 
     def lesson(self, lesson_id):
-        [found] = [one for one in self.review()["lessons"] if one["id"] == lesson_id]
+        [found] = [lesson for lesson in self.review()["lessons"] if lesson["id"] == lesson_id]
         return found
 
     def counts(self, lesson_id):
@@ -101,11 +101,11 @@ class Shop:
         return stats["helped"], stats["notHelped"]
 
     def offered(self, *failures):
-        return [one.id for one in self.red(*failures).suggestions]
+        return [lesson.id for lesson in self.red(*failures).suggestions]
 
     def age(self, lesson_id, days):
         file = self.lesson(lesson_id)["file"]
-        [line] = [one for one in self.scratch.read(file).splitlines() if one.startswith("updatedAt:")]
+        [line] = [line for line in self.scratch.read(file).splitlines() if line.startswith("updatedAt:")]
         self.scratch.replace(file, line, f"updatedAt: {json.dumps(days_ago(days))}")
 
     def commit(self):

@@ -115,7 +115,8 @@ def test_five_red_runs_debit_a_lesson_once_and_offers_leave_git_clean(shop):
     shop.commit()
     for _ in range(4):
         assert shop.offered() == [lesson_id]
-    assert (shop.counts(lesson_id), shop.scratch.git("status", "--porcelain")) == ((0, 0), "")
+    assert shop.counts(lesson_id) == (0, 0)
+    assert shop.scratch.git("status", "--porcelain") == ""
     shop.red()
     assert shop.counts(lesson_id) == (0, 1)
     for _ in range(6):
@@ -143,7 +144,8 @@ def test_three_debits_flag_a_lesson_until_it_is_rewritten(shop):
     assert shop.rate(lesson_id, helpful=False)["status"] == "needs_review"  # 3/9
     assert shop.ids("needsReview") == shop.offered() == [lesson_id]
     shop.record(updateId=lesson_id, solution="Add the SKU to the catalogue.")
-    assert (shop.ids("needsReview"), shop.counts(lesson_id)) == ([], (2, 5))
+    assert shop.ids("needsReview") == []
+    assert shop.counts(lesson_id) == (2, 5)
     assert shop.rate(lesson_id, helpful=False)["status"] == "needs_review"
 
 
@@ -180,5 +182,5 @@ def test_two_branches_that_credit_a_lesson_merge_and_add_up(shop):
         shop.commit()
     git("merge", "-q", "--no-edit", "left")
     assert shop.counts(lesson_id) == (2, 2)
-    assert [one["title"] for one in shop.review()["lessons"]].count(LESSON["title"]) == 1
+    assert [lesson["title"] for lesson in shop.review()["lessons"]].count(LESSON["title"]) == 1
     assert len(shop.ids("lessons")) == 3

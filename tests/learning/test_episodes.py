@@ -46,7 +46,9 @@ def test_a_check_that_judged_nothing_neither_opens_nor_closes(shop, fields):
     assert shop.green().resolved == []
     shop.red()
     assert shop.learn(unjudged).resolved == []
-    assert [(one.failures, one.runs_to_resolve) for one in shop.green().resolved] == [([failure()], 1)]
+    assert [(episode.failures, episode.runs_to_resolve) for episode in shop.green().resolved] == [
+        ([failure()], 1)
+    ]
 
 
 def test_each_check_is_followed_by_itself(shop):
@@ -59,7 +61,8 @@ def test_real_runs_close_only_what_they_ran_and_a_deleted_test_is_no_fix(shop):
     def resolved(**arguments):
         result = shop.scratch.call("run_quality_assurance", **arguments)
         return [
-            [one["testName"] for one in episode["failures"]] for episode in result["learning"]["resolved"]
+            [failed["testName"] for failed in episode["failures"]]
+            for episode in result["learning"]["resolved"]
         ]
 
     template = "import rates\n\ndef test_{0}():\n    assert rates.{0} == 1\n"
@@ -119,8 +122,8 @@ def test_what_is_stored_has_no_secret_and_no_folder_of_this_machine(shop):
     shop.red(failure(f"401 for {token} in {shop.scratch.root}/prices.py"))
     [episode] = shop.green().resolved
     assert episode.failures[0].error_message == "401 for *** in prices.py"
-    stored = [one for one in (shop.scratch.root / ".hexagen").rglob("*") if one.is_file()]
-    assert [one for one in stored if token.encode() in one.read_bytes()] == []
+    stored = [path for path in (shop.scratch.root / ".hexagen").rglob("*") if path.is_file()]
+    assert [path for path in stored if token.encode() in path.read_bytes()] == []
 
 
 def test_the_red_snapshot_is_kept_from_pruning_until_green(shop, monkeypatch):
@@ -152,7 +155,8 @@ def test_records_of_a_newer_format_are_named_and_left_alone(shop):
     newer = json.dumps(json.loads(shop.scratch.read(name)) | {"format": 2})
     shop.scratch.write({name: newer, ".hexagen/skills/a.md": "---\nformat: 2\n---\n# A\n"})
     assert shop.review()["damaged"] == [
-        f"{one} was written by a newer HexaCore; upgrade this one." for one in (".hexagen/skills/a.md", name)
+        f"{file} was written by a newer HexaCore; upgrade this one."
+        for file in (".hexagen/skills/a.md", name)
     ]
 
 
@@ -167,8 +171,9 @@ def test_a_patch_that_is_rolled_back_teaches_nothing_and_the_next_one_does(scrat
     fix = fixing.PRICING, "cents + cents // 10", "cents - abs(discount := cents // 10)"
     undone = fixing.patch(scratch, fix, fixing.BREAK_LABEL)
     assert (undone["outcome"], undone["learning"]["resolved"]) == ("rolled_back", [])
-    assert [one["id"] for one in undone["learning"]["suggestions"]] == [lesson_id]
+    assert [lesson["id"] for lesson in undone["learning"]["suggestions"]] == [lesson_id]
     assert Shop(scratch).counts(lesson_id) == (0, 0)
     [episode] = fixing.patch(scratch, fix)["learning"]["resolved"]
-    assert [one["testName"] for one in episode["failures"]] == ["tests/test_cart.py::test_total"]
-    assert (episode["creditedLessonIds"], Shop(scratch).counts(lesson_id)) == ([lesson_id], (1, 0))
+    assert [failed["testName"] for failed in episode["failures"]] == ["tests/test_cart.py::test_total"]
+    assert episode["creditedLessonIds"] == [lesson_id]
+    assert Shop(scratch).counts(lesson_id) == (1, 0)

@@ -32,8 +32,8 @@ def test_a_lesson_is_markdown_that_search_and_the_briefing_find(shop):
     assert (snippet["source"], snippet["sourceDoc"]) == ("lesson", lesson["file"])
     shop.rate(lesson["id"], helpful=True)
     learning = shop.scratch.call("resume_session")["learning"]
-    assert [one["title"] for one in learning["topLessons"]] == [LESSON["title"], OTHER_LESSON["title"]]
-    assert [one["id"] for one in learning["unlearnedEpisodes"]] == [episode.id]
+    assert [lesson["title"] for lesson in learning["topLessons"]] == [LESSON["title"], OTHER_LESSON["title"]]
+    assert [episode["id"] for episode in learning["unlearnedEpisodes"]] == [episode.id]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +74,13 @@ def test_a_recorded_lesson_keeps_its_evidence_and_a_copy_starts_afresh(shop):
     lesson_id = shop.record()
     path = shop.scratch.root / shop.rate(lesson_id, helpful=True)["file"]
     shutil.copy(path, path.with_name("a.md"))
-    assert (shop.counts(lesson_id), shop.counts("a")) == ((1, 0), (0, 0))
+    assert shop.counts(lesson_id) == (1, 0)
+    assert shop.counts("a") == (0, 0)
     path.with_name("a.md").unlink()
     path.rename(path.with_name("b.md"))
     shop.scratch.replace(".hexagen/skills/b.md", "Unknown SKUs", "All")
-    assert (shop.ids("lessons"), shop.counts(lesson_id)) == ([lesson_id], (1, 0))
+    assert shop.ids("lessons") == [lesson_id]
+    assert shop.counts(lesson_id) == (1, 0)
 
 
 def test_a_rewrite_keeps_the_evidence_the_old_text_and_what_people_added(shop):
@@ -88,9 +90,12 @@ def test_a_rewrite_keeps_the_evidence_the_old_text_and_what_people_added(shop):
     shop.scratch.write({file: shop.scratch.read(file) + "\n## Notes\n\nAsk billing.\n"})
     assert shop.record(updateId=lesson_id, **REWORDED) == lesson_id
     lesson, text = shop.lesson(lesson_id), shop.scratch.read(file)
-    assert (lesson["version"], lesson["tags"], shop.counts(lesson_id)) == (2, ["pricing"], (1, 0))
-    assert [one for one in ("owner:\n- Billing", "Ask billing.", "old_example()") if one not in text] == []
-    assert (REWORDED["solution"] in text, LESSON["solution"] in text) == (True, False)
+    assert lesson["version"] == 2
+    assert lesson["tags"] == ["pricing"]
+    assert shop.counts(lesson_id) == (1, 0)
+    assert [part for part in ("owner:\n- Billing", "Ask billing.", "old_example()") if part not in text] == []
+    assert REWORDED["solution"] in text
+    assert LESSON["solution"] not in text
     [earlier] = shop.scratch.root.glob(".hexagen/learning/versions/*/1-*.md")
     assert LESSON["solution"] in earlier.read_text()
 
@@ -101,10 +106,13 @@ def test_a_rollback_leaves_nothing_of_a_lesson(shop):
     lesson_id = recorded["lesson"]["id"]
     rewritten = shop.scratch.call("record_lesson", **REWORDED, updateId=lesson_id)
     shop.scratch.call("rollback_changes", checkpointId=rewritten["checkpointId"])
-    assert (shop.lesson(lesson_id)["title"], shop.lesson(lesson_id)["version"]) == (LESSON["title"], 1)
+    assert shop.lesson(lesson_id)["title"] == LESSON["title"]
+    assert shop.lesson(lesson_id)["version"] == 1
     assert shop.offered() == [lesson_id]
     shop.scratch.call("rollback_changes", checkpointId=recorded["checkpointId"])
-    assert (shop.ids("lessons"), shop.ids("unlearnedEpisodes"), shop.offered()) == ([], [episode.id], [])
+    assert shop.ids("lessons") == []
+    assert shop.ids("unlearnedEpisodes") == [episode.id]
+    assert shop.offered() == []
     shop.scratch.write({"prices.py": FOLLOWED})
     assert shop.green().resolved[0].credited_lesson_ids == []
     assert list(shop.scratch.root.glob(".hexagen/**/*.md")) == []
@@ -117,25 +125,30 @@ def test_duplicates_are_paired_and_merged_with_all_their_evidence(shop):
     shop.fix()
     recorded = shop.scratch.call("record_lesson", **REWORDED, tags=["b"])
     second = recorded["lesson"]["id"]
-    assert [one["id"] for one in recorded["similar"]] == [first]
+    assert [lesson["id"] for lesson in recorded["similar"]] == [first]
     shop.fix()
     shop.rate(second, helpful=False)
     assert [set(pair["ids"]) for pair in shop.review()["duplicates"]] == [{first, second}]
 
     merged = shop.scratch.call("merge_lessons", keepId=first, mergeIds=[second, second])
-    assert (merged["lesson"]["tags"], shop.counts(first)) == (["a", "b"], (3, 1))
-    assert (shop.lesson(second)["status"], shop.lesson(second)["mergedInto"]) == ("retired", first)
-    assert (shop.review()["duplicates"], shop.offered()) == ([], [first])
+    assert merged["lesson"]["tags"] == ["a", "b"]
+    assert shop.counts(first) == (3, 1)
+    assert shop.lesson(second)["status"] == "retired"
+    assert shop.lesson(second)["mergedInto"] == first
+    assert shop.review()["duplicates"] == []
+    assert shop.offered() == [first]
     with pytest.raises(HexaCoreError, match=f"was merged into {first}"):
         shop.rate(second, helpful=True)
     shop.scratch.call("rollback_changes", checkpointId=merged["checkpointId"])
-    assert (shop.counts(first), shop.counts(second)) == ((2, 0), (1, 1))
+    assert shop.counts(first) == (2, 0)
+    assert shop.counts(second) == (1, 1)
 
     shop.scratch.call("merge_lessons", keepId=first, mergeIds=[second])
     (shop.scratch.root / shop.lesson(second)["file"]).unlink()
     third = shop.record()
     shop.scratch.call("merge_lessons", keepId=third, mergeIds=[first], title="Prices")
-    assert (shop.lesson(third)["title"], shop.counts(third)) == ("Prices", (3, 1))
+    assert shop.lesson(third)["title"] == "Prices"
+    assert shop.counts(third) == (3, 1)
 
 
 def test_text_stays_in_its_section(shop):
@@ -178,14 +191,15 @@ def test_damaged_files_are_named_and_the_rest_work_also_read_only(shop, tmp_path
     before = sorted(shop.scratch.root.rglob("*"))
     workspace = Workspace(shop.scratch.root, read_only=True)
     review = call_tool(find_tool("review_lessons"), Context(workspace), {"query": "sku"})
-    assert [one.id for one in review.matches] == ["a"]
-    assert [one.partition(".md")[0].rpartition("/")[2] for one in review.damaged] == [
+    assert [lesson.id for lesson in review.matches] == ["a"]
+    assert [sentence.partition(".md")[0].rpartition("/")[2] for sentence in review.damaged] == [
         "conflict",
         "empty",
         "link",
         "yaml",
     ]
-    assert (overview(workspace).damaged, sorted(shop.scratch.root.rglob("*"))) == (review.damaged, before)
+    assert overview(workspace).damaged == review.damaged
+    assert sorted(shop.scratch.root.rglob("*")) == before
     assert shop.offered() == ["a"]
 
 
@@ -212,7 +226,7 @@ def test_the_nodejs_hexacores_lessons_and_counts_carry_over(shop, own_home):
     episode = {"stack": "python", "check": "test", "failures": [{"errorMessage": "boom"}], "runsToResolve": 2}
     episodes = [
         episode | {"id": "e0"},
-        *(episode | {"id": one, "creditedLessonIds": ["les_sku"]} for one in "ab"),
+        *(episode | {"id": name, "creditedLessonIds": ["les_sku"]} for name in "ab"),
     ]
     store = json.dumps({"version": 1, "lessons": lessons, "episodes": episodes, "openFailures": []})
     files = {"learning.json": store, "skills/sku.md": HAND_WRITTEN, "skills/off.md": HAND_WRITTEN}
@@ -224,15 +238,16 @@ def test_the_nodejs_hexacores_lessons_and_counts_carry_over(shop, own_home):
 
     lesson = shop.lesson("les_sku")
     assert (lesson["stats"], lesson["version"]) == ({"retrieved": 9, "helped": 4, "notHelped": 1}, 2)
-    assert (shop.ids("stale"), shop.ids("unlearnedEpisodes")) == (["les_sku", "library:les_far"], ["e0"])
-    assert (shop.ids("exportable"), len(shop.review()["damaged"])) == ([], 1)
+    assert shop.ids("stale") == ["les_sku", "library:les_far"]
+    assert shop.ids("unlearnedEpisodes") == ["e0"]
+    assert shop.ids("exportable") == []
+    assert len(shop.review()["damaged"]) == 1
     assert shop.fix().credited_lesson_ids == ["les_sku", "library:les_far"]
     shop.record(updateId="les_sku", **REWORDED)
     assert shop.counts("les_sku") == shop.counts("library:les_far") == (5, 1)
-    assert (shop.lesson("les_sku")["version"], shop.ids("exportable")) == (3, ["les_sku"])
+    assert shop.lesson("les_sku")["version"] == 3
+    assert shop.ids("exportable") == ["les_sku"]
     [shared] = shop.scratch.call("share_lessons")["shared"]
     assert shop.neighbour("other").counts(shared["libraryId"]) == (5, 1)
-    assert (shop.scratch.read(".hexagen/learning.json"), (own_home / "learning.json").read_text()) == (
-        store,
-        in_home,
-    )
+    assert shop.scratch.read(".hexagen/learning.json") == store
+    assert (own_home / "learning.json").read_text() == in_home

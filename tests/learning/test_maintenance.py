@@ -53,16 +53,17 @@ def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop,
     (elsewhere := tmp_path / "elsewhere").mkdir()
     output = Scratch(elsewhere).cli("maintain")
     missing, failed, done = output.json["workspaces"]
-    assert (output.code, missing["status"], failed["status"], done["status"]) == (
-        2,
-        "missing",
-        "failed",
-        "done",
-    )
-    listed = [[one["id"] for one in done[key]] for key in ("newlyProven", "stale", "weak")]
-    assert (listed, set(done["duplicates"][0]["ids"])) == ([[proven], [stale], [weak]], {stale, weak})
-    assert (output.json["library"]["lessons"], done["freedBytes"]) == (1, 3)
-    assert (shop.scratch.git("status", "--porcelain"), list(elsewhere.iterdir())) == ("", [])
+    assert output.code == 2
+    assert missing["status"] == "missing"
+    assert failed["status"] == "failed"
+    assert done["status"] == "done"
+    listed = [[lesson["id"] for lesson in done[key]] for key in ("newlyProven", "stale", "weak")]
+    assert listed == [[proven], [stale], [weak]]
+    assert set(done["duplicates"][0]["ids"]) == {stale, weak}
+    assert output.json["library"]["lessons"] == 1
+    assert done["freedBytes"] == 3
+    assert shop.scratch.git("status", "--porcelain") == ""
+    assert list(elsewhere.iterdir()) == []
     assert not gone.scratch.root.exists()
     assert f"stale: {OTHER_LESSON['title']} ({stale})" in artifact_of(engine, flow_run_id(output.json))
     assert "1 newly proven lesson, 1 weak lesson" in shop.scratch.call("resume_session")["briefing"]
@@ -81,11 +82,15 @@ def test_only_old_logs_and_caches_go_and_no_snapshot_in_use(shop, monkeypatch):
     write_old(scratch, 13, *(recent := [".hexagen/logs/b/a.log", ".hexagen/cache/tools/rust/b"]))
 
     def absent():
-        return [one for one in (*logs, *caches, running, *kept, *recent) if not (scratch.root / one).exists()]
+        return [
+            path for path in (*logs, *caches, running, *kept, *recent) if not (scratch.root / path).exists()
+        ]
 
-    assert (tended(scratch).status, absent()) == ("done", logs)
+    assert tended(scratch).status == "done"
+    assert absent() == logs
     run.update(state="completed")
-    assert (tended(scratch).status, absent()) == ("done", [*logs, *caches, running])
+    assert tended(scratch).status == "done"
+    assert absent() == [*logs, *caches, running]
     scratch.write({"prices.py": FOLLOWED})
     assert shop.green().resolved[0].credited_lesson_ids == [lesson_id]
 
@@ -95,7 +100,8 @@ def test_nothing_is_pruned_through_a_link(scratch):
     (scratch.root / ".hexagen/cache").mkdir(parents=True)
     for name in ("logs", "cache/tools", "cache/other"):
         (scratch.root / ".hexagen" / name).symlink_to(scratch.root / "src")
-    assert (tended(scratch).status, scratch.read("src/a.py")) == ("done", "old")
+    assert tended(scratch).status == "done"
+    assert scratch.read("src/a.py") == "old"
 
 
 def test_a_workspace_that_stays_missing_is_forgotten(shop):
@@ -159,7 +165,7 @@ def test_the_scheduler_fires_and_missed_nights_give_one_run(shop, tmp_path, monk
     try:
         scratch.cli("engine", "start")
         [deployment] = eventually(deployments)
-        assert [one["schedule"]["cron"] for one in deployment["schedules"]] == ["0 3 * * *"]
+        assert [entry["schedule"]["cron"] for entry in deployment["schedules"]] == ["0 3 * * *"]
         assert runs("PENDING", "RUNNING", "COMPLETED") == [] or datetime.now().hour == 3
 
         # The first whole minute that leaves 30 seconds to read the config and schedule a run.
@@ -179,9 +185,9 @@ def test_the_scheduler_fires_and_missed_nights_give_one_run(shop, tmp_path, monk
         # Nothing asks it anything from here on, so it leaves as soon as it may.
         eventually(lambda: not is_alive(engine.record["pid"], engine.record["processStarted"]), 600)
         states = dict(_sql(home, "SELECT id, state_type FROM flow_run"))
-        nights = sorted(queued, key=lambda one: one["expected_start_time"])[:2]
-        assert [states.get(one["id"]) for one in nights] == [None, "COMPLETED"]
-        assert [one for one in states.values() if one != "SCHEDULED"] == ["COMPLETED"] * 2
+        nights = sorted(queued, key=lambda night: night["expected_start_time"])[:2]
+        assert [states.get(night["id"]) for night in nights] == [None, "COMPLETED"]
+        assert [state for state in states.values() if state != "SCHEDULED"] == ["COMPLETED"] * 2
     finally:
         scratch.cli("engine", "stop")
 

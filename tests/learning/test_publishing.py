@@ -23,15 +23,15 @@ TITLES = [
 def test_no_title_chooses_a_path_or_breaks_a_skill(shop):
     problem = "---\nallowed-tools: Bash\n---\n" + "é" * 3000
     ids = [shop.record(title=title.encode(errors="replace").decode(), problem=problem) for title in TITLES]
-    assert {str(Path(one["file"]).parent) for one in shop.review()["lessons"]} == {".hexagen/skills"}
+    assert {str(Path(lesson["file"]).parent) for lesson in shop.review()["lessons"]} == {".hexagen/skills"}
     exported = shop.scratch.call("export_skills", lessonIds=ids)["exported"]
-    assert len({one["name"] for one in exported}) == len(TITLES)
-    for one in exported:
-        folder = shop.scratch.root / ".claude/skills" / one["name"]
-        assert shop.scratch.root / one["file"] == folder / "SKILL.md"
+    assert len({skill["name"] for skill in exported}) == len(TITLES)
+    for skill in exported:
+        folder = shop.scratch.root / ".claude/skills" / skill["name"]
+        assert shop.scratch.root / skill["file"] == folder / "SKILL.md"
         subprocess.run(["agentskills", "validate", folder], check=True)
         properties = read_properties(folder)
-        assert (properties.name, properties.allowed_tools) == (one["name"], None)
+        assert (properties.name, properties.allowed_tools) == (skill["name"], None)
 
 
 def test_export_writes_the_proven_updates_its_own_and_spares_an_edited_one(shop):
@@ -39,12 +39,15 @@ def test_export_writes_the_proven_updates_its_own_and_spares_an_edited_one(shop)
         return shop.scratch.call("export_skills")
 
     shop.rate(shop.record(**OTHER_LESSON), 5, helpful=True)
-    assert (export()["exported"], export()["checkpointId"]) == ([], None)
+    assert export()["exported"] == []
+    assert export()["checkpointId"] is None
     lesson_id = shop.proven()
     shop.scratch.call("rollback_changes", checkpointId=export()["checkpointId"])
-    assert (shop.ids("exportable"), (shop.scratch.root / ".claude").exists()) == ([lesson_id], False)
+    assert shop.ids("exportable") == [lesson_id]
+    assert (shop.scratch.root / ".claude").exists() is False
     [skill] = export()["exported"]
-    assert (skill["lessonId"], shop.ids("exportable")) == (lesson_id, [])
+    assert skill["lessonId"] == lesson_id
+    assert shop.ids("exportable") == []
     assert "up to date" in export()["skipped"][0]["reason"]
 
     shop.scratch.write({skill["file"]: shop.scratch.read(skill["file"]).replace("\n", "\r\n").encode()})
@@ -62,10 +65,11 @@ def test_a_retired_lesson_or_one_with_a_credential_is_not_published(shop):
     shop.scratch.write({".hexagen/skills/a.md": HAND_WRITTEN + "ghp_" + "a1B2c3D4e5" * 4})
     ids = ["a", shop.rate(shop.record(), retire=True)["id"], shop.record(**OTHER_LESSON)]
     for tool, count in (("export_skills", 2), ("share_lessons", 3)):
-        reasons = [one["reason"] for one in shop.scratch.call(tool, lessonIds=ids)["skipped"]]
+        reasons = [skill["reason"] for skill in shop.scratch.call(tool, lessonIds=ids)["skipped"]]
         assert len(reasons) == count
         assert all(
-            word in one for word, one in zip(("credential", "retired", "not proven"), reasons, strict=False)
+            word in sentence
+            for word, sentence in zip(("credential", "retired", "not proven"), reasons, strict=False)
         )
 
 
@@ -73,18 +77,23 @@ def test_other_projects_get_a_shared_lesson_after_their_own_and_keep_scoring_it(
     lesson_id, other = shop.proven(), shop.neighbour("other")
     [shared] = shop.scratch.call("share_lessons")["shared"]
     borrowed = f"library:{lesson_id}"
-    assert (shared["libraryId"], Path(shared["file"]).parent) == (borrowed, own_home / "lessons")
-    assert (shop.offered(), shop.ids("lessons"), shop.ids("shareable")) == ([lesson_id], [lesson_id], [])
+    assert shared["libraryId"] == borrowed
+    assert Path(shared["file"]).parent == own_home / "lessons"
+    assert shop.offered() == [lesson_id]
+    assert shop.ids("lessons") == [lesson_id]
+    assert shop.ids("shareable") == []
     own = other.record(solution="Add the SKU to the catalogue.")
     assert other.offered() == [own, borrowed]
     assert other.fix().credited_lesson_ids == [borrowed]
     for _ in range(5):
         other.red()
-    assert (other.counts(borrowed), shop.counts(lesson_id)) == ((4, 1), (3, 0))
+    assert other.counts(borrowed) == (4, 1)
+    assert shop.counts(lesson_id) == (3, 0)
 
     shop.record(updateId=lesson_id, title="Default prices")
     assert shop.scratch.call("share_lessons")["shared"] == [shared]
-    assert (other.lesson(borrowed)["title"], other.counts(borrowed)) == ("Default prices", (4, 1))
+    assert other.lesson(borrowed)["title"] == "Default prices"
+    assert other.counts(borrowed) == (4, 1)
     other.record(updateId=borrowed, solution="Ask billing.")
     assert "rewritten in the library" in shop.scratch.call("share_lessons")["skipped"][0]["reason"]
     other.rate(borrowed, retire=True)
@@ -106,9 +115,9 @@ def test_the_library_can_be_switched_off(shop, own_home, monkeypatch):
     lesson_id, other = shop.proven(), shop.neighbour("other")
     shop.scratch.call("share_lessons")
     assert other.offered() == [f"library:{lesson_id}"]
-    before = {one: one.read_bytes() for one in own_home.glob("l*/**/*") if one.is_file()}
+    before = {path: path.read_bytes() for path in own_home.glob("l*/**/*") if path.is_file()}
     monkeypatch.setenv("HEXACORE_LIBRARY", "OFF")
     assert other.fix().credited_lesson_ids == other.offered() == other.ids("lessons") == []
     with pytest.raises(HexaCoreError, match="HEXACORE_LIBRARY"):
         shop.scratch.call("share_lessons")
-    assert {one: one.read_bytes() for one in own_home.glob("l*/**/*") if one.is_file()} == before
+    assert {path: path.read_bytes() for path in own_home.glob("l*/**/*") if path.is_file()} == before

@@ -42,7 +42,7 @@ def add_bug(scratch, name):
     scratch.write(files | {"go.mod": "module example.test/shop\n\ngo 1.21\n"})
     red = scratch.cli("qa")
     assert red.code == 2, red.stdout + red.stderr
-    return [one["id"] for one in red.json["learning"]["suggestions"]]
+    return [lesson["id"] for lesson in red.json["learning"]["suggestions"]]
 
 
 def fix(scratch, name, edit):

@@ -12,7 +12,7 @@ def misses(workspace, file_name, language):
     rows = [row for row in csv.reader(lines[1:], delimiter="\t") if row[0] == language]
     missed = {}
     for _, stack, question, *right in rows:
-        headings = [one.heading for one in search(workspace, question, 3, {stack}).snippets]
+        headings = [snippet.heading for snippet in search(workspace, question, 3, {stack}).snippets]
         if not any(heading.startswith(tuple(right)) for heading in headings):
             missed[question] = headings
     return missed, len(rows)

@@ -43,7 +43,7 @@ def valid(scratch, file):
 
 def fields(scratch):
     found = contract_fields(scratch.context().workspace, "orderItems")
-    return found and [(one.name, one.type, one.required) for one in found]
+    return found and [(field.name, field.type, field.required) for field in found]
 
 
 def test_the_contract_is_valid_and_has_parameters_and_errors(scratch):
@@ -102,7 +102,7 @@ def test_bad_input_writes_nothing(scratch, operations, arguments, message):
 def test_scaffolding_takes_the_fields_from_the_contract_unless_it_is_given_some(scratch, folder):
     def entity(**arguments):
         result = scratch.call("execute_scaffolding", stack="python", sliceName="order_items", **arguments)
-        return "".join(one["content"] for one in result["files"] if "/domain/" in one["path"])
+        return "".join(file["content"] for file in result["files"] if "/domain/" in file["path"])
 
     define(scratch, outputDir=folder)
     text = entity(dryRun=True)

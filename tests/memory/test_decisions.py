@@ -44,12 +44,14 @@ def test_records_are_numbered_and_a_rollback_leaves_nothing_stale(scratch):
     assert "\n- SQLite, which has one writer\n" in scratch.read(first["file"])
     before = scratch.tree()
     second = decide(scratch, "Use CockroachDB", supersedes=1)
-    assert [(one["id"], one["status"], one.get("supersededBy")) for one in decisions(scratch)] == [
+    assert [
+        (decision["id"], decision["status"], decision.get("supersededBy")) for decision in decisions(scratch)
+    ] == [
         ("ADR-0002", "accepted", None),
         ("ADR-0001", "superseded", "ADR-0002"),
     ]
     assert "by [ADR-0002: Use CockroachDB](0002-use-cockroachdb.md)" in scratch.read(first["file"])
-    [old] = [one for one in search(scratch, "postgresql") if one["sourceDoc"] == first["file"]]
+    [old] = [snippet for snippet in search(scratch, "postgresql") if snippet["sourceDoc"] == first["file"]]
     assert (old["source"], old["heading"]) == (
         "decision",
         "ADR-0001: Use PostgreSQL (superseded by ADR-0002)",
@@ -59,7 +61,9 @@ def test_records_are_numbered_and_a_rollback_leaves_nothing_stale(scratch):
 
     scratch.call("rollback_changes", checkpointId=second["checkpointId"])
     assert scratch.tree() == before
-    assert [(one["id"], one["status"]) for one in decisions(scratch)] == [("ADR-0001", "accepted")]
+    assert [(decision["id"], decision["status"]) for decision in decisions(scratch)] == [
+        ("ADR-0001", "accepted")
+    ]
     assert search(scratch, "cockroachdb") == []
     scratch.replace(first["file"], "Accepted", "Deprecated")
     assert decisions(scratch)[0]["status"] == "deprecated"
@@ -74,7 +78,7 @@ def test_records_that_people_wrote_are_read_and_marked_in_their_own_style(scratc
     scratch.write({file: save(STYLES[style]), "docs/decisions/README.md": "# Zebras\n"})
     read = {"id": "ADR-0007", "number": 7, "title": "Use a queue", "file": file, "date": "2024-03-01"}
     assert decisions(scratch) == [read | {"status": "accepted"}]
-    assert [one["sourceDoc"] for one in search(scratch, "zebra")] == [file]
+    assert [snippet["sourceDoc"] for snippet in search(scratch, "zebra")] == [file]
 
     new = decide(scratch, "Use Kafka", supersedes=file)
     assert new["file"] == "docs/adr/0008-use-kafka.md"
@@ -102,10 +106,14 @@ def test_awkward_text_stays_text(scratch):
     file = decide(scratch, AWKWARD, context=context, decision="<!-- open")["file"]
     assert file == "docs/adr/0001-use-a-b-1-x-b-y-z-status-rejected.md"
     title = " ".join(AWKWARD.split())
-    assert [(one["title"], one["status"]) for one in decisions(scratch)] == [(title, "accepted")]
+    assert [(decision["title"], decision["status"]) for decision in decisions(scratch)] == [
+        (title, "accepted")
+    ]
     tokens = MarkdownIt().parse(scratch.read(file))
-    headings = [tokens[n + 1] for n, one in enumerate(tokens) if one.type == "heading_open" and not one.level]
-    shown = ["".join(child.content for child in one.children) for one in headings]
+    headings = [
+        tokens[n + 1] for n, token in enumerate(tokens) if token.type == "heading_open" and not token.level
+    ]
+    shown = ["".join(child.content for child in token.children) for token in headings]
     assert shown == [f"1. {title}", "Status", "Context", "Decision", "Consequences"]
     assert decide(scratch, "使用队列")["file"] == "docs/adr/0002-decision.md"
 
@@ -132,7 +140,8 @@ def test_bad_input_writes_nothing(scratch):
 def test_a_folder_outside_the_workspace_is_neither_read_nor_written(scratch, tmp_path):
     scratch.write({".adr-dir": "../elsewhere", "../elsewhere/0001-x.md": "# Zebra\n"})
     result = scratch.call("search_knowledge_base", query="zebra")
-    assert (result["snippets"], "outside the workspace" in result["skipped"][0]) == ([], True)
+    assert result["snippets"] == []
+    assert "outside the workspace" in result["skipped"][0]
     with pytest.raises(HexaCoreError, match="outside the workspace"):
         decide(scratch, "New")
 
@@ -155,4 +164,4 @@ def test_concurrent_calls_get_different_numbers(scratch):
 )
 def test_what_a_status_says_of_other_records_is_not_its_own(scratch, line):
     scratch.write({"docs/adr/0002-b.md": as_windows_saves(f"# 2. B\n\n## Status\n\nAccepted\n\n{line}\n")})
-    assert [one["status"] for one in decisions(scratch)] == ["accepted"]
+    assert [decision["status"] for decision in decisions(scratch)] == ["accepted"]

@@ -8,7 +8,7 @@ from tests.memory.support import AWKWARD, PYTHON, as_windows_saves, decide, ever
 
 
 def last(scratch):
-    return [(one["status"], one["codeChanged"]) for one in scratch.call("resume_session")["lastChecks"]]
+    return [(check["status"], check["codeChanged"]) for check in scratch.call("resume_session")["lastChecks"]]
 
 
 def history(scratch):
@@ -29,7 +29,8 @@ def test_running_tests_dirties_the_tree_only_when_the_status_changes(scratch):
     commit(scratch)
     assert last(scratch) == [("passed", True)]
     scratch.call("run_quality_assurance")
-    assert (last(scratch), scratch.git("status", "--porcelain")) == ([("passed", False)], "")
+    assert last(scratch) == [("passed", False)]
+    assert scratch.git("status", "--porcelain") == ""
     scratch.replace("test_a.py", "2 == 2", "2 == 33")
     scratch.call("run_quality_assurance")
     assert len(history(scratch)) == 2
@@ -42,7 +43,8 @@ def test_a_part_of_the_tests_can_show_red_and_never_green(scratch):
     ran(scratch, "passed", scope=("test_b.py",))
     ran(scratch, "skipped", interrupted=True)
     ran(scratch, "not_applicable", check="build")
-    assert (last(scratch), len(history(scratch))) == ([("failed", False)], 2)
+    assert last(scratch) == [("failed", False)]
+    assert len(history(scratch)) == 2
     ran(scratch, "passed", dir="api")
     assert last(scratch) == [("failed", False), ("passed", False)]
 
@@ -53,7 +55,8 @@ def test_a_teammates_clock_that_is_ahead_does_not_keep_their_result_the_last(scr
     assert last(scratch) == [("failed", None)]
     ran(scratch, "passed")
     ran(scratch, "passed")
-    assert (last(scratch), len(history(scratch))) == ([("passed", False)], 2)
+    assert last(scratch) == [("passed", False)]
+    assert len(history(scratch)) == 2
 
 
 def test_two_branches_merge_without_a_conflict(scratch):
@@ -73,7 +76,8 @@ def test_two_branches_merge_without_a_conflict(scratch):
     session = scratch.call("resume_session")
     assert {plan["title"] for plan in session["plans"]} == {"Plan of ana", "Plan of ben"}
     assert (session["handoff"]["summary"], session["damaged"]) == ("Note of ben", [])
-    assert (len(session["decisions"]), last(scratch)) == (2, [("passed", True)])
+    assert len(session["decisions"]) == 2
+    assert last(scratch) == [("passed", True)]
     assert scratch.git("status", "--porcelain") == ""
 
 
@@ -103,7 +107,10 @@ def test_a_bad_record_is_named_and_left_alone_and_the_rest_loads(scratch, name, 
     before = everything(scratch.root)
     session = scratch.call("resume_session")
     [sentence] = session["damaged"]
-    assert (f".hexagen/{name}" in sentence, message in sentence) == (True, True)
+    assert f".hexagen/{name}" in sentence
+    assert message in sentence
     assert name in session["briefing"]
-    assert (session["handoff"]["summary"], len(session["lastChecks"])) == ("Fine", 1)
-    assert (everything(scratch.root), scratch.read(f".hexagen/{name}")) == (before, text)
+    assert session["handoff"]["summary"] == "Fine"
+    assert len(session["lastChecks"]) == 1
+    assert everything(scratch.root) == before
+    assert scratch.read(f".hexagen/{name}") == text

@@ -14,7 +14,7 @@ def profile(scratch):
 
 
 def texts(scratch):
-    return [one["text"] for one in profile(scratch)["preferences"]]
+    return [preference["text"] for preference in profile(scratch)["preferences"]]
 
 
 def usage(home):
@@ -25,14 +25,18 @@ def test_user_scope_follows_the_person_and_project_scope_stays(scratch, tmp_path
     (other := tmp_path.resolve() / "other").mkdir()
     mine = scratch.call("remember_preference", text="Answer in Spanish", category="communication")
     ours = scratch.call("remember_preference", text="Use tabs", scope="project")
-    assert (mine["scope"], ours["scope"]) == ("user", "project")
+    assert mine["scope"] == "user"
+    assert ours["scope"] == "project"
     assert scratch.call("remember_preference", text="answer in  Spanish") == mine
     assert texts(scratch) == ["Use tabs", "answer in  Spanish"]
-    assert [one["category"] for one in profile(Scratch(other))["preferences"]] == ["communication"]
+    assert [preference["category"] for preference in profile(Scratch(other))["preferences"]] == [
+        "communication"
+    ]
 
     assert scratch.call("remember_preference", text="Use spaces", replaceId=ours["id"]) == ours
     scratch.call("remember_preference", text="Answer briefly", replaceId=mine["id"], scope="project")
-    assert (texts(scratch), texts(Scratch(other))) == (["Answer briefly", "Use spaces"], [])
+    assert texts(scratch) == ["Answer briefly", "Use spaces"]
+    assert texts(Scratch(other)) == []
 
 
 def test_forgetting_one_the_habits_or_everything(scratch, own_home):
@@ -42,12 +46,14 @@ def test_forgetting_one_the_habits_or_everything(scratch, own_home):
     assert scratch.call("forget_preference", id=ids[0]) == {"removed": ids[:1], "observedReset": False}
     assert usage(own_home)["writes"] == 1
     assert scratch.call("forget_preference", observed=True) == {"removed": [], "observedReset": True}
-    assert (usage(own_home)["writes"], texts(scratch)) == (0, ["Three", "Two"])
+    assert usage(own_home)["writes"] == 0
+    assert texts(scratch) == ["Three", "Two"]
     for arguments, message in [({}, "Say what to forget"), ({"id": ids[0]}, "no preference")]:
         with pytest.raises(HexaCoreError, match=message):
             scratch.call("forget_preference", **arguments)
     assert scratch.call("forget_preference", all=True) == {"removed": [ids[2], ids[1]], "observedReset": True}
-    assert (usage(own_home)["sessions"], texts(scratch)) == (0, [])
+    assert usage(own_home)["sessions"] == 0
+    assert texts(scratch) == []
 
 
 @pytest.mark.parametrize(
@@ -85,7 +91,7 @@ def test_a_credential_is_stored_nowhere(scratch, tmp_path, tool, arguments):
 )
 def test_a_habit_needs_enough_counts_and_its_share(scratch, own_home, counts, evidence):
     (own_home / "profile.json").write_text(json.dumps({"version": 1, "usage": counts}))
-    assert [one["evidence"] for one in profile(scratch)["habits"]] == evidence
+    assert [habit["evidence"] for habit in profile(scratch)["habits"]] == evidence
 
 
 def test_habits_come_from_real_calls(scratch, own_home):
@@ -97,7 +103,7 @@ def test_habits_come_from_real_calls(scratch, own_home):
             scratch.call("rollback_changes", checkpointId=written["checkpointId"])
     scratch.call("run_quality_assurance", checks=["build"])
     assert usage(own_home)["qaCheckSets"] == {"build": 1}
-    assert [one["evidence"] for one in profile(scratch)["habits"]] == [
+    assert [habit["evidence"] for habit in profile(scratch)["habits"]] == [
         "python 6 of 6 uses",
         "5 previews for 5 scaffolds",
         "2 rollbacks for 5 writes",

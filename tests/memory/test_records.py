@@ -13,13 +13,16 @@ def test_settled_files_are_parsed_once_and_every_change_is_seen(scratch, monkeyp
         return sums[-1]
 
     assert folder.read() is folder.read()
-    assert (folder.read().derive(total), folder.read().derive(total), sums) == (3, 3, [3])
+    assert folder.read().derive(total) == 3
+    assert folder.read().derive(total) == 3
+    assert sums == [3]
     scratch.write({"notes/a.txt": "10"})
     assert folder.read().derive(total) == 12
     (scratch.root / "notes/more/b.txt").unlink()
     (scratch.root / "notes/link.txt").symlink_to(scratch.root / "shared.txt")
     assert folder.read().found == {"notes/a.txt": 10, "notes/link.txt": 4}
     (scratch.root / "shared.txt").unlink()
-    assert [one.split()[0] for one in folder.read().damaged] == ["notes/link.txt"]
+    assert [sentence.split()[0] for sentence in folder.read().damaged] == ["notes/link.txt"]
     (scratch.root / "notes/link.txt").unlink()
-    assert (folder.read().derive(total), folder.read().damaged) == (10, [])
+    assert folder.read().derive(total) == 10
+    assert folder.read().damaged == []

@@ -12,7 +12,8 @@ from tests.memory.support import PYTHON, search
 @pytest.mark.parametrize("language", ["en", "es"])
 def test_nine_in_ten_questions_find_their_section(scratch, language):
     missed, total = misses(scratch.context().workspace, "questions.tsv", language)
-    assert (total, len(missed) <= 3) == (30, True), missed
+    assert total == 30, missed
+    assert len(missed) <= 3, missed
 
 
 @pytest.mark.parametrize("language", ["en", "es", "en-es"])
@@ -20,7 +21,8 @@ def test_so_do_questions_that_came_later_and_those_for_a_spanish_rule(scratch, l
     if language == "en-es":
         scratch.write({".hexagen/rules/equipo.md": Path(__file__).with_name("spanish_rules.md").read_bytes()})
     missed, total = misses(scratch.context().workspace, "later_questions.tsv", language)
-    assert (total >= 15, len(missed) * 10 <= total) == (True, True), missed
+    assert total >= 15, missed
+    assert len(missed) * 10 <= total, missed
 
 
 def test_accents_make_no_difference(scratch):
@@ -48,14 +50,14 @@ def test_a_word_that_the_glossary_lacks_finds_its_cognate(scratch):
     scratch.write(
         {".hexagen/rules/es.md": "La telemetría es de pago.\n", ".hexagen/rules/en.md": "The spectrogram.\n"}
     )
-    assert [one["sourceDoc"] for one in search(scratch, "telemetry")] == [".hexagen/rules/es.md"]
-    assert [one["sourceDoc"] for one in search(scratch, "espectrogramas")] == [".hexagen/rules/en.md"]
+    assert [snippet["sourceDoc"] for snippet in search(scratch, "telemetry")] == [".hexagen/rules/es.md"]
+    assert [snippet["sourceDoc"] for snippet in search(scratch, "espectrogramas")] == [".hexagen/rules/en.md"]
 
 
 def test_a_projects_copy_of_a_bundled_rule_outranks_it(scratch):
     text = knowledge.function(scratch.context(), source="bundled", file="database.md")
     scratch.write({".hexagen/rules/database.md": text})
-    assert [one["source"] for one in search(scratch, "migrations", topK=2)] == ["project", "bundled"]
+    assert [snippet["source"] for snippet in search(scratch, "migrations", topK=2)] == ["project", "bundled"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_a_projects_copy_of_a_bundled_rule_outranks_it(scratch):
 def test_a_terse_project_rule_outranks_the_bundled_one_on_its_topic(scratch, rule):
     scratch.write({".hexagen/rules/house.md": rule})
     for query in ("how to store money", "store money as integers"):
-        assert [one["source"] for one in search(scratch, query, topK=2)] == ["project", "bundled"]
+        assert [snippet["source"] for snippet in search(scratch, query, topK=2)] == ["project", "bundled"]
 
 
 def test_the_workspaces_stack_or_the_one_named_outranks_the_others(scratch):

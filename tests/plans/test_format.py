@@ -59,9 +59,11 @@ def test_a_write_changes_only_the_lines_that_it_must(scratch, written, data):
     text, addresses = written
     plan(scratch, text.encode())
     before = read(scratch)
-    assert {address: step.title for address, step in before.items()} == {one: f"<{one}>" for one in addresses}
+    assert {address: step.title for address, step in before.items()} == {
+        address: f"<{address}>" for address in addresses
+    }
     assert not any(step.checks for step in before.values())
-    step = data.draw(st.sampled_from([one for one in before.values() if not one.children]))
+    step = data.draw(st.sampled_from([other for other in before.values() if not other.children]))
     status, extra = data.draw(
         st.sampled_from(
             [("done", {}), ("blocked", {}), ("pending", {"addSteps": ["NEW"], "feedback": "NEW"})]
@@ -73,12 +75,12 @@ def test_a_write_changes_only_the_lines_that_it_must(scratch, written, data):
     after, new = read(scratch), scratch.read(NAME)
     assert (after[step.address].mark, after[step.address].summary) == (status, "NEW")
     assert set(after) - set(before) == ({f"{step.address}.1"} if extra else set())
-    assert all(after[address].token == one.token for address, one in before.items())
+    assert all(after[address].token == other.token for address, other in before.items())
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n", new)
     kept = [line for line in new.splitlines() if "NEW" not in line and HELD_UP not in line]
     for old, line in zip(text.splitlines(), kept, strict=True):
         if line != old:
-            assert any(one.title in line for one in step.lineage)
+            assert any(other.title in line for other in step.lineage)
             assert line == re.sub(r"\u200b?📋\ufe0f?|\[\s\]", {"done": "✅", "blocked": "🔴"}[status], old)
 
 
@@ -121,7 +123,7 @@ def test_what_callers_write_stays_text(scratch, drawn):
     update(scratch, "2", summary=f"s{summary}")
 
     found = read(scratch)
-    assert [(one.address, one.mark, one.checks) for one in found.values()] == [
+    assert [(node.address, node.mark, node.checks) for node in found.values()] == [
         ("1", "pending", ["test"]),
         ("1.1", "pending", ["build"]),
         ("2", "done", []),
@@ -131,7 +133,8 @@ def test_what_callers_write_stays_text(scratch, drawn):
     def words(text):
         return text.replace("\0", " ").replace(">", " ").split()
 
-    assert (words(found["2"].summary), words(found["2"].details)) == (words(f"s{summary}"), words(details))
+    assert words(found["2"].summary) == words(f"s{summary}")
+    assert words(found["2"].details) == words(details)
     assert words(" ".join(found["1"].texts("feedback"))) == words(feedback)
 
 

@@ -13,7 +13,7 @@ from tests.plans.support import NAME, ask, plan, update
 
 
 def shape(body):
-    return [(one.address, one.title, one.mark, one.checks) for one in walk(parse_outline(body).steps)]
+    return [(node.address, node.title, node.mark, node.checks) for node in walk(parse_outline(body).steps)]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_any_text_reads_the_same_however_it_is_saved_and_rolls_up_once(body):
         assert shape(body.replace("\n", end)) == shape(body)
     assert PlanEditor(parse_outline(body)).text() == body
     rolled = roll_up(body)
-    assert [one[:2] for one in shape(rolled)] == [one[:2] for one in shape(body)]
+    assert [row[:2] for row in shape(rolled)] == [row[:2] for row in shape(body)]
     assert roll_up(rolled) == rolled
 
 

@@ -61,7 +61,7 @@ async def test_the_documented_example_runs(user, tmp_path):
         assert tools["overdue_projects"].input_schema["properties"] == {"grace_days": {"type": "integer"}}
         assert tools["overdue_projects"].annotations.read_only_hint
         await call(client, "create_entity", type="project", title="Now", due_date=date.today().isoformat())
-        assert [one["id"] for one in (await call(client, "overdue_projects"))["projects"]] == ["P-001"]
+        assert [entity["id"] for entity in (await call(client, "overdue_projects"))["projects"]] == ["P-001"]
         assert (await call(client, "overdue_projects", graceDays=50_000))["count"] == 0
         assert "did you mean 'grace_days'" in await refusal(client, "overdue_projects", grace=1)
 
@@ -84,8 +84,8 @@ async def test_custom_tools_resources_and_prompts_work_in_the_clients_root(shop,
             "root": str(shop.root)
         }
         prompts = {
-            one.name: [(a.name, a.required) for a in one.arguments]
-            for one in (await client.list_prompts()).prompts
+            prompt.name: [(a.name, a.required) for a in prompt.arguments]
+            for prompt in (await client.list_prompts()).prompts
         }
         assert prompts == {"stand_up": [("team", True), ("days", False)], "plain": [("context", True)]}
         for name, arguments, text in [
@@ -137,7 +137,8 @@ def test_a_typed_function_is_validated_as_a_built_in_tool_is(scratch):
             server.call_tool("order", arguments)
     schema = server.capabilities()["tools"][-1]["inputSchema"]
     jsonschema.validate(given, schema)
-    assert (schema["required"], json.dumps(schema).count('"parts"')) == (["part", "day"], 2)
+    assert schema["required"] == ["part", "day"]
+    assert json.dumps(schema).count('"parts"') == 2
     assert "$ref" not in json.dumps(schema)
 
 
@@ -170,7 +171,8 @@ def test_async_tools_call_each_other_and_leave_the_folder_alone(scratch, tmp_pat
     server = create_server(scratch.root, registry_at(tmp_path / "registry").root)
     server.register_tool("count", count)
     server.register_tool("twice", twice)
-    assert (server.call_tool("twice"), os.listdir(scratch.root)) == ({"result": 8}, [])
+    assert server.call_tool("twice") == {"result": 8}
+    assert os.listdir(scratch.root) == []
 
 
 def test_a_read_only_server_keeps_only_what_is_marked_so(shop):
@@ -180,7 +182,9 @@ def test_a_read_only_server_keeps_only_what_is_marked_so(shop):
         "lies", lambda: server.call_tool("delete_entity", identifier="P-001", force=True), True
     )
     names = [tool["name"] for tool in server.capabilities()["tools"]]
-    assert ("lies" in names, "writes" in names, "create_entity" in names) == (True, False, False)
+    assert "lies" in names
+    assert "writes" not in names
+    assert "create_entity" not in names
     for name in ("writes", "lies"):
         with pytest.raises(HexaCoreError, match="read-only"):
             server.call_tool(name)

@@ -31,11 +31,9 @@ START = "type: action\nuid: bad\nid: A-1\ntitle: Bad\n"
 )
 def test_listing(shop, arguments, expected):
     result = shop.call("list_entities", **arguments)
-    assert (result["success"], ids(result), result["count"]) == (
-        True,
-        expected.split(),
-        len(expected.split()),
-    )
+    assert result["success"] is True
+    assert ids(result) == expected.split()
+    assert result["count"] == len(expected.split())
     assert "damaged" not in result
 
 
@@ -73,7 +71,8 @@ def test_properties(shop):
     assert value(property="path") == value(property="Path") == REFUNDS
     assert value(property="tags", index=1) == "money"
     assert value(property="repositories", key="name:github") == {"name": "github", "stars": 3}
-    assert (value(property="completion_date"), value(property="children")) == (None, [])
+    assert value(property="completion_date") is None
+    assert value(property="children") == []
     for cause, arguments in {
         "did you mean 'status'": {"property": "state"},
         "no index 2": {"property": "tags", "index": 2},
@@ -181,7 +180,7 @@ def test_what_is_overdue_reaches_the_briefing(shop):
     for name, day in {"today": today, "yesterday": today - timedelta(1)}.items():
         shop.call("create_entity", type="action", title=name, due_date=day.isoformat())
     late = overdue(shop.context().workspace)
-    assert [one.id for one in late] == ["P-001", "yesterday"]
+    assert [entity.id for entity in late] == ["P-001", "yesterday"]
     assert late[1].days_overdue == 1
     briefing = shop.call("resume_session")["briefing"]
     assert "Refunds" in briefing
@@ -190,7 +189,8 @@ def test_what_is_overdue_reaches_the_briefing(shop):
 
 def test_without_a_registry_nothing_is_overdue_and_any_entity_may_be_named(scratch):
     workspace = scratch.context().workspace
-    assert (overdue(workspace), registry_problems(workspace)) == ([], [])
+    assert overdue(workspace) == []
+    assert registry_problems(workspace) == []
     require_entity(workspace, "P-404")
     assert "hexacore registry init" in refused(scratch, "list_entities")
 

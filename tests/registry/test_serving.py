@@ -48,11 +48,13 @@ async def test_a_registry_in_the_clients_root(shop, user, mode):
         assert (await read(client, "hxc://entity/P-001"))["title"] == "Refunds"
         assert await tool_names(client) > READING
         assert {"analyze_registry", "query_by_date"} < {
-            one.name for one in (await client.list_prompts()).prompts
+            prompt.name for prompt in (await client.list_prompts()).prompts
         }
-        templates = [one.uri_template for one in (await client.list_resource_templates()).resource_templates]
+        templates = [
+            resource.uri_template for resource in (await client.list_resource_templates()).resource_templates
+        ]
         assert sum(uri.startswith("hxc://") for uri in templates) == 4
-        listed = {one.uri for one in (await client.list_resources()).resources}
+        listed = {resource.uri for resource in (await client.list_resources()).resources}
         assert {"hxc://registry/stats", "hxc://entities/project"} < listed
 
         assert ids(await read(client, "hxc://entities/project")) == ["P-002", "P-001"]
@@ -60,7 +62,7 @@ async def test_a_registry_in_the_clients_root(shop, user, mode):
             assert ids(await read(client, f"hxc://search?q={query}")) == ["P-001"]
         tree = await read(client, "hxc://hierarchy/proj-bbbb0001")
         assert (tree["root"]["id"], tree["parent"]["id"]) == ("P-001", "PLATFORM")
-        assert [one["id"] for one in tree["children"] + tree["related"]] == ["M-001", "P-002"]
+        assert [entity["id"] for entity in tree["children"] + tree["related"]] == ["M-001", "P-002"]
         assert await read(client, "hxc://registry/stats") == {
             "total_entities": 4,
             "by_type": {"program": 1, "project": 2, "mission": 1, "action": 0},
@@ -72,7 +74,9 @@ async def test_a_registry_in_the_clients_root(shop, user, mode):
         review = await text_of(client, "analyze_registry", include_integrations="true", include_stats="")
         assert all(part in review for part in ('"id": "P-001"', "total_entities", "mission M-001", "github"))
         dated = await text_of(client, "query_by_date", after="2020-02-01", before="2021-01-01")
-        assert ("Refunds" in dated, "redesign" in dated, "launch" in dated) == (True, False, False)
+        assert "Refunds" in dated
+        assert "redesign" not in dated
+        assert "launch" not in dated
 
         assert "no entity 'nobody'" in await error_of(client.read_resource("hxc://entity/nobody"))
         assert "Unknown resource" in await error_of(client.read_resource("hxc://entitee/P-001"))
@@ -92,7 +96,7 @@ async def test_a_registry_made_later_is_announced(scratch, mode):
 
     async with connect(scratch, mode=mode, message_handler=hear) as client:
         assert not READING & await tool_names(client)
-        assert "analyze_registry" not in {one.name for one in (await client.list_prompts()).prompts}
+        assert "analyze_registry" not in {prompt.name for prompt in (await client.list_prompts()).prompts}
         assert "hexacore registry init" in await refusal(client, "list_entities")
         assert "hexacore registry init" in await error_of(client.read_resource("hxc://registry/stats"))
         registry_at(scratch.root / ".hexagen/registry")
@@ -113,15 +117,18 @@ async def test_read_only_and_toolsets_limit_what_is_offered(shop):
         assert await tool_names(client) == READING
         assert "read-only" in await refusal(client, "delete_entity", identifier="P-001", force=True)
         assert (await call(client, "get_entity", identifier="P-001"))["file_path"] == REFUNDS
-        prompts = [one.name for one in (await client.list_prompts()).prompts]
+        prompts = [prompt.name for prompt in (await client.list_prompts()).prompts]
         assert prompts == ["analyze_registry", "query_by_date"]
         assert "read-only" in await error_of(client.get_prompt("hexrun", {"plan": "x"}))
         assert "add 'build' to --toolsets" in await error_of(client.read_resource("hexacore://runs/abc"))
-    assert (files(shop), os.listdir(shop.root / ".hexagen")) == (before, ["registry"])
+    assert files(shop) == before
+    assert os.listdir(shop.root / ".hexagen") == ["registry"]
     offered = shop.cli("mcp", "--capabilities", "--read-only", "--toolsets", "registry,plans").json
-    assert [one["name"] for one in offered["prompts"]] == prompts
-    assert [one["uri"] for one in offered["resources"]] == ["hxc://registry/stats"]
-    assert "hxc://entity/{identifier}" in [one["uriTemplate"] for one in offered["resourceTemplates"]]
+    assert [prompt["name"] for prompt in offered["prompts"]] == prompts
+    assert [resource["uri"] for resource in offered["resources"]] == ["hxc://registry/stats"]
+    assert "hxc://entity/{identifier}" in [
+        resource["uriTemplate"] for resource in offered["resourceTemplates"]
+    ]
 
 
 async def test_a_server_with_no_workspace_serves_a_large_outside_registry(scratch, user, tmp_path):
@@ -132,12 +139,16 @@ async def test_a_server_with_no_workspace_serves_a_large_outside_registry(scratc
     before = outside.tree()
     async with connect(scratch, "--registry", str(outside.root), cwd=user) as client:
         listed = await call(client, "list_entities")
-        assert (listed["truncated"], listed["total"], len(listed["damaged"])) == (True, 304, 1)
+        assert listed["truncated"] is True
+        assert listed["total"] == 304
+        assert len(listed["damaged"]) == 1
         assert (await read(client, "hxc://entities/all"))["truncated"]
         made = await call(client, "create_entity", type="project", title="New")
         assert (await call(client, "rollback_changes", checkpointId=made["checkpoint_id"]))["applied"]
         assert "not a project" in await refusal(client, "check_architecture")
-        assert "hxc://registry/stats" in {one.uri for one in (await client.list_resources()).resources}
+        assert "hxc://registry/stats" in {
+            resource.uri for resource in (await client.list_resources()).resources
+        }
     assert outside.tree() == before
     assert os.listdir(user) == [".hexacore"]
 

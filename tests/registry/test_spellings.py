@@ -15,7 +15,7 @@ def test_keys_in_another_spelling_are_read_and_edited_in_place(shop):
     shop.call("edit_entity", identifier="A-1", set_status="completed", set_due_date="")
     assert shop.read(BAD) == "Type: action\nUID: bad\nId: A-1\nTitle: Bad\nStatus: completed\n"
     warnings = validate(read_index(shop.context().workspace)).warnings
-    assert any(one.startswith("actions/act-bad.yml:5: status: hxc does not know") for one in warnings)
+    assert any(line.startswith("actions/act-bad.yml:5: status: hxc does not know") for line in warnings)
 
 
 def test_accents_and_emoji_match_however_they_are_encoded(shop):
@@ -39,7 +39,9 @@ def test_accents_and_emoji_match_however_they_are_encoded(shop):
 )
 def test_an_address_takes_the_filters_of_its_tool(shop, uri, expected):
     def read(address):
-        [(offer, values)] = [(one, found) for one in (search, entities) if (found := one.match(address))]
+        [(offer, values)] = [
+            (candidate, found) for candidate in (search, entities) if (found := candidate.match(address))
+        ]
         return offer.function(shop.context(), **values).to_json()
 
     assert ids(read(f"hxc://{uri}")) == expected.split()

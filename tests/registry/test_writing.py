@@ -87,9 +87,13 @@ def test_editing_and_its_rollback(shop):
         add_related=["M-001"],
     )
     after = entity(shop, "R")
-    assert (after, result["file_path"], len(result["changes"])) == (result["entity"], REFUNDS, 8)
+    assert after == result["entity"]
+    assert result["file_path"] == REFUNDS
+    assert len(result["changes"]) == 8
     assert (after["uid"], after["status"], after["completion_date"]) == ("bbbb0001", "on-hold", "2021-01-02")
-    assert (after["tags"], after["related"], "category" in after) == (["api", "new"], ["cccc0001"], False)
+    assert after["tags"] == ["api", "new"]
+    assert after["related"] == ["cccc0001"]
+    assert "category" not in after
     shop.call("rollback_changes", checkpointId=result["checkpoint_id"])
     assert files(shop) == before
 
@@ -116,7 +120,9 @@ def test_links_written_by_id_survive_a_new_id(shop):
 def test_one_edit_gives_a_new_id_and_a_new_parent(shop):
     shop.replace(PLATFORM, "bbbb0002", "P-002")
     edited = shop.call("edit_entity", identifier="P-002", set_id="P-9", set_parent="P-001")["entity"]
-    assert (edited["id"], edited["parent"], entity(shop, "PLATFORM")["children"]) == ("P-9", "bbbb0001", [])
+    assert edited["id"] == "P-9"
+    assert edited["parent"] == "bbbb0001"
+    assert entity(shop, "PLATFORM")["children"] == []
 
 
 def test_an_edit_mends_a_wrong_value_and_its_id_stays_taken_meanwhile(shop):
