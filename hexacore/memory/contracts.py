@@ -9,7 +9,7 @@ import inflection
 
 from hexacore.memory.json_records import FORMAT
 from hexacore.memory.words import words
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.models.slices import EntityField
 from hexacore.workspace.listing import list_files
 from hexacore.workspace.paths import Workspace, inside
@@ -31,7 +31,7 @@ def contract_fields(workspace: Workspace, slice_name: str) -> list[EntityField] 
     document = YamlFile.read(path, name).data
     try:
         if document.get(MARK, FORMAT) > FORMAT:
-            raise HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
+            raise newer_format_error(name)
         fields = _entity(document, slice_name)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         raise HexaCoreError(f"{name} is not valid OpenAPI; mend it, or pass `fields`.") from None

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from hexacore.languages import all_languages
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.models.lessons import ANY_STACK
 
 MAX_CHARS, MAX_DEPTH, MAX_ITEMS, MAX_ALIASES = 200_000, 20, 1_000, 20
@@ -77,7 +77,7 @@ def stack_key(stack: str) -> str:
 
 def refuse_newer(name: str, fields: FrontMatterFields, known: int) -> None:
     if re.fullmatch(r"[0-9]{1,9}", version := str(fields.get("format", ""))) and int(version) > known:
-        raise HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
+        raise newer_format_error(name)
 
 
 def _load_yaml(name: str, front: str) -> Any:

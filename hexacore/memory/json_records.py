@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hexacore.models.base import Model
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.workspace.paths import MAX_FILE_BYTES, STATE_DIR, Workspace
 from hexacore.workspace.records import RecordFolder, Records
 
@@ -41,7 +41,7 @@ def parse_object(name: str, text: str | bytes, version_key: str = "format") -> d
         raise _too_deep(name)
     version = data.get(version_key)
     if isinstance(version, int | float) and version > FORMAT:
-        raise HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
+        raise newer_format_error(name)
     return data
 
 

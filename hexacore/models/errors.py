@@ -41,6 +41,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}; use one of: {', '.join(choices) or '(none)'}."
 
 
+def newer_format_error(name: object) -> HexaCoreError:
+    """Return the error for a stored file whose format this release does not know yet."""
+    return HexaCoreError(f"{name} was written by a newer HexaCore; upgrade this one.")
+
+
 def unknown_error(kind: str, name: str, known: Iterable[str]) -> HexaCoreError:
     return HexaCoreError("U" + unknown(kind, name, known)[1:])
 

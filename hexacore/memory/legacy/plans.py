@@ -38,7 +38,7 @@ class LegacyPlan(Model):
 
     @property
     def file_id(self) -> str:
-        """Its id, unless no file can be called that."""
+        """The id of its plan file: its own id, or a hash of it if no file can have that name."""
         is_safe = re.fullmatch(r"\w[\w.-]{0,99}", self.id)
         return self.id if is_safe else hashlib.sha256(ascii(self.id).encode()).hexdigest()[:12]
 

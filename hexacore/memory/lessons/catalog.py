@@ -6,12 +6,7 @@ from unicodedata import normalize
 
 from hexacore.memory.front_matter import stack_key
 from hexacore.memory.lessons.episodes import damaged_episodes
-from hexacore.memory.lessons.score import (
-    ScoredLesson,
-    score_all,
-    score_all_cached,
-    score_lesson,
-)
+from hexacore.memory.lessons.score import ScoredLesson, score_all, score_all_cached, score_lesson
 from hexacore.memory.lessons.store import LIBRARY_PREFIX, LessonStore, library, stores
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.lessons import ANY_STACK

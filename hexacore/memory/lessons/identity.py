@@ -78,7 +78,7 @@ def identify(
 
 
 def _library_id(lesson_id: str, title: str) -> str:
-    """A random id serves in the library too. One from a file's name may be another project's as well."""
+    """Keep a random id, but hash one from a file's name with the title: another project may have it too."""
     return lesson_id if re.search(r"[0-9a-f]{8}", lesson_id) else short_hash(f"{lesson_id} {title}")
 
 

@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from hexacore.models.base import Model, first_problem
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.models.plans import PlanKind
 from hexacore.models.text import caseless
 from hexacore.parsers.markdown import split_front_matter
@@ -100,7 +100,7 @@ class PlanFile:
         file = YamlFile.parse(_split(self.head)[0], self.name)
         found = file.data.get("format") if isinstance(file.data, dict) else None
         if isinstance(found, int) and found > PLAN_FORMAT:
-            raise HexaCoreError(f"{self.name} was written by a newer HexaCore; upgrade this one.")
+            raise newer_format_error(self.name)
         try:
             return kind.model_validate(file.data or {})
         except ValidationError as error:

@@ -97,7 +97,7 @@ def parse_entity(name: str, text: str) -> Entity:
 
 
 def _clean_fields(data: dict[str, Any], kind: str) -> dict[str, str]:
-    """Clean HoxCore's own fields in place, and return what is wrong with each that is."""
+    """Clean HoxCore's own fields in place, and return a message for each wrong one."""
     wrong = {}
     for key in filter(data.__contains__, (*TEXTS, *LISTS)):
         try:

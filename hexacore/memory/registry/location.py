@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.workspace import user_env
 from hexacore.workspace.disk import read_text, write_atomically
 from hexacore.workspace.paths import Workspace
@@ -127,7 +127,7 @@ def _recorded_root(path: Path) -> Path:
     try:
         record = json.loads(path.read_bytes())
         if record["format"] > _FORMAT:
-            raise HexaCoreError(f"{path} was written by a newer HexaCore; upgrade this one.")
+            raise newer_format_error(path)
         root = Path(record["root"])
     except (ValueError, LookupError, TypeError):
         raise HexaCoreError(f"{path} is damaged; delete it, and the next change writes it again.") from None
