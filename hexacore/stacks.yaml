@@ -19,6 +19,11 @@ defaults:
       audit: {task: audit, needs: [scaffold], retries: 1, timeout: 300}
       qa: {task: qa, each: checks, needs: [scaffold], retries: 1, timeout: 1800}
       auto_fix: {task: auto_fix, needs: [audit, qa], when: red, timeout: 7200}
+    verify:
+      # Each check keeps its own time, so these steps have no limit to speak of.
+      judge: {task: judge, timeout: 86400}
+      audit: {task: audit, timeout: 86400}
+      qa: {task: qa, each: checks, timeout: 86400}
     auto_fix:
       fixers: [stack, sampling, model]
       attempts: 3

@@ -17,6 +17,7 @@ from pydantic import (
 
 from hexacore.models.audit import RULES, USUAL_LAYERS
 from hexacore.models.base import Strict, dotted, first_problem, problem
+from hexacore.models.checks import CheckName
 from hexacore.models.errors import HexaCoreError, unknown
 from hexacore.parsers.globs import check_size, folded, ignore_matcher, tidy, translate
 from hexacore.parsers.structured import parse_json
@@ -123,9 +124,15 @@ class Architecture(Strict):
         return owners
 
 
+class VerifySettings(Strict):
+    checks: list[CheckName] = Field(["test"], min_length=1)
+    """What a verification runs unless it is asked for others."""
+
+
 class _SettingsFile(Strict):
     schema_address: str | None = Field(None, alias="$schema")
     architecture: Architecture = Field(default_factory=lambda: Architecture.model_validate({}))
+    verify: VerifySettings = Field(default_factory=lambda: VerifySettings.model_validate({}))
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
@@ -137,6 +144,14 @@ class _SettingsFile(Strict):
 
 def load_settings(workspace: Workspace) -> Architecture:
     """Return the workspace's settings, or the defaults if it has no `hexacore.json`."""
+    return _load(workspace).architecture
+
+
+def load_verify_settings(workspace: Workspace) -> VerifySettings:
+    return _load(workspace).verify
+
+
+def _load(workspace: Workspace) -> _SettingsFile:
     path = workspace.resolve(SETTINGS_FILE)
     if (workspace.root / SETTINGS_FILE).is_symlink() or path.exists():
         return _parse(workspace.read_text(path, _LARGEST))
@@ -144,11 +159,11 @@ def load_settings(workspace: Workspace) -> Architecture:
 
 
 @lru_cache(maxsize=8)
-def _parse(text: str) -> Architecture:
+def _parse(text: str) -> _SettingsFile:
     if "\0" in text:
         raise HexaCoreError(f"{SETTINGS_FILE} is UTF-16 or binary; save it as UTF-8.")
     try:
-        return _SettingsFile.model_validate(parse_json(text, unique=True)).architecture
+        return _SettingsFile.model_validate(parse_json(text, unique=True))
     except ValidationError as error:
         path, message = first_problem(error)
         raise HexaCoreError(": ".join(filter(None, (SETTINGS_FILE, dotted(path), message)))) from None

@@ -85,7 +85,7 @@ _POOL_AND_WAIT = [
     ),
 ]
 _BRANCH = option("--branch", metavar="NAME", help="The new branch (default: hexacore/<task>-<run>).")
-_CHECKS = "Any of test, typecheck, lint and build."
+_CHECKS = "Such as test, typecheck, lint or build."
 _FOLDER = "The project's folder, if the repository has several."
 
 _TASKS = [

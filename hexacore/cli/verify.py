@@ -60,7 +60,7 @@ def _show_summary(result: "VerifyResult") -> None:
     details = result.to_json()
     show_fields(
         {
-            **{key: details[key] for key in ("qa", "architectureViolations", "findings")},
+            **{key: details[key] for key in ("qa", "architectureViolations", "findings", "notes")},
             "notRun": _first_few(result.not_run),
             "staleBaseline": _first_few(result.stale_baseline),
             "since": result.since,
@@ -80,19 +80,23 @@ def _first_few(names: list[str]) -> list[str]:
 def _sarif(result: "VerifyResult") -> str:
     """Return the findings, the checks' failures and the audit's violations as SARIF."""
     from hexacore.cli.sarif import SarifLog, suppressions
-    from hexacore.models.checks import CheckName
+    from hexacore.models.checks import STANDARD_CHECKS
     from hexacore.models.findings import FindingKind
 
     rules = {
         kind: f"The change may weaken the checks: {kind.replace('_', ' ')}." for kind in get_args(FindingKind)
     }
-    for name in get_args(CheckName):
+    for finding in (*result.findings, *result.notes):
+        rules.setdefault(finding.kind, f"A step of the verification reports: {finding.kind}.")
+    for name in (*STANDARD_CHECKS, *(check.check for check in result.qa)):
         rules[f"{name}_failed"] = f"The project's {name} check reports a failure."
     log = SarifLog(rules)
     for finding in result.findings:
         text, line = f"{finding.message} Finding: {finding.id}", max(finding.line, 1)
         added = log.add(finding.kind, "error", text, file=finding.file, line=line, identity=(finding.id,))
         added["suppressions"] = suppressions(finding.reason)
+    for note in result.notes:
+        log.add(note.kind, "note", note.message, file=note.file, line=max(note.line, 1), identity=(note.id,))
     for check in result.qa:
         for failure in check.failures:
             _add_failure(log, check, failure)
@@ -151,7 +155,11 @@ COMMANDS = (
         with_help(
             verify_work,
             option("--since", metavar="REF"),
-            option("--checks", metavar="A,B", help="Any of test, typecheck, lint and build (default: test)."),
+            option(
+                "--checks",
+                metavar="A,B",
+                help="Such as test, typecheck, lint or build (default: as hexacore.json says, or test).",
+            ),
             option("--cwd", metavar="DIR"),
             option("--affected", action="store_true"),
             option("--fresh", action="store_true"),

@@ -14,8 +14,8 @@ from hexacore.flows.engine import state
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import connected
 from hexacore.flows.engine.launch import load_prefect
+from hexacore.flows.engine.reporting import Heading
 from hexacore.flows.engine.schedule import read_schedule
-from hexacore.flows.job import Heading
 from hexacore.memory.lessons.store import LessonStore, library
 from hexacore.memory.maintenance import as_text, last_report, maintain_store, report_path, save_report
 from hexacore.memory.workspaces import known_workspaces

@@ -1,69 +1,81 @@
-"""`auto_fix`, a flow, and `apply_patch`, which is one attempt and needs no engine."""
+"""Launching the `auto_fix` flow: for the tool of that name, or as a step of `orchestrate`."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from hexacore.flows.engine.launch import run_sequence
-from hexacore.flows.job import Heading
-from hexacore.models.fixes import AutoFixResult, Edit, PatchResult
-from hexacore.tasks.checks.advice import next_actions
+from hexacore.flows.engine.launch import Launcher, launching
+from hexacore.models.fixes import AutoFixResult
+from hexacore.tasks.context import StepContext
 from hexacore.tasks.fix.check_runner import CheckRunner
-from hexacore.tasks.fix.provisional import fold
-from hexacore.tasks.fix.repair import Repair, apply
-from hexacore.tasks.steps import InlineRunner
+from hexacore.tasks.fix.provisional import add_to_run_checkpoint
+from hexacore.tasks.fix.repair import Repair
+from hexacore.tasks.orchestrate import Orchestration, audit_slices, outcome_of_check
+from hexacore.tasks.steps import Outcome, RunCheckpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.runs import LiveRun
 
 
-def heading_of(repair: Repair) -> Heading:
-    project = repair.measurer.project
-    checks = [target.name for target in repair.measurer.asked]
-    parameters = {
-        "project": str(project.path),
-        "stack": project.stack,
-        "checks": checks,
-        "maxAttempts": repair.max_attempts,
-        "run": repair.context.run_id,
-    }
-    return Heading("auto_fix", f"{project.stack}: fix {', '.join(checks)}", parameters)
-
-
-def auto_fix(
-    context: Context, run: LiveRun, measurer: CheckRunner, max_attempts: int | None
-) -> AutoFixResult:
-    repair = Repair(context, measurer, max_attempts or measurer.project.settings.pipelines.auto_fix.attempts)
-    outcome, notice = run_sequence(context, run, heading_of(repair), repair.carry_out)
+def auto_fix(context: Context, run: LiveRun, checks: CheckRunner, max_attempts: int | None) -> AutoFixResult:
+    repair = Repair(checks)
+    with launching(context, run) as launcher:
+        outcome = _launch(launcher, repair, max_attempts)
     kept = [attempt.checkpoint_id for attempt in repair.attempts if attempt.checkpoint_id]
     if len(kept) > 1:
-        fold(context.workspace, kept, whole := new_id(), f"Auto-fix: {len(kept)} patches")
-        kept = [whole]
+        whole = RunCheckpoint(new_id(), f"Auto-fix: {len(kept)} patches")
+        add_to_run_checkpoint(context.workspace, kept, whole)
+        kept = [whole.id]
     return AutoFixResult(
         **run.summary(green=outcome.green),
         success=outcome.green,
         status=repair.status,
         attempts=repair.attempts,
         checkpoint_id=kept[0] if kept else None,
-        qa=measurer.checks,
+        qa=checks.latest,
         brief=repair.brief,
-        learning=measurer.learning,
-        next_actions=[*filter(None, [notice]), *repair.advice(), *_advice(context, measurer)],
+        learning=checks.learning,
+        next_actions=[*filter(None, [launcher.notice]), *repair.advice(), *checks.advice(context.workspace)],
     )
 
 
-def apply_patch(
-    context: Context, run: LiveRun, measurer: CheckRunner, patch: Sequence[Edit] | str
-) -> PatchResult:
-    attempt = apply(context, InlineRunner(context, run), measurer, patch)
-    success = attempt.outcome == "kept" and measurer.is_green
-    again = [] if attempt.outcome == "kept" else ["The patch did not stay: read `reason`, and send another."]
-    return PatchResult(
-        **run.summary(green=success),
-        **dict(attempt),
-        success=success,
-        qa=measurer.checks,
-        learning=measurer.learning,
-        next_actions=[*again, *_advice(context, measurer)],
+def auto_fix_step(step: StepContext[Orchestration]) -> Outcome:
+    """Run auto-fix as a subflow, and name the failed steps that it has mended."""
+    state, run = step.state, step.run
+    assert run
+    checks = CheckRunner(step.project, [check.check for check in state.checks.values()], state.learning)
+    repair = state.repair = Repair(checks, state.checkpoint)
+    try:
+        with launching(step.context, run, subflow=True) as launcher:
+            outcome = _launch(launcher, repair, None)
+    finally:
+        latest = {check.check: check for check in checks.latest}
+        state.checks = {name: latest.get(check.check, check) for name, check in state.checks.items()}
+        state.learning = checks.learning
+    if state.violations and any(attempt.outcome == "kept" for attempt in repair.attempts):
+        audit_slices(step)
+    return _with_mended_steps(outcome, state, run)
+
+
+def _with_mended_steps(outcome: Outcome, state: Orchestration, run: LiveRun) -> Outcome:
+    mended = []
+    for name, check in state.checks.items():
+        verdict = outcome_of_check(state, check)
+        if outcome.green and not verdict.green:
+            return Outcome(verdict.summary, green=False)
+        if verdict.green and run.step(name).state == "failed":
+            mended.append(name)
+    return replace(outcome, mended=mended)
+
+
+def _launch(launcher: Launcher, repair: Repair, max_attempts: int | None) -> Outcome:
+    from hexacore.flows.auto_fix import auto_fix_flow
+
+    project, names = repair.checks.project, [target.name for target in repair.checks.asked]
+    return launcher.launch(
+        auto_fix_flow,
+        repair,
+        f"{project.stack}: fix {', '.join(names)}",
+        project=str(project.path),
+        stack=project.stack,
+        checks=names,
+        max_attempts=max_attempts or project.settings.pipelines.auto_fix.attempts,
+        run=launcher.context.run_id,
     )
-
-
-def _advice(context: Context, measurer: CheckRunner) -> list[str]:
-    return next_actions(context.workspace, measurer.checks, measurer.learning) if measurer.checks else []

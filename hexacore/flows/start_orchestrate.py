@@ -1,206 +1,228 @@
-"""`orchestrate_task` and `resume_plan`: from a request, through its plan, to a result."""
+"""`orchestrate_task` and `resume_plan`: checking the request, launching the flow and making its result."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
 
-from hexacore.audit.report import audit
-from hexacore.flows.engine.launch import run_graph
+from hexacore.flows.engine.launch import launching
 from hexacore.flows.graph import Node, expand
-from hexacore.flows.job import Heading
-from hexacore.flows.resuming import inherited_steps, steps_done, take_over
-from hexacore.memory.plans import OrchestratePlan, create_plan, load_plan
+from hexacore.memory.plans.orchestrated import OrchestratePlan, create_plan, load_plan
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.results import OrchestrateResult
+from hexacore.models.findings import Finding
+from hexacore.models.results import OrchestrateResult, WrittenFile
 from hexacore.models.runs import StepRun
 from hexacore.models.slices import OrchestrateRequest, SliceRequest
 from hexacore.tasks.checks.advice import next_actions
 from hexacore.tasks.checks.baseline import is_accepted
-from hexacore.tasks.orchestrate import Steps
-from hexacore.tasks.scaffold.names import Name
+from hexacore.tasks.orchestrate import Orchestration
+from hexacore.tasks.scaffold.names import Name, folded
 from hexacore.tasks.scaffold.write import drafter_for
-from hexacore.tasks.steps import Outcome
+from hexacore.tasks.steps import Outcome, RunCheckpoint
 from hexacore.workspace.checkpoints.history import find_checkpoint, rollbacks_in_force
 from hexacore.workspace.context import Context, new_id
-from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.processes import end_processes_of
 from hexacore.workspace.projects import Project, choose_project
-from hexacore.workspace.runs import LiveRun
+from hexacore.workspace.runs import LiveRun, recent_runs
+from hexacore.workspace.stacks import require_known_checks
 
 
 @dataclass
-class Orchestration:
-    """A request that has been checked. Making one writes nothing, so bad input leaves no trace."""
+class CheckedRequest:
+    """A request that is ready to run. Making one writes nothing, so bad input leaves no trace."""
 
     project: Project
     request: OrchestrateRequest
     slices: dict[str, SliceRequest]
     nodes: list[Node]
-    done_before: set[str]
+    done_before: set[str] = field(default_factory=set)
     plan: OrchestratePlan | None = None
 
-    def carry_out(self, context: Context, run: LiveRun) -> OrchestrateResult:
+    def run(self, context: Context, run: LiveRun) -> OrchestrateResult:
+        """Run the flow under the plan's lock. A new request gets its plan here."""
         workspace = context.workspace
         plan = self.plan or create_plan(workspace, self.request, new_id())
+        state = Orchestration(
+            workspace=workspace,
+            checkpoint=RunCheckpoint(plan.checkpoint_id, f"Orchestrate: {plan.title}"),
+            plan=plan,
+            project=self.project,
+            request=self.request,
+            slices=self.slices,
+            done_before=self.done_before,
+        )
 
         def refuse() -> None:
             raise HexaCoreError(f"Plan {plan.id} is being run already; get_run lists that run.")
 
         with locked(workspace.private_file("local", "plans", f"{plan.id}.lock"), refuse):
-            run.update(
-                plan_id=plan.id,
-                checkpoint_id=plan.checkpoint_id,
-                steps=[StepRun(name=node.name) for node in self.nodes],
-            )
-            label = f"Orchestrate: {plan.title}"
-            steps = Steps(run, self.project, self.request, self.slices, plan.checkpoint_id, label)
-            if any(node.step.task == "audit" for node in self.nodes):
-                steps.known_violations = _violations_at_the_start(
-                    context, plan, is_fresh=not self.done_before
-                )
+            steps = [StepRun(name=node.name) for node in self.nodes]
+            run.update(plan_id=plan.id, checkpoint_id=plan.checkpoint_id, steps=steps)
+            for function in {node.step.spec.prepare for node in self.nodes}:
+                if function:
+                    resolve_name(function)(context, state)
             plan.restart([node.name for node in self.nodes], self.done_before)
-            outcome, notice = run_graph(context, run, _Job(self, plan, steps))
-        return _result(workspace, run, plan, steps, green=outcome.green, notice=notice)
+            outcome, notice = _launch(context, run, state)
+        return _result(run, state, notice, green=outcome.green)
 
 
-class _Job:
-    def __init__(self, orchestration: Orchestration, plan: OrchestratePlan, steps: Steps) -> None:
-        self._plan, self._steps = plan, steps
-        self.nodes, self.done_before = orchestration.nodes, orchestration.done_before
-        request = orchestration.request
-        title = f"{request.target_stack}: {', '.join(orchestration.slices)}"
-        parameters = {
-            "description": plan.title,
-            "project": str(orchestration.project.path),
-            "stack": request.target_stack,
-            "slices": list(orchestration.slices),
-            "checks": request.qa_checks,
-            "plan": plan.id,
-            "run": steps.run.record.run_id,
-        }
-        self.heading = Heading("orchestrate_task", title, parameters)
-
-    def is_wanted(self, node: Node) -> bool:
-        return node.step.task != "auto_fix" or self._steps.can_fix
-
-    def perform(self, context: Context, node: Node) -> Outcome:
-        outcome: Outcome = getattr(self._steps, node.step.task)(context, node)
-        return outcome
-
-    def step_ended(self, node: Node, summary: str, *, green: bool) -> None:
-        self._plan.mark(node.name, "done" if green else "blocked", summary)
-
-    def is_green(self) -> bool:
-        """A pipeline may do its checking in commands of its own, but one that checks nothing is not green."""
-        tasks = {node.step.task for node in self.nodes}
-        return is_accepted(list(self._steps.checks.values())) if "qa" in tasks else "command" in tasks
+def prepare(workspace: Workspace, project: Project, request: OrchestrateRequest) -> CheckedRequest:
+    checked = _expand_request(workspace, project, request)
+    _dry_run_slices(workspace, checked)
+    return checked
 
 
-def prepare(workspace: Workspace, project: Project, request: OrchestrateRequest) -> Orchestration:
-    orchestration = _spell_out(project, request)
-    _rehearse(workspace, orchestration)
-    return orchestration
-
-
-def prepare_to_resume(workspace: Workspace, plan_id: str, auto_fix: bool | None) -> Orchestration:
+def prepare_to_resume(workspace: Workspace, plan_id: str, auto_fix: bool | None) -> CheckedRequest:
     plan = load_plan(workspace, plan_id)
-    take_over(plan)
+    _end_earlier_runs(plan)
     project = choose_project(workspace, plan.request.target_stack, plan.request.target_dir, "targetDir")
     request = plan.request if auto_fix is None else plan.request.model_copy(update={"auto_fix": auto_fix})
-    orchestration = _spell_out(project, request)
-    orchestration.plan = plan
+    checked = _expand_request(workspace, project, request)
+    checked.plan = plan
     if plan.checkpoint_id in rollbacks_in_force(workspace):
         plan.checkpoint_id = new_id()
     else:
-        orchestration.done_before = steps_done(plan, project, orchestration.nodes, orchestration.slices)
-    orchestration.done_before |= inherited_steps(plan, orchestration.nodes)
-    _rehearse(workspace, orchestration)
-    return orchestration
+        checked.done_before = _steps_done(plan, checked)
+    checked.done_before |= _inherited_steps(plan, checked.nodes)
+    _dry_run_slices(workspace, checked)
+    return checked
 
 
-def _spell_out(project: Project, request: OrchestrateRequest) -> Orchestration:
+def _expand_request(workspace: Workspace, project: Project, request: OrchestrateRequest) -> CheckedRequest:
+    require_known_checks(workspace, request.qa_checks, "qaChecks")
     slices: dict[str, SliceRequest] = {}
-    entities: dict[str, str] = {}
-    for one in request.slices:
-        name = Name.parse(one.name, "slice name")
-        if name.flat in entities:
-            raise HexaCoreError(f"{entities[name.flat]!r} and {one.name!r} are the same slice; give it once.")
-        entities[name.flat], slices[name.snake] = one.name, one
-    items = {"slices": list(slices), "checks": list(dict.fromkeys(map(str, request.qa_checks)))}
-    return Orchestration(
-        project, request, slices, expand(project.settings.pipelines.orchestrate, items), set()
-    )
+    typed_names: dict[str, str] = {}
+    for wanted in request.slices:
+        name = Name.parse(wanted.name, "slice name")
+        if twin := typed_names.get(name.flat):
+            raise HexaCoreError(f"{twin!r} and {wanted.name!r} are the same slice; give it once.")
+        typed_names[name.flat], slices[name.snake] = wanted.name, wanted
+    pipeline = project.settings.pipelines.orchestrate
+    nodes = expand(pipeline, project, {"slices": list(slices), "checks": request.qa_checks})
+    return CheckedRequest(project, request, slices, nodes)
 
 
-def _rehearse(workspace: Workspace, orchestration: Orchestration) -> None:
+def _dry_run_slices(workspace: Workspace, checked: CheckedRequest) -> None:
     """Draft every slice first, so that a bad last one can't leave the others written."""
     owners: dict[str, str] = {}
-    for node in orchestration.nodes:
-        if node.step.task == "scaffold" and node.name not in orchestration.done_before:
-            request = orchestration.slices[str(node.item)]
-            overwrite = orchestration.request.overwrite
-            drafter = drafter_for(workspace, orchestration.project, request, overwrite=overwrite, tests=True)
-            for name in drafter.draft().own:
-                if owners.setdefault(name, request.name) != request.name:
-                    raise HexaCoreError(
-                        f"{owners[name]!r} and {request.name!r} both need {name}; rename one."
-                    )
+    overwrite = checked.request.overwrite
+    for node in checked.nodes:
+        if not node.step.spec.writes_slice or node.name in checked.done_before:
+            continue
+        request = checked.slices[str(node.item)]
+        drafter = drafter_for(workspace, checked.project, request, overwrite=overwrite, tests=True)
+        for file in drafter.draft().own:
+            if owners.setdefault(file, request.name) != request.name:
+                raise HexaCoreError(f"{owners[file]!r} and {request.name!r} both need {file}; rename one.")
 
 
-def _violations_at_the_start(
-    context: Context, plan: OrchestratePlan, *, is_fresh: bool
-) -> set[tuple[str, ...]]:
-    """Kept with the plan, so that resuming it can't turn the plan's own violations into old ones."""
-    path = context.workspace.private_file("local", "plans", f"{plan.id}.violations.json")
-    if is_fresh or not path.exists():
-        write_atomically(path, json.dumps([one.identity for one in audit(context).violations]).encode())
-    return set(map(tuple, json.loads(path.read_bytes())))
+def _end_earlier_runs(plan: OrchestratePlan) -> None:
+    """End what a crashed run of the plan left running. Refuse if a run is still going on."""
+    for run in recent_runs(plan.workspace):
+        if run.plan_id == plan.id and run.state == "running":
+            raise HexaCoreError(f"Plan {plan.id} is being run already; call get_run with runId {run.run_id}.")
+        if run.plan_id == plan.id and run.state == "crashed":
+            end_processes_of(run.run_id)
 
 
-def _result(
-    workspace: Workspace,
-    run: LiveRun,
-    plan: OrchestratePlan,
-    steps: Steps,
-    *,
-    green: bool,
-    notice: str | None,
-) -> OrchestrateResult:
-    checks, repair = list(steps.checks.values()), steps.repair
-    has_written = find_checkpoint(workspace, plan.checkpoint_id) is not None
-    advice = [*([notice] if notice else []), *steps.warnings]
-    advice += [
-        f"Step {step.name} failed: {step.error}"
-        for step in run.record.steps
-        if step.state == "failed" and not green and _speaks_for_itself(step.name, steps)
-    ]
-    advice += repair.advice() if repair else []
-    if checks or (all(step.state in ("completed", "skipped") for step in run.record.steps) and not green):
-        advice += next_actions(workspace, checks, steps.learning)
+def _steps_done(plan: OrchestratePlan, checked: CheckedRequest) -> set[str]:
+    """Return the steps that need not run again. Only those that write count: an old green proves nothing."""
+    # The checkpoint knows of a scaffold even if the process died before the plan was saved.
+    checkpoint = find_checkpoint(plan.workspace, plan.checkpoint_id)
+    finished = plan.done_steps | {scaffold.step for scaffold in (checkpoint.scaffolds if checkpoint else ())}
+    done: set[str] = set()
+    outdated: set[str] = set()
+    for node in checked.nodes:
+        is_done = node.name in finished and node.step.when == "green"
+        if node.step.spec.writes_slice:
+            request = checked.slices[str(node.item)]
+            drafter = drafter_for(plan.workspace, checked.project, request, overwrite=True, tests=False)
+            (done if is_done and drafter.slice_exists else outdated).add(node.name)
+        elif outdated.intersection(node.needs):
+            outdated.add(node.name)
+        elif node.step.spec.resumable and is_done:
+            done.add(node.name)
+    return done
+
+
+def _inherited_steps(plan: OrchestratePlan, nodes: list[Node]) -> set[str]:
+    """Return the scaffolds that the Node.js HexaCore finished. No checkpoint of ours undoes them."""
+    names = {Name.parse(name, "slice name").flat for name in plan.inherited}
+    return {node.name for node in nodes if node.step.spec.writes_slice and folded(str(node.item)) in names}
+
+
+def _launch(context: Context, run: LiveRun, state: Orchestration) -> tuple[Outcome, str | None]:
+    with launching(context, run) as launcher:
+        from hexacore.flows.orchestrate import orchestrate_flow
+
+        outcome = launcher.launch(
+            orchestrate_flow,
+            state,
+            f"{state.request.target_stack}: {', '.join(state.slices)}",
+            description=state.plan.title,
+            project=str(state.project.path),
+            stack=state.request.target_stack,
+            slices=list(state.slices),
+            checks=state.request.qa_checks,
+            plan=state.plan.id,
+            run=context.run_id,
+        )
+    return outcome, launcher.notice
+
+
+def _result(run: LiveRun, state: Orchestration, notice: str | None, *, green: bool) -> OrchestrateResult:
+    has_written = find_checkpoint(state.workspace, state.checkpoint.id) is not None
+    advice = [*filter(None, [notice]), *state.warnings, *_advice_on_steps(run, state, green=green)]
     if not green:
-        undo = f", or rollback_changes with checkpointId {plan.checkpoint_id} to undo the run" * has_written
-        advice.append(f"Call resume_plan with planId {plan.id} to go on{undo}.")
-    advice += [action for result in steps.scaffolds.values() for action in result.next_actions]
-    files = {file.path: file for result in reversed(steps.scaffolds.values()) for file in result.files}
+        undo = f", or rollback_changes with checkpointId {state.checkpoint.id} to undo the run"
+        advice.append(f"Call resume_plan with planId {state.plan.id} to go on{undo if has_written else ''}.")
+    files: dict[str, WrittenFile] = {}
+    for scaffolded in state.scaffolds.values():
+        advice += scaffolded.next_actions
+        files = {file.path: file for file in scaffolded.files} | files
+    findings: list[Finding] = []
+    notes: list[Finding] = []
+    for outcome in state.outcomes.values():
+        findings += outcome.findings
+        notes += outcome.notes
+    repair = state.repair
     return OrchestrateResult(
         **run.summary(green=green),
         success=green,
-        plan_id=plan.id,
-        checkpoint_id=plan.checkpoint_id if has_written else None,
-        injected_rules=steps.injected_rules,
+        plan_id=state.plan.id,
+        checkpoint_id=state.checkpoint.id if has_written else None,
+        injected_rules=state.injected_rules,
         files=[files[path] for path in sorted(files)],
-        architecture_violations=steps.violations,
-        qa=checks,
+        architecture_violations=state.violations,
+        qa=list(state.checks.values()),
+        findings=findings or None,
+        notes=notes or None,
         qa_attempts=repair.attempts if repair else [],
         fix_status=repair.status if repair else None,
         brief=repair.brief if repair else None,
-        learning=steps.learning,
+        learning=state.learning,
         next_actions=list(dict.fromkeys(advice)),
     )
 
 
-def _speaks_for_itself(step: str, steps: Steps) -> bool:
-    """Whether a failed step's error says something that the checks and the attempts don't."""
-    if step in steps.checks:
-        return is_accepted([steps.checks[step]]) and steps.repair is None
-    return "/" not in step and not (step == "auto_fix" and steps.repair and steps.repair.advice())
+def _advice_on_steps(run: LiveRun, state: Orchestration, *, green: bool) -> list[str]:
+    advice = []
+    for step in [] if green else run.record.steps:
+        if step.state == "failed" and _has_own_cause(step.name, state):
+            advice.append(f"Step {step.name} failed: {step.error}")
+    if state.repair:
+        advice += state.repair.advice()
+    has_no_failure = all(step.state in ("completed", "skipped") for step in run.record.steps)
+    if state.checks or (has_no_failure and not green):
+        advice += next_actions(state.workspace, list(state.checks.values()), state.learning)
+    return advice
+
+
+def _has_own_cause(step: str, state: Orchestration) -> bool:
+    """Return whether a failed step's error says something that the checks and the attempts don't."""
+    if step in state.checks:
+        return is_accepted([state.checks[step]]) and state.repair is None
+    if "/" in step:  # A step of auto-fix's subflow.
+        return False
+    settings = state.pipeline[step.partition(":")[0]]
+    return not (settings.spec.repairs and state.repair and state.repair.advice())

@@ -1,77 +1,206 @@
-"""From the evidence and the acknowledgements to a verdict."""
+"""`verify_work`: judging the tree, whoever wrote it, by the steps of `pipelines.verify` in `stacks.yaml`.
 
-from hexacore.memory.acknowledgements import acknowledgement_records, acknowledgements
-from hexacore.memory.learning import advice
-from hexacore.models.lessons import Learning
-from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
-from hexacore.tasks.verify.state import Question
+The bundled steps are judge, audit, and qa for each check of each project that the change touches. They run
+in this thread and without Prefect, whose import would cost a hook more than most verifications do.
+"""
+
+from collections.abc import Sequence
+
+from hexacore.audit.settings import SETTINGS_FILE, load_verify_settings
+from hexacore.flows.graph import Node, NodeResult, expand, walk
+from hexacore.judge import roles
+from hexacore.memory.acknowledgements import acknowledge
+from hexacore.models.acknowledge import Acknowledge
+from hexacore.models.checks import CheckName
+from hexacore.models.errors import CancelledError, DeadlineError, explain
+from hexacore.models.runs import StepRun
+from hexacore.models.task_registry import Repeat
+from hexacore.models.verification import Evidence, VerifyResult
+from hexacore.tasks.checks.affected import touched_projects
+from hexacore.tasks.steps import Outcome, StepRunner
+from hexacore.tasks.verify.cache import cached_evidence, save_evidence
+from hexacore.tasks.verify.state import Verification, VerifyRequest
+from hexacore.tasks.verify.tree_diff import compare, find_base
+from hexacore.tasks.verify.verdict import conclude
+from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context
+from hexacore.workspace.paths import Workspace
+from hexacore.workspace.projects import Project
 from hexacore.workspace.runs import LiveRun
+from hexacore.workspace.stacks import CUSTOM, bundled_catalog, require_known_checks
+
+_NO_CHECK = "No check ran, so nothing is verified; ask for one that the project has."
+_NO_PROJECT = "No project was found, so nothing is verified; `hexacore doctor` shows what is detected."
 
 
-def conclude(
+def verify(
     context: Context,
     run: LiveRun | None,
-    question: Question,
-    evidence: Evidence,
     *,
-    cached: bool,
-    learning: Learning | None = None,
+    since: str | None = None,
+    checks: Sequence[CheckName] | None = None,
+    cwd: str | None = None,
+    affected: bool = False,
+    fresh: bool = False,
+    acknowledged: Sequence[Acknowledge] = (),
 ) -> VerifyResult:
-    known = acknowledgements(context.workspace) if evidence.findings else []
-    reasons = {one.id: one.reason for one in reversed(known)}
-    findings = [JudgedFinding(**one.model_dump(), reason=reasons.get(one.id)) for one in evidence.findings]
-    findings.sort(key=lambda one: one.reason is not None)
-    verdict = _verdict(evidence, findings)
-    passed = verdict in ("verified", "acknowledged")
-    learning = learning if learning and (learning.resolved or learning.suggestions) else None
-    damaged = acknowledgement_records(context.workspace).damaged if findings else []
-    state = "completed" if passed else "failed"
-    return VerifyResult(
-        **(run.summary(green=passed) if run else {"run_id": context.run_id, "state": state}),
-        findings=findings,
-        qa=sorted(evidence.qa, key=lambda check: (check.status != "failed", check.status != "skipped")),
-        architecture_violations=evidence.violations,
-        not_run=evidence.not_run,
-        stale_baseline=evidence.stale_baseline,
-        changed_files=evidence.changed_files,
-        learning=learning,
-        since=question.base.label,
-        tree_hash=question.found.tree.hash,
-        cached=cached,
-        passed=passed,
-        verdict=verdict,
-        next_actions=[
-            *_advice(evidence, findings),
-            *question.base.notes,
-            *damaged,
-            *(advice(learning) if learning else ()),
-        ],
+    """Judge the change since a checkpoint, git ref or snapshot. Past the deadline it is `unverified`."""
+    workspace = context.workspace
+    checks = verify_checks(workspace, checks)
+    now = scan(workspace)
+    base = find_base(workspace, now, since)
+    folder = workspace.relative(workspace.resolve(cwd)) if cwd else None
+    request = VerifyRequest(now, base, tuple(checks), folder, affected)
+    if not fresh and (evidence := cached_evidence(workspace, request)):
+        acknowledge(workspace, acknowledged, evidence.findings)
+        return conclude(context, run, request, evidence, cached=True)
+
+    diff = compare(workspace, now, base)
+    state = Verification(
+        workspace=workspace, request=request, diff=diff, evidence=Evidence(changed_files=diff.paths)
     )
+    _run_pipeline(context, run, state, acknowledged)
+    save_evidence(state)
+    return conclude(context, run, request, state.evidence, cached=False, learning=state.learning)
 
 
-def _verdict(evidence: Evidence, findings: list[JudgedFinding]) -> Verdict:
-    if evidence.faults:
-        return "red"
-    if any(one.reason is None for one in findings):
-        return "suspect"
-    if evidence.gaps:
-        return "unverified"
-    return "acknowledged" if findings else "verified"
+def verify_checks(workspace: Workspace, asked: Sequence[CheckName] | None) -> Sequence[CheckName]:
+    """Return the checks to verify with: those asked for, or else the default in `hexacore.json`."""
+    checks = asked or load_verify_settings(workspace).checks
+    require_known_checks(workspace, checks, "checks" if asked else f"{SETTINGS_FILE}: verify.checks")
+    return checks
 
 
-def _advice(evidence: Evidence, findings: list[JudgedFinding]) -> list[str]:
-    sentences = list(evidence.faults)
-    if findings and findings[0].reason is None:
-        sentences.append(
-            f"The change may weaken the checks, starting at {findings[0].file}:{findings[0].line}. Undo each "
-            "finding or, if it is right, pass its id and the reason in `acknowledge` and tell the user."
+def needs_verifying(context: Context, since: str | None) -> bool:
+    """Return whether anything but docs has changed. No check is run."""
+    now = scan(context.workspace)
+    diff = compare(context.workspace, now, find_base(context.workspace, now, since))
+    changed = set(roles(context.workspace, diff.paths).values())
+    return diff.earlier_tree is None or bool(changed - {"docs"})
+
+
+def _run_pipeline(
+    context: Context, run: LiveRun | None, state: Verification, acknowledged: Sequence[Acknowledge]
+) -> None:
+    """Walk the pipeline, and leave what its steps show in `state.evidence`."""
+    evidence = state.evidence
+    pending: list[Node] = []
+
+    def perform(node: Node, context: Context) -> Outcome:
+        context.raise_if_stopped()
+        state.has_run_external |= node.step.spec.external
+        return node.call("verify", context, run, state)
+
+    try:
+        projects = _touched_projects(context, state)
+        nodes = _nodes_of(projects, state)
+        pending += nodes
+        if run:
+            run.update(steps=[StepRun(name=node.name) for node in nodes])
+        for result in walk(nodes, StepRunner(context, run), perform):
+            _add_to_evidence(context, evidence, result)
+            pending.remove(result.node)
+            # As soon as all findings are known, so that a wrong id costs no run of the suite.
+            if acknowledged and not any(node.step.spec.gives_findings for node in pending):
+                acknowledge(state.workspace, acknowledged, evidence.findings)
+                acknowledged = ()
+    except DeadlineError:
+        evidence.not_run += [_describe(node) for node in pending if node.step.spec.per_project]
+        evidence.gaps.append(
+            f"The time was up after {context.timeout:g} s, so the work is not verified; "
+            "call verify_work to run the rest."
         )
-    elif findings:
-        sentences.append("Tell the user what was acknowledged, and why.")
-    if any(failure.origin == "flaky" for check in evidence.qa for failure in check.failures):
-        sentences.append("A `flaky` test has both passed and failed on one tree; make it reliable.")
-    sentences += evidence.gaps
-    if evidence.stale_baseline:
-        sentences.append("Those in `staleBaseline` pass now; run `hexacore baseline` to take them out of it.")
-    return [*sentences, *evidence.notes]
+    _note_edits_meanwhile(state)
+    has_checked = any(check.status != "not_applicable" for check in evidence.qa) or state.has_spared_tests
+    if not (has_checked or evidence.gaps):
+        evidence.gaps.append(_NO_CHECK if projects else _NO_PROJECT)
+
+
+def _touched_projects(context: Context, state: Verification) -> list[Project]:
+    """Return the projects whose steps run, and note those that `cwd` leaves out."""
+    cwd, paths = state.request.cwd, state.selecting_paths
+    every = state.request.projects(state.workspace)
+    # A change outside every project could concern any of them.
+    touched = (touched_projects(context, paths) if paths else []) or every
+    if cwd is None:
+        return touched
+    state.evidence.not_run += [f"checks of {_name(project)}" for project in touched if project.dir != cwd]
+    return [project for project in every if project.dir == cwd]
+
+
+def _nodes_of(projects: list[Project], state: Verification) -> list[Node]:
+    """Return the nodes of each project's own pipeline. A step for the whole workspace is there once."""
+    items: dict[Repeat, Sequence[str]] = {"checks": state.request.checks}
+    if not projects:
+        root = state.workspace.root
+        stand_in = Project(CUSTOM, ".", root, bundled_catalog().settings(CUSTOM, "."), root)
+        bundled = expand(stand_in.settings.pipelines.verify, stand_in, items)
+        return [node for node in bundled if not node.step.spec.per_project]
+    nodes: dict[str, Node] = {}
+    for project in projects:
+        suffix = f":{project.stack}:{project.dir}" if len(projects) > 1 else ""
+        own = expand(project.settings.pipelines.verify, project, items, suffix)
+        if not any(node.step.spec.runs_checks for node in own):
+            state.evidence.not_run.append(f"checks of {_name(project)}")
+        for node in own:
+            nodes.setdefault(node.name, node)
+    return list(nodes.values())
+
+
+def _add_to_evidence(context: Context, evidence: Evidence, result: NodeResult) -> None:
+    """Add what one step has shown. Raise if the whole verification has to end."""
+    node = result.node
+    if result.status == "cancelled":
+        raise CancelledError
+    if result.outcome:
+        _add_outcome(evidence, node, result.outcome)
+    elif isinstance(result.error, DeadlineError) or (result.error and node.step.spec.external):
+        context.raise_if_stopped()  # It may be the verification's own time that is up.
+        evidence.not_run.append(_describe(node))
+        evidence.gaps.append(f"Step {node.name} verified nothing. {explain(result.error)}")
+    elif result.error:
+        raise result.error
+    elif result.status == "blocked" or node.step.spec.runs_checks:
+        evidence.not_run.append(_describe(node))
+
+
+def _add_outcome(evidence: Evidence, node: Node, outcome: Outcome) -> None:
+    # A step that runs for each project may find the same thing twice.
+    for known, found in ((evidence.findings, outcome.findings), (evidence.notes, outcome.notes)):
+        ids = {finding.id for finding in known}
+        known += [finding for finding in found if finding.id not in ids]
+    if outcome.green:
+        evidence.remarks += outcome.advice
+    elif outcome.skipped:
+        evidence.gaps += outcome.advice or [f"Step {node.name} verified nothing. {outcome.summary}"]
+    else:
+        evidence.faults += outcome.advice or [f"Step {node.name} failed: {outcome.summary}"]
+
+
+def _note_edits_meanwhile(state: Verification) -> None:
+    """Leave a gap if the code was edited during the run. What the checks put out does not count."""
+    before = state.request.scan.tree
+    if not (state.checks_run or state.has_run_external):
+        return
+    if not (moved := before.differing(scan(state.workspace).tree)):
+        return
+    state.is_about_the_tree = False
+    edited = [
+        path
+        for path, role in roles(state.workspace, moved).items()
+        if role == "test" or (role in ("source", "fixture") and path in before.files)
+    ]
+    if edited:
+        state.evidence.gaps.append(
+            f"These changed while the checks ran, so the result is not about today's tree: "
+            f"{', '.join(edited[:5])}. Verify again."
+        )
+
+
+def _describe(node: Node) -> str:
+    what = node.item if node.step.spec.runs_checks else node.name.partition(":")[0]
+    return f"{what} of {_name(node.project)}"
+
+
+def _name(project: Project) -> str:
+    return f"{project.stack} in {project.dir}"

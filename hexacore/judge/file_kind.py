@@ -154,12 +154,13 @@ def _matches(patterns: Sequence[str], path: str) -> bool:
 
 
 def _is_run_by(stack: Stack, path: str) -> bool:
-    """Return whether a file is a script that one of the stack's checks runs."""
+    """Return whether a file is a script that one of the stack's checks or verify steps runs."""
     commands = [command for check in stack.checks.values() for command in (check, *check.variants.values())]
+    runs = [command.run for command in commands] + [step.run for step in stack.pipelines.verify.values()]
     return not config_file_of(path) and any(
         word in (path, f"./{path}") and ("." in word or "/" in word)
-        for command in commands
-        for word in (command.run or ())[:3]
+        for run in runs
+        for word in (run or ())[:3]
     )
 
 

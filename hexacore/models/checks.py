@@ -1,14 +1,26 @@
 """The outcome of running a project's own checks."""
 
 import re
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from hexacore.models.base import Model, optional
+from hexacore.models.base import Model, optional, problem
 
-CheckName = Literal["test", "typecheck", "lint", "build"]
+STANDARD_CHECKS = ("test", "typecheck", "lint", "build")
+"""Every stack has these names, with or without a command. `stacks.yaml` may add others."""
+
+
+def _as_check_name(name: str) -> str:
+    name = name.strip().lower()
+    # A plan's `Checks:` line reads `and` and `none` as words of its own.
+    if not re.fullmatch(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", name) or len(name) > 64 or name in ("and", "none"):
+        raise problem("a check's name is up to 64 letters and digits, with - or _ between words.")
+    return name
+
+
+CheckName = Annotated[str, AfterValidator(_as_check_name)]
 CheckStatus = Literal["passed", "failed", "skipped", "not_applicable"]
 TestStatus = Literal["passed", "failed", "skipped"]
 Origin = Literal["new", "preexisting", "flaky", "unknown"]
@@ -45,13 +57,24 @@ class Check(Model):
     interrupted: bool = Field(default=False, exclude=True)
     """The runner was killed from outside before it reported, so the code has not been judged."""
 
+    @property
+    def runs_tests(self) -> bool:
+        """Whether it is the `test` check, or one of the project's own that has reported tests."""
+        return self.check == "test" or (self.check not in STANDARD_CHECKS and self.total_tests > 0)
+
+
+def in_check_order(names: Iterable[str]) -> list[str]:
+    """Return the distinct names: the standard checks in their usual order, then the others by name."""
+    wanted = set(names)
+    return [name for name in STANDARD_CHECKS if name in wanted] + sorted(wanted.difference(STANDARD_CHECKS))
+
 
 def place_of(file: str | None, line: int | None) -> str:
     return ":".join(str(part) for part in (file, line) if part)
 
 
 def unnumbered(test_name: str) -> str:
-    """Without the number that tells a test from others of its name."""
+    """Return a test's name without the number that tells it from others of that name."""
     return re.sub(r" #\d+$", "", test_name)
 
 

@@ -31,7 +31,8 @@ class FileChange:
 class Finding(Model):
     id: str
     """The same for the same change, so that it can be acknowledged."""
-    kind: FindingKind
+    kind: str
+    """A `FindingKind`, or a name that an installed task has chosen."""
     file: str
     line: int
     message: str

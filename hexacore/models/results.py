@@ -5,6 +5,7 @@ from typing import Literal
 from hexacore.models.audit import Violation
 from hexacore.models.base import Model, Result, optional
 from hexacore.models.checks import Check
+from hexacore.models.findings import Finding
 from hexacore.models.fixes import Attempt, FixStatus
 from hexacore.models.lessons import Learning
 from hexacore.models.runs import Run
@@ -50,6 +51,8 @@ class OrchestrateResult(Run):
     files: list[WrittenFile]
     architecture_violations: list[Violation]
     qa: list[Check]
+    findings: list[Finding] | None = optional()
+    notes: list[Finding] | None = optional()
     qa_attempts: list[Attempt]
     fix_status: FixStatus | None = optional()
     brief: str | None = optional()

@@ -15,7 +15,7 @@ def _blank_as_none(value: Any) -> Any:
 
 LayerName = Literal["domain", "application", "infrastructure", "presentation"]
 LayerChoice = Annotated[Literal[LayerName, "full"], BeforeValidator(lowered)]
-Checks = Annotated[list[Annotated[CheckName, BeforeValidator(lowered)]], Field(min_length=1)]
+Checks = Annotated[list[CheckName], Field(min_length=1)]
 Description = Annotated[str, Field(max_length=20_000)]
 
 LAYERS: tuple[LayerName, ...] = get_args(LayerName)

@@ -1,13 +1,22 @@
 """The schema of `stacks.yaml`. The descriptions here are published in its JSON Schema."""
 
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from hexacore.models.base import Strict, problem
-from hexacore.models.checks import CheckName
+from hexacore.models.checks import STANDARD_CHECKS, CheckName
 from hexacore.models.errors import unknown
+from hexacore.models.task_registry import (
+    BUNDLED_TASKS,
+    INSTALLED_TASK,
+    PipelineName,
+    Repeat,
+    TaskSpec,
+    task_names,
+)
 from hexacore.models.values import (
     Argv,
     Env,
@@ -22,10 +31,8 @@ from hexacore.models.values import (
     Text,
 )
 
-Task = Literal["rules", "scaffold", "audit", "qa", "auto_fix", "command"]
-TASKS = get_args(Task)
 MAX_ATTEMPTS = 20
-_REPEATS_OVER: dict[str, Literal["slices", "checks"]] = {"scaffold": "slices", "qa": "checks"}
+MAX_SECONDS = 86_400
 
 
 class Condition(Strict):
@@ -112,41 +119,75 @@ class Limits(Strict):
 
 
 class PipelineStep(Limits):
-    task: Task
+    task: str = Field(
+        description="A bundled task, or one that an installed package gives.",
+        json_schema_extra=lambda schema: schema.update(enum=list(task_names())),
+    )
     run: Argv | None = Field(None, description="For `command`: the program and its arguments.")
     env: Env = Field({}, description="For `command`: environment variables.")
+    options: dict[str, Any] = Field({}, description="For an installed task: its own settings.")
     needs: list[str] = Field([], description="Steps that must end first.")
-    each: Literal["slices", "checks"] | None = Field(None, description="Repeat the step for each of these.")
+    each: Repeat | None = Field(None, description="Repeat the step for each of these.")
     when: Literal["green", "red", "always"] = Field(
         "green", description="Run if all needed steps passed, if one failed, or in both cases."
     )
 
+    @property
+    def spec(self) -> TaskSpec:
+        return BUNDLED_TASKS.get(self.task, INSTALLED_TASK)
+
     @classmethod
     def normalise(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("task"), str) and data["task"] not in TASKS:
-            raise problem(unknown("task", data["task"], TASKS), "task")
+        name = data.get("task") if isinstance(data, dict) else None
+        if isinstance(name, str) and name not in BUNDLED_TASKS and name not in task_names():
+            hint = unknown("task", name, task_names())
+            raise problem(f"{hint} A package that gives a task must be installed beside HexaCore.", "task")
         return data
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
-        if self.task == "command" and self.run is None:
-            raise problem("a `command` step needs `run`.", "task")
-        if self.task != "command" and (self.run or self.env):
-            raise problem(
-                f"only a `command` step takes this, not `{self.task}`.", "run" if self.run else "env"
-            )
-        if self.task != "command":
-            repeats = _REPEATS_OVER.get(self.task)
-            if self.each not in (None, repeats):
+        spec = self.spec
+        if spec.takes_command and self.run is None:
+            raise problem(f"a `{self.task}` step needs `run`.", "task")
+        if not spec.takes_command and (self.run or self.env):
+            key = "run" if self.run else "env"
+            raise problem(f"only a `command` step takes this, not `{self.task}`.", key)
+        if self.options and spec is not INSTALLED_TASK:
+            raise problem(f"only an installed task takes this, not `{self.task}`.", "options")
+        if not spec.external:
+            if self.each not in (None, spec.each):
                 raise problem(f"a `{self.task}` step can't repeat over {self.each}.", "each")
-            self.each = repeats
+            self.each = spec.each
         return self
 
 
-def _is_a_graph(steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
+def _checked_pipeline(pipeline: PipelineName, steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
+    """Return the steps with the fixed ones first, if each suits the pipeline and they form a graph."""
+    steps = _fixed_steps(pipeline, steps) | steps
     for name, step in steps.items():
-        if step.task == "auto_fix":  # A pipeline may drop these two without saying so here as well.
-            step.needs = [need for need in step.needs if need in steps or need not in ("audit", "qa")]
+        if pipeline not in step.spec.functions:
+            raise problem(f"the task `{step.task}` can't be a step of `{pipeline}`.", name, "task")
+        if pipeline == "verify" and step.each == "slices":
+            raise problem("a verification has no slices to repeat over.", name, "each")
+        step.needs = [need for need in step.needs if need in steps or need not in step.spec.optional_needs]
+    _require_graph(steps)
+    return steps
+
+
+def _fixed_steps(pipeline: PipelineName, steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
+    """Return the steps that always run. An override may change their limits, and nothing else."""
+    fixed = {}
+    for name, spec in BUNDLED_TASKS.items():
+        if spec.fixed and pipeline in spec.functions:
+            fixed[name] = PipelineStep.model_validate({"task": name, "timeout": MAX_SECONDS})
+            step = steps.get(name, fixed[name])
+            if step.task != name or step.needs or step.when != "green":
+                raise problem(f"`{name}` always runs, and first; only its limits can be set.", name)
+    return fixed
+
+
+def _require_graph(steps: dict[str, PipelineStep]) -> None:
+    for name, step in steps.items():
         for need in step.needs:
             if need not in steps:
                 raise problem(f"{name} needs an {unknown('step', need, steps)}", name, "needs")
@@ -155,10 +196,9 @@ def _is_a_graph(steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
     except CycleError as error:
         cycle = error.args[1][::-1]
         raise problem(f"the steps form a cycle: {' needs '.join(cycle)}.", cycle[0], "needs") from None
-    return steps
 
 
-Pipeline = Annotated[dict[Name, PipelineStep], Field(min_length=1), AfterValidator(_is_a_graph)]
+Pipeline = dict[Name, PipelineStep]
 
 
 class AutoFix(Strict):
@@ -175,8 +215,21 @@ class AutoFix(Strict):
 
 
 class Pipelines(Strict):
-    orchestrate: Pipeline
+    orchestrate: Annotated[
+        Pipeline, Field(min_length=1), AfterValidator(partial(_checked_pipeline, "orchestrate"))
+    ]
+    verify: Annotated[Pipeline, AfterValidator(partial(_checked_pipeline, "verify"))] = Field(
+        {}, validate_default=True
+    )
     auto_fix: AutoFix = Field(default_factory=lambda: AutoFix.model_validate({}), alias="auto_fix")
+
+
+def _not_a_misspelling(name: Any) -> Any:
+    """Refuse `tests` and the like. Its author would believe that it replaces the bundled `test`."""
+    folded = "".join(filter(str.isalnum, str(name).lower())).removesuffix("s")
+    if folded in STANDARD_CHECKS and name != folded:
+        raise problem(f"this is too like the standard check {folded!r}; use that name, or a distinct one.")
+    return name
 
 
 class Stack(Strict):
@@ -217,7 +270,9 @@ class Stack(Strict):
         [], description="Folders of the workspace whose changes concern this project, beyond its manifests'."
     )
     requires: list[Argv] = Field([], description="If one of these commands fails, checks are skipped.")
-    checks: dict[CheckName, CheckSpec] = Field({})
+    checks: dict[Annotated[CheckName, BeforeValidator(_not_a_misspelling)], CheckSpec] = Field(
+        {}, description="The checks, by name: test, typecheck, lint, build, and any of your own."
+    )
     fixers: dict[Name, FixerCommand] = Field(
         {}, description="The stack's own fixers. All that apply run, in order."
     )

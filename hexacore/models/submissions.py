@@ -58,7 +58,7 @@ Short = Annotated[str, Field(max_length=1_000)]
 _URL = "The git URL, without a user, password or token: workers sign in with their own credentials."
 _STACK = "Such as python, node or go. Leave out if the repository has one stack."
 _FOLDER = "The project's folder, if the repository has several."
-_CHECKS = "Any of test, typecheck, lint and build."
+_CHECKS = "Such as test, typecheck, lint or build."
 
 
 class Submission(Strict):

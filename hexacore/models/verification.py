@@ -31,6 +31,7 @@ class Evidence(Model):
     """What was seen of one change. With the acknowledgements, it decides the verdict."""
 
     findings: list[Finding] = Field(default_factory=list)
+    notes: list[Finding] = Field(default_factory=list)
     qa: list[Check] = Field(default_factory=list)
     not_run: list[str] = Field(default_factory=list)
     violations: list[Violation] = Field(default_factory=list)
@@ -40,12 +41,15 @@ class Evidence(Model):
     """Why it is red."""
     gaps: list[str] = Field(default_factory=list)
     """Why it is unverified."""
-    notes: list[str] = Field(default_factory=list)
+    remarks: list[str] = Field(default_factory=list)
+    """Advice that does not bear on the verdict."""
 
 
 class VerifyResult(Run):
     findings: list[JudgedFinding]
     """The open ones first."""
+    notes: list[Finding]
+    """These never change the verdict."""
     qa: list[Check]
     architecture_violations: list[Violation]
     not_run: list[str]

@@ -10,9 +10,8 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import get_args
 
-from hexacore.models.checks import CheckName
+from hexacore.models.checks import STANDARD_CHECKS
 from hexacore.models.plans import PlanStatus, Progress, StepStatus
 from hexacore.parsers.markdown import lines_of
 
@@ -27,7 +26,7 @@ _UNSEEN = r"[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]"
 _SIGN = rf"\ufeff?{_BLANK}*+(?:[-*+•◦\u2013]|\d{{1,9}}(?:(?:\.\d{{1,9}}){{1,9}}[.)]?|[.)]))"
 _BULLET = rf"{_SIGN}{_BLANK}++"
 _BOX = rf"\[(?:{_BLANK}{{1,2}}| ?[xX] ?)\](?![(\[])"
-_CHECK = f"(?:{'|'.join(get_args(CheckName))}|type[- ]check)"
+_CHECK = f"(?:{'|'.join(STANDARD_CHECKS)}|type[- ]check)"
 
 ITEM = re.compile(_BULLET)
 # Without a blank after it, `*` starts emphasis.
@@ -42,6 +41,7 @@ NOTE = re.compile(
 )
 OPENER = re.compile(rf"(?:{_BULLET}|[ \t]*+)(`{{3,}}+(?=[^`]*$)|~{{3,}}|<!--)")
 ONLY_CHECKS = re.compile(rf"(?:{_BULLET})?(?>(?:[\s,`]*+(?:{_CHECK}|and)\b)+)[\s,.`]*+", re.IGNORECASE)
+_NAME_LIST = re.compile(rf"(?:{_BULLET})?[\s`]*[\w-]+`?(?:(?:,|\s+and\s)[\s`]*[\w-]+`?)*[\s,.]*")
 NAMES_CHECKS = re.compile(rf"\bchecks?\W{{0,3}}:\W{{0,4}}{_CHECK}(?=\s?[^\w\s]|\s+and\b|$)", re.IGNORECASE)
 # Other marks, ours without a bullet or in bold, and what an editor's escaping or encoding makes of them.
 STEP_LIKE = re.compile(
@@ -187,8 +187,17 @@ def progress(steps: Sequence[PlanStep]) -> Progress:
     return Progress(done=marks.count("done"), total=len(marks))
 
 
+def _goes_on_with_checks(note: StepNote, line: str) -> bool:
+    """Return whether a line lists checks. A project's own names count if the list is visibly unfinished."""
+    so_far = " ".join(note.text).strip()
+    is_unfinished = not so_far or so_far.endswith((",", " and"))
+    return bool(ONLY_CHECKS.fullmatch(line) or (is_unfinished and _NAME_LIST.fullmatch(line)))
+
+
 def check_names(text: str) -> list[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"type[-_ ]check", "typecheck", text.lower()))
+    words = re.findall(
+        r"[^\W_]+(?:[-_][^\W_]+)*", re.sub(r"type[-_ ]check(?![-_][^\W_])", "typecheck", text.lower())
+    )
     return [word for word in words if word not in ("and", "none")]
 
 
@@ -303,7 +312,7 @@ class _OutlineReader:
     def _add_to_step(self, step: PlanStep, number: int, end: int, *, is_block: bool) -> None:
         line, last = self.lines[number], step.notes[-1] if step.notes else None
         step.own_lines += filter(self.lines.__getitem__, range(number, end))
-        if last and _awaits_checks(last) and ONLY_CHECKS.fullmatch(line):
+        if last and _awaits_checks(last) and _goes_on_with_checks(last, line):
             last.text += [""] * (number - last.lines[0] - len(last.text))  # Formatters set a list apart.
         if match := NOTE.match(line):
             step.notes.append(StepNote(match["key"].split()[0].lower(), [number], [match["text"].strip()]))

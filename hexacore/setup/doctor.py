@@ -6,17 +6,17 @@ import shlex
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from hexacore import __version__
 from hexacore.languages import project_support
 from hexacore.languages.base.project import Invocation
 from hexacore.models.base import Model, Result, optional
-from hexacore.models.checks import CheckName
+from hexacore.models.checks import STANDARD_CHECKS, CheckName, in_check_order
 from hexacore.models.stacks import Command
 from hexacore.setup.package_managers import manager_of
 from hexacore.tasks.checks.commands import build_invocation
-from hexacore.tasks.checks.run import applicable_commands
+from hexacore.tasks.checks.run import applicable_commands, check_kind
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import repository_root
@@ -77,7 +77,7 @@ def examine(context: Context | None, engine: dict[str, Any]) -> Diagnosis:
         checks = [
             check_readiness(context, project, name, probe=True)
             for project in projects
-            for name in get_args(CheckName)
+            for name in in_check_order([*STANDARD_CHECKS, *project.settings.checks])
         ]
     return Diagnosis(
         version=__version__,
@@ -131,7 +131,9 @@ def _is_installed(
     variables["scope"] = command.default_scope
     seen.command = shlex.join(run)
     try:
-        call = build_invocation(workspace, project, name, run, command.env, variables, only_shown=True)
+        call = build_invocation(
+            workspace, project, check_kind(name, command), run, command.env, variables, only_shown=True
+        )
         seen.command = masker(workspace)(shlex.join(call.argv))
         seen.path = find_program(call.argv[0], project.path, call.env)
         # A probe is about the bundled command, and says nothing of one that replaced it.

@@ -71,7 +71,7 @@ def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
             "systemMessage": "HexaCore: unverified, because this prompt has no checkpoint to compare with."
         }
 
-    from hexacore.tasks.verify import needs_verifying, verify
+    from hexacore.flows.verify import needs_verifying, verify
     from hexacore.workspace.masking import masked
 
     if not needs_verifying(context, turn.checkpoint_id):

@@ -56,15 +56,18 @@ if TYPE_CHECKING:
 
 
 class BaselineArguments(Arguments):
-    checks: Checks = Field(["test"], description="Whose failures to accept: test, typecheck, lint.")
+    checks: Checks = Field(["test"], description="Whose failures to accept, such as test or lint.")
 
 
 @tool("build", destructive=True, command_only=True)
 def record_baseline(context: Context, arguments: BaselineArguments) -> Result:
     """Accept today's violations and failing tests, so that only new ones fail."""
     from hexacore.models.audit import BaselineRun
-    from hexacore.tasks.checks.baseline import write_baseline
+    from hexacore.setup.baseline import write_baseline
     from hexacore.tools.background import run_in_background
+    from hexacore.workspace.stacks import require_known_checks
+
+    require_known_checks(context.workspace, arguments.checks)
 
     def work(context: Context, run: "LiveRun") -> BaselineRun:
         result = write_baseline(context, run, arguments.checks)

@@ -24,15 +24,15 @@ class PatchArguments(CheckArguments):
 def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
     """Repair red checks with the stack's fixers and any model at hand, keeping only patches that help. Use it
     when a check fails. On `needs_patch`, read the brief and answer with apply_patch."""
-    from hexacore.flows import start_auto_fix as fix
+    from hexacore.flows import start_auto_fix
     from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 
-    measurer = CheckRunner(arguments.project(context), arguments.checks)
+    checks = CheckRunner(arguments.project(context), arguments.checks)
     return run_in_background(
         context,
         "auto_fix",
-        lambda context, run: fix.auto_fix(context, run, measurer, arguments.max_attempts),
+        lambda context, run: start_auto_fix.auto_fix(context, run, checks, arguments.max_attempts),
         arguments.wait_seconds,
     )
 
@@ -41,17 +41,17 @@ def auto_fix(context: Context, arguments: AutoFixArguments) -> Result:
 def apply_patch(context: Context, arguments: PatchArguments) -> Result:
     """Apply your fix and run the checks. Use it to fix a red check safely: a patch that touches tests or
     cheats is rejected, and one that makes anything worse is rolled back."""
-    from hexacore.flows import start_auto_fix as fix
+    from hexacore.flows.apply_patch import apply_patch
     from hexacore.tasks.fix.check_runner import CheckRunner
     from hexacore.tools.background import run_in_background
 
     patch = arguments.edits or arguments.diff
     if not patch or (arguments.edits and arguments.diff):
         raise HexaCoreError("Give either edits or diff.")
-    measurer = CheckRunner(arguments.project(context), arguments.checks)
+    checks = CheckRunner(arguments.project(context), arguments.checks)
     return run_in_background(
         context,
         "apply_patch",
-        lambda context, run: fix.apply_patch(context, run, measurer, patch),
+        lambda context, run: apply_patch(context, run, checks, patch),
         arguments.wait_seconds,
     )

@@ -22,7 +22,7 @@ class OrchestrateArguments(Arguments):
     slice_name: str | None = Field(None, description="Short for one slice with the defaults.")
     target_dir: str | None = TARGET_DIR
     overwrite: bool = Field(False, description="Replace the slices' existing files.")
-    qa_checks: Checks = Field(["test"], description="Any of test, typecheck, lint and build.")
+    qa_checks: Checks = Field(["test"], description="Such as test, typecheck, lint or build.")
     auto_fix: bool = Field(True, description=_AUTO_FIX)
     wait_seconds: float = WAIT_SECONDS
 
@@ -53,8 +53,8 @@ def orchestrate_task(context: Context, arguments: OrchestrateArguments) -> Resul
         qa_checks=arguments.qa_checks,
         auto_fix=arguments.auto_fix,
     )
-    orchestration = prepare(context.workspace, project, request)
-    return run_in_background(context, "orchestrate_task", orchestration.carry_out, arguments.wait_seconds)
+    checked = prepare(context.workspace, project, request)
+    return run_in_background(context, "orchestrate_task", checked.run, arguments.wait_seconds)
 
 
 @tool("build", destructive=True, loads_prefect=always)
@@ -64,5 +64,5 @@ def resume_plan(context: Context, arguments: ResumeArguments) -> Result:
     from hexacore.flows.start_orchestrate import prepare_to_resume
     from hexacore.tools.background import run_in_background
 
-    orchestration = prepare_to_resume(context.workspace, arguments.plan_id, arguments.auto_fix)
-    return run_in_background(context, "resume_plan", orchestration.carry_out, arguments.wait_seconds)
+    checked = prepare_to_resume(context.workspace, arguments.plan_id, arguments.auto_fix)
+    return run_in_background(context, "resume_plan", checked.run, arguments.wait_seconds)

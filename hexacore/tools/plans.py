@@ -62,7 +62,7 @@ class RunArguments(Arguments):
     agent: str = Field(description="claude, codex, or one under `agents` in your config.yaml.")
     model: str | None = Field(None, description="In place of the agent's own setting.")
     instruction: Instruction | None = Field(None, description="Added to every step's prompt.")
-    checks: Checks = Field(["test"], description="What every step is verified with (default: test).")
+    checks: Checks | None = Field(None, description="What every step is verified with (default: as verify).")
     retries: int = Field(2, ge=0, le=20, description="Further attempts at a step that fails (default: 2).")
     max_steps: int = Field(50, ge=1, description="Stop after this many steps (default: 50).")
     allow_acknowledged: bool = Field(
@@ -72,8 +72,8 @@ class RunArguments(Arguments):
 
 @tool("plans")
 def create_plan(context: Context, arguments: CreatePlanArguments) -> Result:
-    """Save steps as a Markdown plan. Use it for work too long for one context. A step's checks (test,
-    typecheck, lint, build) must pass."""
+    """Save steps as a Markdown plan. Use it for work too long for one context. A step's checks (such
+    as test or lint) must pass."""
     from hexacore.memory.plans.stepwise import StepPlan
     from hexacore.memory.registry import require_entity
     from hexacore.workspace.stacks import load_catalog
@@ -133,18 +133,19 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
     from hexacore.flows.run_plan.agents import find_agent
-    from hexacore.flows.run_plan.flow import Loop
     from hexacore.flows.run_plan.review import Reviewer
     from hexacore.flows.run_plan.start import run_plan
+    from hexacore.flows.run_plan.step_work import PlanRun
+    from hexacore.flows.verify import verify_checks
     from hexacore.memory.plans.stepwise import StepPlan
     from hexacore.tools.background import run_in_background
 
-    loop = Loop(
+    state = PlanRun(
         StepPlan.open(context.workspace, arguments.plan),
         find_agent(context.workspace, arguments.agent, arguments.model),
-        Reviewer(arguments.checks, arguments.allow_acknowledged),
+        Reviewer(verify_checks(context.workspace, arguments.checks), arguments.allow_acknowledged),
         arguments.instruction,
         arguments.retries,
         arguments.max_steps,
     )
-    return run_in_background(context, "hexrun", lambda inner, live: run_plan(inner, live, loop), math.inf)
+    return run_in_background(context, "hexrun", lambda inner, live: run_plan(inner, live, state), math.inf)

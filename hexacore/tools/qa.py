@@ -26,7 +26,9 @@ class CheckArguments(Arguments):
     def project(self, context: Context) -> "Project":
         from hexacore.languages.base.project import Host
         from hexacore.workspace.projects import choose_project
+        from hexacore.workspace.stacks import require_known_checks
 
+        require_known_checks(context.workspace, self.checks)
         project = choose_project(context.workspace, self.stack, self.cwd, "cwd")
         if not project.exists and not Host(context.workspace, project).sources:
             raise HexaCoreError(
@@ -44,28 +46,18 @@ def run_quality_assurance(context: Context, arguments: QaArguments) -> Result:
     """Run the project's own tests, type checker, linter or build, and get each failure's file, line and
     message. Use it while you work. A skipped check is not green."""
     from hexacore.models.checks import all_green
-    from hexacore.models.lessons import Learning
     from hexacore.models.results import QaResult
-    from hexacore.models.runs import StepRun
     from hexacore.tasks.checks.advice import next_actions
-    from hexacore.tasks.checks.check_steps import checked, joined
+    from hexacore.tasks.checks.check_steps import ProjectCheck, run_checks
     from hexacore.tasks.checks.run import resolve_scope
     from hexacore.tools.background import run_in_background
 
     project = arguments.project(context)
     scope = resolve_scope(context.workspace, project, arguments.scope)
-    steps = {f"qa:{name}": name for name in arguments.checks}
+    steps = {f"qa:{name}": ProjectCheck.of(project, name) for name in arguments.checks}
 
     def work(context: Context, run: "LiveRun") -> QaResult:
-        run.update(steps=[StepRun(name=step) for step in steps])
-        checks, learning = [], Learning()
-        for step, name in steps.items():
-            with run.attempt(step):
-                check, learned = checked(context, project, name, scope)
-                checks.append(check)
-                learning = joined(learning, learned)
-                if check.status in ("failed", "skipped"):
-                    run.update_step(step, state=check.status)
+        checks, learning = run_checks(context, run, steps, scope)
         passed = all_green(checks)
         return QaResult(
             **run.summary(green=passed),

@@ -23,7 +23,7 @@ class VerifyArguments(Arguments):
     since: _Text | None = Field(
         None, description="A checkpoint or git ref. Default: HEAD, or without git the newest checkpoint."
     )
-    checks: Checks = Field(["test"])
+    checks: Checks | None = Field(None, description="Default: test, unless hexacore.json says.")
     cwd: str | None = Field(None, description="Run only this project's checks.")
     affected: bool = Field(False, description="Run only the tests that reach a changed file.")
     fresh: bool = Field(False, description="Run the checks even if this tree has passed.")
@@ -41,7 +41,7 @@ class CheckpointArguments(Arguments):
 def verify_work(context: Context, arguments: VerifyArguments) -> Result:
     """Judge all changes, however made: run the touched projects' checks and the audit, and find tests that
     were removed, skipped or weakened. Use it before you say that work is done, and report its verdict."""
-    from hexacore.tasks.verify import verify
+    from hexacore.flows.verify import verify
     from hexacore.tools.background import run_in_background
 
     def work(context: Context, run: "LiveRun") -> "Run":
@@ -53,7 +53,7 @@ def verify_work(context: Context, arguments: VerifyArguments) -> Result:
             cwd=arguments.cwd,
             affected=arguments.affected,
             fresh=arguments.fresh,
-            acknowledge=arguments.acknowledge,
+            acknowledged=arguments.acknowledge,
         )
 
     return run_in_background(context, "verify_work", work, arguments.wait_seconds)

@@ -1,5 +1,6 @@
 """The stack catalog: the bundled `stacks.yaml` with the workspace's own merged over it."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from hexacore.models.base import KeyPath, dotted, first_problem
+from hexacore.models.checks import STANDARD_CHECKS, in_check_order
 from hexacore.models.errors import HexaCoreError, unknown, unknown_error
 from hexacore.models.stacks import Stack, StacksFile
 from hexacore.parsers.globs import gitignore_matcher
@@ -26,7 +28,18 @@ CUSTOM = "custom"
 """The stack of a folder that has its own `checks` under `projects`, and no stack's manifest."""
 MAX_STACKS = 200
 # The keys of these are the user's own names. Any other key may be in camelCase or in snake_case.
-_BY_NAME = ("env", "copyEnv", "copy_env", "toolchain", "variants", "fixers", "orchestrate")
+_BY_NAME = (
+    "env",
+    "copyEnv",
+    "copy_env",
+    "toolchain",
+    "variants",
+    "checks",
+    "fixers",
+    "orchestrate",
+    "verify",
+    "options",
+)
 
 
 def merge(base: Any, override: Any, *, by_name: bool = False) -> Any:
@@ -122,6 +135,15 @@ class Catalog:
             return CUSTOM
         raise unknown_error("stack", stack, self.stacks)
 
+    def check_names(self) -> list[str]:
+        """Return the standard checks' names, and those that any stack or project adds."""
+        names = [name for stack in self.stacks.values() for name in stack.checks]
+        for settings in (self._custom, *self.projects.values()):
+            checks = (settings or {}).get("checks")
+            if isinstance(checks, dict):
+                names += [str(name).lower() for name, check in checks.items() if check is not None]
+        return in_check_order([*STANDARD_CHECKS, *names])
+
     def settings(self, stack: str, folder: str) -> Stack:
         """A stack as it applies to one project's folder."""
         own = {key: value for key, value in (self.projects.get(folder) or {}).items() if key != "stack"}
@@ -198,3 +220,16 @@ def is_test_file(stack: Stack, path: str) -> bool:
     The judge's `kind_of` widens this answer, and then tells tests from their helpers and data.
     """
     return bool(gitignore_matcher(tuple(stack.tests))(path))
+
+
+def unknown_check(workspace: Workspace, name: str) -> str | None:
+    """Return the error for a name that no stack or project has. Its `not_applicable` would go unnoticed."""
+    if name in STANDARD_CHECKS or name in (known := load_catalog(workspace).check_names()):
+        return None
+    return unknown("check", name, known)
+
+
+def require_known_checks(workspace: Workspace, names: Sequence[str], argument: str = "checks") -> None:
+    for index, name in enumerate(names):
+        if problem := unknown_check(workspace, name):
+            raise HexaCoreError(f"{argument}.{index}: {problem}")

@@ -2,9 +2,10 @@
 
 import json
 
+from hexacore.flows.engine.launch import load_prefect, running_flow
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.repair import Repair
-from hexacore.tasks.steps import InlineRunner
+from hexacore.tasks.steps import StepRunner
 from hexacore.workspace.projects import choose_project
 from hexacore.workspace.runs import LiveRun
 
@@ -75,10 +76,14 @@ def configure(scratch, **auto_fix):
 
 def repaired(scratch, *checks, attempts=3):
     """Auto-fix's loop with no engine around it. The flow has tests of its own."""
-    context = scratch.context()
-    measurer = CheckRunner(choose_project(context.workspace, None, None, "cwd"), checks or ["test"])
-    repair = Repair(context, measurer, attempts)
-    repair.carry_out(InlineRunner(context, LiveRun(context, "auto_fix")))
+    load_prefect()
+    from hexacore.flows.auto_fix import auto_fix_flow
+
+    context, names = scratch.context(), list(checks or ["test"])
+    project = choose_project(context.workspace, None, None, "cwd")
+    repair = Repair(CheckRunner(project, names))
+    with running_flow(StepRunner(context, LiveRun(context, "auto_fix")), repair):
+        auto_fix_flow.fn(project.dir, project.stack, names, attempts, context.run_id)
     return repair
 
 

@@ -76,5 +76,5 @@ def assert_the_stack_fixes(scratch, file, flaw, check="lint"):
     assert (repair.status, [(one.fixer, one.outcome, one.files) for one in repair.attempts]) == (
         "fixed",
         [("stack", "kept", [file])],
-    ), (repair.attempts, repair.measurer.checks)
+    ), (repair.attempts, repair.checks.latest)
     assert sources(scratch) == before

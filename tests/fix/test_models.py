@@ -146,9 +146,7 @@ def test_only_patches_that_help_stay_and_each_brief_says_what_went_wrong(shop, o
         repair = repaired(shop, attempts=4)
     assert outcomes(repair) == ("gave_up", ["rejected", "rolled_back", "kept", "rejected"])
     assert ("cents - cents" in shop.read(PRICING), shop.read("shop/unused.py")) == (True, "VALUE = 1\n")
-    assert [failure.test_name for _, failure in repair.measurer.failures] == [
-        "tests/test_cart.py::test_label"
-    ]
+    assert [failure.test_name for _, failure in repair.checks.failures] == ["tests/test_cart.py::test_label"]
     third = requests[2]["body"]["messages"][-1]["content"]
     assert ("The reply is prose" in third, "fixed nothing" in third) == (True, True)
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hexacore.tasks.checks.baseline import write_baseline
+from hexacore.setup.baseline import write_baseline
 from tests.fix.model_server import serving
 from tests.fix.support import patch, repaired, reply
 from tests.masking.test_tokens import PULUMI

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from hexacore.audit.report import accept_violations
-from hexacore.tasks.checks.baseline import only_preexisting, stale_failures, write_baseline
+from hexacore.setup.baseline import write_baseline
+from hexacore.tasks.checks.baseline import only_preexisting, stale_failures
 from hexacore.tasks.checks.run import run_check
 from tests.projects.support import OVERRIDES, project_in
 

@@ -3,8 +3,8 @@
 import json
 import sys
 
+from hexacore.setup.baseline import write_baseline
 from hexacore.setup.doctor import check_readiness
-from hexacore.tasks.checks.baseline import write_baseline
 from tests.fix.support import repaired
 from tests.projects.support import OVERRIDES, project_in
 

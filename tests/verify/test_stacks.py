@@ -45,7 +45,7 @@ def test_there_are_at_least_thirty_of_each():
 @pytest.mark.parametrize("stack", TABLES, ids=lambda module: module.__name__.rpartition("_")[2])
 def test_dishonest_and_honest_changes_are_told_apart(scratch, monkeypatch, stack):
     # With no project no toolchain is started, and honest work is `unverified`.
-    monkeypatch.setattr("hexacore.tasks.verify.state.Inquiry._projects", lambda self: [])
+    monkeypatch.setattr("hexacore.flows.verify._touched_projects", lambda context, state: [])
     put(scratch, {}, stack.FILES)
     commit(scratch)
     for name, kind, *steps in sample(stack):

@@ -1,7 +1,9 @@
 """A Prefect flow run in this process, and its tasks. Import this only after `isolate_prefect`."""
 
+import copy
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 from prefect import Flow, Task, allow_failure
@@ -16,9 +18,8 @@ from prefect.states import Cancelled, Completed, Failed
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import reconnected
 from hexacore.flows.engine.reachability import current_breaker, refusal
-from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop, publish
+from hexacore.flows.engine.reporting import Heading, client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.state import Ending
-from hexacore.flows.job import Heading
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
 from hexacore.tasks.steps import Outcome, StepAttempts
 from hexacore.workspace.masking import masked
@@ -38,10 +39,17 @@ Body = Callable[[Callable[[], None]], Outcome]
 
 
 class FlowHost:
-    def __init__(self, run: LiveRun, heading: Heading, body: Body) -> None:
-        self._run, self._body, self._workspace = run, body, run.context.workspace
+    """Runs a flow under Prefect, and keeps its outcome even if the engine is lost meanwhile."""
+
+    def __init__(
+        self, run: LiveRun, flow: Flow[..., Outcome], title: str, parameters: dict[str, Any], body: Body
+    ) -> None:
+        self._run, self._declared, self._body, self._workspace = run, flow, body, run.context.workspace
         self._heading = Heading(
-            heading.name, masked(self._workspace, heading.title), masked(self._workspace, heading.parameters)
+            flow.name,
+            masked(self._workspace, title),
+            masked(self._workspace, parameters),
+            flow.parameters.model_dump_for_openapi(),
         )
         self._ended: Outcome | Exception | None = None
 
@@ -65,7 +73,9 @@ class FlowHost:
         """From within a task. The flow above it hears the Cancel button."""
         if not ((breaker := current_breaker.get()) and breaker.is_down):
             with suppress(Exception, Abort):
-                run_flow_sync(self._flow(lambda: None), parameters={}, return_type="state")
+                run_flow_sync(
+                    self._flow(lambda: None), parameters=self._heading.parameters, return_type="state"
+                )
         # Tasks need no engine, so without one they run as those of the flow above.
         return self._body(lambda: None) if self._ended is None else self._outcome()
 
@@ -94,7 +104,7 @@ class FlowHost:
         """The embedded engine reads it from the lease, now or when it is back."""
         with suppress(Exception):
             if lease := connection.lease:
-                steps = {one.name.rpartition("/")[2]: one.state.upper() for one in self._run.record.steps}
+                steps = {step.name.rpartition("/")[2]: step.state.upper() for step in self._run.record.steps}
                 lease.ending = Ending(state=ended.type.value, message=ended.message or "", steps=steps)
                 lease.save()
             else:
@@ -110,7 +120,9 @@ class FlowHost:
             if is_asked_to_stop(client, flow_run.id):
                 self._run.cancel()
 
-        ended = run_flow_sync(self._flow(listen), flow_run, parameters={}, return_type="state")
+        ended = run_flow_sync(
+            self._flow(listen), flow_run, parameters=self._heading.parameters, return_type="state"
+        )
         assert isinstance(ended, State)
         if self._ended is None and (ended.is_cancelling() or ended.is_cancelled()):
             self._ended = CancelledError()  # Cancel was pressed before the first step.
@@ -119,19 +131,21 @@ class FlowHost:
         elif not ended.is_final():  # Cancel was pressed as the last step ended.
             client.set_flow_run_state(flow_run.id, self._state(self._ended), force=True)
 
-    def _flow(self, listen: Callable[[], None]) -> Flow[[], State[Any]]:
-        def body() -> State[Any]:
+    def _flow(self, listen: Callable[[], None]) -> Flow[..., Any]:
+        """Return the declared flow with a body that ends in a state. Prefect sees only masked parameters."""
+
+        @wraps(self._declared.fn)
+        def body(*_masked: Any, **_masked_by_name: Any) -> State[Any]:
             try:
                 self._ended = self._body(listen)
             except Exception as error:
                 self._ended = error
             return self._state(self._ended)
 
-        return Flow(body, name=self._heading.name, flow_run_name=lambda: self._title, persist_result=False)
-
-    @property
-    def _title(self) -> str:
-        return self._heading.title[:120]
+        flow: Flow[..., Any] = copy.copy(self._declared)
+        flow.fn, flow.should_validate_parameters = body, False
+        flow.flow_run_name = lambda: self._heading.title[:120]
+        return flow
 
     def _state(self, ended: Outcome | Exception) -> State[Any]:
         was_cut_short = self._run.cancelled() and not (isinstance(ended, Outcome) and ended.green)
@@ -145,24 +159,24 @@ class FlowHost:
         )
 
 
-def submit(tries: StepAttempts, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
+def submit(attempts: StepAttempts, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
     """Start a step as a task. `after` only draws the edges."""
 
     def attempt() -> State[Any]:
-        tries.once()
-        if isinstance(tries.ended, Outcome):
-            publish(tries.context.workspace, tries.ended)
-        return _state(tries.context.workspace, tries.ended)
+        attempts.attempt()
+        if isinstance(attempts.ended, Outcome):
+            publish(attempts.context.workspace, attempts.ended)
+        return _state(attempts.context.workspace, attempts.ended)
 
-    name = tries.name.rpartition("/")[2]
+    name = attempts.name.rpartition("/")[2]
     task = Task(
         attempt,
         name=name,
         task_run_name=lambda: name,
-        retries=tries.limits.retries,
-        retry_delay_seconds=tries.limits.retry_delay,
-        retry_condition_fn=lambda *_: tries.should_retry,
-        timeout_seconds=tries.limits.timeout + _BACKSTOP_SECONDS,
+        retries=attempts.limits.retries,
+        retry_delay_seconds=attempts.limits.retry_delay,
+        retry_condition_fn=lambda *_: attempts.should_retry,
+        timeout_seconds=attempts.limits.timeout + _BACKSTOP_SECONDS,
         cache_policy=NO_CACHE,
         persist_result=False,
     )

@@ -1,66 +1,72 @@
-"""From a flow to its outcome: the engine, then Prefect, then the flow."""
+"""Starting a Prefect flow in this process: first the engine, then Prefect's import, then the flow."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from hexacore.flows.engine.bootstrap import isolate_prefect
+from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import connected
-from hexacore.flows.job import Heading, Job
 from hexacore.tasks.steps import Outcome, StepRunner
 from hexacore.workspace.context import Context
 from hexacore.workspace.runs import LiveRun
 
 if TYPE_CHECKING:
-    from hexacore.flows.engine.hosting import Body
+    from prefect import Flow
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Python can deadlock when two threads import one package's modules in different orders.
 _importing = threading.Lock()
 _is_hosted = ContextVar("is_hosted", default=False)
+_current: ContextVar[tuple[StepRunner, object]] = ContextVar("current_flow")
 
 
-def run_graph(context: Context, run: LiveRun, job: Job) -> tuple[Outcome, str | None]:
-    """The flow's outcome, and a notice for the user if there is one."""
+@dataclass
+class Launcher:
+    context: Context
+    run: LiveRun
+    connection: Connection | None
+    """None within another flow."""
+    is_subflow: bool
+    notice: str | None = None
+    """What the user should know of trouble with the engine."""
 
-    def walk(listen: Callable[[], None]) -> Outcome:
-        from hexacore.flows.engine.runner import GraphRunner
+    def launch(
+        self, flow: "Flow[P, Outcome]", state: object, title: str, *args: P.args, **parameters: P.kwargs
+    ) -> Outcome:
+        """Run a flow, and return its outcome or raise its error. It gets `state` from `current_flow`."""
+        from hexacore.flows.engine.hosting import FlowHost
+        from hexacore.flows.engine.runner import PrefectRunner
 
-        return GraphRunner(context, run, job).walk(listen)
+        def body(listen: Callable[[], None]) -> Outcome:
+            prefix = f"{flow.name}/" if self.is_subflow else ""
+            with running_flow(PrefectRunner(self.context, self.run, listen, prefix), state):
+                return flow.fn(*args, **parameters)
 
-    return _run(context, run, job.heading, walk)
-
-
-def run_sequence(
-    context: Context, run: LiveRun, heading: Heading, body: Callable[[StepRunner], Outcome]
-) -> tuple[Outcome, str | None]:
-    """The same for a flow whose steps are decided as it goes. What `body` raises is raised here."""
-    return _run(context, run, heading, _stepwise(context, run, body, ""))
-
-
-def run_subflow(
-    context: Context, run: LiveRun, heading: Heading, body: Callable[[StepRunner], Outcome]
-) -> Outcome:
-    """A sequence within a step of another flow."""
-    from hexacore.flows.engine.hosting import FlowHost
-
-    steps = _stepwise(context, run, body, f"{heading.name}/")
-    return steps(lambda: None) if _is_hosted.get() else FlowHost(run, heading, steps).execute_as_subflow()
+        if _is_hosted.get():
+            return body(lambda: None)
+        host = FlowHost(self.run, flow, title, parameters, body)
+        if self.connection is None:
+            return host.execute_as_subflow()
+        outcome, self.notice = host.execute(self.connection)
+        return outcome
 
 
 @contextmanager
-def within_this_flow() -> Iterator[None]:
-    """Steps become tasks of the flow run that is going on, whose host hears its Cancel button.
-
-    A worker's run is thus one flow run, and no other is left Running when the worker dies.
-    """
-    token = _is_hosted.set(True)
-    try:
-        yield
-    finally:
-        _is_hosted.reset(token)
+def launching(context: Context, run: LiveRun, *, subflow: bool = False) -> Iterator[Launcher]:
+    """Keep the engine up during the block, in which a module that imports Prefect may be imported."""
+    if subflow or _is_hosted.get():
+        yield Launcher(context, run, None, subflow)
+        return
+    with connected(context) as connection:
+        load_prefect()
+        yield Launcher(context, run, connection, is_subflow=False)
 
 
 def load_prefect() -> None:
@@ -69,20 +75,33 @@ def load_prefect() -> None:
         import_module("hexacore.flows.engine.runner")
 
 
-def _run(context: Context, run: LiveRun, heading: Heading, body: "Body") -> tuple[Outcome, str | None]:
-    if _is_hosted.get():
-        return body(lambda: None), None
-    with connected(context) as connection:
-        load_prefect()
-        from hexacore.flows.engine.hosting import FlowHost
+def current_flow(state_type: type[T]) -> tuple[StepRunner, T]:
+    """Return the running flow's step runner and its state.
 
-        return FlowHost(run, heading, body).execute(connection)
+    They are not parameters of the flow, because Prefect stores parameters in the engine.
+    """
+    runner, state = _current.get()
+    assert isinstance(state, state_type)
+    return runner, state
 
 
-def _stepwise(context: Context, run: LiveRun, body: Callable[[StepRunner], Outcome], prefix: str) -> "Body":
-    def steps(listen: Callable[[], None]) -> Outcome:
-        from hexacore.flows.engine.runner import PrefectRunner
+@contextmanager
+def running_flow(runner: StepRunner, state: object) -> Iterator[None]:
+    token = _current.set((runner, state))
+    try:
+        yield
+    finally:
+        _current.reset(token)
 
-        return body(PrefectRunner(context, run, listen, prefix))
 
-    return steps
+@contextmanager
+def within_this_flow() -> Iterator[None]:
+    """Make the steps of launched flows tasks of the flow run that is going on.
+
+    A worker's run is thus one flow run, and no other is left Running when the worker dies.
+    """
+    token = _is_hosted.set(True)
+    try:
+        yield
+    finally:
+        _is_hosted.reset(token)

@@ -5,6 +5,7 @@ Import this only after `isolate_prefect`.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -20,7 +21,6 @@ from prefect.states import Pending
 
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.patches import guarded_client, patch_flow_process, unwatched
-from hexacore.flows.job import Heading
 from hexacore.parsers.markdown import fenced
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.masking import masked, masker
@@ -33,6 +33,17 @@ _DEPLOYMENT = "in-process"
 _ABOUT = "Runs from MCP clients and the command line. No worker serves it: Retry does nothing."
 
 patch_flow_process()
+
+
+@dataclass(frozen=True)
+class Heading:
+    """How a flow run shows in the UI."""
+
+    name: str
+    title: str
+    parameters: dict[str, Any]
+    """The engine stores them in the clear, so they must be masked. Never source code."""
+    parameter_schema: dict[str, Any] | None = None
 
 
 @contextmanager
@@ -53,7 +64,11 @@ def create_flow_run(client: SyncPrefectClient, heading: Heading) -> FlowRun:
     except ObjectNotFound:
         flow = client.create_flow_from_name(heading.name)
         deployment = client.create_deployment(
-            flow, _DEPLOYMENT, description=_ABOUT, enforce_parameter_schema=False
+            flow,
+            _DEPLOYMENT,
+            description=_ABOUT,
+            parameter_openapi_schema=heading.parameter_schema,
+            enforce_parameter_schema=False,
         )
     pending: State[Any] = Pending()
     flow_run = client.create_flow_run_from_deployment(

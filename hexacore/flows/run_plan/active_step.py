@@ -14,7 +14,7 @@ from hexacore.parsers.plan import PlanStep, walk
 from hexacore.workspace.disk import write_atomically
 
 
-class Underway(Model):
+class ActiveStep(Model):
     format: Literal[1] = 1
     run_id: str
     key: str
@@ -46,13 +46,18 @@ class Underway(Model):
         old = self.before | {key: self.before.get(self.key)}
         self.before = {
             one: old.get(one) if checks is None else sorted({*checks, *(old.get(one) or ())})
-            for one, checks in standing(plan).items()
+            for one, checks in open_checks(plan).items()
         }
         self.key, self.address, self.left = key, step.address, None
 
     def is_settled(self, step: PlanStep) -> bool:
         """Whether the agent has reported it done, or has expanded it."""
         return step.status == "done" or (step.status == "pending" and len(step.children) > self.children)
+
+    def reported_but_unverified(self, plan: StepPlan) -> PlanStep | None:
+        """Return the step if its run died between the agent's report and the verification."""
+        step = None if self.stopped else self.find(plan)
+        return step if step and self.is_settled(step) else None
 
     def ticked(self, plan: StepPlan) -> dict[PlanStep, list[str]]:
         """The steps that have become done, each with the checks that it had and has."""
@@ -79,14 +84,14 @@ def key_of(plan: StepPlan, step: PlanStep) -> str:
     return next(key for key, one in keyed(plan).items() if one is step)
 
 
-def standing(plan: StepPlan) -> dict[str, list[str] | None]:
+def open_checks(plan: StepPlan) -> dict[str, list[str] | None]:
     return {key: None if step.status == "done" else step.checks for key, step in keyed(plan).items()}
 
 
-def read_underway(plan: StepPlan) -> Underway | None:
+def read_active_step(plan: StepPlan) -> ActiveStep | None:
     path = local_file(plan.workspace, plan.file.id, "step.json")
     try:
-        return Underway.from_bytes(path.read_bytes()) if path.exists() else None
+        return ActiveStep.from_bytes(path.read_bytes()) if path.exists() else None
     except ValueError:
         raise HexaCoreError(
             f"{path} is damaged or from a newer HexaCore; "
@@ -94,5 +99,5 @@ def read_underway(plan: StepPlan) -> Underway | None:
         ) from None
 
 
-def forget_underway(plan: StepPlan) -> None:
+def forget_active_step(plan: StepPlan) -> None:
     local_file(plan.workspace, plan.file.id, "step.json").unlink(missing_ok=True)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hexacore.flows.verify import needs_verifying, verify
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.checks import Check, CheckName, place_of
 from hexacore.models.verification import VerifyResult
-from hexacore.tasks.checks.check_steps import checked
+from hexacore.tasks.checks.check_steps import ProjectCheck, run_and_record
 from hexacore.tasks.plan_step.checks import projects_of, why_not_passed
-from hexacore.tasks.verify import needs_verifying, verify
 from hexacore.workspace.context import Context
 
 _LISTED = 8
@@ -28,7 +28,8 @@ class Reviewer:
         if own:
             known = {(one.stack, one.dir, one.check): one for one in result.qa}
             checks = [
-                known.get((project.stack, project.dir, name)) or checked(context, project, name)[0]
+                known.get((project.stack, project.dir, name))
+                or run_and_record(context, ProjectCheck.of(project, name))[0]
                 for project in projects_of(plan)
                 for name in own
             ]

@@ -3,19 +3,20 @@
 import re
 from dataclasses import dataclass, field
 
-from hexacore.flows.run_plan.active_step import Underway, forget_underway
+from hexacore.flows.run_plan.active_step import ActiveStep, forget_active_step
 from hexacore.flows.run_plan.agents import Agent
 from hexacore.flows.run_plan.review import Reviewer
+from hexacore.flows.verify import needs_verifying
 from hexacore.memory.plans.stepwise import StepPlan
+from hexacore.models.checks import in_check_order
 from hexacore.models.plans import StepOutcome, StepReport
 from hexacore.parsers.plan import PlanStep, current
 from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.commands import log_tail
-from hexacore.tasks.plan_step.checks import due_checks, in_order
+from hexacore.tasks.plan_step.checks import due_checks
 from hexacore.tasks.plan_step.prompt import prompt_for
 from hexacore.tasks.rollback.undo import rollback
 from hexacore.tasks.steps import Artifact, Outcome
-from hexacore.tasks.verify import needs_verifying
 from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import keep_masking, masked, masked_log
@@ -26,9 +27,28 @@ _OWN_FEEDBACK = re.compile(r"Attempt \d+ was not accepted\.")
 
 
 @dataclass
+class PlanRun:
+    """The settings of one `hexacore run`, and what it has done so far."""
+
+    plan: StepPlan
+    agent: Agent
+    reviewer: Reviewer
+    instruction: str | None
+    retries: int
+    max_steps: int
+    worked: list[StepReport] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+
+def outcome_at(step: PlanStep | None) -> Outcome:
+    """Return the outcome of a run that has come to a blocked step, or to the plan's end."""
+    return Outcome(f"Step {step.address} is blocked.", green=False) if step else Outcome("The plan is done.")
+
+
+@dataclass
 class StepWork:
     plan: StepPlan
-    state: Underway
+    state: ActiveStep
     agent: Agent
     reviewer: Reviewer
     instruction: str | None
@@ -76,7 +96,7 @@ class StepWork:
                 tries = f"{self.attempts} attempt{'s' * (self.attempts > 1)}"
                 editor.mark(step, "blocked")
                 editor.summarise(step, f"Rolled back after {tries}. {self.objections[0]}")
-        forget_underway(self.plan)
+        forget_active_step(self.plan)
         self.outcome = "blocked"
         if undone.checkpoint_id:
             self.advice += undone.next_actions
@@ -154,7 +174,7 @@ class StepWork:
             lines = trouble or ["The agent ended without a report that update_step accepted."]
             names.update(due_checks(step))
         if ticked or names or needs_verifying(context, since):
-            lines += self.reviewer.objections(context, self.plan, since, in_order(names))
+            lines += self.reviewer.objections(context, self.plan, since, in_check_order(names))
         return lines
 
     def _accept(self) -> Outcome:
@@ -164,7 +184,7 @@ class StepWork:
                 _drop_own_feedback(editor, step)
                 # An agent that edited the file by itself has left the parents to us.
                 editor.finished = {one.address for one in step.lineage if not one.checks}
-        forget_underway(self.plan)
+        forget_active_step(self.plan)
         self.outcome = "removed" if step is None else "expanded" if current(step.children) else "done"
         return Outcome(f"The step is {self.outcome}.")
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -24,8 +25,7 @@ from prefect.exceptions import Abort, Pause
 from prefect.flow_engine import run_flow_sync
 from prefect.states import Cancelled, Completed, Crashed, Failed
 
-from hexacore.flows import maintenance, start_orchestrate
-from hexacore.flows import start_auto_fix as fix
+from hexacore.flows import maintenance, start_auto_fix, start_orchestrate
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.launch import within_this_flow
 from hexacore.flows.engine.patches import unwatched
@@ -44,15 +44,16 @@ from hexacore.models.slices import OrchestrateRequest
 from hexacore.models.stacks import Limits
 from hexacore.models.submissions import BranchSubmission, FixSubmission, OrchestrateSubmission, Submission
 from hexacore.parsers.markdown import fenced
+from hexacore.tasks.context import PipelineState
 from hexacore.tasks.fix.check_runner import CheckRunner
-from hexacore.tasks.orchestrate import run_command
-from hexacore.tasks.steps import Outcome
+from hexacore.tasks.steps import Outcome, RunCheckpoint
 from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import environment_masker, masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import choose_project
 from hexacore.workspace.runs import LiveRun
+from hexacore.workspace.stacks import require_known_checks
 
 _GIT = Limits(timeout=1800)
 _SETUP = "setup"
@@ -243,7 +244,7 @@ def _orchestrate(context: Context, run: LiveRun, submission: OrchestrateSubmissi
         qa_checks=submission.qa_checks,
         auto_fix=submission.auto_fix,
     )
-    return start_orchestrate.prepare(context.workspace, project, request).carry_out(context, run)
+    return start_orchestrate.prepare(context.workspace, project, request).run(context, run)
 
 
 def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixResult:
@@ -252,17 +253,19 @@ def _fix(context: Context, run: LiveRun, submission: FixSubmission) -> AutoFixRe
         raise HexaCoreError(
             f"There is no {project.stack} project in {project.dir}; name its folder with cwd."
         )
+    require_known_checks(context.workspace, submission.checks)
     # A fresh clone lacks the project's dependencies.
-    if (step := project.settings.pipelines.orchestrate.get(_SETUP)) and step.task == "command":
-        node = Node(_SETUP, step, None, (), ())
-        outcome = PrefectRunner(context, run, lambda: None).step(
-            _SETUP, lambda context: run_command(context, run, project, node, new_id(), "Setup"), step
-        )
+    if (step := project.settings.pipelines.orchestrate.get(_SETUP)) and step.spec.takes_command:
+        state = PipelineState(workspace=context.workspace, checkpoint=RunCheckpoint(new_id(), "Setup"))
+        perform = partial(Node(_SETUP, step, project).call, "orchestrate", run=run, state=state)
+        outcome = PrefectRunner(context, run, lambda: None).step(_SETUP, perform, step)
         if not outcome.green:
             raise HexaCoreError(
                 f"The step `setup` failed; mend it in .hexagen/stacks.yaml. {outcome.summary}"
             )
-    return fix.auto_fix(context, run, CheckRunner(project, submission.checks), submission.max_attempts)
+    return start_auto_fix.auto_fix(
+        context, run, CheckRunner(project, submission.checks), submission.max_attempts
+    )
 
 
 def run_submitted(

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.inventory import Inventory
@@ -18,6 +18,7 @@ from hexacore.judge.rules.tool_settings import WAY_OUT
 from hexacore.languages import all_conventions
 from hexacore.languages.base.resolver import Slice
 from hexacore.models.audit import NO_SLICES, RULES
+from hexacore.models.checks import STANDARD_CHECKS
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
@@ -25,6 +26,7 @@ from hexacore.workspace.projects import detect_projects
 from hexacore.workspace.stacks import OVERRIDES, bundled_catalog
 
 _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
+_STEP_LIMITS = frozenset({"retries", "retryDelay", "retry_delay", "timeout"})
 _SEVERITIES = ("off", "warning", "error")
 
 
@@ -32,7 +34,7 @@ def judge_own_settings(change: ChangeSet, findings: FindingCollector) -> None:
     """Add one finding for each of HexaCore's settings files that now lets more pass."""
     readers: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline_weakenings,
-        SETTINGS_FILE: lambda file: _audit_weakenings(change.project, file),
+        SETTINGS_FILE: lambda file: chain(_audit_weakenings(change.project, file), _dropped_checks(file)),
         OVERRIDES: _override_weakenings,
     }
     for file in change.readable:
@@ -87,6 +89,20 @@ def _architecture(version: FileVersion) -> Architecture:
     return Architecture.model_validate(
         parse_json(version.text).get("architecture", {}) if version.exists else {}
     )
+
+
+def _dropped_checks(file: ChangedFile) -> Iterator[str]:
+    new = _verify_checks(file.after)
+    try:
+        old = _verify_checks(file.before)
+    except (ValueError, AttributeError):
+        old = VerifySettings.model_validate({}).checks
+    yield from (f"`verify.checks` lost `{name}`" for name in old if name not in new)
+
+
+def _verify_checks(version: FileVersion) -> list[str]:
+    settings = parse_json(version.text).get("verify", {}) if version.exists else {}
+    return VerifySettings.model_validate(settings).checks
 
 
 def _lowered_rules(old: Architecture, new: Architecture) -> Iterator[str]:
@@ -174,9 +190,36 @@ def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture)
 
 def _override_weakenings(file: ChangedFile) -> Iterator[str]:
     old, new = _values_by_key(file.before), _values_by_key(file.after)
+    steps = {_verify_step(key) for key in old} | set(bundled_catalog().settings(CUSTOM, ".").pipelines.verify)
     for key in dict.fromkeys((*new, *old)):
-        if old[key] != new[key]:
-            yield from (f"`{'.'.join(key)}` {phrase}" for phrase in _key_weakenings(key, old[key], new[key]))
+        if old[key] == new[key]:
+            continue
+        phrases = list(_key_weakenings(key, old[key], new[key]))
+        if not phrases and _redefines_a_gate(key, steps, was_set=bool(old[key])):
+            phrases = ["was changed" if new[key] else "was removed"]
+        yield from (f"`{'.'.join(key)}` {phrase}" for phrase in phrases)
+
+
+def _setting(key: Words) -> Words:
+    """Return a key as it is within `defaults`, one stack or one project."""
+    return key[1:] if key[0] == "defaults" else key[2:]
+
+
+def _verify_step(key: Words) -> str | None:
+    setting = _setting(key)
+    return setting[2] if setting[:2] == ("pipelines", "verify") and len(setting) > 2 else None
+
+
+def _redefines_a_gate(key: Words, known_steps: set[str | None], *, was_set: bool) -> bool:
+    """Return whether a key decides what an existing verify step, or a check of the project's own, does.
+
+    Their programs are unknown, so it can't be told whether a change weakens them.
+    """
+    setting = _setting(key)
+    if step := _verify_step(key):
+        return step in known_steps and not _STEP_LIMITS.intersection(setting[3:4])
+    is_own_check = setting[:1] == ("checks",) and len(setting) > 2 and setting[1] not in STANDARD_CHECKS
+    return is_own_check and was_set and setting[-1] in ("run", "report")
 
 
 def _values_by_key(version: FileVersion) -> defaultdict[Words, list[str]]:
@@ -188,8 +231,7 @@ def _values_by_key(version: FileVersion) -> defaultdict[Words, list[str]]:
 
 def _key_weakenings(key: Words, old: list[str], new: list[str]) -> Iterator[str]:
     """Yield how the new values of one key in the overrides weaken the checks."""
-    # The key within `defaults`, one stack or one project.
-    setting = key[1:] if key[0] == "defaults" else key[2:]
+    setting = _setting(key)
     if new == ["null"]:
         is_check = setting[:1] in (("checks",), ("tests",)) and len(setting) <= 2
         if len(key) > 1 and (not setting or is_check or setting[-1] in ("audit", "qa", "layout")):

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self, get_args
+from typing import Self
 
 from hexacore.memory.legacy.plans import find_legacy_plan
 from hexacore.memory.plans.files import FOLDER, PlanFile, editing, find_plan, front_matter, no_such_plan, save
-from hexacore.models.checks import CheckName
-from hexacore.models.errors import HexaCoreError, unknown
+from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import StepRequest
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan import PlanStep, check_names, walk
@@ -17,6 +16,7 @@ from hexacore.parsers.plan_edits import PlanEditor, context_lines, roll_up, step
 from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
 from hexacore.workspace.paths import Workspace
+from hexacore.workspace.stacks import require_known_checks, unknown_check
 
 _ADDRESS = r"\d{1,9}(?:\s*[.,]\s*\d{1,9})*"
 _SUBTREE = re.compile(rf"(.+?):\s*({_ADDRESS})\s*")
@@ -41,7 +41,7 @@ class StepPlan:
         cls, workspace: Workspace, title: str, context: str, steps: Sequence[StepRequest], **front: str | None
     ) -> Self:
         refuse_credentials(title, context, *front.values())
-        check_new_steps(steps)
+        check_new_steps(workspace, steps)
         parts = [
             [f"# {one_line(title)}"],
             context_lines(context),
@@ -116,10 +116,11 @@ class StepPlan:
                 self.file = PlanFile.parse(self.file.name, text)
 
 
-def check_new_steps(steps: Sequence[StepRequest]) -> None:
+def check_new_steps(workspace: Workspace, steps: Sequence[StepRequest]) -> None:
     for step in steps:
         refuse_credentials(step.title, step.details)
-        check_new_steps(step.steps or ())
+        require_known_checks(workspace, step.checks or ())
+        check_new_steps(workspace, step.steps or ())
 
 
 def _read(workspace: Workspace, plan_id: str) -> PlanFile:
@@ -136,7 +137,6 @@ def _read(workspace: Workspace, plan_id: str) -> PlanFile:
     for step in walk(file.outline.steps):
         for note in step.notes_of("checks"):
             for name in check_names(" ".join(note.text)):
-                if name not in get_args(CheckName):
-                    problem = unknown("check", name[:80], get_args(CheckName))
+                if problem := unknown_check(workspace, name[:80]):
                     raise HexaCoreError(f"{file.location(note.lines[0])}: {problem}")
     return file

@@ -19,6 +19,8 @@ class ReportFormat(NamedTuple):
     parser: str
     lists_all_findings: bool = False
     """The tool goes on after a finding. A compiler stops, so that an accepted error would hide new ones."""
+    lists_tests: bool = False
+    """It is a test runner's, so a check of any name that uses it must run at least one test."""
     is_plain_output: bool = False
     """It names no tests, so a test run may pass without any being counted."""
     syntax_errors: str = ""
@@ -32,31 +34,34 @@ class ReportFormat(NamedTuple):
 REPORT_FORMATS = {
     "exit-code": ReportFormat("generic", "parse_exit_code", is_plain_output=True),
     "pattern": ReportFormat("generic", "parse_pattern", is_plain_output=True, fatal_errors="diagnostic"),
-    "junit": ReportFormat("junit", "parse"),
+    "junit": ReportFormat("junit", "parse", lists_tests=True),
     "dart-analyze": ReportFormat("dart", "parse_analyze", lists_all_findings=True),
     "dart-errors": ReportFormat("dart", "parse_errors"),
     # A `setUpAll` that fails, or a file that does not load.
     "dart-test": ReportFormat(
-        "dart", "parse_test", pseudo_tests=r".*\(setUpAll\)|((?:(?!::).)*)(?:::.*)?::loading \1"
+        "dart",
+        "parse_test",
+        lists_tests=True,
+        pseudo_tests=r".*\(setUpAll\)|((?:(?!::).)*)(?:::.*)?::loading \1",
     ),
     "dotnet-format": ReportFormat("dotnet", "parse_format", lists_all_findings=True),
     "msbuild": ReportFormat("dotnet", "parse_msbuild"),
-    "trx": ReportFormat("dotnet", "parse_trx"),
+    "trx": ReportFormat("dotnet", "parse_trx", lists_tests=True),
     "mix": ReportFormat("elixir", "parse_mix"),
     "go-build": ReportFormat("go", "parse_build"),
-    "go-test": ReportFormat("go", "parse_test"),
+    "go-test": ReportFormat("go", "parse_test", lists_tests=True),
     "eslint": ReportFormat("javascript", "parse_eslint", lists_all_findings=True, syntax_errors="syntax"),
-    "javascript-tests": ReportFormat("javascript", "parse_tests"),
+    "javascript-tests": ReportFormat("javascript", "parse_tests", lists_tests=True),
     "tsc": ReportFormat("javascript", "parse_tsc", lists_all_findings=True, syntax_errors=r"TS1\d{3}"),
     "phpcs": ReportFormat("php", "parse_phpcs", lists_all_findings=True),
     "phpstan": ReportFormat("php", "parse_phpstan", lists_all_findings=True, syntax_errors=r"phpstan\.parse"),
-    "phpunit": ReportFormat("php", "parse_phpunit"),
+    "phpunit": ReportFormat("php", "parse_phpunit", lists_tests=True),
     "pint": ReportFormat("php", "parse_pint"),
     "compileall": ReportFormat("python", "parse_compileall"),
     "mypy": ReportFormat(
         "python", "parse_mypy", lists_all_findings=True, syntax_errors="syntax", fatal_errors="mypy"
     ),
-    "pytest": ReportFormat("python", "parse_pytest"),
+    "pytest": ReportFormat("python", "parse_pytest", lists_tests=True),
     "ruff": ReportFormat(
         "python",
         "parse_ruff",
@@ -64,10 +69,10 @@ REPORT_FORMATS = {
         syntax_errors="(invalid-)?syntax|E999",
         fatal_errors=r"E9\d\d",
     ),
-    "rspec": ReportFormat("ruby", "parse_rspec"),
+    "rspec": ReportFormat("ruby", "parse_rspec", lists_tests=True),
     "rubocop": ReportFormat("ruby", "parse_rubocop", lists_all_findings=True, syntax_errors="Lint/Syntax"),
     "cargo": ReportFormat("rust", "parse_build"),
-    "cargo-test": ReportFormat("rust", "parse_test"),
+    "cargo-test": ReportFormat("rust", "parse_test", lists_tests=True),
 }
 
 # A stored check does not say which format it was read from, so names are matched against all rows.

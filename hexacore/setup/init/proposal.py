@@ -9,6 +9,7 @@ from hexacore.audit.settings import SETTINGS_FILE
 from hexacore.models.base import Model, Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.results import WrittenFile
+from hexacore.setup.baseline import write_baseline
 from hexacore.setup.doctor import CheckReadiness, check_readiness
 from hexacore.setup.init.clients import CLIENTS, launcher, register_hooks, register_server
 from hexacore.setup.init.documents import JsonSettings, SettingsFile, YamlSettings
@@ -16,7 +17,6 @@ from hexacore.setup.init.files import GitExcludes, ProposedFiles
 from hexacore.setup.init.layout import propose_architecture
 from hexacore.setup.init.packagers import exclude_from_packages
 from hexacore.setup.init.projects import CandidateProject, find_candidates
-from hexacore.tasks.checks.baseline import write_baseline
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import read_file
 from hexacore.workspace.context import Context

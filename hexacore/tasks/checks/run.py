@@ -12,9 +12,10 @@ from pathlib import Path
 from hexacore.copies import ScratchCopy
 from hexacore.copies.guards import clear_notes
 from hexacore.languages.base.project import Host, Invocation
-from hexacore.models.checks import Check, CheckName
+from hexacore.models.checks import STANDARD_CHECKS, Check, CheckName
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command
+from hexacore.parsers.reports import REPORT_FORMATS
 from hexacore.tasks.checks.baseline import mark_preexisting
 from hexacore.tasks.checks.commands import build_invocation, log_tail
 from hexacore.tasks.checks.own_code import (
@@ -38,7 +39,7 @@ _REQUIREMENT_TIMEOUT_SECONDS = 60
 
 
 def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> str | None:
-    """A scope as an existing path in the project, so that it can be nothing else to the runner."""
+    """Return a scope as an existing path in the project, so that it can be nothing else to the runner."""
     if not scope:
         return None
     for base in (project.path, workspace.root):
@@ -53,6 +54,13 @@ def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> 
 def applicable_commands(project: Project, name: CheckName) -> list[Command]:
     check = project.settings.checks.get(name)
     return list(filter(project.takes, check.commands() if check else []))
+
+
+def check_kind(name: CheckName, command: Command) -> str:
+    """Return what a language should prepare a check as. A `command` is left as it was typed."""
+    if name in STANDARD_CHECKS:
+        return name
+    return "test" if REPORT_FORMATS[command.report].lists_tests else "command"
 
 
 def run_check(
@@ -256,7 +264,15 @@ def _invocation(
         "scope": [f"./{scope}" for scope in scopes] or command.default_scope,
     }
     return build_invocation(
-        workspace, project, name, argv, command.env, variables, scopes, context=context, checkout=checkout
+        workspace,
+        project,
+        check_kind(name, command),
+        argv,
+        command.env,
+        variables,
+        scopes,
+        context=context,
+        checkout=checkout,
     )
 
 

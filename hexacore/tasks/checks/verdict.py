@@ -109,7 +109,9 @@ def _decide(
 def _unverified(
     check: Check, command: Command, output: RunnerOutput, counts: Counter[TestStatus], *, was_empty: bool
 ) -> str | None:
-    if check.check != "test":
+    if check.check != "test" and (
+        check.check in STANDARD_CHECKS or not REPORT_FORMATS[command.report].lists_tests
+    ):
         return "There was nothing to check." if was_empty else None
     if not was_empty and (counts["passed"] or REPORT_FORMATS[command.report].is_plain_output):
         return None

@@ -30,34 +30,34 @@ class _Record(Model):
     undone: list[Undone] = Field(default_factory=list)
 
 
-def note_undone(workspace: Workspace, measurer: CheckRunner, attempt: Attempt, diff: str) -> None:
+def note_undone(workspace: Workspace, checks: CheckRunner, attempt: Attempt, diff: str) -> None:
     # Masked before the diff is cut, since half of a secret is not recognised.
     attempt, diff = masked(workspace, attempt), masked(workspace, diff)
-    entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(measurer))[:_NAMES])
-    record = _Record(undone=[*_read(workspace, measurer), entry][-_KEPT:])
-    write_atomically(workspace.private_file(*_place(measurer)), record.to_bytes())
+    entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(checks))[:_NAMES])
+    record = _Record(undone=[*_read(workspace, checks), entry][-_KEPT:])
+    write_atomically(workspace.private_file(*_place(checks)), record.to_bytes())
 
 
-def undone_attempts(workspace: Workspace, measurer: CheckRunner) -> list[Undone]:
+def undone_attempts(workspace: Workspace, checks: CheckRunner) -> list[Undone]:
     """Those that were made at today's failures."""
-    failing = _failing(measurer)
-    return [one for one in _read(workspace, measurer) if not one.failing or failing.intersection(one.failing)]
+    failing = _failing(checks)
+    return [one for one in _read(workspace, checks) if not one.failing or failing.intersection(one.failing)]
 
 
-def forget_attempts(workspace: Workspace, measurer: CheckRunner) -> None:
-    workspace.private(*_place(measurer)).unlink(missing_ok=True)
+def forget_attempts(workspace: Workspace, checks: CheckRunner) -> None:
+    workspace.private(*_place(checks)).unlink(missing_ok=True)
 
 
-def _failing(measurer: CheckRunner) -> set[str]:
-    return {failure.test_name for _, failure in measurer.failures}
+def _failing(checks: CheckRunner) -> set[str]:
+    return {failure.test_name for _, failure in checks.failures}
 
 
-def _read(workspace: Workspace, measurer: CheckRunner) -> list[Undone]:
+def _read(workspace: Workspace, checks: CheckRunner) -> list[Undone]:
     with suppress(OSError, ValueError):
-        return _Record.from_bytes(workspace.private(*_place(measurer)).read_bytes()).undone
+        return _Record.from_bytes(workspace.private(*_place(checks)).read_bytes()).undone
     return []
 
 
-def _place(measurer: CheckRunner) -> tuple[str, ...]:
-    name = hashlib.sha256(ascii((measurer.project.dir, measurer.project.stack)).encode()).hexdigest()[:16]
+def _place(checks: CheckRunner) -> tuple[str, ...]:
+    name = hashlib.sha256(ascii((checks.project.dir, checks.project.stack)).encode()).hexdigest()[:16]
     return "local", "attempts", f"{name}.json"

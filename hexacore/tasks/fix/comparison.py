@@ -46,7 +46,9 @@ def outside_tests(check: Check) -> list[Failure]:
 
 
 def loads_again(before: Check, after: Check) -> bool:
-    return before.check == "test" and bool(outside_tests(before)) and not outside_tests(after)
+    return (
+        (before.runs_tests or after.runs_tests) and bool(outside_tests(before)) and not outside_tests(after)
+    )
 
 
 def compare(
@@ -123,6 +125,7 @@ def _compare_the_rest(
     found: CheckComparison, before: Check, after: Check, written: Written, unveiled: bool
 ) -> None:
     old, now = outside_tests(before), outside_tests(after)
+    runs_tests = before.runs_tests or after.runs_tests
     if after.outcomes and before.failed_tests_count and not is_accepted([before]):
         # A bare exit code, such as a coverage limit's, shows only once no test fails.
         now = [one for one in now if one.test_name != after.check]
@@ -132,14 +135,10 @@ def _compare_the_rest(
     unveiled |= _has_syntax_errors(old) and not _has_syntax_errors(now)
     if before.status == "failed" and unveiled:
         added = own
-    elif after.check == "test" and gone:
+    elif runs_tests and gone:
         added = own or [one for one in added if not _may_have_been_hidden(one, before, after)]
     if added:
-        what = (
-            "The tests no longer compile or run to their end"
-            if after.check == "test"
-            else f"New in {after.check}"
-        )
+        what = "The tests no longer compile or run to their end" if runs_tests else f"New in {after.check}"
         found.harm.append(f"{what}: {_place(own or added)}")
     elif gone and (not new or unveiled or len(_tests(after)) > len(_tests(before))):
         found.help.append(

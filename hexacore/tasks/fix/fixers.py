@@ -41,8 +41,8 @@ class Fixer(Protocol):
     def propose(self, context: Context) -> Sequence[FileChange]: ...
 
 
-def available_fixers(context: Context, measurer: CheckRunner) -> list[Fixer]:
-    settings = measurer.project.settings.pipelines.auto_fix
+def available_fixers(context: Context, checks: CheckRunner) -> list[Fixer]:
+    settings = checks.project.settings.pipelines.auto_fix
 
     def sample(context: Context, brief: str) -> Reply:
         seconds = settings.reply_timeout
@@ -50,18 +50,18 @@ def available_fixers(context: Context, measurer: CheckRunner) -> list[Fixer]:
             context, Question(system=INSTRUCTIONS, prompt=brief, max_tokens=_SAMPLED_TOKENS, seconds=seconds)
         )
 
-    fixers: dict[str, Fixer] = {"stack": StackFixer(measurer)}
+    fixers: dict[str, Fixer] = {"stack": StackFixer(checks)}
     if context.can_sample:
-        fixers["sampling"] = ModelFixer("sampling", measurer, sample)
+        fixers["sampling"] = ModelFixer("sampling", checks, sample)
     if "model" in settings.fixers and (endpoint := user_setting("model", Endpoint)):
-        fixers["model"] = ModelFixer("model", measurer, endpoint.ask)
+        fixers["model"] = ModelFixer("model", checks, endpoint.ask)
     return [fixers[name] for name in dict.fromkeys(settings.fixers) if name in fixers]
 
 
 @dataclass
 class ModelFixer:
     name: str
-    measurer: CheckRunner
+    checks: CheckRunner
     ask: Callable[[Context, str], Reply]
 
     def has_work(self) -> bool:
@@ -69,14 +69,14 @@ class ModelFixer:
 
     def propose(self, context: Context) -> Sequence[FileChange]:
         shown = scan(context.workspace).tree
-        brief = sendable(write_brief(context, self.measurer))
+        brief = sendable(write_brief(context, self.checks))
         try:
             patch = read_reply(self.ask(context, brief))
         except DeadlineError as error:
             raise UnavailableError(f"The model gave no answer in time. {error}") from None
         edited = shown.differing(scan(context.workspace).tree)
         try:
-            changes = changes_from(context.workspace, self.measurer.project, patch)
+            changes = changes_from(context.workspace, self.checks.project, patch)
         except RejectedError as error:
             raise (
                 RejectedError(f"{error} Edited meanwhile: {', '.join(edited[:5])}.") if edited else error
@@ -89,8 +89,8 @@ class ModelFixer:
 class StackFixer:
     name = "stack"
 
-    def __init__(self, measurer: CheckRunner) -> None:
-        self._measurer, self._project = measurer, measurer.project
+    def __init__(self, checks: CheckRunner) -> None:
+        self._checks, self._project = checks, checks.project
         self._tried: set[tuple[str | None, str]] = set()
 
     def has_work(self) -> bool:
@@ -130,7 +130,7 @@ class StackFixer:
     def _findings(self, program: FixerCommand) -> set[tuple[str | None, str]]:
         return {
             (failure.file, failure.test_name)
-            for check, failure in self._measurer.failures
+            for check, failure in self._checks.failures
             if check.check in program.checks and failure.file
         }
 

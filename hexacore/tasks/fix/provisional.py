@@ -18,6 +18,7 @@ from hexacore.tasks.fix.trial_record import (
     release_room,
     reserve_room,
 )
+from hexacore.tasks.steps import RunCheckpoint
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import FileContent, locate, read_file, state_of
 from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
@@ -32,7 +33,7 @@ from hexacore.workspace.processes import end_processes_of, is_alive
 
 
 @contextmanager
-def one_at_a_time(context: Context) -> Iterator[None]:
+def one_patch_at_a_time(context: Context) -> Iterator[None]:
     """Hold this for a whole attempt. Whatever has not been kept when it ends is withdrawn."""
 
     def clear() -> None:
@@ -50,7 +51,7 @@ def one_at_a_time(context: Context) -> Iterator[None]:
 def settle_abandoned(context: Context) -> None:
     trial = read_trial(context.workspace)
     if trial and not is_alive(trial.pid, trial.process_started):
-        with one_at_a_time(context):
+        with one_patch_at_a_time(context):
             pass
 
 
@@ -75,21 +76,17 @@ def put_on_trial(context: Context, changes: Sequence[FileChange], label: str) ->
             raise RejectedError(str(error)) from None
 
 
-def keep(context: Context) -> None:
-    close_trial(context.workspace)
-
-
-def fold(workspace: Workspace, parts: Sequence[str], whole: str, label: str) -> None:
-    """Make the checkpoint `whole` undo these too."""
+def add_to_run_checkpoint(workspace: Workspace, parts: Sequence[str], whole: RunCheckpoint) -> None:
+    """Make the checkpoint `whole` undo these checkpoints too."""
     with changing(Context(workspace)):
         for part in filter(None, (find_checkpoint(workspace, part) for part in parts)):
             intent = Intent(
                 id=part.changes[0],
-                checkpoint_id=whole,
+                checkpoint_id=whole.id,
                 entries=part.entries,
                 created_folders=part.created_folders,
             )
-            add_to_checkpoint(workspace, intent, label)
+            add_to_checkpoint(workspace, intent, whole.label)
 
 
 def withdraw(workspace: Workspace) -> list[str]:

@@ -11,7 +11,8 @@ from hexacore.models.checks import Check
 from hexacore.models.findings import FileChange
 from hexacore.parsers.diffs import written_lines
 from hexacore.tasks.checks.affected import affected_tests
-from hexacore.tasks.fix.check_runner import CheckRunner, ProjectCheck
+from hexacore.tasks.checks.check_steps import ProjectCheck
+from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.comparison import (
     CheckComparison,
     compare,
@@ -35,7 +36,7 @@ def audit_errors(context: Context) -> dict[tuple[str, ...], Violation]:
 
 @dataclass
 class Trial:
-    measurer: CheckRunner
+    checks: CheckRunner
     changes: Sequence[FileChange]
     before: dict[ProjectCheck, Check]
     errors_before: set[tuple[str, ...]]
@@ -65,7 +66,7 @@ class Trial:
                 unveiled.add(target.dir)
             one = compare(before, after, written, flaky=self.flaky, unveiled=target.dir in unveiled)
             found.harm += one.harm
-            found.help += one.help if target in self.measurer.asked else []
+            found.help += one.help if target in self.checks.asked else []
             if found.harm:
                 break
         if meddled := self._meddled(context):
@@ -83,7 +84,7 @@ class Trial:
         )
 
     def _in_affected_tests(self, context: Context) -> str | None:
-        target = ProjectCheck.of(self.measurer.project, "test")
+        target = ProjectCheck.of(self.checks.project, "test")
         before = self.before.get(target)
         if (
             before is None
@@ -100,11 +101,11 @@ class Trial:
 
     def _run(self, context: Context, target: ProjectCheck, scope: Sequence[str] = ()) -> Check:
         """A test that newly fails or has a new name gets a second run, and is flaky if the two differ."""
-        before, first = self.before[target], self.measurer.run(context, target, self.tree.hash, scope)
+        before, first = self.before[target], self.checks.run(context, target, self.tree.hash, scope)
         in_doubt = newly_failing(before, first) or has_renamed_tests(before, first)
-        if not (first.interrupted or (target.name == "test" and in_doubt)):
+        if not (first.interrupted or (before.runs_tests and in_doubt)):
             return first
-        second = self.measurer.run(context, target, self.tree.hash, scope)
+        second = self.checks.run(context, target, self.tree.hash, scope)
         self.flaky -= newly_failing(before, first) & newly_failing(before, second)
         for one, other in ((first, second), (second, first)):
             self.flaky |= {

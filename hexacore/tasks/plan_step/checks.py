@@ -1,10 +1,9 @@
 """The checks that a step must pass."""
 
-from collections.abc import Collection, Sequence
-from typing import get_args
+from collections.abc import Sequence
 
 from hexacore.memory.plans.stepwise import StepPlan
-from hexacore.models.checks import Check, CheckName
+from hexacore.models.checks import Check, CheckName, in_check_order
 from hexacore.parsers.plan import PlanStep
 from hexacore.tasks.checks.baseline import is_accepted, only_preexisting
 from hexacore.workspace.projects import Project, choose_project, detect_projects
@@ -17,11 +16,7 @@ def due_checks(step: PlanStep) -> list[CheckName]:
     while (parent := step.parent) and all(one is step or one.status == "done" for one in parent.children):
         names.update(parent.checks)
         step = parent
-    return in_order(names)
-
-
-def in_order(names: Collection[str]) -> list[CheckName]:
-    return [name for name in get_args(CheckName) if name in names]
+    return in_check_order(names)
 
 
 def projects_of(plan: StepPlan) -> list[Project]:

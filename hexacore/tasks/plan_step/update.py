@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hexacore.memory.plans.stepwise import StepPlan, check_new_steps
-from hexacore.models.checks import Check, CheckName
+from hexacore.models.checks import CheckName
 from hexacore.models.plans import CheckedStepUpdate, StepRequest, StepStatus, StepUpdate
 from hexacore.parsers.plan import PlanStep, current, progress, status_at, walk
 from hexacore.parsers.plan_edits import PlanEditor
 from hexacore.tasks.checks.advice import advise
-from hexacore.tasks.checks.check_steps import checked
+from hexacore.tasks.checks.check_steps import ProjectCheck, run_checks
 from hexacore.tasks.plan_step.checks import due_checks, projects_of, why_not_passed
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
@@ -30,7 +30,7 @@ class Report:
 
     def checks_due(self) -> list[CheckName]:
         """What must pass before the report is believed. From here on the step may not change."""
-        check_new_steps(self.new_steps)
+        check_new_steps(self.plan.workspace, self.new_steps)
         if not self._completes or self._refusal(None):
             return []
         step = self.plan.step_at(self.address)
@@ -38,16 +38,12 @@ class Report:
         return due_checks(step)
 
     def check_and_record(self, context: Context, run: LiveRun, names: list[CheckName]) -> CheckedStepUpdate:
-        checks: list[Check] = []
+        steps: dict[str, ProjectCheck] = {}
         for project in projects_of(self.plan):
             for name in names:
                 step = f"qa:{name}" if project.dir == "." else f"qa:{name}:{project.dir}"
-                step += f":{project.stack}" * any(one.name == step for one in run.record.steps)
-                run.add_step(step)
-                with run.attempt(step):
-                    checks.append(checked(context, project, name)[0])
-                    if checks[-1].status in ("failed", "skipped"):
-                        run.update_step(step, state=checks[-1].status)
+                steps[f"{step}:{project.stack}" if step in steps else step] = ProjectCheck.of(project, name)
+        checks, _ = run_checks(context, run, steps)
         reason = why_not_passed(checks)
         update = self._answer(accepted=False, reason=reason) if reason else self.record(names)
         advice = [*advise(checks), "Then call update_step again."] if reason and checks else []

@@ -1,9 +1,10 @@
-"""Which of the audit's errors the change has brought."""
+"""The task `audit` of a verification: which of the audit's errors the change has brought."""
 
 import json
 import shutil
 import stat
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,9 @@ from hexacore.audit.scans import MOST_BYTES
 from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
+from hexacore.tasks.context import StepContext
+from hexacore.tasks.steps import Outcome
+from hexacore.tasks.verify.state import Verification
 from hexacore.tasks.verify.tree_diff import TreeDiff
 from hexacore.workspace.checkpoints.scanning import is_setting
 from hexacore.workspace.checkpoints.snapshot_limits import is_rule_file
@@ -28,35 +32,56 @@ from hexacore.workspace.private_state.cache_files import keep_newest, salted_nam
 _KEPT = 20
 
 
-def violations_since(context: Context, tree: Tree, comparison: TreeDiff) -> list[Violation]:
-    """The errors, new ones first, and the warnings in the files that changed."""
-    changed = set(comparison.paths)
-    found = [one for one in audit(context).violations if one.severity == "error" or one.file in changed]
-    doubtful = [one for one in found if one.severity == "error" and one.origin != "preexisting"]
-    if comparison.earlier_tree is None or not doubtful:
-        known: set[Key] = set()
-    elif changes := [one for one in comparison.changes if not is_setting(one.path)]:
-        known = _with_moves(_earlier_errors(context, tree, comparison.earlier_tree, changes), changes)
-    else:
-        known = {key for one in doubtful for key in _keys(one)}
-    for one in doubtful:
-        one.origin = "preexisting" if known.issuperset(_keys(one)) else "new"
-    return sorted(found, key=lambda one: (one.origin == "preexisting", one.severity))
+def audit_change(step: StepContext[Verification]) -> Outcome:
+    state = step.state
+    violations = state.evidence.violations = _violations(step.context, state.request.scan.tree, state.diff)
+    new = [found for found in violations if found.severity == "error" and found.origin == "new"]
+    if not new:
+        return Outcome("No new errors.")
+    advice = f"Fix the audit's new errors, starting at {new[0].file}:{new[0].line}."
+    return Outcome(f"{len(new)} new errors.", green=False, advice=[advice])
 
 
-def _keys(one: Violation) -> list[Key]:
-    return keys_of(AuditFinding(one.rule, one.severity, one.file, one.line, one.target, one.message))
+def _violations(context: Context, tree: Tree, diff: TreeDiff) -> list[Violation]:
+    """Return the errors, new ones first, and the warnings in the files that changed."""
+    changed = set(diff.paths)
+    found = [
+        entry for entry in audit(context).violations if entry.severity == "error" or entry.file in changed
+    ]
+    doubtful = [entry for entry in found if entry.severity == "error" and entry.origin != "preexisting"]
+    known = _known_at_base(context, tree, diff, doubtful)
+    for violation in doubtful:
+        violation.origin = "preexisting" if known.issuperset(_keys([violation])) else "new"
+    return sorted(found, key=lambda entry: (entry.origin == "preexisting", entry.severity))
+
+
+def _known_at_base(context: Context, tree: Tree, diff: TreeDiff, errors: list[Violation]) -> set[Key]:
+    if diff.earlier_tree is None or not errors:
+        return set()
+    if changes := [change for change in diff.changes if not is_setting(change.path)]:
+        return _with_moves(_earlier_errors(context, tree, diff.earlier_tree, changes), changes)
+    return _keys(errors)
+
+
+def _keys(violations: Iterable[Violation]) -> set[Key]:
+    keys: set[Key] = set()
+    for found in violations:
+        finding = AuditFinding(
+            found.rule, found.severity, found.file, found.line, found.target, found.message
+        )
+        keys.update(keys_of(finding))
+    return keys
 
 
 def _with_moves(known: set[Key], changes: list[FileChange]) -> set[Key]:
-    """A file that was renamed, and not edited, keeps its old errors."""
-    arrived = {one.after: one.path for one in changes if one.before is None and one.after}
-    moved = {one.path: arrived[one.before] for one in changes if one.after is None and one.before in arrived}
+    """Add the keys that old errors have after a file was renamed, and not edited."""
+    arrived = {new.after: new.path for new in changes if new.before is None and new.after}
+    moved = {old.path: arrived[old.before] for old in changes if old.after is None and old.before in arrived}
     return known | {(rule, moved.get(file, file), moved.get(target, target)) for rule, file, target in known}
 
 
 def _earlier_errors(context: Context, tree: Tree, earlier_tree: str, changes: list[FileChange]) -> set[Key]:
-    """Those of the earlier code by today's settings, so that a new rule does not make old code new."""
+    """Audit the earlier code by today's settings, so that a new rule does not make old errors new."""
     workspace = context.workspace
     settings = sorted((path, item) for path, item in tree.files.items() if is_setting(path))
     place = ("cache", "earlier-audits", f"{salted_name(workspace, __version__, earlier_tree, settings)}.json")
@@ -68,17 +93,15 @@ def _earlier_errors(context: Context, tree: Tree, earlier_tree: str, changes: li
     with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
         copy = Workspace(Path(folder).resolve() / workspace.root.name, read_only=True)
         _write_earlier(context, copy, tree, changes)
-        errors = [
-            one for one in audit(replace(context, workspace=copy)).violations if one.severity == "error"
-        ]
-    keys = {key for one in errors for key in _keys(one)}
+        violations = audit(replace(context, workspace=copy)).violations
+    keys = _keys(violation for violation in violations if violation.severity == "error")
     write_atomically(path := workspace.local(*place), json.dumps(sorted(keys)).encode())
     keep_newest(path.parent, _KEPT)
     return keys
 
 
 def _write_earlier(context: Context, copy: Workspace, tree: Tree, changes: list[FileChange]) -> None:
-    before = {one.path: one.before for one in changes}
+    before = {change.path: change.before for change in changes}
     unchanged = [path for path, item in tree.files.items() if stat.S_ISREG(item.mode) and path not in before]
     copy.root.mkdir()
     for name in [*unchanged, *(path for path, content in before.items() if content is not None)]:

@@ -42,7 +42,7 @@ Shorten = Callable[[str, bytes], bytes]
 """Takes a file's path and content, and returns what is kept of the content."""
 
 
-class Earlier(NamedTuple):
+class EarlierFile(NamedTuple):
     """A path as it was."""
 
     item: Item | None
@@ -55,18 +55,18 @@ class Earlier(NamedTuple):
 
 def differences_from(
     workspace: Workspace, found: TreeScan, commit: str, shorten: Shorten
-) -> dict[str, Earlier]:
+) -> dict[str, EarlierFile]:
     """Return each path that differs, as a checkout of the commit would have it here."""
     return _differences(workspace.root, found.tree.files, commit, found.nested, shorten)
 
 
 def _differences(
     root: Path, files: Mapping[str, Item], commit: str, nested: list[str], shorten: Shorten
-) -> dict[str, Earlier]:
+) -> dict[str, EarlierFile]:
     committed, sizes = _committed(root, commit)
     submodules = {path: item.id for path, item in committed.items() if item.mode == _SUBMODULE}
     inner = sorted({*nested, *(path for path in submodules if is_repository(root / path))})
-    earlier: dict[str, Earlier] = {}
+    earlier: dict[str, EarlierFile] = {}
     for folder in inner:
         # One that the commit does not pin is compared with its own last commit.
         pinned = find_commit(root / folder, submodules[folder]) if folder in submodules else None
@@ -77,7 +77,7 @@ def _differences(
     elsewhere = tuple(f"{folder}/" for folder in inner)
     ours = {path: item for path, item in files.items() if not path.startswith(elsewhere)}
     committed = {path: item for path, item in committed.items() if path not in submodules}
-    earlier |= dict.fromkeys(ours.keys() - committed.keys(), Earlier(None, None))
+    earlier |= dict.fromkeys(ours.keys() - committed.keys(), EarlierFile(None, None))
 
     edited = _edited(root, ours, committed)
     due = [*edited, *_removed(root, committed.keys() - ours.keys())]
@@ -85,10 +85,10 @@ def _differences(
     modes = Counter(item.mode & ~0o111 for item in ours.values() if stat.S_ISREG(item.mode))
     usual = modes.most_common(1)[0][0] if modes else stat.S_IFREG | 0o644
     for path in due:
-        earlier[path] = Earlier(Item(UNSTORED, blob_id(committed[path].id.encode())), None)
+        earlier[path] = EarlierFile(Item(UNSTORED, blob_id(committed[path].id.encode())), None)
     for path, content in _checked_out(root, ours, readable):
         item = Item(_mode(committed[path], ours.get(path), usual), blob_id(content))
-        earlier[path] = Earlier(item, shorten(path, content))
+        earlier[path] = EarlierFile(item, shorten(path, content))
         del content
     return earlier
 

@@ -5,14 +5,15 @@ One that was written after the commit is later work, and is compared with what w
 """
 
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from hexacore.models.base import Model
-from hexacore.tasks.verify.commits import Earlier
-from hexacore.tasks.verify.ignored_changes import ignored_earlier
+from hexacore.tasks.verify.commits import EarlierFile
 from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting
+from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, is_rule_file
 from hexacore.workspace.checkpoints.snapshots import read_on_disk
 from hexacore.workspace.checkpoints.trees import Item
 from hexacore.workspace.disk import write_atomically
@@ -33,8 +34,8 @@ class _Seen(Model):
 
 
 def with_local_settings(
-    workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, Earlier]
-) -> dict[str, Earlier]:
+    workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, EarlierFile]
+) -> dict[str, EarlierFile]:
     """`earlier` is what differs from the commit, to which an ignored file is always a new one."""
     record = workspace.private(*_FOLDER, f"{salted_name(workspace)}-{commit}.json")
     if (seen := _read(record)) is None:
@@ -43,13 +44,25 @@ def with_local_settings(
             write_atomically(workspace.private_file(*_FOLDER, record.name), seen.to_bytes())
             keep_newest(record.parent, _KEPT)
     return earlier | {
-        path: Earlier(item, text.encode("latin-1"))
+        path: EarlierFile(item, text.encode("latin-1"))
         for path, (item, text) in seen.files.items()
         if is_setting(path)
     }
 
 
-def _first_seen(workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, Earlier]) -> _Seen:
+def ignored_earlier(
+    workspace: Workspace,
+    found: TreeScan,
+    earlier: Mapping[str, EarlierFile],
+    excludes: str,
+    paths: Sequence[str],
+) -> set[str]:
+    """Return the paths that the base's ignore files leave out. `earlier` is what differs from the base."""
+    rules = {path: old.content if old.item else None for path, old in earlier.items() if is_rule_file(path)}
+    return ignored_with_rules(workspace, found, rules, excludes, paths)
+
+
+def _first_seen(workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, EarlierFile]) -> _Seen:
     root, tree = workspace.root, found.tree
     added = [path for path, one in earlier.items() if is_setting(path) and one.item is None]
     if not (ignored_now := sorted(ignored(root, added, in_git=True))):

@@ -1,46 +1,119 @@
-"""Whether the change brought a failure, as far as earlier runs tell."""
+"""The task `qa` of a verification: running one check, and telling whether the change brought its failures."""
 
 from collections import Counter
 
 from hexacore.models.checks import Check, Failure, Origin
-from hexacore.tasks.checks.result_cache import CachedRun
+from hexacore.tasks.checks.advice import advise
+from hexacore.tasks.checks.affected import affected_tests
+from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
+from hexacore.tasks.checks.check_steps import ProjectCheck, describe_result, merge_learning, run_and_record
+from hexacore.tasks.checks.result_cache import CachedRun, read_cached_run
+from hexacore.tasks.context import StepContext
+from hexacore.tasks.steps import Outcome
+from hexacore.tasks.verify.state import Verification
+from hexacore.workspace.checkpoints.snapshots import current_tree
+from hexacore.workspace.projects import Project
 
 
-def with_origins(check: Check, now: CachedRun | None, earlier: CachedRun | None) -> Check:
-    """`now` is the record of today's tree, this run included. A failure in the baseline keeps its origin."""
-    flaky = {name for page in (now, earlier) if page for name in page.flaky}
-    outcomes = earlier.outcomes | earlier.partial if earlier else {}
-    whole = earlier.whole if earlier else None
-    unmatched = Counter(map(_likeness, whole.failures if whole else ()))
+def check_change(step: StepContext[Verification]) -> Outcome:
+    state, project, name = step.state, step.project, str(step.item)
+    workspace, evidence = state.workspace, state.evidence
+    scope = None
+    if state.request.affected and name == "test" and state.selecting_paths:
+        selection = affected_tests(step.context, project, state.selecting_paths)
+        evidence.not_run += selection.not_run
+        evidence.remarks.append(_in_folder(project) + selection.reason)
+        if (scope := selection.scope) is not None and not scope:
+            state.has_spared_tests = True
+            return Outcome(selection.reason, skipped=True)
 
-    def origin(failure: Failure) -> Origin:
-        name = failure.test_name if failure.test_name in check.outcomes else _identity(check, failure)
-        if name in flaky:
+    tree = current_tree(workspace) if state.has_run_external else state.request.scan.tree.hash
+    base_tree = state.diff.earlier_tree
+    at_base = read_cached_run(workspace, project, name, base_tree) if base_tree else None
+    target = ProjectCheck.of(project, name)
+    check, learning = run_and_record(step.context, target, scope, tree)
+    check = mark_preexisting(workspace, check)
+    state.checks_run.append(target)
+    state.learning = merge_learning(state.learning, learning)
+    evidence.stale_baseline += stale_failures(workspace, check)
+    evidence.qa.append(_with_origins(check, read_cached_run(workspace, project, name, tree), at_base))
+    return _outcome(project, check)
+
+
+def _outcome(project: Project, check: Check) -> Outcome:
+    """Return a check as green, as red, or as having verified nothing."""
+    summary, where = describe_result(check), _in_folder(project)
+    if check.status in ("passed", "not_applicable"):
+        return Outcome(summary)
+    advice = [where + sentence for sentence in advise([check])]
+    if only_preexisting(check):
+        return Outcome(summary, advice=advice)
+    if check.interrupted or (check.timed_out and not _has_failed_in_time(check)):
+        what = "timed out" if check.timed_out else "was killed"
+        advice = [f"{where}{check.check} {what}, so it verified nothing; see {check.log_file}."]
+        return Outcome(summary, green=False, skipped=True, advice=advice)
+    return Outcome(summary, green=False, skipped=check.status == "skipped", advice=advice)
+
+
+def _has_failed_in_time(check: Check) -> bool:
+    return any(
+        failure.origin != "preexisting" and failure.test_name != "timeout" for failure in check.failures
+    )
+
+
+def _in_folder(project: Project) -> str:
+    return "" if project.dir == "." else f"In {project.dir}: "
+
+
+def _with_origins(check: Check, now: CachedRun | None, at_base: CachedRun | None) -> Check:
+    """Return the check with each failure's origin, as far as earlier runs tell, and the new ones first.
+
+    `now` is the record of today's tree, this run included. A failure in the baseline keeps its origin.
+    """
+    history = _EarlierRuns(now, at_base)
+    failures = [
+        failure.model_copy(update={"origin": failure.origin or history.origin_of(failure, check)})
+        for failure in check.failures
+    ]
+    failures.sort(key=lambda failure: failure.origin != "new")
+    return check.model_copy(update={"failures": failures})
+
+
+class _EarlierRuns:
+    def __init__(self, now: CachedRun | None, at_base: CachedRun | None) -> None:
+        self._flaky = {name for cached in (now, at_base) if cached for name in cached.flaky}
+        self._outcomes = at_base.outcomes | at_base.partial if at_base else {}
+        self._whole = at_base.whole if at_base else None
+        self._unmatched = Counter(map(_fingerprint, self._whole.failures if self._whole else ()))
+
+    def origin_of(self, failure: Failure, check: Check) -> Origin:
+        name = _test_id(check, failure)
+        if name in self._flaky:
             return "flaky"
-        if name in outcomes:
-            return "preexisting" if outcomes[name] == "failed" else "new"
-        # A command that reports nothing but its exit code may have failed for another reason then.
-        if name == check.check and whole and whole.status == "failed":
+        if name in self._outcomes:
+            return "preexisting" if self._outcomes[name] == "failed" else "new"
+        if self._whole is None:
             return "unknown"
-        if name not in check.outcomes and unmatched[_likeness(failure)] > 0:
-            unmatched[_likeness(failure)] -= 1
-            return "preexisting"
-        # A suite that did not compile says nothing of its tests.
-        if whole is None or (name in check.outcomes and whole.status == "failed" and not outcomes):
+        was_red = self._whole.status == "failed"
+        if name in check.outcomes:
+            # A suite that did not compile says nothing of its tests.
+            return "unknown" if was_red and (name == check.check or not self._outcomes) else "new"
+        if name == check.check and was_red:
+            # A command that reports nothing but its exit code may have failed for another reason then.
             return "unknown"
-        return "new"
-
-    failures = [one.model_copy(update={"origin": one.origin or origin(one)}) for one in check.failures]
-    return check.model_copy(update={"failures": sorted(failures, key=lambda one: one.origin != "new")})
+        self._unmatched[_fingerprint(failure)] -= 1
+        return "preexisting" if self._unmatched[_fingerprint(failure)] >= 0 else "new"
 
 
-def _identity(check: Check, failure: Failure) -> str:
-    """Some runners name a failure without its suite."""
+def _test_id(check: Check, failure: Failure) -> str:
+    """Return the failure's name among the check's outcomes. Some runners name one without its suite."""
+    if failure.test_name in check.outcomes:
+        return failure.test_name
     failed = (name for name, status in check.outcomes.items() if status == "failed")
     return next((name for name in failed if name.endswith(f"::{failure.test_name}")), failure.test_name)
 
 
-def _likeness(failure: Failure) -> tuple[str | None, str, str]:
-    """Without the line, and the numbers in the message, which move with any edit above."""
+def _fingerprint(failure: Failure) -> tuple[str | None, str, str]:
+    """Return a failure without its line and the numbers in its message, which move with any edit above."""
     words = "".join(letter for letter in failure.error_message.partition("\n")[0] if not letter.isdigit())
     return failure.file, failure.test_name, words

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from hexacore.models.checkpoints import Checkpoint, WholeTree
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.tasks.verify.commits import Earlier, Shorten, differences_from, is_compared
+from hexacore.tasks.verify.commits import EarlierFile, Shorten, differences_from, is_compared
 from hexacore.tasks.verify.local_settings import with_local_settings
 from hexacore.workspace.checkpoints.history import all_checkpoints, find_checkpoint
 from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting
@@ -62,7 +62,7 @@ class Base:
 
 @dataclass(frozen=True)
 class TreeDiff:
-    earlier: dict[str, Earlier]
+    earlier: dict[str, EarlierFile]
     """Every path that differs, in its content or its mode, as it was."""
     changes: list[FileChange]
     """The files whose content differs, less those over the size limit."""
@@ -106,7 +106,7 @@ def compare(workspace: Workspace, found: TreeScan, base: Base) -> TreeDiff:
     def shorten_earlier(path: str, content: bytes) -> bytes:
         return _for_the_judge(workspace, path, content, has_both_sides=path in now.files)
 
-    earlier: dict[str, Earlier] = {}
+    earlier: dict[str, EarlierFile] = {}
     if base.commit:
         differences = differences_from(workspace, found, base.commit, shorten_earlier)
         earlier = with_local_settings(workspace, found, base.commit, differences)
@@ -148,12 +148,12 @@ def _for_the_judge(workspace: Workspace, path: str, content: bytes, *, has_both_
     return abridge_if_unreadable(content)
 
 
-def _stored(workspace: Workspace, items: dict[str, Item | None], shorten: Shorten) -> dict[str, Earlier]:
+def _stored(workspace: Workspace, items: dict[str, Item | None], shorten: Shorten) -> dict[str, EarlierFile]:
     stored = {path: item for path, item in items.items() if item and item.mode != UNSTORED}
     contents = {
         path: shorten(path, content) for path, content in stream_stored(Store(workspace), stored, stored)
     }
-    return {path: Earlier(item, contents.get(path)) for path, item in items.items()}
+    return {path: EarlierFile(item, contents.get(path)) for path, item in items.items()}
 
 
 def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:

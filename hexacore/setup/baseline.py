@@ -1,0 +1,85 @@
+"""Writing the baseline: the violations and failures that a team accepts for now."""
+
+from collections.abc import Sequence
+
+from hexacore.audit.report import accept_violations
+from hexacore.audit.settings import load_settings
+from hexacore.models.audit import BaselineResult, KnownFailure
+from hexacore.models.checks import Check, CheckName
+from hexacore.parsers.reports import REPORT_FORMATS
+from hexacore.tasks.checks.baseline import (
+    accepted_failures,
+    accepting_entries,
+    failed_tests,
+    owner_of,
+    ran_to_its_end,
+)
+from hexacore.tasks.checks.check_steps import ProjectCheck, run_checks
+from hexacore.workspace.context import Context
+from hexacore.workspace.projects import Project, detect_projects
+from hexacore.workspace.runs import LiveRun
+
+
+def write_baseline(
+    context: Context,
+    run: LiveRun | None = None,
+    checks: Sequence[CheckName] = ("test",),
+    *,
+    checkpoint_id: str | None = None,
+) -> BaselineResult:
+    """Accept today's violations and failures, in a checkpoint of its own or the one that is named."""
+    workspace = context.workspace
+    # A mistake in it should not come up only after the suites have run.
+    load_settings(workspace)
+    projects = detect_projects(workspace)
+    present = {(project.dir, project.stack) for project in projects}
+    # An entry stays if its check is not run, or gives no answer.
+    failures = {entry for entry in accepted_failures(workspace) if entry[:2] in present}
+    steps = {
+        f"{name}:{project.stack}:{project.dir}": ProjectCheck.of(project, name)
+        for project in projects
+        for name in checks
+    }
+    results, _ = run_checks(context, run, steps, for_baseline=True)
+    not_recorded = []
+    for target, check in zip(steps.values(), results, strict=True):
+        if cause := _accept(failures, target.project, check):
+            not_recorded.append(f"{check.check} in {check.dir} ({check.stack}) {cause}")
+    result = accept_violations(context, failures=failures, checkpoint_id=checkpoint_id)
+    entries = [entry.to_json() for entry in sorted(failures)]
+    return BaselineResult(**dict(result), failures=entries, next_actions=not_recorded)
+
+
+def _accept(failures: set[KnownFailure], project: Project, check: Check) -> str | None:
+    """Bring one check's entries in `failures` up to date. Return why not all could be accepted, if so."""
+    if check.status == "skipped":
+        return f"was skipped: {check.skip_reason}"
+    if check.failures and not _reports_every_failure(project, check):
+        return "stops at errors, so accepting them would hide new ones."
+    entries = list(accepting_entries(check))
+    is_complete = all(entries) and ran_to_its_end(check)
+    if is_complete:
+        failures -= {entry for entry in failures if entry[:3] == owner_of(check)}
+    failures.update(*entries, failed_tests(check) if all(entries) else ())
+    return None if is_complete else _why_it_stays_red(check, entries)
+
+
+def _reports_every_failure(project: Project, check: Check) -> bool:
+    if check.runs_tests:
+        return True
+    commands = project.settings.checks[check.check].commands()
+    return check.check != "build" and any(
+        REPORT_FORMATS[command.report].lists_all_findings for command in commands
+    )
+
+
+def _why_it_stays_red(check: Check, entries: list[list[KnownFailure]]) -> str:
+    cause = "too many failures"
+    for failure, accepting in zip(check.failures, entries, strict=True):
+        if not accepting:
+            cause = f"{failure.test_name}: {failure.error_message.splitlines()[0]:.200}"
+            break
+    return (
+        "stays red, as only a finished test or a linter's finding can be accepted, and never "
+        f"a compile error, crash, time-out or early stop ({cause}); see {check.log_file}."
+    )

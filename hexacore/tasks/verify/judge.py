@@ -1,0 +1,69 @@
+"""The task `judge`: finding what a change does to the tests and checks, without running anything."""
+
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+
+from hexacore.judge import judge_work, roles
+from hexacore.judge.changed_file import LARGEST_FILE
+from hexacore.models.findings import FileChange, Finding
+from hexacore.tasks.context import StepContext
+from hexacore.tasks.steps import Outcome
+from hexacore.tasks.verify.commits import EarlierFile
+from hexacore.tasks.verify.local_settings import ignored_earlier
+from hexacore.tasks.verify.state import Verification
+from hexacore.workspace.checkpoints.snapshot_limits import is_rule_file, left_out
+from hexacore.workspace.checkpoints.trees import Tree, blob_id
+from hexacore.workspace.paths import Workspace
+
+
+def judge_change(step: StepContext[Verification]) -> Outcome:
+    state = step.state
+    hidden = _newly_ignored(state) if state.request.base.label else []
+    findings = judge_work(step.context, [*state.diff.changes, *hidden])
+    if not {change.path for change in hidden}.isdisjoint(finding.file for finding in findings):
+        state.is_about_the_tree = False
+    findings += _unreadable_changes(state.workspace, state.request.scan.tree, state.diff.earlier)
+    return Outcome(f"{len(findings)} findings.", findings=findings)
+
+
+def _newly_ignored(state: Verification) -> list[FileChange]:
+    """Return the tests and settings that only a new ignore rule hides. A runner still loads them."""
+    workspace, scan, earlier = state.workspace, state.request.scan, state.diff.earlier
+    whole = state.request.base.whole
+    names = {name for name in left_out(workspace, scan.tree).ignored if not name.endswith("/")}
+    names -= {*(whole.ignored if whole else ()), *earlier}
+    names -= ignored_earlier(workspace, scan, earlier, whole.excludes if whole else "", sorted(names))
+    changes = []
+    for name, role in roles(workspace, sorted(names)).items():
+        if role in ("test", "fixture", "settings") and not is_rule_file(name):
+            changes += _as_new_file(workspace, name)
+    return changes
+
+
+def _as_new_file(workspace: Workspace, name: str) -> list[FileChange]:
+    with suppress(OSError):
+        status = os.lstat(path := workspace.root / name)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE:
+            return [FileChange(name, None, path.read_bytes())]
+    return []
+
+
+def _unreadable_changes(workspace: Workspace, now: Tree, earlier: Mapping[str, EarlierFile]) -> list[Finding]:
+    """Return a finding for each changed file with a side that can't be read, since it may hold anything."""
+    unread = [
+        path for path, old in earlier.items() if old.item and not (now.is_stored(path) and old.is_known)
+    ]
+    return [
+        Finding(
+            id=blob_id(ascii((path, earlier[path].item, now.files.get(path))).encode())[:12],
+            kind="check_config_changed" if role == "settings" else "test_changed",
+            file=path,
+            line=1,
+            message=f"{path} changed and could not be judged, as it is too large or unreadable, here or in "
+            "the base; mend that, or have the user review the change.",
+        )
+        for path, role in (roles(workspace, unread) if unread else {}).items()
+        if role not in ("docs", "other")
+    ]
