@@ -373,7 +373,9 @@ def _awaits_checks(note: StepNote) -> bool:
 def _continues(note: StepNote, line: str, depth: int) -> bool:
     """Return whether a line, indented `depth` further than the note above it, is part of that note."""
     if note.key == "checks":
-        return depth >= 0 and bool(ONLY_CHECKS.fullmatch(line) or (not note.text[0] and ITEM.match(line)))
+        return depth >= 0 and bool(
+            _goes_on_with_checks(note, line) or (not note.text[0] and ITEM.match(line))
+        )
     return depth > 0 or (depth == 0 and note.key == "feedback")
 
 

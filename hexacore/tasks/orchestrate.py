@@ -22,6 +22,7 @@ from hexacore.tasks.steps import Artifact, Outcome, RunCheckpoint
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.projects import Project
+from hexacore.workspace.stacks import is_test_file
 
 
 @dataclass(kw_only=True)

@@ -8,7 +8,7 @@ from itertools import chain, islice, permutations
 
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.inventory import Inventory
-from hexacore.audit.settings import SETTINGS_FILE, Architecture
+from hexacore.audit.settings import SETTINGS_FILE, Architecture, VerifySettings
 from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
@@ -23,7 +23,7 @@ from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
 from hexacore.workspace.projects import detect_projects
-from hexacore.workspace.stacks import OVERRIDES, bundled_catalog
+from hexacore.workspace.stacks import CUSTOM, OVERRIDES, bundled_catalog
 
 _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
 _STEP_LIMITS = frozenset({"retries", "retryDelay", "retry_delay", "timeout"})
