@@ -15,8 +15,8 @@ from hexacore.models.base import Model, Result, optional
 from hexacore.models.checks import STANDARD_CHECKS, CheckName, in_check_order
 from hexacore.models.stacks import Command
 from hexacore.setup.package_managers import manager_of
-from hexacore.tasks.checks.commands import build_invocation
-from hexacore.tasks.checks.run import applicable_commands, check_kind
+from hexacore.tasks.checks.commands import build_invocation, check_kind
+from hexacore.tasks.checks.run import applicable_commands
 from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masker
 from hexacore.workspace.paths import repository_root

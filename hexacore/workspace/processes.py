@@ -97,7 +97,7 @@ def child_environment() -> dict[str, str]:
 def find_program(name: str, cwd: Path, env: Mapping[str, str]) -> str | None:
     """Return the program that a shell would start in `cwd` with this environment."""
     if os.path.dirname(name):
-        return shutil.which(cwd / name)
+        return shutil.which(str(cwd / name))
     return shutil.which(name, path=os.pathsep.join(str(cwd / folder) for folder in os.get_exec_path(env)))
 
 

@@ -1,4 +1,4 @@
-"""Tasks from an installed package. The package is the example in docs/pipelines.md, plus some faulty tasks."""
+"""Tasks from an installed package. The package is the example in docs/pipelines.md, with faulty tasks."""
 
 import json
 import re

@@ -234,7 +234,8 @@ def _key_weakenings(key: Words, old: list[str], new: list[str]) -> Iterator[str]
     setting = _setting(key)
     if new == ["null"]:
         is_check = setting[:1] in (("checks",), ("tests",)) and len(setting) <= 2
-        if len(key) > 1 and (not setting or is_check or setting[-1] in ("audit", "qa", "layout")):
+        is_section = setting in ((), ("pipelines",), ("pipelines", "verify"))
+        if len(key) > 1 and (is_section or is_check or setting[-1] in ("audit", "qa", "layout")):
             yield "was switched off"
     elif setting in (("tests",), ("guarded",), ("sources",), ("layout",)):
         yield from _lost_globs(key, old, new)

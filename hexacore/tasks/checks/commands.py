@@ -10,6 +10,9 @@ from hexacore.copies import ScratchCopy
 from hexacore.copies.guards import add_guards
 from hexacore.languages import project_support
 from hexacore.languages.base.project import Host, Invocation
+from hexacore.models.checks import STANDARD_CHECKS, CheckName
+from hexacore.models.stacks import Command
+from hexacore.parsers.reports import REPORT_FORMATS
 from hexacore.parsers.reports.base import without_colours
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
@@ -25,6 +28,13 @@ _TAIL_BYTES = 8_000
 # Parsers read plain English, and no runner may wait for a keyboard.
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LANGUAGE": "en", "DO_NOT_TRACK": "1"}
 _FORCED_COLOUR = ("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "MYPY_FORCE_COLOR")
+
+
+def check_kind(name: CheckName, command: Command) -> str:
+    """Return what a language should prepare a check as. A `command` is left as it was typed."""
+    if name in STANDARD_CHECKS:
+        return name
+    return "test" if REPORT_FORMATS[command.report].lists_tests else "command"
 
 
 def build_invocation(

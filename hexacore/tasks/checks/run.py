@@ -12,12 +12,11 @@ from pathlib import Path
 from hexacore.copies import ScratchCopy
 from hexacore.copies.guards import clear_notes
 from hexacore.languages.base.project import Host, Invocation
-from hexacore.models.checks import STANDARD_CHECKS, Check, CheckName
+from hexacore.models.checks import Check, CheckName
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command
-from hexacore.parsers.reports import REPORT_FORMATS
 from hexacore.tasks.checks.baseline import mark_preexisting
-from hexacore.tasks.checks.commands import build_invocation, log_tail
+from hexacore.tasks.checks.commands import build_invocation, check_kind, log_tail
 from hexacore.tasks.checks.own_code import (
     OwnCode,
     refuse_if_it_ran_other_code,
@@ -54,13 +53,6 @@ def resolve_scope(workspace: Workspace, project: Project, scope: str | None) -> 
 def applicable_commands(project: Project, name: CheckName) -> list[Command]:
     check = project.settings.checks.get(name)
     return list(filter(project.takes, check.commands() if check else []))
-
-
-def check_kind(name: CheckName, command: Command) -> str:
-    """Return what a language should prepare a check as. A `command` is left as it was typed."""
-    if name in STANDARD_CHECKS:
-        return name
-    return "test" if REPORT_FORMATS[command.report].lists_tests else "command"
 
 
 def run_check(

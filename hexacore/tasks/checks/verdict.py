@@ -15,7 +15,7 @@ from hexacore.models.checks import Check, CheckName, TestStatus
 from hexacore.models.stacks import Command
 from hexacore.parsers.reports import REPORT_FORMATS, parser_for
 from hexacore.parsers.reports.base import ParsedReport, RunnerOutput, UnreadableReportError
-from hexacore.tasks.checks.commands import log_lines, log_tail
+from hexacore.tasks.checks.commands import check_kind, log_lines, log_tail
 from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.masking import Masker
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -109,9 +109,7 @@ def _decide(
 def _unverified(
     check: Check, command: Command, output: RunnerOutput, counts: Counter[TestStatus], *, was_empty: bool
 ) -> str | None:
-    if check.check != "test" and (
-        check.check in STANDARD_CHECKS or not REPORT_FORMATS[command.report].lists_tests
-    ):
+    if check_kind(check.check, command) != "test":
         return "There was nothing to check." if was_empty else None
     if not was_empty and (counts["passed"] or REPORT_FORMATS[command.report].is_plain_output):
         return None
