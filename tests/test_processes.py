@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from hexacore.workspace.processes import run_process
+from hexacore.workspace.processes import find_program, run_process
 
 
 def test_a_script_that_is_ended_does_not_go_on_to_its_next_command(scratch):
@@ -35,3 +35,7 @@ run_process(Context(Workspace(root)), ["true"], cwd=root, env=os.environ, log=ro
 def test_the_warden_causes_no_warning_at_exit(scratch):
     command = [sys.executable, "-X", "dev", "-c", RUN_AND_EXIT, scratch.root]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""
+
+
+def test_a_program_that_is_named_by_its_path_is_found_as_text(scratch):
+    assert find_program(sys.executable, scratch.root, os.environ) == sys.executable
