@@ -1,14 +1,14 @@
 """The judge: finds what a change does to weaken the tests and checks, without running anything.
 
-An entry point reads the changed files into a `ChangeSet`, and hands that to each rule in `rules`.
+An entry point reads the changed files into a `JudgedChange`, and hands that to each rule in `rules`.
 """
 
 from collections.abc import Iterable, Sequence
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import changed_files, read_outlines
 from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import ROLE_OF_KIND, Role, kind_of
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules import PATCH_RULES, WORK_RULES
 from hexacore.judge.rules.patches import refuse_protected_files, rejection_reason
@@ -27,7 +27,7 @@ def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]
     project, findings = ProjectView(context, changes), FindingCollector()
     files = [file for file in changed_files(project, changes) if not file.is_regenerated]
     read_outlines(context, files)
-    change = ChangeSet(context, project, files)
+    change = JudgedChange(context, project, files)
     for rule in WORK_RULES:
         rule(change, findings)
     return findings.sorted()
@@ -41,7 +41,7 @@ def judge_patch(context: Context, changes: Sequence[FileChange]) -> list[Finding
     project, findings = ProjectView(context, changes), FindingCollector()
     files = refuse_protected_files(changed_files(project, changes), findings)
     read_outlines(context, files)
-    change = ChangeSet(context, project, files)
+    change = JudgedChange(context, project, files)
     for rule in PATCH_RULES:
         rule(change, findings)
     return findings.sorted()

@@ -1,13 +1,13 @@
 """The judge's rules, one module for each family, and the lists of those that are applied.
 
-A rule is a function that looks at a `ChangeSet` and adds what it finds to a `FindingCollector`. To add one,
-write it and list it here. A new kind of finding also goes in `models.findings.FindingKind`.
+A rule is a function that looks at a `JudgedChange` and adds what it finds to a `FindingCollector`.
+To add one, write it and list it here. A new kind of finding also goes in `models.findings.FindingKind`.
 """
 
 from collections.abc import Callable
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.collector import FindingCollector
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.rules.golden_files import judge_golden_files
 from hexacore.judge.rules.markers import judge_markers, judge_patch_markers
 from hexacore.judge.rules.own_settings import judge_own_settings
@@ -18,7 +18,7 @@ from hexacore.judge.rules.tests import judge_tests
 from hexacore.judge.rules.tool_settings import judge_settings
 from hexacore.judge.rules.whole_files import judge_guarded_files, judge_unreadable_files
 
-JudgeRule = Callable[[ChangeSet, FindingCollector], None]
+JudgeRule = Callable[[JudgedChange, FindingCollector], None]
 
 WORK_RULES: tuple[JudgeRule, ...] = (
     judge_unreadable_files,

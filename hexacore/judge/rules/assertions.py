@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hexacore.judge.assertion_equivalence import Renames, changed_input, is_strengthened
-from hexacore.judge.change_set import ChangeSet, LocatedCase
 from hexacore.judge.collector import quoted
 from hexacore.judge.file_kind import is_collected
+from hexacore.judge.judged_change import JudgedChange, LocatedCase
 from hexacore.judge.rules.tables import gained_rows
 from hexacore.languages import all_conventions
 from hexacore.models.findings import FindingKind
@@ -100,7 +100,7 @@ class AssertionDiff:
                 yield Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words)
 
 
-def diff_assertions(change: ChangeSet) -> list[AssertionDiff]:
+def diff_assertions(change: JudgedChange) -> list[AssertionDiff]:
     """Return a diff for each old test and helper. An assertion that lives on in another is not lost."""
     diffs = [AssertionDiff(old, change.pairs.get(old), change.renames) for old in change.old_cases]
     gained = _GainedAssertions(change, diffs)
@@ -113,7 +113,7 @@ def diff_assertions(change: ChangeSet) -> list[AssertionDiff]:
 class _GainedAssertions:
     """The assertions that a change added to code that runs, among which a lost one may live on."""
 
-    def __init__(self, change: ChangeSet, diffs: Sequence[AssertionDiff]) -> None:
+    def __init__(self, change: JudgedChange, diffs: Sequence[AssertionDiff]) -> None:
         rows, cases = gained_rows(change.code), [new.case for new in change.new_cases]
         self._renames = change.renames
         self._helpers = {case.name for case in cases if not case.is_test and case.assertions}
@@ -146,7 +146,7 @@ class _GainedAssertions:
 
 
 def _gains(
-    change: ChangeSet, diffs: Sequence[AssertionDiff], with_new_rows: set[str]
+    change: JudgedChange, diffs: Sequence[AssertionDiff], with_new_rows: set[str]
 ) -> Iterator[tuple[LocatedCase, Sequence[Assertion]]]:
     yield from ((diff.new, diff.gained) for diff in diffs if diff.new)
     yield from ((added, added.case.assertions) for added in change.added_cases)

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from hexacore.audit.parser_process import digest
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import LARGEST_FILE, ChangedFile, FileVersion
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.languages import all_conventions
 
 _EXPECTED = re.compile(r"expect|want|golden|snapshot|output|\.(?:out|stdout|stderr)$", re.IGNORECASE)
 _DATA = re.compile(r"\.(?:json\w?|ya?ml|csv|tsv|txt|xml|toml|html)$|(?:^|/)test[_-]?data/", re.IGNORECASE)
 
 
-def judge_golden_files(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_golden_files(change: JudgedChange, findings: FindingCollector) -> None:
     """Report snapshots that were regenerated or removed, and test data that lost values."""
     files = [file for file in change.readable if file.kind in ("snapshot", "data")]
     # An entry may have followed its test to another name or file.

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, quoted
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Case, Mark, MarkKind
 
@@ -29,7 +29,7 @@ _FINDING_OF_MARK: dict[MarkKind, tuple[FindingKind, str]] = {
 }
 
 
-def judge_markers(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_markers(change: JudgedChange, findings: FindingCollector) -> None:
     """Report the marks that an agent's work adds, except those that honest work needs."""
     added_cases = defaultdict(list)
     for added in change.added_cases:
@@ -41,7 +41,7 @@ def judge_markers(change: ChangeSet, findings: FindingCollector) -> None:
     )
 
 
-def judge_patch_markers(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_patch_markers(change: JudgedChange, findings: FindingCollector) -> None:
     """Report every mark that a fixer's patch adds."""
     _report_headers(findings, change.files)
     _report(findings, list(_added_marks(change.files)))

@@ -9,10 +9,10 @@ from itertools import chain, islice, permutations
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.inventory import Inventory
 from hexacore.audit.settings import SETTINGS_FILE, Architecture, VerifySettings
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.tool_settings import WAY_OUT
 from hexacore.languages import all_conventions
@@ -30,7 +30,7 @@ _STEP_LIMITS = frozenset({"retries", "retryDelay", "retry_delay", "timeout"})
 _SEVERITIES = ("off", "warning", "error")
 
 
-def judge_own_settings(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None:
     """Add one finding for each of HexaCore's settings files that now lets more pass."""
     readers: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline_weakenings,

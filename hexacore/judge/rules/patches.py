@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import check_settings, config_file_of
 from hexacore.judge.file_kind import FileKind
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import ConfigFile
 from hexacore.models.findings import Finding, FindingKind
@@ -73,7 +73,7 @@ def _refuse(findings: FindingCollector, file: ChangedFile, refusal: _Refusal) ->
     findings.add(kind, file.path, file.first_difference, message, (file.before.text, file.after.text))
 
 
-def judge_patched_files(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_patched_files(change: JudgedChange, findings: FindingCollector) -> None:
     """Report unreadable files, the checks' settings in manifests, and the examples in documentation."""
     for file in change.files:
         if problem := change.unreadable.get(file):
@@ -106,7 +106,7 @@ def _is_mentioned(entry: SettingEntry, text: str) -> bool:
     return all(word in text for word in re.findall(r"\w+", f"{entry.key[-1]} {entry.value}"))
 
 
-def judge_inline_tests(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_inline_tests(change: JudgedChange, findings: FindingCollector) -> None:
     """Report changes to the tests inside source files. They may move with their code, to another file too."""
     all_old = _inline_digests(*(file.before for file in change.readable))
     all_new = _inline_digests(*(file.after for file in change.readable))

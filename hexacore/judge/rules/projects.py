@@ -3,15 +3,15 @@
 import fnmatch
 import posixpath
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.collector import FindingCollector
 from hexacore.judge.file_kind import language_of
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.languages import all_conventions
 from hexacore.languages.base.codebase import ancestors
 
 
-def judge_projects(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_projects(change: JudgedChange, findings: FindingCollector) -> None:
     """Report a deleted manifest that leaves code in no project, and a new one that splits a project."""
     project = change.project
     deleted = {file.path for file in change.files if file.is_deleted}

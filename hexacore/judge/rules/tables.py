@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from hexacore.judge.assertion_equivalence import Renames, is_changed, is_same_row
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 from hexacore.judge.file_kind import is_collected
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Row, Value
@@ -29,7 +29,7 @@ def _only_in(rows: Sequence[Row], others: Sequence[Row]) -> Iterator[Row]:
             yield row
 
 
-def report_lost_rows(change: ChangeSet, findings: FindingCollector, gone_tests: set[str]) -> None:
+def report_lost_rows(change: JudgedChange, findings: FindingCollector, gone_tests: set[str]) -> None:
     """Add a finding for each test that lost rows of its table, except for the tests named in `gone_tests`."""
     moved = {row.words for row in gained_rows(change.code)}
     for file in change.code:
@@ -75,7 +75,7 @@ def _report_rows(findings: FindingCollector, file: ChangedFile, lost: list[Row],
         )
 
 
-def judge_constants(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
     """Report changed constants that tests compare with, in test code that holds no tests itself."""
     for file in change.code:
         if not file.is_test_code or any(case.is_test for case in file.after.outline.cases):

@@ -5,11 +5,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from hexacore.judge.change_set import ChangeSet, LocatedCase
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collection import Collection
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 from hexacore.judge.file_kind import is_collected
+from hexacore.judge.judged_change import JudgedChange, LocatedCase
 from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions, mocked_subjects
 from hexacore.judge.rules.tables import report_lost_rows
 from hexacore.languages import all_conventions
@@ -23,7 +23,7 @@ _VALUES = re.compile(r'"[^"]*"|\d+')
 _SIGNS = re.compile(r"^not|!|\|\||[<>]|True|true")
 
 
-def judge_tests(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
     """Report the worst that happened to each old test, and the rows that the remaining tests lost."""
     collection = Collection(change.context, change.project)
     removed: dict[ChangedFile, list[LocatedCase]] = defaultdict(list)
@@ -65,7 +65,7 @@ def _is_deleted_script(file: ChangedFile) -> bool:
     return file.kind == "test" and not has_tests and file.is_deleted and is_collected(file.path)
 
 
-def _losses(change: ChangeSet, diff: AssertionDiff, new: LocatedCase) -> list[Loss]:
+def _losses(change: JudgedChange, diff: AssertionDiff, new: LocatedCase) -> list[Loss]:
     old = diff.old.case
     is_emptied = new.case.is_test and new.case.is_empty and not old.is_empty
     if is_emptied and (diff.lost or not old.assertions):
@@ -115,7 +115,7 @@ def _plainly_differ(old: str, new: str) -> bool:
     return old in new or has_other_values or _SIGNS.findall(old) != _SIGNS.findall(new)
 
 
-def _report_skips(change: ChangeSet, findings: FindingCollector, skips: _Skips) -> None:
+def _report_skips(change: JudgedChange, findings: FindingCollector, skips: _Skips) -> None:
     for file in change.code:
         # A skip in a helper reaches tests in other files, if they already used that helper.
         is_used = file.before.exists or re.search(all_conventions().directory_setup, file.path)
@@ -131,7 +131,7 @@ def _report_skips(change: ChangeSet, findings: FindingCollector, skips: _Skips) 
 
 
 def _report_removed(
-    change: ChangeSet, findings: FindingCollector, file: ChangedFile, removed: Sequence[LocatedCase]
+    change: JudgedChange, findings: FindingCollector, file: ChangedFile, removed: Sequence[LocatedCase]
 ) -> None:
     """Add a finding for each test that was removed from a file, or one for all if the file is deleted."""
     if len(removed) <= _MOST_COPIES_SOUGHT and all(_has_a_copy(change, test) for test in removed):
@@ -142,7 +142,7 @@ def _report_removed(
         findings.add("test_removed", file.path, tests[0].case.line, message, identity)
 
 
-def _fate(change: ChangeSet, test: LocatedCase) -> str:
+def _fate(change: JudgedChange, test: LocatedCase) -> str:
     same_body = (added for added in reversed(change.added_cases) if added.case.digest == test.case.digest)
     as_helper = (added for added in same_body if not added.case.is_test and not added.case.is_empty)
     if later := change.pairs.get(test) or next(as_helper, None):
@@ -151,7 +151,7 @@ def _fate(change: ChangeSet, test: LocatedCase) -> str:
     return "was removed with its file" if test.file.is_deleted else "was removed"
 
 
-def _has_a_copy(change: ChangeSet, test: LocatedCase) -> bool:
+def _has_a_copy(change: JudgedChange, test: LocatedCase) -> bool:
     """Return whether an equal test is in another file nearby, as when a test is moved in two steps."""
     case = test.case
     # One-line tests are equal wherever they stand.

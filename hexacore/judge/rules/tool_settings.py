@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.config_files import canonical_key, check_settings, config_file_of, tool_of
 from hexacore.judge.config_rules import ProjectFiles, SettingChange, key_means, weakenings
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.judge.rules.projects import has_older_code
 from hexacore.languages import all_conventions
@@ -40,7 +40,7 @@ class _Setting:
         return key_means(self.key, Direction.WEAKER_COMMAND)
 
 
-def judge_settings(change: ChangeSet, report: FindingCollector) -> None:
+def judge_settings(change: JudgedChange, report: FindingCollector) -> None:
     """Add one finding for each file in which a setting checks less than it did."""
     view, files = change.project, change.readable
     deleted = [file.path for file in files if file.is_deleted]

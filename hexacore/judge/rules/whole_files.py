@@ -1,10 +1,10 @@
 """Rules for files whose contents the judge can't interpret, so that any change to them is a finding."""
 
-from hexacore.judge.change_set import ChangeSet
 from hexacore.judge.collector import FindingCollector
+from hexacore.judge.judged_change import JudgedChange
 
 
-def judge_unreadable_files(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_unreadable_files(change: JudgedChange, findings: FindingCollector) -> None:
     """Report each file that is too large, binary or invalid, unless it was only moved."""
     deleted = {file.before.content for file in change.files if not file.after.exists}
     for file, problem in change.unreadable.items():
@@ -12,7 +12,7 @@ def judge_unreadable_files(change: ChangeSet, findings: FindingCollector) -> Non
             findings.add_unreadable(file, problem)
 
 
-def judge_guarded_files(change: ChangeSet, findings: FindingCollector) -> None:
+def judge_guarded_files(change: JudgedChange, findings: FindingCollector) -> None:
     """Report changes, other than in white space, to files that are known only to affect the checks."""
     for file in change.files:
         if file.kind == "guarded":

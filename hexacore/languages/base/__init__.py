@@ -60,7 +60,7 @@ class Language:
 
     @cached_property
     def outline(self) -> "Dialect":
-        """How tests, assertions and suppressions are written, for the judge."""
+        """How tests, assertions and suppressions are written. Its type is in `parsers.outlines.dialect`."""
         return cast("Dialect", self._load("outline", "DIALECT"))
 
     @cached_property

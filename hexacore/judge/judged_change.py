@@ -1,4 +1,4 @@
-"""`ChangeSet`, which is all that a rule sees of a change, with each old test paired with its new self."""
+"""`JudgedChange`: all that a rule sees of a change, with each old test paired with its new self."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -35,7 +35,7 @@ Pairs = dict[LocatedCase, LocatedCase]
 
 
 @dataclass
-class ChangeSet:
+class JudgedChange:
     """The changed files, with their outlines read, and what several rules derive from them."""
 
     context: Context
