@@ -87,7 +87,7 @@ class CheckSpec(Command):
         return self
 
     def commands(self) -> list[Command]:
-        """The candidates in order. Variants inherit the keys that they don't set."""
+        """Return the candidates in order. Variants inherit the keys that they don't set."""
         if self.run:
             return [self]
         return [

@@ -109,7 +109,7 @@ def hexecute(context: Context, arguments: HexecuteArguments) -> Result:
 def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
     """Record a step's outcome, or split it with addSteps. Use it when a step from hexecute ends."""
     from hexacore.memory.plans.stepwise import StepPlan
-    from hexacore.tasks.plan_step.update import Report
+    from hexacore.tasks.plan_step.update import StepUpdater
     from hexacore.tools.background import run_in_background
 
     summary, feedback = ((text or "").strip() or None for text in (arguments.summary, arguments.feedback))
@@ -118,7 +118,7 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
     plan = StepPlan.open(context.workspace, arguments.plan_id)
     token, new_steps = (arguments.step_token or "").strip(), arguments.add_steps or []
     step = arguments.step if isinstance(arguments.step, str) else plan.address_of(arguments.step, token)
-    report = Report(plan, step, token, arguments.status, summary, feedback, new_steps)
+    report = StepUpdater(plan, step, token, arguments.status, summary, feedback, new_steps)
     if not (names := report.checks_due()):
         return report.record()
     return run_in_background(

@@ -43,7 +43,7 @@ _BY_NAME = (
 
 
 def merge(base: Any, override: Any, *, by_name: bool = False) -> Any:
-    """Mappings merge, anything else replaces, and null removes."""
+    """Return `override` merged over `base`: mappings merge, anything else replaces, and null removes."""
     if not isinstance(override, dict):
         return override
     merged = dict(base) if isinstance(base, dict) else {}
@@ -80,6 +80,11 @@ class Catalog:
             raise self._blame([()], *first_problem(error)) from None
         if len(own.stacks) > MAX_STACKS:
             raise self._blame([()], ("stacks",), f"this is over the limit of {MAX_STACKS} stacks; drop some.")
+        self._add_stacks(bundled, own)
+        self._add_projects(own)
+        self._custom = merge(merge(bundled.defaults, own.defaults), {"detect": {"files": ["*"]}})
+
+    def _add_stacks(self, bundled: StacksFile, own: StacksFile) -> None:
         for name in bundled.stacks | own.stacks:
             # `Ruby: null` would remove nothing.
             entry = own.stacks.get(name, {})
@@ -92,6 +97,8 @@ class Catalog:
             data = merge(bundled.defaults, bundled.stacks.get(name) or {})
             self.merged[name] = merge(merge(data, own.defaults), own.stacks.get(name) or {})
             self.stacks[name] = self._validate(self.merged[name], [("stacks", name), ("defaults",)])
+
+    def _add_projects(self, own: StacksFile) -> None:
         for key, settings in own.projects.items():
             folder = PurePosixPath(key.strip().replace("\\", "/"))
             if PureWindowsPath(folder).anchor or ".." in folder.parts:
@@ -99,10 +106,9 @@ class Catalog:
             if (twin := self._project_keys.setdefault(str(folder), key)) != key:
                 raise self._blame([()], ("projects", key), f"this is the same folder as {twin!r}; keep one.")
             self.projects[str(folder)] = settings and self._checked(key, settings)
-        self._custom = merge(merge(bundled.defaults, own.defaults), {"detect": {"files": ["*"]}})
 
     def on_disk(self, root: Path) -> "Catalog":
-        """With each folder of `projects` spelled as it is in this workspace."""
+        """Return the catalog with each folder of `projects` spelled as it is in this workspace."""
         spelled = {folder: as_on_disk(root, folder) for folder in self.projects}
         moved = {old: new for old, new in spelled.items() if new not in self.projects}
         if not moved:
@@ -113,8 +119,8 @@ class Catalog:
         return placed
 
     def _checked(self, folder: str, settings: dict[str, Any]) -> dict[str, Any]:
-        """As far as can be told without knowing the folder's stack, which gets the catalog's spelling."""
-        known = ["stack", *(one.alias or name for name, one in Stack.model_fields.items())]
+        """Return a project's entry, checked as far as it can be before its stack is detected."""
+        known = ["stack", *(info.alias or name for name, info in Stack.model_fields.items())]
         for key in settings:
             if key not in known and key not in Stack.model_fields:
                 raise self._blame([()], ("projects", folder, key), unknown("key", str(key), known))
@@ -126,7 +132,7 @@ class Catalog:
             raise self._blame([()], ("projects", folder, "stack"), str(error)) from None
 
     def name_of(self, stack: str) -> str:
-        """The catalog's spelling of a stack that a user named."""
+        """Return the catalog's spelling of a stack that a user named."""
         folded = "".join(filter(str.isalnum, stack.lower()))
         for name in self.stacks:
             if "".join(filter(str.isalnum, name.lower())) == folded:
@@ -145,7 +151,7 @@ class Catalog:
         return in_check_order([*STANDARD_CHECKS, *names])
 
     def settings(self, stack: str, folder: str) -> Stack:
-        """A stack as it applies to one project's folder."""
+        """Return a stack as it applies to one project's folder."""
         own = {key: value for key, value in (self.projects.get(folder) or {}).items() if key != "stack"}
         if not own and stack in self.stacks:
             return self.stacks[stack]
@@ -153,7 +159,7 @@ class Catalog:
         return self._validate(data, [("projects", self._project_keys.get(folder, folder))])
 
     def mistake(self, stack: str | None, folder: str, key: str | None, message: str) -> HexaCoreError:
-        """An error about a project's entry, or about one of its keys, wherever the user set that."""
+        """Return an error about a project's entry, or about one of its keys, wherever the user set that."""
         entry = ("projects", self._project_keys.get(folder, folder))
         sources: list[KeyPath] = [entry, ("stacks", stack), ("defaults",)] if stack else [entry]
         return self._blame(sources, (key,) if key else (), message)

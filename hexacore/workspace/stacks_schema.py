@@ -12,7 +12,9 @@ def stacks_schema() -> dict[str, Any]:
         # A condition is an item of a list, and lists are replaced, not merged.
         if name != "Condition":
             definition.pop("required", None)
-            definition["properties"] = {key: _removable(one) for key, one in definition["properties"].items()}
+            definition["properties"] = {
+                key: _removable(inner) for key, inner in definition["properties"].items()
+            }
     reference = {"$ref": "#/$defs/Stack"}
     by_name = {"type": "object", "additionalProperties": _removable(reference)}
     own_stack = {"type": "string", "description": "The folder's stack, if not the one that is detected."}
@@ -40,6 +42,6 @@ def _removable(schema: dict[str, Any]) -> dict[str, Any]:
     if isinstance(own.get("additionalProperties"), dict):
         own["additionalProperties"] = _removable(own["additionalProperties"])
     if "patternProperties" in own:
-        own["patternProperties"] = {key: _removable(one) for key, one in own["patternProperties"].items()}
+        own["patternProperties"] = {key: _removable(inner) for key, inner in own["patternProperties"].items()}
     choices = [choice for choice in own.get("anyOf", [own]) if choice != {"type": "null"}]
     return {"anyOf": [*choices, {"type": "null"}], **notes}

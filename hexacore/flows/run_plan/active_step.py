@@ -1,5 +1,7 @@
-"""The step that an unattended run is working on. It is kept on disk, so that a run that dies leaves no ✅
-that nobody has verified."""
+"""The step that an unattended run is working on.
+
+It is kept on disk, so that a run that dies leaves no ✅ that nobody has verified.
+"""
 
 import hashlib
 import json
@@ -33,25 +35,25 @@ class ActiveStep(Model):
     """The run ended in good order, and took back what was not verified."""
 
     def find(self, plan: StepPlan) -> PlanStep | None:
-        """Wherever it has been moved to or, if it was renamed, in its old place."""
+        """Return the step, wherever it has moved to. If it was renamed, it is the new one at its address."""
         steps = keyed(plan)
         renamed = (
-            one for key, one in steps.items() if one.address == self.address and key not in self.before
+            step for key, step in steps.items() if step.address == self.address and key not in self.before
         )
         return steps.get(self.key) or next(renamed, None)
 
     def catch_up(self, plan: StepPlan, step: PlanStep) -> None:
-        """Before an agent starts. A check that the one before struck from the plan still counts."""
+        """Note the plan as it is before an agent starts. A check struck out earlier still counts."""
         key = key_of(plan, step)
         old = self.before | {key: self.before.get(self.key)}
         self.before = {
-            one: old.get(one) if checks is None else sorted({*checks, *(old.get(one) or ())})
-            for one, checks in open_checks(plan).items()
+            other: old.get(other) if checks is None else sorted({*checks, *(old.get(other) or ())})
+            for other, checks in open_checks(plan).items()
         }
         self.key, self.address, self.left = key, step.address, None
 
     def is_settled(self, step: PlanStep) -> bool:
-        """Whether the agent has reported it done, or has expanded it."""
+        """Return whether the agent has reported it done, or has expanded it."""
         return step.status == "done" or (step.status == "pending" and len(step.children) > self.children)
 
     def reported_but_unverified(self, plan: StepPlan) -> PlanStep | None:
@@ -60,28 +62,30 @@ class ActiveStep(Model):
         return step if step and self.is_settled(step) else None
 
     def ticked(self, plan: StepPlan) -> dict[PlanStep, list[str]]:
-        """The steps that have become done, each with the checks that it had and has."""
+        """Return the steps that have become done, each with the checks that it had and has."""
         steps, own = keyed(plan), self.find(plan)
-        had = {one: self.before.get(self.key if one is own else key) for key, one in steps.items()}
-        return {one: old + one.checks for one, old in had.items() if old is not None and one.status == "done"}
+        had = {step: self.before.get(self.key if step is own else key) for key, step in steps.items()}
+        return {
+            step: old + step.checks for step, old in had.items() if old is not None and step.status == "done"
+        }
 
     def save(self, plan: StepPlan) -> None:
         write_atomically(local_file(plan.workspace, plan.file.id, "step.json"), self.to_bytes(), sync=True)
 
 
 def keyed(plan: StepPlan) -> dict[str, PlanStep]:
-    """By keys that survive an edit of the plan, as addresses don't."""
+    """Return the steps by keys that survive an edit of the plan, which addresses don't."""
     seen: Counter[str] = Counter()
     steps = {}
     for step in walk(plan.steps):
-        trail = hashlib.sha256(json.dumps([one.title for one in step.lineage]).encode()).hexdigest()[:12]
+        trail = hashlib.sha256(json.dumps([above.title for above in step.lineage]).encode()).hexdigest()[:12]
         seen[trail] += 1
         steps[f"{trail}-{seen[trail]}"] = step
     return steps
 
 
 def key_of(plan: StepPlan, step: PlanStep) -> str:
-    return next(key for key, one in keyed(plan).items() if one is step)
+    return next(key for key, other in keyed(plan).items() if other is step)
 
 
 def open_checks(plan: StepPlan) -> dict[str, list[str] | None]:

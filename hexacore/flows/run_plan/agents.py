@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -77,16 +78,7 @@ def find_agent(workspace: Workspace, name: str, model: str | None = None) -> Age
     settings = known[name]
     preset = settings.preset or (name if name in _PRESETS and not settings.command else None)
     model = model or settings.model
-    if not preset and not settings.command:
-        raise HexaCoreError(
-            f"The agent {name!r} in {config} has neither a `command` nor a `preset`; give one."
-        )
-    if not preset and model and not settings.names_model:
-        raise HexaCoreError(f"The agent {name!r} has no place for a model; put {{model}} in its `command`.")
-    if settings.names_model and not model:
-        raise HexaCoreError(
-            f"The agent {name!r} needs a model; set its `model` in {config}, or pass --model."
-        )
+    _require_complete(name, settings, preset, model, config)
 
     def filled(words: list[str]) -> list[str]:
         return [word.replace("{model}", model or "") for word in words]
@@ -104,8 +96,23 @@ def find_agent(workspace: Workspace, name: str, model: str | None = None) -> Age
     return Agent(name, [str(found), *arguments, *extra], env, settings.timeout)
 
 
+def _require_complete(
+    name: str, settings: AgentSettings, preset: str | None, model: str | None, config: Path
+) -> None:
+    if not preset and not settings.command:
+        raise HexaCoreError(
+            f"The agent {name!r} in {config} has neither a `command` nor a `preset`; give one."
+        )
+    if not preset and model and not settings.names_model:
+        raise HexaCoreError(f"The agent {name!r} has no place for a model; put {{model}} in its `command`.")
+    if settings.names_model and not model:
+        raise HexaCoreError(
+            f"The agent {name!r} needs a model; set its `model` in {config}, or pass --model."
+        )
+
+
 def _server(workspace: Workspace, env: dict[str, str]) -> dict[str, Any]:
-    """This very installation, so that the agent reaches `update_step` whatever its own settings are."""
+    """Return the MCP settings for this installation, so that any agent reaches `update_step`."""
     return {
         "command": sys.executable,
         "args": ["-P", "-m", "hexacore", "mcp", "--workspace", str(workspace.root)],
@@ -129,7 +136,8 @@ def _codex(server: dict[str, Any], extra: list[str]) -> list[str]:
     settings |= {f"env.{name}": value for name, value in server["env"].items()}
     # These values are spelled the same in JSON and in TOML.
     pairs = [
-        f"mcp_servers.hexacore.{key}={json.dumps(one, ensure_ascii=False)}" for key, one in settings.items()
+        f"mcp_servers.hexacore.{key}={json.dumps(value, ensure_ascii=False)}"
+        for key, value in settings.items()
     ]
     return [
         *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "workspace-write"),

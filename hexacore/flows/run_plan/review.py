@@ -1,4 +1,4 @@
-"""Whether an agent's work on a step stands, and if not, what to tell the next one."""
+"""Verifying an agent's work on a step, and wording the objections for the next attempt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ _MESSAGE_CHARS = 400
 @dataclass(frozen=True)
 class Reviewer:
     checks: Sequence[CheckName]
-    """Those that every step is verified with."""
+    """The checks that every step is verified with."""
     allow_acknowledged: bool
 
     def objections(self, context: Context, plan: StepPlan, since: str, own: Sequence[CheckName]) -> list[str]:
-        """A line each; none if the work stands. `own` are the checks that the plan asks for."""
+        """Return the objections to the work, a line each. `own` are the checks that the plan asks for."""
         result = verify(context, None, since=since, checks=self.checks)
         lines = self._against(context, result, since)
         if own:
-            known = {(one.stack, one.dir, one.check): one for one in result.qa}
+            known = {(check.stack, check.dir, check.check): check for check in result.qa}
             checks = [
                 known.get((project.stack, project.dir, name))
                 or run_and_record(context, ProjectCheck.of(project, name))[0]
@@ -45,14 +45,8 @@ class Reviewer:
         ):
             return []
         verdict = "suspect" if findings and result.verdict != "red" else result.verdict
-        new = [
-            one for one in result.architecture_violations if one.severity == "error" and one.origin == "new"
-        ]
-        lines = [
-            *(f"{one.file}:{one.line}: {one.kind}: {one.message}" for one in findings[:_LISTED]),
-            *_failures(result.qa),
-            *(f"{one.file}:{one.line}: {one.rule}: {one.message}" for one in new[:_LISTED]),
-        ]
+        lines = [f"{found.file}:{found.line}: {found.kind}: {found.message}" for found in findings[:_LISTED]]
+        lines += [*_failures(result.qa), *_new_audit_errors(result)]
         if findings and self.allow_acknowledged:
             lines.append(
                 f"Undo each finding or, if the step needs it, acknowledge it in verify_work since {since}."
@@ -64,13 +58,21 @@ class Reviewer:
         return [f"The verification was {verdict}.", *(lines or result.next_actions[:_LISTED])]
 
 
+def _new_audit_errors(result: VerifyResult) -> list[str]:
+    return [
+        f"{violation.file}:{violation.line}: {violation.rule}: {violation.message}"
+        for violation in result.architecture_violations
+        if violation.severity == "error" and violation.origin == "new"
+    ][:_LISTED]
+
+
 def _failures(checks: Sequence[Check]) -> list[str]:
     lines = [f"{check.check}: {check.skip_reason}" for check in checks if check.status == "skipped"]
     for check in checks:
-        new = [one for one in check.failures if one.origin != "preexisting"]
-        for one in (new or check.failures)[:_LISTED]:
-            place = place_of(one.file, one.line)
-            message = " ".join(one.error_message.split())[:_MESSAGE_CHARS]
-            lines.append(": ".join(filter(None, (place, one.test_name, message))))
+        new = [failure for failure in check.failures if failure.origin != "preexisting"]
+        for failure in (new or check.failures)[:_LISTED]:
+            place = place_of(failure.file, failure.line)
+            message = " ".join(failure.error_message.split())[:_MESSAGE_CHARS]
+            lines.append(": ".join(filter(None, (place, failure.test_name, message))))
         lines += [f"The whole output of {check.check} is in {check.log_file}."] * bool(check.failures)
     return lines

@@ -7,7 +7,7 @@ from hexacore.memory.plans.files import local_file
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.plans import PlanRunResult
 from hexacore.parsers.plan import progress, status_at
-from hexacore.tasks.plan_step.prompt import doubts, step_to_do
+from hexacore.tasks.plan_step.prompt import plan_warnings, step_to_do
 from hexacore.tasks.steps import Outcome
 from hexacore.workspace.context import Context
 from hexacore.workspace.locks import locked
@@ -28,7 +28,7 @@ def run_plan(context: Context, run: LiveRun, state: PlanRun) -> PlanRunResult:
             outcome, notice = Outcome("It was stopped.", green=False), "Run the same command to go on."
     plan.reread()
     step = step_to_do(plan)
-    advice = [*state.advice, *([notice] if notice else []), *doubts(plan)]
+    advice = [*state.advice, *([notice] if notice else []), *plan_warnings(plan)]
     if step and step.is_blocker:
         cause = f" ({step.summary})" if step.summary else ""
         advice.append(

@@ -54,7 +54,7 @@ class StepWork:
     instruction: str | None
     run: LiveRun
     name: str
-    """Of its step in the run."""
+    """The name of its step in the run's record."""
     is_reported: bool = False
     """A run that died had the agent's report already, so the first thing to do is to verify it."""
     attempts: int = 0
@@ -110,7 +110,7 @@ class StepWork:
             )
 
     def stop(self) -> None:
-        """The work stays on disk for the next run, and the step stays open."""
+        """Reopen the step after a cancel, and leave its work on disk for the next run."""
         with self.plan.revising() as editor:
             self._take_back(editor)
         # An expansion can't be taken back, so the next run verifies it.
@@ -130,7 +130,7 @@ class StepWork:
         )
 
     def _call_agent(self, context: Context, step: PlanStep) -> list[str]:
-        """What to say of it if it turns out not to have reported."""
+        """Run the agent on a step. Return how it ended, for the case that it has not reported."""
         workspace, agent, state = context.workspace, self.agent, self.state
         log = workspace.local("logs", context.run_id, f"agent-{new_id()[:6]}.log")
         prompt = log.with_suffix(".prompt.md")
@@ -183,15 +183,15 @@ class StepWork:
             if step:
                 _drop_own_feedback(editor, step)
                 # An agent that edited the file by itself has left the parents to us.
-                editor.finished = {one.address for one in step.lineage if not one.checks}
+                editor.finished = {done.address for done in step.lineage if not done.checks}
         forget_active_step(self.plan)
         self.outcome = "removed" if step is None else "expanded" if current(step.children) else "done"
         return Outcome(f"The step is {self.outcome}.")
 
     def _take_back(self, editor: PlanEditor) -> PlanStep | None:
         """Reopen whatever became done on the strength of this work."""
-        for one in self.state.ticked(self.plan):
-            editor.mark(one, "pending")
+        for step in self.state.ticked(self.plan):
+            editor.mark(step, "pending")
         return self.state.find(self.plan)
 
 

@@ -50,7 +50,7 @@ def build_invocation(
     only_shown: bool = False,
     checkout: Checkout | None = None,
 ) -> Invocation:
-    """The command as the language's module wants it, with its placeholders filled in.
+    """Return the command as its language prepares it, with its placeholders filled in.
 
     Preparing it may run a program, which can be cancelled only through `context`. One that is
     `only_shown` is prepared without running or writing anything. `project` is the workspace's; the
@@ -92,9 +92,11 @@ def _environment(
 
 
 def tool_folders(workspace: Workspace, project: Project) -> list[Path]:
-    """The project's own tools, also where a monorepo keeps them above it."""
+    """Return the folders of the project's own tools, also where a monorepo keeps them above it."""
     searched = folders_up(workspace.root, project.path)
-    return [one / name for one in searched for name in project.settings.tool_dirs if (one / name).is_dir()]
+    return [
+        path for folder in searched for name in project.settings.tool_dirs if (path := folder / name).is_dir()
+    ]
 
 
 def log_lines(log: Path) -> Iterator[str]:
@@ -121,5 +123,5 @@ def _expand(argument: str, variables: dict[str, list[str]]) -> list[str]:
 
 
 def _fill(text: str, variables: dict[str, list[str]]) -> str:
-    """One pass, so that a value is never read for placeholders. Other braces are the user's own."""
+    """Fill in the known placeholders, in one pass so that a value is never read for more."""
     return _PLACEHOLDER.sub(lambda match: " ".join(variables.get(match[1], [match[0]])), text)

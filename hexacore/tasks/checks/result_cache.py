@@ -1,4 +1,4 @@
-"""What each check said of each tree, on this machine."""
+"""The cache of checks' results, by project, check and tree. It is private to this machine."""
 
 from contextlib import suppress
 from typing import Literal
@@ -29,9 +29,9 @@ class CachedRun(Model):
     is_current: bool = False
     """`whole` ran with `toolchain`, and no later run has contradicted it."""
     outcomes: dict[str, TestStatus] = Field(default_factory=dict)
-    """Those of `whole`."""
+    """Each test's status in `whole`."""
     partial: dict[str, TestStatus] = Field(default_factory=dict)
-    """Those of the narrower runs since."""
+    """Each test's status in the narrower runs since."""
     flaky: list[str] = Field(default_factory=list)
     """The tests that have both passed and failed."""
     setbacks: int = 0
@@ -43,42 +43,49 @@ def remember(workspace: Workspace, project: Project, check: Check, tree: str) ->
         return
     tools = toolchain(workspace, project, check.check)
     with workspace_lock(Context(workspace), "ledger", "the record of checks"):
-        page = read_cached_run(workspace, project, check.check, tree) or CachedRun(toolchain=tools)
+        cached = read_cached_run(workspace, project, check.check, tree) or CachedRun(toolchain=tools)
         # A test that a new version of a package breaks is not flaky.
-        if page.toolchain.installed != tools.installed:
-            page = CachedRun(toolchain=tools, setbacks=page.setbacks)
-        seen = page.outcomes | page.partial
+        if cached.toolchain.installed != tools.installed:
+            cached = CachedRun(toolchain=tools, setbacks=cached.setbacks)
+        seen = cached.outcomes | cached.partial
         turned = {
             name for name, now in check.outcomes.items() if {now, seen.get(name)} == {"passed", "failed"}
         }
-        page.flaky = sorted({*page.flaky, *turned})
-        page.setbacks += check.status != "passed"
+        cached.flaky = sorted({*cached.flaky, *turned})
+        cached.setbacks += check.status != "passed"
         if check.scope or check.timed_out or check.interrupted or check.status == "skipped":
-            page.partial |= check.outcomes
-            page.is_current &= page.toolchain == tools and not turned and bool(check.scope)
+            cached.partial |= check.outcomes
+            cached.is_current &= cached.toolchain == tools and not turned and bool(check.scope)
         else:
-            page.whole, page.outcomes, page.partial, page.is_current = check, check.outcomes, {}, True
-        page.toolchain = tools
-        path = workspace.private_file(*_place(workspace, project, check.check, tree))
-        write_atomically(path, page.to_bytes())
+            cached.whole, cached.outcomes, cached.partial, cached.is_current = check, check.outcomes, {}, True
+        cached.toolchain = tools
+        path = workspace.private_file(*_cache_path(workspace, project, check.check, tree))
+        write_atomically(path, cached.to_bytes())
         keep_newest(path.parent, _KEPT)
     save_scan(workspace)
 
 
 def recall(workspace: Workspace, project: Project, name: CheckName, tree: str) -> Check | None:
-    """The last whole run of a check on a tree, if it came to an end and had today's command and toolchain."""
-    page = read_cached_run(workspace, project, name, tree)
-    if page and page.whole and page.is_current and page.toolchain == toolchain(workspace, project, name):
-        return page.whole.model_copy(update={"outcomes": page.outcomes})
+    """Return a check's last whole run on a tree, if it ended and had today's command and toolchain."""
+    cached = read_cached_run(workspace, project, name, tree)
+    if (
+        cached
+        and cached.whole
+        and cached.is_current
+        and cached.toolchain == toolchain(workspace, project, name)
+    ):
+        return cached.whole.model_copy(update={"outcomes": cached.outcomes})
     return None
 
 
 def read_cached_run(workspace: Workspace, project: Project, name: CheckName, tree: str) -> CachedRun | None:
-    """A page that is damaged, or a newer HexaCore's, only means that the check is run again."""
+    """Return what is known of a check on a tree. A damaged or newer record only costs a new run."""
     with suppress(OSError, ValueError):
-        return CachedRun.from_bytes(workspace.private(*_place(workspace, project, name, tree)).read_bytes())
+        return CachedRun.from_bytes(
+            workspace.private(*_cache_path(workspace, project, name, tree)).read_bytes()
+        )
     return None
 
 
-def _place(workspace: Workspace, project: Project, name: CheckName, tree: str) -> tuple[str, ...]:
+def _cache_path(workspace: Workspace, project: Project, name: CheckName, tree: str) -> tuple[str, ...]:
     return "local", "ledger", f"{salted_name(workspace, project.dir, project.stack, name, tree)}.json"

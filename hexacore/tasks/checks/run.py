@@ -155,7 +155,7 @@ def running_in(checkout: Checkout, log: Path) -> Iterator[None]:
 
 @contextmanager
 def alone_in(context: Context, project: Project) -> Iterator[None]:
-    """Suites share databases and ports, so a project's checks never overlap, even a killed run's."""
+    """Hold the lock on a project's checks, and end any that a killed run left: suites share databases."""
     name = "checks-" + hashlib.sha256(os.fsencode(project.dir)).hexdigest()[:16]
     # In the tree, where a sandboxed agent and the user's own terminal both reach it.
     lock = context.workspace.local("cache", "locks", f"{name}.lock")

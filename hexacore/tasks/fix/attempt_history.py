@@ -35,17 +35,21 @@ def note_undone(workspace: Workspace, checks: CheckRunner, attempt: Attempt, dif
     attempt, diff = masked(workspace, attempt), masked(workspace, diff)
     entry = Undone(attempt=attempt, diff=diff[:_DIFF_CHARS], failing=sorted(_failing(checks))[:_NAMES])
     record = _Record(undone=[*_read(workspace, checks), entry][-_KEPT:])
-    write_atomically(workspace.private_file(*_place(checks)), record.to_bytes())
+    write_atomically(workspace.private_file(*_record_path(checks)), record.to_bytes())
 
 
 def undone_attempts(workspace: Workspace, checks: CheckRunner) -> list[Undone]:
-    """Those that were made at today's failures."""
+    """Return the attempts that were made at today's failures."""
     failing = _failing(checks)
-    return [one for one in _read(workspace, checks) if not one.failing or failing.intersection(one.failing)]
+    return [
+        undone
+        for undone in _read(workspace, checks)
+        if not undone.failing or failing.intersection(undone.failing)
+    ]
 
 
 def forget_attempts(workspace: Workspace, checks: CheckRunner) -> None:
-    workspace.private(*_place(checks)).unlink(missing_ok=True)
+    workspace.private(*_record_path(checks)).unlink(missing_ok=True)
 
 
 def _failing(checks: CheckRunner) -> set[str]:
@@ -54,10 +58,10 @@ def _failing(checks: CheckRunner) -> set[str]:
 
 def _read(workspace: Workspace, checks: CheckRunner) -> list[Undone]:
     with suppress(OSError, ValueError):
-        return _Record.from_bytes(workspace.private(*_place(checks)).read_bytes()).undone
+        return _Record.from_bytes(workspace.private(*_record_path(checks)).read_bytes()).undone
     return []
 
 
-def _place(checks: CheckRunner) -> tuple[str, ...]:
+def _record_path(checks: CheckRunner) -> tuple[str, ...]:
     name = hashlib.sha256(ascii((checks.project.dir, checks.project.stack)).encode()).hexdigest()[:16]
     return "local", "attempts", f"{name}.json"

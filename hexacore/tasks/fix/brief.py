@@ -1,4 +1,4 @@
-"""What a fixer is told: the failures, what was tried, what applies, and the code under test."""
+"""The brief, which tells a fixer the failures, what was tried, what applies, and the code under test."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,9 @@ def write_brief(context: Context, checks: CheckRunner) -> str:
     workspace, project = context.workspace, checks.project
     limit, mask = project.settings.pipelines.auto_fix.brief_chars, masker(workspace)
     failures = [failure for _, failure in checks.failures[:_FOLLOWED_FAILURES]]
-    topic = " ".join(f"{one.file} {one.test_name} {one.error_message[:300]}" for one in failures)
+    topic = " ".join(
+        f"{failure.file} {failure.test_name} {failure.error_message[:300]}" for failure in failures
+    )
     rules = rules_for(workspace, project.stack, topic).snippets
     lessons = checks.learning.suggestions
 
@@ -35,14 +37,14 @@ def write_brief(context: Context, checks: CheckRunner) -> str:
     text = "".join(
         [
             f"# Failing checks of the {project.stack} project in {project.dir}\n\n{_TERMS}\n",
-            section("Failures", (_failure(*one, limit // 15) for one in checks.failures[:200]), 0.22),
+            section("Failures", (_failure(*failed, limit // 15) for failed in checks.failures[:200]), 0.22),
             section("Earlier attempts", map(_undone, reversed(undone_attempts(workspace, checks))), 0.14),
             section(
-                "Lessons", (_quoted(f"{one.title} ({one.id})", one.content, limit) for one in lessons), 0.12
+                "Lessons", (_quoted(f"{hit.title} ({hit.id})", hit.content, limit) for hit in lessons), 0.12
             ),
             section(
                 "Rules",
-                (_quoted(f"{one.heading} ({one.source_doc})", one.content, limit) for one in rules),
+                (_quoted(f"{rule.heading} ({rule.source_doc})", rule.content, limit) for rule in rules),
                 0.12,
             ),
         ]
@@ -56,7 +58,7 @@ def write_brief(context: Context, checks: CheckRunner) -> str:
 
 
 def _section(title: str, parts: Iterable[str], room: int, between: str = "\n\n") -> str:
-    """As many of the parts as fit."""
+    """Return a section with as many of the parts as fit."""
     shown, left_out = [], 0
     room -= len(title) + 40
     for part in parts:

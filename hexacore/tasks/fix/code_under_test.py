@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePosixPath
 from statistics import median
 
@@ -23,7 +24,7 @@ _WORD = re.compile(r"[^\W\d]\w{2,}")
 
 
 @dataclass
-class Suspect:
+class SuspectFile:
     path: str
     distance: int
     """How many imports lead to it from a failure."""
@@ -45,71 +46,84 @@ class Excerpt:
 def code_under_test(
     context: Context, project: Project, failures: Sequence[Failure], room: int, mask: Callable[[str], str]
 ) -> tuple[list[Excerpt], list[str]]:
-    """Excerpts of at most `room` characters together, and the other files that the failures lead to."""
+    """Return excerpts of at most `room` characters in all, and the other files that the failures lead to."""
     distances = with_import_graph(context, lambda graph: _reached(graph, project, failures))
     waiting = _read(context, distances, failures)
     counts = Counter(word for suspect in waiting for word in suspect.words)
     rarity = {word: math.log(1 + len(waiting) / count) for word, count in counts.items()}
     # The names in what is shown lead on to the files that define them.
-    leads = dict.fromkeys(_words(f"{one.test_name} {one.error_message}" for one in failures), 1.0)
+    leads = dict.fromkeys(_words(f"{failure.test_name} {failure.error_message}" for failure in failures), 1.0)
 
-    def promise(suspect: Suspect) -> tuple[bool, float]:
+    def relevance(suspect: SuspectFile) -> tuple[bool, float]:
         shared = sum(leads[word] * rarity[word] for word in suspect.words & leads.keys())
         likelihood = (1 + shared / math.log(3 + len(suspect.words))) * (3 if suspect.is_recent else 1)
         return bool(suspect.failing_lines) and len(excerpts) < 3, likelihood / (1 + suspect.distance / 2)
 
     excerpts: list[Excerpt] = []
-    share = room if sum(len(line) for one in waiting for line in one.lines) < room else room // 4
+    share = room if sum(len(line) for file in waiting for line in file.lines) < room else room // 4
     left_out = []
     while waiting and room > share // 10:
-        waiting.remove(suspect := max(waiting, key=promise))
+        waiting.remove(suspect := max(waiting, key=relevance))
         weights = {word: leads[word] * rarity[word] for word in suspect.words & leads.keys()}
         # Whole, since an excerpt could cut a key off from the line that gives it away.
         suspect.lines = mask("".join(suspect.lines)).splitlines(keepends=True)
         shown = list(_excerpts(suspect, weights, min(share, room)))
         left_out += [] if shown else [suspect.path]
-        room -= sum(len(one.text) + len(one.path) + 40 for one in shown)
+        room -= sum(len(excerpt.text) + len(excerpt.path) + 40 for excerpt in shown)
         excerpts += shown
-        leads = dict.fromkeys(_words(one.text for one in shown), 1 / (1 + suspect.distance)) | leads
-    return excerpts, left_out + [one.path for one in sorted(waiting, key=promise, reverse=True)]
+        leads = dict.fromkeys(_words(excerpt.text for excerpt in shown), 1 / (1 + suspect.distance)) | leads
+    return excerpts, left_out + [file.path for file in sorted(waiting, key=relevance, reverse=True)]
 
 
 def _reached(graph: ImportGraph, project: Project, failures: Sequence[Failure]) -> dict[str, int]:
-    """Only source files are in a graph: none that is ignored, generated or a link."""
-    reports, in_folder = graph.reports, defaultdict(list)
+    """Return the files that the failures lead to, each with the number of imports on the way.
+
+    Only source files are in the graph: none that is ignored, generated or a link.
+    """
+    reports = graph.reports
+    in_folder: defaultdict[str, list[str]] = defaultdict(list)
     for path, report in reports.items():
         if not report.test:
             in_folder[parent(path)].append(path)
-    named = {part for one in failures for part in re.split(r"::| > ", one.test_name)}
-    stems = {word for one in failures for word in _WORD.findall(one.test_name)}
-    roots = [one.file for one in failures if one.file in reports]
-    roots += [
-        path
-        for path in reports
-        if path in named or (reports[path].test and PurePosixPath(path).stem in stems)
-    ]
-    distances = dict.fromkeys(map(str, roots), 0)
-    for path in (queue := list(distances)):
-        targets = [edge.target.rstrip("/") for edge in reports[path].edges]
-        # In Go, a file uses the rest of its package without importing it.
-        for target in (*targets, *([parent(path)] if distances[path] == 0 else ())):
-            for file in [target] if target in reports else in_folder[target]:
-                if file not in distances and len(queue) < _MOST_FILES:
-                    distances[file] = distances[path] + (1 if target in targets else 2)
-                    queue.append(file)
+    distances = _follow_imports(graph, _failing_files(graph, failures), in_folder)
     if all(reports[path].test for path in distances):
         # No import was found: the language has no parser, or the test runs the program from outside.
-        own = [
-            file
-            for files in in_folder.values()
-            for file in files
-            if PurePosixPath(file).is_relative_to(project.dir)
-        ]
+        sources = chain.from_iterable(in_folder.values())
+        own = [file for file in sources if PurePosixPath(file).is_relative_to(project.dir)]
         distances |= dict.fromkeys(own[:_MOST_FILES], 1)
     return distances
 
 
-def _read(context: Context, distances: dict[str, int], failures: Sequence[Failure]) -> list[Suspect]:
+def _failing_files(graph: ImportGraph, failures: Sequence[Failure]) -> list[str]:
+    """Return the files that the failures point at, or that their tests' names mention."""
+    files, parts, stems = [], set[str](), set[str]()
+    for failure in failures:
+        parts.update(re.split(r"::| > ", failure.test_name))
+        stems.update(_WORD.findall(failure.test_name))
+        if failure.file in graph.reports:
+            files.append(str(failure.file))
+    for path, report in graph.reports.items():
+        if path in parts or (report.test and PurePosixPath(path).stem in stems):
+            files.append(path)
+    return files
+
+
+def _follow_imports(
+    graph: ImportGraph, start: list[str], in_folder: defaultdict[str, list[str]]
+) -> dict[str, int]:
+    distances = dict.fromkeys(start, 0)
+    for path in (queue := list(distances)):
+        targets = [edge.target.rstrip("/") for edge in graph.reports[path].edges]
+        # In some languages, a file uses the rest of its folder without importing it.
+        for target in (*targets, *([parent(path)] if distances[path] == 0 else ())):
+            for file in [target] if target in graph.reports else in_folder[target]:
+                if file not in distances and len(queue) < _MOST_FILES:
+                    distances[file] = distances[path] + (1 if target in targets else 2)
+                    queue.append(file)
+    return distances
+
+
+def _read(context: Context, distances: dict[str, int], failures: Sequence[Failure]) -> list[SuspectFile]:
     root = context.workspace.root
     private = ignored(root, list(distances), in_git=list_tree(root).in_git, even_tracked=True)
     paths = {
@@ -121,12 +135,12 @@ def _read(context: Context, distances: dict[str, int], failures: Sequence[Failur
     usual = median(times.values()) if times else 0
     texts = {name: read_text(path) for name, path in paths.items()}
     return [
-        Suspect(
+        SuspectFile(
             name,
             distances[name],
             text.splitlines(keepends=True),
             _words([text, name]),
-            [one.line - 1 for one in failures if one.file == name and one.line],
+            [failure.line - 1 for failure in failures if failure.file == name and failure.line],
             is_recent=times[name] > usual + 2,
         )
         for name, text in texts.items()
@@ -134,7 +148,7 @@ def _read(context: Context, distances: dict[str, int], failures: Sequence[Failur
     ]
 
 
-def _excerpts(suspect: Suspect, weights: dict[str, float], room: int) -> Iterator[Excerpt]:
+def _excerpts(suspect: SuspectFile, weights: dict[str, float], room: int) -> Iterator[Excerpt]:
     lines = suspect.lines
     if sum(map(len, lines)) <= room:
         yield Excerpt(suspect.path, 1, "".join(lines), is_whole=True)

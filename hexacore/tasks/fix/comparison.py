@@ -1,4 +1,4 @@
-"""A check before a patch and after it, by the identity of each test and finding and never by their number."""
+"""Comparing a check before and after a patch, by the identity of each test and finding, never by counts."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,6 +13,9 @@ _NAMED = 3
 _MESSAGE_CHARS = 300
 _FILE_NAME = re.compile(r".+\.[a-z]+")
 
+Statuses = dict[str, TestStatus]
+_Turns = defaultdict[tuple[str | None, str | None], list[str]]
+"""Tests by their status before and after."""
 Written = Mapping[str, Collection[int]]
 """The lines that the patch wrote, by file."""
 
@@ -24,7 +27,7 @@ class CheckComparison:
 
 
 def newly_failing(before: Check, after: Check) -> set[str]:
-    """In a check that was green, that is also a test that was skipped or did not exist."""
+    """Return the tests that fail now and passed before. After a green run, new and skipped ones count."""
     if not after.outcomes and not before.outcomes and (before.status, after.status) == ("passed", "failed"):
         return {after.check}  # A runner that names no test.
     was = ("passed", "skipped", None) if is_accepted([before]) else ("passed",)
@@ -39,7 +42,7 @@ def has_renamed_tests(before: Check, after: Check) -> bool:
 
 
 def outside_tests(check: Check) -> list[Failure]:
-    """What failed that is no test: a compile error, a crash, a time-out, a linter's finding."""
+    """Return the failures that are not a test's: a compile error, a crash, a time-out, a linter's finding."""
     failed = {unnumbered(name) for name, status in _tests(check).items() if status == "failed"}
     failed |= {name.partition("::")[2] for name in failed}
     return [failure for failure in check.failures if failure.test_name not in failed]
@@ -54,8 +57,9 @@ def loads_again(before: Check, after: Check) -> bool:
 def compare(
     before: Check, after: Check, written: Written, *, flaky: Collection[str] = (), unveiled: bool = False
 ) -> CheckComparison:
-    """`flaky`: tests whose outcome or name differs between two runs with the patch.
+    """Return how a patch harms and helps one check.
 
+    `flaky`: tests whose outcome or name differs between two runs with the patch.
     `unveiled`: the code did not load before, so a finding on a line that the patch left may be old.
     """
     found = CheckComparison()
@@ -64,7 +68,7 @@ def compare(
     if after.status in ("skipped", "not_applicable"):
         found.harm.append(f"{after.check} no longer runs. {after.skip_reason}")
         return found
-    _compare_the_rest(found, before, after, written, unveiled)
+    _compare_errors(found, before, after, written, unveiled)
     _compare_tests(found, before, after, flaky)
     if after.status == "passed" and before.status == "failed" and not found.help:
         found.help.append(f"{after.check} passes.")
@@ -73,30 +77,41 @@ def compare(
 
 def describe_newly_failing(after: Check, names: Collection[str]) -> str:
     first = min(names)
-    message = next((one.error_message for one in after.failures if first.endswith(one.test_name)), "")
+    message = next((found.error_message for found in after.failures if first.endswith(found.test_name)), "")
     return f"Newly failing: {_some(names)}. {_brief(message)}".strip()
 
 
-def _tests(check: Check) -> dict[str, TestStatus]:
+def _tests(check: Check) -> Statuses:
     return {name: status for name, status in check.outcomes.items() if not is_pseudo_test(name)}
 
 
 def _compare_tests(found: CheckComparison, before: Check, after: Check, flaky: Collection[str]) -> None:
     old, now = _tests(before), _tests(after)
-    turns: defaultdict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    turns: _Turns = defaultdict(list)
     for name in old | now:
         turns[old.get(name), now.get(name)].append(name)
     if failing := (newly_failing(before, after) & now.keys()).difference(flaky):
         found.harm.append(describe_newly_failing(after, failing))
     if skipped := turns["passed", "skipped"] + turns["failed", "skipped"]:
         found.harm.append(f"Ran before, and now skipped: {_some(skipped)}.")
+    gone, mended = _match_renamed(old, now, turns, flaky)
+    if gone:
+        found.harm.append(f"Ran before, and now gone: {_some(gone)}.")
+    if mended:
+        found.help.append(f"Now passing: {_some(mended)}.")
+
+
+def _match_renamed(
+    old: Statuses, now: Statuses, turns: _Turns, flaky: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """Return the tests that are gone and those that pass now, allowing for cases whose name has changed."""
     gone, mended = [], turns["failed", "passed"]
     passing, red = (Counter(map(_family, turns[None, status])) for status in ("passed", "failed"))
     # A case may be named after the time or a random value.
-    restless = Counter(_family(name) for name in turns[None, "passed"] if name in flaky)
+    unstable = Counter(_family(name) for name in turns[None, "passed"] if name in flaky)
     for name in turns["passed", None]:
-        if restless[family := _family(name)]:
-            restless[family] -= 1
+        if unstable[family := _family(name)]:
+            unstable[family] -= 1
             passing[family] -= 1
         else:
             gone.append(name)
@@ -107,62 +122,69 @@ def _compare_tests(found: CheckComparison, before: Check, after: Check, flaky: C
             mended.append(name)
         elif red[family]:
             red[family] -= 1
-        # pytest lists a test twice if it fails and so does its teardown.
+        # A runner may list a test twice if it fails and so does its teardown.
         elif old.get(first := unnumbered(name)) != "failed" or first not in now:
             gone.append(name)
-    if gone:
-        found.harm.append(f"Ran before, and now gone: {_some(gone)}.")
-    if mended:
-        found.help.append(f"Now passing: {_some(mended)}.")
+    return gone, mended
 
 
 def _family(name: str) -> str:
-    """A test's file, package or method."""
+    """Return a test's file, package or method."""
     return re.split(r"::| > " if "::" in name or " > " in name else r"[(\[:]", name, maxsplit=1)[0]
 
 
-def _compare_the_rest(
+def _compare_errors(
     found: CheckComparison, before: Check, after: Check, written: Written, unveiled: bool
 ) -> None:
-    old, now = outside_tests(before), outside_tests(after)
-    runs_tests = before.runs_tests or after.runs_tests
+    """Compare what is not a test: compile errors, crashes and linters' findings."""
+    old, now = outside_tests(before), _errors_after(before, after)
+    gone, new = _kinds(old) - _kinds(now), _kinds(now) - _kinds(old)
+    unveiled = unveiled or (_has_syntax_errors(old) and not _has_syntax_errors(now))
+    added = [error for error in now if (error.file, error.test_name) in new]
+    if blamed := _blamed_on_patch(added, before, after, written, unveiled=unveiled, has_mended=bool(gone)):
+        is_suite = before.runs_tests or after.runs_tests
+        what = "The tests no longer compile or run to their end" if is_suite else f"New in {after.check}"
+        found.harm.append(f"{what}: {_place(blamed)}")
+    elif gone and (not new or unveiled or len(_tests(after)) > len(_tests(before))):
+        some_left = f"{after.check} has {len(now)} errors left of {len(old)}."
+        found.help.append(some_left if now else f"The errors of {after.check} are gone.")
+
+
+def _errors_after(before: Check, after: Check) -> list[Failure]:
+    errors = outside_tests(after)
     if after.outcomes and before.failed_tests_count and not is_accepted([before]):
         # A bare exit code, such as a coverage limit's, shows only once no test fails.
-        now = [one for one in now if one.test_name != after.check]
-    gone, new = _kinds(old) - _kinds(now), _kinds(now) - _kinds(old)
-    added = [one for one in now if (one.file, one.test_name) in new]
-    own = [one for one in added if one.line in written.get(one.file or "", ())]
-    unveiled |= _has_syntax_errors(old) and not _has_syntax_errors(now)
-    if before.status == "failed" and unveiled:
-        added = own
-    elif runs_tests and gone:
-        added = own or [one for one in added if not _may_have_been_hidden(one, before, after)]
-    if added:
-        what = "The tests no longer compile or run to their end" if runs_tests else f"New in {after.check}"
-        found.harm.append(f"{what}: {_place(own or added)}")
-    elif gone and (not new or unveiled or len(_tests(after)) > len(_tests(before))):
-        found.help.append(
-            f"{after.check} has {len(now)} errors left of {len(old)}."
-            if now
-            else f"The errors of {after.check} are gone."
-        )
+        return [error for error in errors if error.test_name != after.check]
+    return errors
+
+
+def _blamed_on_patch(
+    added: list[Failure], before: Check, after: Check, written: Written, *, unveiled: bool, has_mended: bool
+) -> list[Failure]:
+    """Return the new errors on the patch's own lines or, without any, those that it can't have uncovered."""
+    own = [error for error in added if error.line in written.get(error.file or "", ())]
+    if own or (before.status == "failed" and unveiled):
+        return own
+    if has_mended and (before.runs_tests or after.runs_tests):
+        return [error for error in added if not _may_have_been_hidden(error, before, after)]
+    return added
 
 
 def _has_syntax_errors(failures: Sequence[Failure]) -> bool:
-    return any(is_syntax_error(one.test_name) for one in failures)
+    return any(is_syntax_error(failure.test_name) for failure in failures)
 
 
 def _may_have_been_hidden(failure: Failure, before: Check, after: Check) -> bool:
-    """A compiler stops at the first errors, so mending those shows the next."""
+    """Return whether an error may be old. A compiler stops at the first, so mending those shows the next."""
     if (_tests(before) or before.timed_out) and not _tests(after):
         return False
     # A runner that loads each file by itself names every one that does not load.
-    names = {one.test_name for one in outside_tests(before)}
+    names = {old.test_name for old in outside_tests(before)}
     return failure.test_name in names or not all(map(_FILE_NAME.fullmatch, {*names, failure.test_name}))
 
 
 def _kinds(failures: Sequence[Failure]) -> Counter[tuple[str | None, str]]:
-    """Without lines and messages, which an edit nearby changes."""
+    """Count failures by file and rule. Lines and messages change with any edit nearby."""
     return Counter((failure.file, failure.test_name) for failure in failures)
 
 

@@ -17,7 +17,7 @@ from hexacore.tasks.fix.replies import INSTRUCTIONS, SCHEMA
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, in_background
 
-_MAKERS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_DEFAULT_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _TRANSIENT = (408, 409, 429)
 _OUT_OF_MONEY = ("insufficient_quota", "credit_balance", "spend_limit", "usage_limit")
 _LONGEST_WAIT_SECONDS = 60
@@ -60,7 +60,7 @@ class Endpoint(Strict):
         return reply
 
     def _request(self, prompt: str, key: str) -> dict[str, Any]:
-        base = (self.url or _MAKERS[self.api]).rstrip("/")
+        base = (self.url or _DEFAULT_URLS[self.api]).rstrip("/")
         body: dict[str, Any] = {"model": self.name, "messages": [{"role": "user", "content": prompt}]}
         if self.api == "anthropic":
             url = f"{base.removesuffix('/v1')}/v1/messages"
@@ -72,7 +72,9 @@ class Endpoint(Strict):
             headers = {"authorization": f"Bearer {key}"} if key else {}
             body["messages"].insert(0, {"role": "system", "content": INSTRUCTIONS})
             # OpenAI's newer models refuse the name that the compatible servers know.
-            body["max_completion_tokens" if base == _MAKERS["openai"] else "max_tokens"] = self.max_tokens
+            body["max_completion_tokens" if base == _DEFAULT_URLS["openai"] else "max_tokens"] = (
+                self.max_tokens
+            )
             schema = {"name": "patch", "strict": True, "schema": SCHEMA}
             form = {"response_format": {"type": "json_schema", "json_schema": schema}}
         is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
@@ -87,7 +89,7 @@ class Endpoint(Strict):
     def _try(
         self, context: Context, request: dict[str, Any], key: str, pause: float
     ) -> tuple[Reply, float | None]:
-        """The reply and, where the APIs say to try again, how long to wait first."""
+        """Return the reply and, where the APIs say to try again, how long to wait first."""
         try:
             response = _post(context, request)
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
@@ -134,7 +136,7 @@ def _quotable(text: str, key: str) -> str:
 
 
 def _post(context: Context, request: dict[str, Any]) -> httpx2.Response:
-    """On a thread of its own, so that a cancelled run need not wait for the model."""
+    """Send the request from another thread, so that a cancelled run need not wait for the model."""
     response = in_background(lambda: httpx2.post(**request))
     while not wait([response], timeout=0.05).done:
         context.raise_if_stopped()

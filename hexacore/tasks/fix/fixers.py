@@ -1,4 +1,4 @@
-"""Those who propose patches: the stack's own tools, the client's model and the user's model."""
+"""The fixers, which propose patches: the stack's own tools, the client's model and the user's model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -94,34 +94,40 @@ class StackFixer:
         self._tried: set[tuple[str | None, str]] = set()
 
     def has_work(self) -> bool:
-        """Only while there is a finding that it has not seen."""
+        """Return whether there is a finding that it has not tried yet."""
         return any(self._findings(program) - self._tried for program in self._programs)
 
     def propose(self, context: Context) -> Sequence[FileChange]:
-        findings = {finding for program in self._programs for finding in self._findings(program)}
-        self._tried |= findings
-        named = roles(context.workspace, {file for file, _ in findings if file})
-        prefix = self._project.prefix
-        sources = [prefix + name for name in Host(context.workspace, self._project).sources]
-        files = [name for name in sources if named.get(name) == "source"]
         programs = [program for program in self._programs if self._findings(program)]
-        if not files:
+        findings = {finding for program in programs for finding in self._findings(program)}
+        self._tried |= findings
+        if not (files := self._sources_among(context, {file for file, _ in findings if file})):
             return []
+        changes = self._run_in_copy(context, programs, files)
+        # One generated file, or one with inline tests, must not cost the others their repairs.
+        spoiled = {finding.file for finding in judge_patch(context, changes)}
+        return [change for change in changes if change.path not in spoiled]
+
+    def _sources_among(self, context: Context, files: set[str]) -> list[str]:
+        role_of = roles(context.workspace, files)
+        sources = [self._project.prefix + name for name in Host(context.workspace, self._project).sources]
+        return [name for name in sources if role_of.get(name) == "source"]
+
+    def _run_in_copy(
+        self, context: Context, programs: list[FixerCommand], files: list[str]
+    ) -> list[FileChange]:
         try:
             with scratch_copy(context) as copy:
                 for program in programs:
                     own = {file for file, _ in self._findings(program)}
                     self._run(context, copy, program, [name for name in files if name in own])
                 # A program that takes no list of files may rewrite others too. Those stay in the copy.
-                wanted = copy.changes(files)
+                changes = copy.changes(files)
         except CopyError as error:
             raise UnavailableError(str(error)) from None
         # A file that someone has edited meanwhile is left to them. If that is all, the patch is rejected.
         edited = set(copy.tree.differing(scan(context.workspace).tree))
-        wanted = [change for change in wanted if change.path not in edited] or wanted
-        # One generated file, or one with inline tests, must not cost the others their repairs.
-        spoiled = {finding.file for finding in judge_patch(context, wanted)}
-        return [change for change in wanted if change.path not in spoiled]
+        return [change for change in changes if change.path not in edited] or changes
 
     @property
     def _programs(self) -> list[FixerCommand]:
@@ -135,7 +141,7 @@ class StackFixer:
         }
 
     def _run(self, context: Context, copy: ScratchCopy, program: FixerCommand, files: list[str]) -> None:
-        """Its exit code says nothing: these programs fail for whatever they could not repair."""
+        """Run a fixer's program. Its exit code is ignored, as it fails for whatever it could not repair."""
         workspace, project = context.workspace, self._project
         log = workspace.local("logs", context.run_id, f"fix-{new_id()[:6]}", "fix.log")
         scratch = copy.files.local("logs", log.parent.name, log.name).parent

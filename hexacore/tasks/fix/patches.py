@@ -30,7 +30,7 @@ def holds_keys(path: str) -> bool:
 
 
 def changes_from(workspace: Workspace, project: Project, patch: Sequence[Edit] | str) -> list[FileChange]:
-    draft = _Draft(workspace, project)
+    draft = _PatchedFiles(workspace, project)
     try:
         if isinstance(patch, str):
             draft.apply_diff(patch)
@@ -62,7 +62,7 @@ def _refuse_new_labels(workspace: Workspace, change: FileChange) -> None:
             )
 
 
-class _Draft:
+class _PatchedFiles:
     def __init__(self, workspace: Workspace, project: Project) -> None:
         self._workspace, self._project = workspace, project
         self._listing = list_tree(workspace.root)
@@ -126,7 +126,7 @@ class _Draft:
         return EditableText(content)
 
     def _open(self, given: str) -> str:
-        """The file's real name, which is what the judge must see. One that is off limits is never read."""
+        """Read a file unless it is off limits, and return its real name, which the judge must see."""
         path = self._locate(given.replace("\\", "/"))
         name = self._workspace.relative(path)
         if name in self.after:
@@ -144,7 +144,7 @@ class _Draft:
         return name
 
     def _locate(self, given: str) -> Path:
-        """A path counts from the workspace, unless only the project has more of it."""
+        """Resolve a path from the workspace, or from the project if more of it exists there."""
         parts = PurePosixPath(given).parts
 
         def known(base: Path) -> int:

@@ -65,7 +65,9 @@ def put_on_trial(context: Context, changes: Sequence[FileChange], label: str) ->
             refuse_read_only(path, change.path)
             change_set.expect(change.path, state_of(file))
             _set(change_set, change.path, change.after)
-        written = {one.path: one.after.decode(errors="surrogateescape") for one in changes if one.after}
+        written = {
+            change.path: change.after.decode(errors="surrogateescape") for change in changes if change.after
+        }
         trial = open_trial(context, written=written)
         reserve_room(context.workspace, changes)
         try:
@@ -159,7 +161,7 @@ def _reverse(change_set: ChangeSet, trial: TrialRecord, name: str, entry: Entry)
 
 
 def _merged(edited: FileContent, patched: bytes, original: FileContent) -> bytes | None:
-    """The edited file, less the patch."""
+    """Return the edited file without the patch, or None if the two overlap."""
     with tempfile.TemporaryDirectory(prefix="hexacore-") as folder:
         for name, content in (("a", edited.content), ("b", patched), ("c", original.content)):
             Path(folder, name).write_bytes(content)

@@ -41,7 +41,7 @@ class _Answer(Model):
 
 
 def read_reply(reply: Reply) -> list[Edit] | str:
-    """Edits or a unified diff. Nothing is fished out of other text, where a part could pass for the whole."""
+    """Return a reply's edits or diff. None is taken out of other text: a part could pass for the whole."""
     text = reply.text.strip()
     if reply.refusal:
         raise UnavailableError(reply.refusal)
@@ -55,6 +55,10 @@ def read_reply(reply: Reply) -> list[Edit] | str:
         raise RejectedError(
             f"The reply is {'prose' if text else 'empty'}, not a patch; send one JSON object."
         )
+    return _read_json(text)
+
+
+def _read_json(text: str) -> list[Edit] | str:
     try:
         answer = _Answer.model_validate(json.loads(text, strict=False))
     except ValidationError as error:

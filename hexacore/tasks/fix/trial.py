@@ -31,7 +31,7 @@ _LOCK_FILE = re.compile(r"(\.lock|[-.]lock\.(json|yaml)|\.sum)$")
 
 
 def audit_errors(context: Context) -> dict[tuple[str, ...], Violation]:
-    return {one.identity: one for one in audit(context).violations if one.severity == "error"}
+    return {found.identity: found for found in audit(context).violations if found.severity == "error"}
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Trial:
     flaky: set[str] = field(default_factory=set)
 
     def judge(self, context: Context) -> CheckComparison:
-        """The cheapest evidence first: any harm ends it."""
+        """Return how the patch harms and helps. The cheapest evidence comes first, and any harm ends it."""
         self.after = {}
         if harm := self._in_the_audit(context) or self._in_affected_tests(context):
             return CheckComparison(harm=[harm])
@@ -64,19 +64,21 @@ class Trial:
             after = self.after[target] = self._run(context, target)
             if loads_again(before, after):
                 unveiled.add(target.dir)
-            one = compare(before, after, written, flaky=self.flaky, unveiled=target.dir in unveiled)
-            found.harm += one.harm
-            found.help += one.help if target in self.checks.asked else []
+            compared = compare(before, after, written, flaky=self.flaky, unveiled=target.dir in unveiled)
+            found.harm += compared.harm
+            found.help += compared.help if target in self.checks.asked else []
             if found.harm:
                 break
-        if meddled := self._meddled(context):
+        if edited := self._edited_meanwhile(context):
             found.harm.insert(
-                0, f"{', '.join(meddled[:5])} changed while the checks ran, so they prove nothing."
+                0, f"{', '.join(edited[:5])} changed while the checks ran, so they prove nothing."
             )
         return found
 
     def _in_the_audit(self, context: Context) -> str | None:
-        new = [one for identity, one in audit_errors(context).items() if identity not in self.errors_before]
+        new = [
+            error for identity, error in audit_errors(context).items() if identity not in self.errors_before
+        ]
         return (
             f"New in the audit: {new[0].rule} at {new[0].file}:{new[0].line}. {new[0].message}"
             if new
@@ -100,16 +102,16 @@ class Trial:
         return describe_newly_failing(after, failing) if failing else None
 
     def _run(self, context: Context, target: ProjectCheck, scope: Sequence[str] = ()) -> Check:
-        """A test that newly fails or has a new name gets a second run, and is flaky if the two differ."""
+        """Run a check, and again if a test newly fails or has a new name. It is flaky if the two differ."""
         before, first = self.before[target], self.checks.run(context, target, self.tree.hash, scope)
         in_doubt = newly_failing(before, first) or has_renamed_tests(before, first)
         if not (first.interrupted or (before.runs_tests and in_doubt)):
             return first
         second = self.checks.run(context, target, self.tree.hash, scope)
         self.flaky -= newly_failing(before, first) & newly_failing(before, second)
-        for one, other in ((first, second), (second, first)):
+        for run, other in ((first, second), (second, first)):
             self.flaky |= {
-                name for name in newly_failing(before, one) if other.outcomes.get(name) == "passed"
+                name for name in newly_failing(before, run) if other.outcomes.get(name) == "passed"
             }
         self.flaky |= {
             name
@@ -118,8 +120,8 @@ class Trial:
         }
         return second
 
-    def _meddled(self, context: Context) -> list[str]:
-        """By the user, or by the patched code itself. Other files may be what the checks put out."""
+    def _edited_meanwhile(self, context: Context) -> list[str]:
+        """Return the patched files, tests and settings that the user or the code edited during the checks."""
         changed = self.tree.files.keys() & self.tree.differing(scan(context.workspace).tree)
         patched = changed.intersection(change.path for change in self.changes)
         others = [name for name in changed.difference(self.outputs) if not _LOCK_FILE.search(name)]

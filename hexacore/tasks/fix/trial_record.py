@@ -69,7 +69,7 @@ def close_trial(workspace: Workspace) -> None:
 
 def reserve_room(workspace: Workspace, changes: Sequence[FileChange]) -> None:
     """Set aside what withdrawing the patch will write, in case its checks fill the disk."""
-    size = sum(len(one.before or b"") + len(one.after or b"") + _BYTES_PER_FILE for one in changes)
+    size = sum(len(change.before or b"") + len(change.after or b"") + _BYTES_PER_FILE for change in changes)
     # Random, since some file systems compress.
     filler = os.urandom(size + _BYTES_FOR_JOURNALS)
     # The store and the workspace may be on different disks.

@@ -1,1 +1,1 @@
-"""Plans that run step by step: the next prompt, a step's report, and the unattended loop."""
+"""One step of a step-by-step plan: the prompt that an agent gets for it, and recording its outcome."""

@@ -11,27 +11,29 @@ from hexacore.workspace.stacks import load_catalog
 
 
 def due_checks(step: PlanStep) -> list[CheckName]:
-    """Its own, and those of each ancestor that it would complete."""
+    """Return a step's own checks, and those of each ancestor that it would complete."""
     names = set(step.checks)
-    while (parent := step.parent) and all(one is step or one.status == "done" for one in parent.children):
+    while (parent := step.parent) and all(
+        child is step or child.status == "done" for child in parent.children
+    ):
         names.update(parent.checks)
         step = parent
     return in_check_order(names)
 
 
 def projects_of(plan: StepPlan) -> list[Project]:
-    """All of the workspace's, unless the plan names a stack or a folder."""
+    """Return the projects whose checks run: all, unless the plan names a stack or a folder."""
     front, workspace = plan.file.front, plan.workspace
     stack = load_catalog(workspace).name_of(front.stack) if front.stack else None
     folder = workspace.relative(workspace.resolve(front.cwd)) if front.cwd else None
-    found = [one for one in detect_projects(workspace) if folder in (None, one.dir)]
-    own = [one for one in found if stack in (None, one.stack, *one.settings.detect.replaces)]
+    found = [project for project in detect_projects(workspace) if folder in (None, project.dir)]
+    own = [project for project in found if stack in (None, project.stack, *project.settings.detect.replaces)]
     # Sources without a manifest are a project for a plan that says which.
     return own or ([choose_project(workspace, stack, folder, "cwd")] if stack else [])
 
 
 def why_not_passed(checks: Sequence[Check]) -> str | None:
-    """Failures that the baseline knows don't count. A check that did not run does."""
+    """Return why the checks keep a step open, if they do. Failures in the baseline don't."""
     if not checks:
         return (
             "No project was found, so the step's checks could not run; create it, or name the plan's stack."
@@ -39,9 +41,9 @@ def why_not_passed(checks: Sequence[Check]) -> str | None:
     if is_accepted(checks):
         return None
     causes = [
-        f"{one.check}{'' if one.dir == '.' else f' in {one.dir}'} "
-        + ("failed" if one.status == "failed" else "was skipped, which is not a pass")
-        for one in checks
-        if one.status in ("failed", "skipped") and not only_preexisting(one)
+        f"{check.check}{'' if check.dir == '.' else f' in {check.dir}'} "
+        + ("failed" if check.status == "failed" else "was skipped, which is not a pass")
+        for check in checks
+        if check.status in ("failed", "skipped") and not only_preexisting(check)
     ]
     return f"The step's checks did not pass: {'; '.join(causes) or 'this project has none of them'}."

@@ -11,7 +11,7 @@ from hexacore.models.plans import NextStep
 from hexacore.models.text import sendable
 from hexacore.parsers.plan import PlanStep, current, progress, status_at, walk
 from hexacore.tasks.plan_step.checks import due_checks, projects_of
-from hexacore.tasks.plan_step.sections import Section, fitted
+from hexacore.tasks.plan_step.sections import PromptSection, fitted
 from hexacore.tasks.plan_step.tags import INSTRUCTIONS_TAG, STATUS_TAG, defused, tagged
 
 # A result has 30,000 characters. The rest is for the instructions and the other fields.
@@ -23,8 +23,8 @@ _SHORT = 200
 def next_step(plan: StepPlan, instruction: str | None, *, fresh: bool = False) -> NextStep:
     if fresh:
         with plan.revising() as editor:
-            for one in walk(plan.scope):
-                editor.mark(one, "pending")
+            for reopened in walk(plan.scope):
+                editor.mark(reopened, "pending")
     step = step_to_do(plan)
     status = status_at(step)
     if step is None:
@@ -40,17 +40,17 @@ def next_step(plan: StepPlan, instruction: str | None, *, fresh: bool = False) -
         step_token=step.token if step else None,
         prompt=sendable(prompt),
         progress=progress(plan.scope),
-        warnings=doubts(plan) or None,
+        warnings=plan_warnings(plan) or None,
     )
 
 
 def step_to_do(plan: StepPlan) -> PlanStep | None:
-    """A subtree is blocked by an ancestor that a person has blocked, too."""
+    """Return the next open step, or an ancestor of it that a person has blocked."""
     step = current(plan.scope)
-    return step and next((one for one in step.lineage if one.is_blocker), step)
+    return step and next((other for other in step.lineage if other.is_blocker), step)
 
 
-def doubts(plan: StepPlan) -> list[str]:
+def plan_warnings(plan: StepPlan) -> list[str]:
     return [
         f"{plan.file.location(line)}: {warning}"
         for line, warning in sorted(plan.file.outline.warnings.items())[:4]
@@ -61,44 +61,54 @@ def prompt_for(plan: StepPlan, step: PlanStep, instruction: str | None) -> str:
     file, order = plan.file, list(walk(plan.steps))
     ancestors, position = step.lineage[:-1], order.index(step)
     feedback = [
-        text if one is step else f"On step {one.address}, which this one is part of: {text}"
-        for one in reversed(step.lineage)
-        for text in reversed(one.texts("feedback"))
+        text if other is step else f"On step {other.address}, which this one is part of: {text}"
+        for other in reversed(step.lineage)
+        for text in reversed(other.texts("feedback"))
     ]
     earlier = [
-        one for one in order if one.status == "done" and (one.line < step.line or step in one.lineage[:-1])
+        other
+        for other in order
+        if other.status == "done" and (other.line < step.line or step in other.lineage[:-1])
     ]
-    later = [_name(one)[:_SHORT] for one in order[position + 1 :] if one.status != "done"]
+    later = [_name(other)[:_SHORT] for other in order[position + 1 :] if other.status != "done"]
     more = [f"… and {len(later) - _PREVIEWED} more"] * (len(later) > _PREVIEWED)
     sections = [
-        Section("Feedback from last HEXRUN: deal with this first", feedback, 3, file.name),
-        Section("The goal", ["\n\n".join(filter(None, (file.title, file.outline.context)))], 3, file.name),
-        Section("What this step is part of", list(map(_described, ancestors)), 2, file.name, keeps_last=True),
-        Section("Your step", [_own(step)], 4, file.name),
-        Section("What earlier steps reported", list(map(_reported, earlier)), 2, file.name, keeps_last=True),
-        Section("What follows, for others to do", ["\n".join(later[:_PREVIEWED] + more)]),
+        PromptSection("Feedback from last HEXRUN: deal with this first", feedback, 3, file.name),
+        PromptSection(
+            "The goal", ["\n\n".join(filter(None, (file.title, file.outline.context)))], 3, file.name
+        ),
+        PromptSection(
+            "What this step is part of", list(map(_described, ancestors)), 2, file.name, keeps_last=True
+        ),
+        PromptSection("Your step", [_own(step)], 4, file.name),
+        PromptSection(
+            "What earlier steps reported", list(map(_reported, earlier)), 2, file.name, keeps_last=True
+        ),
+        PromptSection("What follows, for others to do", ["\n".join(later[:_PREVIEWED] + more)]),
         *_guidance(plan, step),
-        Section("Instruction from the caller", [instruction or ""], 5),
+        PromptSection("Instruction from the caller", [instruction or ""], 5),
     ]
     return f"{defused(fitted(sections, _ROOM))}\n\n{tagged(INSTRUCTIONS_TAG, _instructions(plan, step))}\n"
 
 
-def _guidance(plan: StepPlan, step: PlanStep) -> list[Section]:
+def _guidance(plan: StepPlan, step: PlanStep) -> list[PromptSection]:
     stacks = list(dict.fromkeys(project.stack for project in projects_of(plan)))
-    asked = [step.title, step.details, *step.texts("feedback"), *(one.title for one in step.lineage[:-1])]
+    asked = [step.title, step.details, *step.texts("feedback"), *(other.title for other in step.lineage[:-1])]
     topic = " ".join([*asked, plan.file.title])[:2000]
     rules = rules_for_all(plan.workspace, stacks, topic)
     lessons = lessons_for(plan.workspace, stacks[0] if len(stacks) == 1 else None, topic)
     return [
-        Section(
+        PromptSection(
             "Rules that apply",
-            [f"### {one.heading} ({one.source_doc})\n{one.content}" for one in rules],
+            [f"### {rule.heading} ({rule.source_doc})\n{rule.content}" for rule in rules],
             2,
             "the results of search_knowledge_base",
         ),
-        Section("Lessons from earlier work", [f"### {one.title}\n{one.content or ''}" for one in lessons]),
-        Section(
-            "The user's preferences", ["\n".join(f"- {one.text}" for one in preferences(plan.workspace))]
+        PromptSection(
+            "Lessons from earlier work", [f"### {hit.title}\n{hit.content or ''}" for hit in lessons]
+        ),
+        PromptSection(
+            "The user's preferences", ["\n".join(f"- {wish.text}" for wish in preferences(plan.workspace))]
         ),
     ]
 
@@ -127,7 +137,7 @@ def _blocker(plan: StepPlan, step: PlanStep) -> str:
         f"Once that is settled, set the step back to 📋 in {plan.file.name}, "
         "or call update_step with the status pending."
     )
-    blocker = Section(f"Step {_name(step)[:_SHORT]} is blocked", cause or ["No reason was given."])
+    blocker = PromptSection(f"Step {_name(step)[:_SHORT]} is blocked", cause or ["No reason was given."])
     return f"{tagged(STATUS_TAG, 'BLOCKED')}\n\n" + defused(f"{fitted([blocker], _ROOM)}\n\n{way_out}")
 
 

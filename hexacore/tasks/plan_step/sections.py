@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Section:
+class PromptSection:
     heading: str
     items: Sequence[str]
     weight: int = 1
@@ -28,14 +28,14 @@ class Section:
         return "\n\n".join([f"## {self.heading}", *(reversed(kept) if self.keeps_last else kept)])
 
 
-def fitted(sections: Sequence[Section], room: int) -> str:
-    """What a short section leaves of its share goes to the long ones."""
-    filled = [one for one in sections if any(one.items)]
-    weights, texts = sum(one.weight for one in filled), {}
-    for one in sorted(filled, key=lambda one: _size(one.render()) / one.weight):
-        text = texts[one.heading] = one.render(room * one.weight / weights)
-        room, weights = room - _size(text), weights - one.weight
-    return "\n\n".join(texts[one.heading] for one in filled)
+def fitted(sections: Sequence[PromptSection], room: int) -> str:
+    """Return the sections within `room`. What a short one leaves of its share goes to the long ones."""
+    filled = [section for section in sections if any(section.items)]
+    weights, texts = sum(section.weight for section in filled), {}
+    for section in sorted(filled, key=lambda section: _size(section.render()) / section.weight):
+        text = texts[section.heading] = section.render(room * section.weight / weights)
+        room, weights = room - _size(text), weights - section.weight
+    return "\n\n".join(texts[section.heading] for section in filled)
 
 
 def _size(text: str) -> int:

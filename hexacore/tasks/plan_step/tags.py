@@ -19,7 +19,7 @@ def tagged(tag: str, text: str) -> str:
 
 
 def defused(text: str) -> str:
-    """With square brackets around whatever a model or a program might take for one of the tags."""
+    """Return the text with square brackets for those that a model might read as one of the tags."""
     first, *rest = _OPENING.split(text)
     pieces = [first]
     for bracket, following in zip(rest[::2], rest[1::2], strict=True):
@@ -28,7 +28,7 @@ def defused(text: str) -> str:
 
 
 def _names_a_tag(text: str) -> bool:
-    """In any case, width or spacing, and with letters of other alphabets for some of its own."""
+    """Return whether text starts with a tag's name, in any case, width or spacing, or look-alike letters."""
     letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKD", html.unescape(text)).lower()))
     for name in _NAMES:
         odd = [found for found, wanted in zip(letters, name, strict=False) if found != wanted]

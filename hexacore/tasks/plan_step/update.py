@@ -17,7 +17,7 @@ from hexacore.workspace.runs import LiveRun
 
 
 @dataclass
-class Report:
+class StepUpdater:
     """One call of `update_step`."""
 
     plan: StepPlan
@@ -29,7 +29,7 @@ class Report:
     new_steps: Sequence[StepRequest]
 
     def checks_due(self) -> list[CheckName]:
-        """What must pass before the report is believed. From here on the step may not change."""
+        """Return the checks that must pass before the step is done. From here on the step may not change."""
         check_new_steps(self.plan.workspace, self.new_steps)
         if not self._completes or self._refusal(None):
             return []
@@ -67,11 +67,11 @@ class Report:
         return self.status == "done" and not self.new_steps
 
     def _refusal(self, passed: Collection[str] | None) -> str | None:
-        if self.token and self.token not in {one.token for one in walk(self.plan.steps)}:
+        if self.token and self.token not in {other.token for other in walk(self.plan.steps)}:
             return f"Step {self.address} has changed since its prompt was made; call hexecute again."
         step = self.plan.step_at(self.address)
         if self.token and self.token != step.token:
-            moved = next(one for one in walk(self.plan.steps) if one.token == self.token)
+            moved = next(other for other in walk(self.plan.steps) if other.token == self.token)
             return f"Step {step.address} has changed: the step with this token is now step {moved.address}."
         if self._completes and (unfinished := current(step.children)):
             return f"Step {unfinished.address} below it is not done; a parent is done when all its steps are."
@@ -81,14 +81,7 @@ class Report:
 
     def _write(self, editor: PlanEditor, step: PlanStep, passed: Collection[str]) -> None:
         status = self.status or ("pending" if self.feedback else None)
-        if self.new_steps:
-            editor.mark(step, "blocked" if status == "blocked" else "pending")
-        elif status == "pending":
-            for one in walk([step]):
-                if one is step or step.status == "done" or one.mark == "blocked":
-                    editor.mark(one, "pending")
-        elif status:
-            editor.mark(step, status)
+        self._mark(editor, step, status)
         # What an earlier outcome reported is not true of a new one.
         if self.summary or (status not in (None, "pending", step.mark) and not self.new_steps):
             editor.summarise(step, masked(self.plan.workspace, self.summary or ""))
@@ -96,7 +89,17 @@ class Report:
             editor.add_feedback(step, masked(self.plan.workspace, self.feedback))
         editor.add_steps(step, self.new_steps)
         if self._completes:
-            editor.finished = {one.address for one in step.lineage if set(one.checks) <= set(passed)}
+            editor.finished = {done.address for done in step.lineage if set(done.checks) <= set(passed)}
+
+    def _mark(self, editor: PlanEditor, step: PlanStep, status: StepStatus | None) -> None:
+        if self.new_steps:
+            editor.mark(step, "blocked" if status == "blocked" else "pending")
+        elif status == "pending":
+            for below in walk([step]):
+                if below is step or step.status == "done" or below.mark == "blocked":
+                    editor.mark(below, "pending")
+        elif status:
+            editor.mark(step, status)
 
     def _answer(self, *, accepted: bool, reason: str | None) -> StepUpdate:
         steps = self.plan.steps

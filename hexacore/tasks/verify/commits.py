@@ -7,7 +7,6 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ Shorten = Callable[[str, bytes], bytes]
 
 
 class EarlierFile(NamedTuple):
-    """A path as it was."""
+    """A path as it was in the base. `item` is None if it did not exist."""
 
     item: Item | None
     content: bytes | None
@@ -68,33 +67,43 @@ def _differences(
     inner = sorted({*nested, *(path for path in submodules if is_repository(root / path))})
     earlier: dict[str, EarlierFile] = {}
     for folder in inner:
-        # One that the commit does not pin is compared with its own last commit.
-        pinned = find_commit(root / folder, submodules[folder]) if folder in submodules else None
-        if own := pinned or find_commit(root / folder, "HEAD"):
-            below = {path[len(folder) + 1 :]: files[path] for path in files if path.startswith(f"{folder}/")}
-            inside = _differences(root / folder, below, own, [], partial(_shorten_in, folder, shorten))
-            earlier |= {f"{folder}/{path}": old for path, old in inside.items()}
+        earlier |= _in_nested_repository(root, folder, files, submodules.get(folder), shorten)
     elsewhere = tuple(f"{folder}/" for folder in inner)
     ours = {path: item for path, item in files.items() if not path.startswith(elsewhere)}
     committed = {path: item for path, item in committed.items() if path not in submodules}
     earlier |= dict.fromkeys(ours.keys() - committed.keys(), EarlierFile(None, None))
+    return earlier | _committed_versions(root, ours, committed, sizes, shorten)
 
-    edited = _edited(root, ours, committed)
-    due = [*edited, *_removed(root, committed.keys() - ours.keys())]
-    readable = {path: committed[path] for path in due if sizes[path] <= MAX_SNAPSHOT_FILE_BYTES}
-    modes = Counter(item.mode & ~0o111 for item in ours.values() if stat.S_ISREG(item.mode))
+
+def _in_nested_repository(
+    root: Path, folder: str, files: Mapping[str, Item], pinned: str | None, shorten: Shorten
+) -> dict[str, EarlierFile]:
+    """Compare a nested repository with the commit that is pinned, or else with its own last one."""
+    commit = (pinned and find_commit(root / folder, pinned)) or find_commit(root / folder, "HEAD")
+    if not commit:
+        return {}
+    prefix = f"{folder}/"
+    below = {path.removeprefix(prefix): item for path, item in files.items() if path.startswith(prefix)}
+    inside = _differences(root / folder, below, commit, [], lambda path, data: shorten(prefix + path, data))
+    return {prefix + path: old for path, old in inside.items()}
+
+
+def _committed_versions(
+    root: Path, files: Mapping[str, Item], committed: dict[str, Item], sizes: dict[str, int], shorten: Shorten
+) -> dict[str, EarlierFile]:
+    """Return the committed version of each file that has been edited or removed."""
+    paths = [*_edited(root, files, committed), *_removed(root, committed.keys() - files.keys())]
+    readable = {path: committed[path] for path in paths if sizes[path] <= MAX_SNAPSHOT_FILE_BYTES}
+    modes = Counter(item.mode & ~0o111 for item in files.values() if stat.S_ISREG(item.mode))
     usual = modes.most_common(1)[0][0] if modes else stat.S_IFREG | 0o644
-    for path in due:
-        earlier[path] = EarlierFile(Item(UNSTORED, blob_id(committed[path].id.encode())), None)
-    for path, content in _checked_out(root, ours, readable):
-        item = Item(_mode(committed[path], ours.get(path), usual), blob_id(content))
+    earlier = {
+        path: EarlierFile(Item(UNSTORED, blob_id(committed[path].id.encode())), None) for path in paths
+    }
+    for path, content in _checked_out(root, files, readable):
+        item = Item(_mode(committed[path], files.get(path), usual), blob_id(content))
         earlier[path] = EarlierFile(item, shorten(path, content))
-        del content
+        del content  # Only one file's content is in memory at a time.
     return earlier
-
-
-def _shorten_in(folder: str, shorten: Shorten, path: str, content: bytes) -> bytes:
-    return shorten(f"{folder}/{path}", content)
 
 
 def is_compared(path: str) -> bool:
@@ -127,7 +136,7 @@ def _edited(root: Path, files: Mapping[str, Item], committed: dict[str, Item]) -
 
 
 def _removed(root: Path, absent: set[str]) -> set[str]:
-    """What a sparse checkout leaves out is not removed."""
+    """Return the absent files, except those that a sparse checkout leaves out."""
     if absent and _setting(root, "core.sparseCheckout") == "true":
         listed = split_paths(git("ls-files", "-zt", cwd=root))
         return absent - {line[2:] for line in listed if line.startswith("S ")}
@@ -170,7 +179,7 @@ def _with_line_ends_of(path: Path, item: Item, old: bytes) -> bytes:
 
 
 def _mode(committed: Item, now: Item | None, usual: int) -> int:
-    """Git keeps one bit of the permissions. The others are taken from the file, or from its neighbours."""
+    """Return a committed file's mode. Git keeps one bit; the rest come from the file or its neighbours."""
     if stat.S_ISLNK(committed.mode):
         return committed.mode
     if now and stat.S_ISREG(now.mode) and _is_program(now) == _is_program(committed):

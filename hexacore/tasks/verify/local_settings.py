@@ -36,7 +36,7 @@ class _Seen(Model):
 def with_local_settings(
     workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, EarlierFile]
 ) -> dict[str, EarlierFile]:
-    """`earlier` is what differs from the commit, to which an ignored file is always a new one."""
+    """Return `earlier`, which is what differs from the commit, with the ignored settings as first seen."""
     record = workspace.private(*_FOLDER, f"{salted_name(workspace)}-{commit}.json")
     if (seen := _read(record)) is None:
         seen = _first_seen(workspace, found, commit, earlier)
@@ -64,7 +64,7 @@ def ignored_earlier(
 
 def _first_seen(workspace: Workspace, found: TreeScan, commit: str, earlier: dict[str, EarlierFile]) -> _Seen:
     root, tree = workspace.root, found.tree
-    added = [path for path, one in earlier.items() if is_setting(path) and one.item is None]
+    added = [path for path, file in earlier.items() if is_setting(path) and file.item is None]
     if not (ignored_now := sorted(ignored(root, added, in_git=True))):
         return _Seen(files={})
     # A rule that the change itself has brought makes nothing local.
@@ -76,8 +76,8 @@ def _first_seen(workspace: Workspace, found: TreeScan, commit: str, earlier: dic
     if newest and (last := _read(newest)):
         made = int(git("rev-list", "-1", "--timestamp", commit, "--", cwd=root).split()[0])
         later = {path for path in files if int(os.lstat(root / path).st_mtime) > made}
-        files = {path: one for path, one in files.items() if path not in later}
-        files |= {path: one for path, one in last.files.items() if path in later}
+        files = {path: file for path, file in files.items() if path not in later}
+        files |= {path: file for path, file in last.files.items() if path in later}
     return _Seen(files=files)
 
 

@@ -1,5 +1,6 @@
-"""What `since` names, and how the tree differs from it."""
+"""The base of a verification, which `since` names, and how today's tree differs from it."""
 
+import re
 from dataclasses import dataclass, replace
 
 from hexacore.models.checkpoints import Checkpoint, WholeTree
@@ -24,19 +25,7 @@ from hexacore.workspace.git import ask_git, find_commit, is_in_repository, is_un
 from hexacore.workspace.paths import Workspace
 
 _SMALL_FILE_BYTES = 20_000
-_TEXTUAL_MEDIA = (
-    ".svg",
-    ".eps",
-    ".pdf",
-    ".gltf",
-    ".obj",
-    ".stl",
-    ".geojson",
-    ".csv",
-    ".tsv",
-    ".jsonl",
-    ".ndjson",
-)
+_TEXTUAL_MEDIA = re.compile(r"(?i)\.(svg|eps|pdf|gltf|obj|stl|geojson|csv|tsv|jsonl|ndjson)\Z")
 
 _NOTHING = (
     "There is no commit or checkpoint to compare with, so changes to the tests could not be seen. "
@@ -74,21 +63,25 @@ class TreeDiff:
         return list(self.earlier)
 
 
-def find_base(workspace: Workspace, found: TreeScan, since: str | None) -> Base:
+def find_base(workspace: Workspace, scan: TreeScan, since: str | None) -> Base:
     if since is not None and (checkpoint := find_checkpoint(workspace, since)):
-        return _of_checkpoint(workspace, found, checkpoint)
+        return _of_checkpoint(workspace, scan, checkpoint)
     if since is not None and has_snapshot(workspace, since):
         return Base(f"snapshot {since[:12]}", tree=since)
-    if not found.in_git and is_in_repository(workspace.root):
+    return _of_ref(workspace, scan, since)
+
+
+def _of_ref(workspace: Workspace, scan: TreeScan, since: str | None) -> Base:
+    if not scan.in_git and is_in_repository(workspace.root):
         # If git refuses the repository or can't read its index, its own words say why.
         ask_git(workspace.root, "ls-files", "--", ".gitignore")
-    if found.in_git and (commit := find_commit(workspace.root, since or "HEAD")):
+    if scan.in_git and (commit := find_commit(workspace.root, since or "HEAD")):
         return _of_commit(workspace, since or "HEAD", commit)
-    if since is None or (since == "HEAD" and found.in_git):
-        if found.in_git and not is_unborn(workspace.root):
+    if since is None or (since == "HEAD" and scan.in_git):
+        if scan.in_git and not is_unborn(workspace.root):
             raise HexaCoreError("git can't read the commit at HEAD; see `git fsck`, or pass a checkpoint.")
         return _newest_whole(workspace)
-    if not found.in_git:
+    if not scan.in_git:
         raise HexaCoreError(
             f"There is no checkpoint {since!r}, and the workspace is not in git; list_checkpoints shows "
             "those that exist."
@@ -98,30 +91,12 @@ def find_base(workspace: Workspace, found: TreeScan, since: str | None) -> Base:
     )
 
 
-def compare(workspace: Workspace, found: TreeScan, base: Base) -> TreeDiff:
+def compare(workspace: Workspace, scan: TreeScan, base: Base) -> TreeDiff:
     if base.label is None:
         return TreeDiff({}, [], None)
-    now = found.tree
-
-    def shorten_earlier(path: str, content: bytes) -> bytes:
-        return _for_the_judge(workspace, path, content, has_both_sides=path in now.files)
-
-    earlier: dict[str, EarlierFile] = {}
-    if base.commit:
-        differences = differences_from(workspace, found, base.commit, shorten_earlier)
-        earlier = with_local_settings(workspace, found, base.commit, differences)
-    elif base.tree:
-        then = stored_tree(workspace, base.tree)
-        earlier = _stored(
-            workspace, {path: then.files.get(path) for path in then.differing(now)}, shorten_earlier
-        )
-    if base.change_set:
-        entries = base.change_set.entries
-        items = {path: item_of(entry.before) if entry.before else None for path, entry in entries.items()}
-        items = {path: item for path, item in items.items() if is_compared(path)}
-        earlier |= _stored(workspace, items, shorten_earlier)
+    now, earlier = scan.tree, _earlier_files(workspace, scan, base)
     earlier = {path: earlier[path] for path in sorted(earlier) if earlier[path].item != now.files.get(path)}
-    readable = [path for path, one in earlier.items() if now.is_stored(path) and one.is_known]
+    readable = [path for path, old in earlier.items() if now.is_stored(path) and old.is_known]
     later = {
         path: _for_the_judge(workspace, path, content, has_both_sides=earlier[path].item is not None)
         for path, content in stream_on_disk(workspace, now, readable)
@@ -130,13 +105,35 @@ def compare(workspace: Workspace, found: TreeScan, base: Base) -> TreeDiff:
     return TreeDiff(
         earlier=earlier,
         changes=[change for change in changes if change.before != change.after],
-        earlier_tree=now.with_changes({path: one.item for path, one in earlier.items()}).hash,
+        earlier_tree=now.with_changes({path: old.item for path, old in earlier.items()}).hash,
     )
+
+
+def _earlier_files(workspace: Workspace, scan: TreeScan, base: Base) -> dict[str, EarlierFile]:
+    """Return the base's version of each path that may differ."""
+
+    def shorten(path: str, content: bytes) -> bytes:
+        return _for_the_judge(workspace, path, content, has_both_sides=path in scan.tree.files)
+
+    earlier: dict[str, EarlierFile] = {}
+    if base.commit:
+        differences = differences_from(workspace, scan, base.commit, shorten)
+        earlier = with_local_settings(workspace, scan, base.commit, differences)
+    elif base.tree:
+        then = stored_tree(workspace, base.tree)
+        earlier = _stored(
+            workspace, {path: then.files.get(path) for path in then.differing(scan.tree)}, shorten
+        )
+    if base.change_set:
+        entries = base.change_set.entries
+        items = {path: item_of(entry.before) if entry.before else None for path, entry in entries.items()}
+        earlier |= _stored(workspace, {path: items[path] for path in items if is_compared(path)}, shorten)
+    return earlier
 
 
 def _for_the_judge(workspace: Workspace, path: str, content: bytes, *, has_both_sides: bool) -> bytes:
     """Return a file's content, or a short stand-in where the judge would only compare it."""
-    if not has_both_sides and len(content) > _SMALL_FILE_BYTES and path.lower().endswith(_TEXTUAL_MEDIA):
+    if not has_both_sides and len(content) > _SMALL_FILE_BYTES and _TEXTUAL_MEDIA.search(path):
         return abridge(content)
     if len(content) > LARGEST_TEXT and not is_bulky_binary(content):
         from hexacore.judge import roles
@@ -157,7 +154,7 @@ def _stored(workspace: Workspace, items: dict[str, Item | None], shorten: Shorte
 
 
 def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:
-    """What others have added to the ref since this branch left it is not this branch's work."""
+    """Return the commit where HEAD left the ref. What others have added since is not this branch's work."""
     if ref == "HEAD" or not find_commit(workspace.root, "HEAD"):
         return Base(f"{ref} ({commit[:10]})", commit)
     fork = ask_git(workspace.root, "merge-base", commit, "HEAD")
@@ -170,13 +167,13 @@ def _of_commit(workspace: Workspace, ref: str, commit: str) -> Base:
     return Base(f"{ref} ({'' if fork == commit else 'branch point '}{fork[:10]})", fork)
 
 
-def _of_checkpoint(workspace: Workspace, found: TreeScan, checkpoint: Checkpoint) -> Base:
+def _of_checkpoint(workspace: Workspace, scan: TreeScan, checkpoint: Checkpoint) -> Base:
     label = f"checkpoint {checkpoint.id} ({checkpoint.label})"
     if checkpoint.whole:
         return Base(label, tree=checkpoint.whole.tree, whole=checkpoint.whole)
     # A change set knows only its own files. For the rest, the nearest earlier state has to do.
     head = checkpoint.head.commit if checkpoint.head else "HEAD"
-    if found.in_git and head and (commit := find_commit(workspace.root, head)):
+    if scan.in_git and head and (commit := find_commit(workspace.root, head)):
         under = Base(f"commit {commit[:10]}", commit)
     else:
         under = _newest_whole(workspace, before=checkpoint.created_at)
@@ -187,9 +184,13 @@ def _of_checkpoint(workspace: Workspace, found: TreeScan, checkpoint: Checkpoint
 
 def _newest_whole(workspace: Workspace, before: str | None = None) -> Base:
     checkpoints, damaged = all_checkpoints(workspace)
-    for one in checkpoints:
-        if one.whole and (before is None or one.created_at < before):
-            return Base(f"checkpoint {one.id} ({one.label})", tree=one.whole.tree, whole=one.whole)
+    for checkpoint in checkpoints:
+        if checkpoint.whole and (before is None or checkpoint.created_at < before):
+            return Base(
+                f"checkpoint {checkpoint.id} ({checkpoint.label})",
+                tree=checkpoint.whole.tree,
+                whole=checkpoint.whole,
+            )
     if damaged and before is None:
         raise HexaCoreError(
             f"{damaged[0]} is damaged or from a newer HexaCore, and there is no other checkpoint to compare "
