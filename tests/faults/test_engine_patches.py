@@ -31,7 +31,10 @@ def get_renamed_code(loader, name):
 
 SourceFileLoader.get_code = get_renamed_code
 """
-PATCHED_NAMES = r"\b(_reconnect|_lifespan|_client|set_client_override|set_api_log_sink|SyncClientContext)\b"
+PATCHED_NAMES = (
+    r"\b(_reconnect|_lifespan|_client|set_client_override|set_api_log_sink|SyncClientContext"
+    r"|should_validate_parameters)\b"
+)
 NAMES_USED_BY_PATCHES = r"\b(_api_url|_client)\b"
 
 
@@ -67,7 +70,7 @@ def test_each_patch_takes_effect(tmp_path):
     assert skipped_patches(tmp_path) == []
 
 
-def test_a_runs_log_has_no_warning_about_time_outs(scratch, engine):
+def test_a_runs_log_has_no_warning_about_time_outs(scratch, engine, home):
     result = scratch.cli("orchestrate", "python", "orders", "--checks", "build").json
     wanted = {"logs": {"flow_run_id": {"any_": [flow_run_id(result)]}}}
 
@@ -76,6 +79,7 @@ def test_a_runs_log_has_no_warning_about_time_outs(scratch, engine):
         return any("Every step passed" in message for message in found) and found
 
     assert not any("Timeout" in message for message in eventually(messages))
+    assert skipped_patches(home) == []
 
 
 @pytest.mark.parametrize("names", [PATCHED_NAMES, NAMES_USED_BY_PATCHES], ids=["patched", "used"])
@@ -99,6 +103,7 @@ def test_a_flow_runs_when_the_patched_names_are_missing(scratch, tmp_path):
     finally:
         scratch.cli("engine", "stop")
     assert skipped_patches(home) == [
+        "copy_flow",
         "drop_logs_while_down",
         "guard_event_reconnections",
         "guard_log_batches",

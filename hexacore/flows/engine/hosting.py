@@ -1,6 +1,5 @@
-"""A Prefect flow run in this process, and its tasks. Import this only after `isolate_prefect`."""
+"""Running a flow in this process, and its steps as tasks. Import this only after `isolate_prefect`."""
 
-import copy
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
@@ -17,6 +16,7 @@ from prefect.states import Cancelled, Completed, Failed
 
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import reconnected
+from hexacore.flows.engine.patches import flow_with_body
 from hexacore.flows.engine.reachability import current_breaker, refusal
 from hexacore.flows.engine.reporting import Heading, client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.state import Ending
@@ -35,7 +35,7 @@ _INCOMPLETE = (
 )
 
 Body = Callable[[Callable[[], None]], Outcome]
-"""It is given a function to call while it waits, which passes the UI's Cancel on to the run."""
+"""A flow's work. It is given a function to call while it waits, which passes the UI's Cancel on."""
 
 
 class FlowHost:
@@ -54,23 +54,23 @@ class FlowHost:
         self._ended: Outcome | Exception | None = None
 
     def execute(self, connection: Connection) -> tuple[Outcome, str | None]:
-        """The body's outcome, and a notice if there was trouble with the engine."""
+        """Run the flow. Return its outcome, and a notice if there was trouble with the engine."""
         try:
-            is_whole = self._report(connection)
+            is_whole = self._run_and_report(connection)
         except (Exception, Abort) as error:
             if connection.lease is None:
                 raise refusal(connection, error) from None
             # The engine died, or found its database damaged, before any work was done.
             connection = reconnected(connection, self._run.context)
             try:
-                is_whole = self._report(connection)
+                is_whole = self._run_and_report(connection)
             except (Exception, Abort) as again:
                 raise refusal(connection, again) from None
         notices = [connection.notice, None if is_whole else _INCOMPLETE]
         return self._outcome(), " ".join(filter(None, notices)) or None
 
     def execute_as_subflow(self) -> Outcome:
-        """From within a task. The flow above it hears the Cancel button."""
+        """Run the flow from within a task of another, which watches the Cancel button for both."""
         if not ((breaker := current_breaker.get()) and breaker.is_down):
             with suppress(Exception, Abort):
                 run_flow_sync(
@@ -79,8 +79,8 @@ class FlowHost:
         # Tasks need no engine, so without one they run as those of the flow above.
         return self._body(lambda: None) if self._ended is None else self._outcome()
 
-    def _report(self, connection: Connection) -> bool:
-        """Run the flow. False if the engine missed some of it. It raises only if the body has not run."""
+    def _run_and_report(self, connection: Connection) -> bool:
+        """Run the flow, and return whether the engine saw all of it. Raise only if the body has not run."""
         with client_of(connection) as client:
             breaker = current_breaker.get()
             assert breaker
@@ -101,7 +101,7 @@ class FlowHost:
     def _report_the_end(
         self, client: SyncPrefectClient, connection: Connection, flow_run: FlowRun, ended: State[Any]
     ) -> None:
-        """The embedded engine reads it from the lease, now or when it is back."""
+        """Report a final state that the engine missed. The embedded one reads it from the lease."""
         with suppress(Exception):
             if lease := connection.lease:
                 steps = {step.name.rpartition("/")[2]: step.state.upper() for step in self._run.record.steps}
@@ -142,10 +142,7 @@ class FlowHost:
                 self._ended = error
             return self._state(self._ended)
 
-        flow: Flow[..., Any] = copy.copy(self._declared)
-        flow.fn, flow.should_validate_parameters = body, False
-        flow.flow_run_name = lambda: self._heading.title[:120]
-        return flow
+        return flow_with_body(self._declared, body, lambda: self._heading.title[:120])
 
     def _state(self, ended: Outcome | Exception) -> State[Any]:
         was_cut_short = self._run.cancelled() and not (isinstance(ended, Outcome) and ended.green)

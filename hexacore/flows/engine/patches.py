@@ -9,6 +9,7 @@ Call these functions only after `isolate_prefect`, which itself patches nothing:
 the working directory. `tests/faults/test_engine_patches.py` shows that each patch takes effect.
 """
 
+import copy
 import inspect
 import logging
 import sys
@@ -25,6 +26,7 @@ from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.reachability import CircuitBreaker, current_breaker
 
 if TYPE_CHECKING:
+    from prefect import Flow
     from prefect.client.orchestration import SyncPrefectClient
     from prefect.client.schemas.objects import FlowRun
 
@@ -74,6 +76,17 @@ def unwatched(flow_run: "FlowRun") -> "FlowRun":
     HexaCore polls the run's state for that.
     """
     return flow_run.model_copy(update={"deployment_id": None})
+
+
+def flow_with_body(
+    declared: "Flow[..., Any]", body: Callable[..., Any], run_name: Callable[[], str]
+) -> "Flow[..., Any]":
+    """Return a flow like `declared` that runs `body`, and does not validate its parameters."""
+    from prefect import Flow
+
+    return _copy_flow(declared, body, run_name) or Flow(
+        body, name=declared.name, flow_run_name=run_name, validate_parameters=False, persist_result=False
+    )
 
 
 def _patch(*, guards_password: bool = False) -> Callable[[Callable[P, R]], Callable[P, R | None]]:
@@ -219,6 +232,18 @@ def _drop_logs_while_down() -> None:
             log_worker().send(log)
 
     set_api_log_sink(send_unless_down)
+
+
+@_patch()
+def _copy_flow(
+    declared: "Flow[..., Any]", body: Callable[..., Any], run_name: Callable[[], str]
+) -> "Flow[..., Any]":
+    """Replace the function in a copy, which keeps all the flow's options. `with_options` can't replace it."""
+    flow = copy.copy(declared)
+    for name, value in {"fn": body, "should_validate_parameters": False, "flow_run_name": run_name}.items():
+        getattr(flow, name)  # Raises if Prefect no longer has it.
+        setattr(flow, name, value)
+    return flow
 
 
 @_patch()

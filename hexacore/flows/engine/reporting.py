@@ -1,4 +1,4 @@
-"""The engine's side of a flow run: creating it, hearing its Cancel button, and publishing to it.
+"""Reporting a flow run to the engine: creating it, checking its Cancel button, and publishing results.
 
 Import this only after `isolate_prefect`.
 """
@@ -58,7 +58,7 @@ def client_of(connection: Connection) -> Iterator[SyncPrefectClient]:
 
 
 def create_flow_run(client: SyncPrefectClient, heading: Heading) -> FlowRun:
-    """The UI offers Cancel only for a deployment's runs, so each flow has one that nothing serves."""
+    """Create a run of a deployment that nothing serves: the UI offers Cancel only for deployments' runs."""
     try:
         deployment = client.read_deployment_by_name(f"{heading.name}/{_DEPLOYMENT}").id
     except ObjectNotFound:
