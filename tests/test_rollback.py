@@ -8,6 +8,7 @@ import pytest
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkpoints import changes
 from hexacore.workspace.checkpoints.changes import changing, watching
+from hexacore.workspace.checkpoints.files import FileContent
 
 ENTITY = "app/slices/orders/domain/entity.py"
 
@@ -227,3 +228,17 @@ def test_build_output_goes_with_its_host_and_a_users_folder_of_that_name_stays(
     scratch.write({file: ""}).call("rollback_changes", checkpointId=result["checkpointId"])
     assert (file in scratch.tree()) == stays
     assert bool(scratch.tree()) == stays
+
+
+@pytest.mark.parametrize("target", ["real", "../outside"])
+def test_a_link_that_comes_back_in_a_created_folders_place_is_not_followed(scratch, target):
+    scratch.write({"real/inner/__pycache__/mine": ""})
+    (scratch.root / "link").symlink_to(target)
+    before = scratch.tree()
+    with changing(scratch.context()) as change_set:
+        change_set.put("link", None)
+        change_set.put("link/inner/file", FileContent(b"", 0o644))
+        checkpoint = change_set.commit("Replace a link with a folder")
+    assert scratch.call("rollback_changes", checkpointId=checkpoint)["applied"]
+    assert scratch.tree() == before
+    assert (scratch.root / "real/inner/__pycache__/mine").exists()

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, Entry, FileState, RollbackResult
 from hexacore.models.errors import HexaCoreError
@@ -75,7 +75,7 @@ def _rollback_change_set(
     )
     result.applied = True
     if not checkpoint.spares_ignored:
-        _remove_created_folders(workspace, checkpoint.created_folders, plan.deleted)
+        _remove_created_folders(workspace, checkpoint.created_folders, plan)
     return result
 
 
@@ -196,19 +196,21 @@ def _entries_within(
     return chosen
 
 
-def _remove_created_folders(workspace: Workspace, created: list[str], deleted: list[str]) -> None:
+def _remove_created_folders(workspace: Workspace, created: list[str], plan: RollbackPlan) -> None:
     """Remove the folders that a checkpoint created, unless they hold anything but tools' caches.
 
     A project's folder that was there before stays. It loses its caches if its manifest and all else is gone.
     """
     stacks = bundled_catalog().stacks.values()
     cache_anywhere = {name for stack in stacks for name in stack.caches if name.startswith((".", "__"))}
-    caches_in = _caches_beside_manifests(deleted)
+    caches_in = _caches_beside_manifests(plan.deleted)
     deepest_first = sorted({*created, *caches_in}, key=lambda name: -len(PurePosixPath(name).parts))
     for name in deepest_first:
+        # A link may have come back in the place of a folder above, and must not be followed.
+        folder = workspace.root if name == "." else locate(workspace, name, plan.entries)
         if name not in created:
             caches_in[name].discard("bin")  # It may be the user's, and as old as the folder.
-        if _remove_caches_if_alone(workspace, name, cache_anywhere | caches_in[name]):
+        if _remove_caches_if_alone(folder, cache_anywhere | caches_in[name]):
             remove_empty_folders(workspace, {name}.intersection(created))
 
 
@@ -225,9 +227,8 @@ def _caches_beside_manifests(deleted: list[str]) -> dict[str, set[str]]:
     return caches
 
 
-def _remove_caches_if_alone(workspace: Workspace, name: str, caches: set[str]) -> bool:
+def _remove_caches_if_alone(folder: Path, caches: set[str]) -> bool:
     """Delete a folder's caches if it holds nothing else but records. Return whether it held nothing else."""
-    folder = workspace.root if name == "." else locate(workspace, name)
     contents = [path for path in folder.iterdir() if path.name not in _RECORDS] if is_folder(folder) else []
     if not all(path.name in caches and is_folder(path) for path in contents):
         return False
