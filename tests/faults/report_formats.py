@@ -73,7 +73,7 @@ class Format:
             line=st.integers(1, 99_999),
         )
         return st.lists(
-            item, min_size=min_size, max_size=5, unique_by=(lambda one: one.name, lambda one: one.line)
+            item, min_size=min_size, max_size=5, unique_by=(lambda item: item.name, lambda item: item.line)
         )
 
 
@@ -119,7 +119,7 @@ class Bench:
 
     def __init__(self, folder):
         self._folder, self.root = Path(tempfile.mkdtemp(dir=folder)), folder.resolve() / "work shop"
-        names = [f"{stem}.{one.suffix}" for one in FORMATS.values() for stem in _STEMS]
+        names = [f"{stem}.{form.suffix}" for form in FORMATS.values() for stem in _STEMS]
         for name in [*names, "test_a.py", "a.test.js", "a_spec.rb", "a_test.exs", "a_test.dart"]:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).touch()

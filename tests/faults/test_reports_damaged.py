@@ -46,7 +46,7 @@ def a_red_run(name):
 @given(data=st.data())
 def test_a_report_that_is_cut_off_is_not_green_whatever_the_exit_code(bench, name, data):
     items = data.draw(FORMATS[name].items(min_size=1))
-    items = [*(replace(one, status="passed") for one in items[1:]), replace(items[0], status="failed")]
+    items = [*(replace(item, status="passed") for item in items[1:]), replace(items[0], status="failed")]
     written = bench.write(name, items)
     whole = (written[0] or written[1]).rstrip()
     line_ends = [at + 1 for at, byte in enumerate(whole) if byte == ord("\n")]
@@ -111,8 +111,10 @@ def with_an_odd_value(value):
 def test_a_value_of_another_kind_never_crashes_a_check(bench, name):
     written = bench.write(name, a_red_run(name)[:2][-1:])
     text = (written[0] or written[1]).decode().removeprefix("Deprecated: a notice\n")
-    records = [json.loads(one) for one in (text.splitlines() if text.endswith("\n") else [text])]
+    records = [json.loads(line) for line in (text.splitlines() if text.endswith("\n") else [text])]
     for at, record in enumerate(records):
         for odd in with_an_odd_value(record):
-            content = "".join(json.dumps(one) + "\n" for one in [*records[:at], odd, *records[at + 1 :]])
+            content = "".join(
+                json.dumps(record) + "\n" for record in [*records[:at], odd, *records[at + 1 :]]
+            )
             assert read(bench, name, written, content.encode(), 1).status == "failed"

@@ -19,9 +19,11 @@ def bench(tmp_path_factory):
 
 
 def assert_described(check, name, items):
-    described = sorted(check.failures, key=lambda one: one.line)
-    items = sorted(items, key=lambda one: one.line)
-    assert [(one.file, one.line) for one in described] == [(one.file, one.line) for one in items]
+    described = sorted(check.failures, key=lambda failure: failure.line)
+    items = sorted(items, key=lambda item: item.line)
+    assert [(failure.file, failure.line) for failure in described] == [
+        (item.file, item.line) for item in items
+    ]
     for failure, item in zip(described, items, strict=True):
         # Dart and Elixir name a failure without its file.
         assert failure.test_name == (
@@ -40,13 +42,13 @@ def test_every_parser_has_a_writer():
 @given(data=st.data(), line_end=line_ends)
 def test_a_suite_keeps_its_counts_identities_and_messages(bench, name, data, line_end):
     items = data.draw(SUITES[name].items())
-    statuses = [one.status for one in items]
+    statuses = [item.status for item in items]
     check = bench.read(name, *bench.write(name, items, line_end), exit_code=int("failed" in statuses))
-    assert check.outcomes == {SUITES[name].name.format(one.name): one.status for one in items}
+    assert check.outcomes == {SUITES[name].name.format(item.name): item.status for item in items}
     counts = (check.total_tests, check.passed_tests, check.failed_tests_count, check.skipped_tests)
     assert counts == (len(items), *map(statuses.count, ("passed", "failed", "skipped")))
-    assert check.status == next((one for one in ("failed", "passed") if one in statuses), "skipped")
-    assert_described(check, name, [one for one in items if one.status == "failed"])
+    assert check.status == next((status for status in ("failed", "passed") if status in statuses), "skipped")
+    assert_described(check, name, [item for item in items if item.status == "failed"])
 
 
 @pytest.mark.parametrize("name", FINDINGS)
@@ -62,7 +64,7 @@ def test_findings_keep_their_places_rules_and_messages(bench, name, data, line_e
 @pytest.mark.parametrize("name", sorted(SUITES.keys() - {"go-test", "cargo-test"}))
 def test_tests_of_one_name_are_all_counted(bench, name):
     tests = [("a", "passed"), ("a", "failed"), ("a #2", "passed"), ("a", "passed")]
-    items = [Item(*one, "wrong", f"order.{SUITES[name].suffix}", 1) for one in tests]
+    items = [Item(*test, "wrong", f"order.{SUITES[name].suffix}", 1) for test in tests]
     check = bench.read(name, *bench.write(name, items), exit_code=1)
     assert (check.total_tests, check.failed_tests_count) == (4, 1)
 
@@ -71,7 +73,8 @@ def test_half_an_emoji_can_be_stored_and_shown(bench):
     record = {"file": "", "names": ["cut \ud83d"], "status": "failed", "errors": [{"message": "\ude42 cut"}]}
     check = bench.read("javascript-tests", f'{json.dumps(record)}\n{{"end":true}}\n'.encode(), b"", 1)
     [failure] = json.loads(check.model_dump_json())["failures"]
-    assert (failure["testName"], failure["errorMessage"]) == ("cut \ufffd", "\ufffd cut")
+    assert failure["testName"] == "cut \ufffd"
+    assert failure["errorMessage"] == "\ufffd cut"
     assert check.outcomes == {"cut \ufffd": "failed"}
 
 

@@ -45,21 +45,26 @@ def qa(scratch, check="test"):
     """No stack is named, so the project has to be detected."""
     [result] = scratch.call("run_quality_assurance", checks=[check])["results"]
     assert result["stack"] == "java"
-    return result, [(one["file"], one["line"]) for one in result["failures"]]
+    return result, [(failure["file"], failure["line"]) for failure in result["failures"]]
 
 
 def test_two_slices_are_green(orchestrated):
     output = orchestrated[1]
-    assert (output.code, output.json["success"]) == (0, True), output.stdout
+    assert output.code == 0, output.stdout
+    assert output.json["success"] is True, output.stdout
     [check] = output.json["qa"]
-    assert (check["status"], check["passedTests"], check["totalTests"]) == ("passed", 8, 8)
+    assert check["status"] == "passed"
+    assert check["passedTests"] == 8
+    assert check["totalTests"] == 8
 
 
 def test_a_broken_line_is_found_though_two_files_have_its_name(project):
     assert len(list(project.root.glob("src/**/ServiceTest.java"))) == 2
     line = project.replace(TEST, "assertEquals(3L,", "assertEquals(4L,")
     check, places = qa(project)
-    assert (check["status"], check["passedTests"], places) == ("failed", 7, [(TEST, line)])
+    assert check["status"] == "failed"
+    assert check["passedTests"] == 7
+    assert places == [(TEST, line)]
     assert check["failures"][0]["testName"].endswith("orderitems.ServiceTest.getsWhatWasCreated")
     assert check["failures"][0]["errorMessage"] == "expected: <4> but was: <3>"
 
@@ -68,14 +73,17 @@ def test_a_broken_line_is_found_though_two_files_have_its_name(project):
 def test_a_compile_error_has_its_place_and_no_stale_report_is_read(project, name):
     line = project.replace(ENTITY, 'require("id", id);', 'require("id", absent);')
     check, places = qa(project, name)
-    assert (check["status"], check["totalTests"], places) == ("failed", 0, [(ENTITY, line)])
+    assert check["status"] == "failed"
+    assert check["totalTests"] == 0
+    assert places == [(ENTITY, line)]
     assert len(list(project.root.glob("target/surefire-reports/TEST-*.xml"))) == 2
 
 
 def test_a_run_without_tests_is_not_green_beside_stale_reports(project):
     project.replace(".mvn/maven.config", "\n", "\n-DskipTests\n")
     check, _ = qa(project)
-    assert (check["status"], check["totalTests"]) == ("skipped", 0)
+    assert check["status"] == "skipped"
+    assert check["totalTests"] == 0
     assert len(list(project.root.glob("target/surefire-reports/TEST-*.xml"))) == 2
 
 
@@ -89,7 +97,7 @@ def test_absent_dependencies_are_not_fetched(project, tmp_path):
 def test_slices_go_into_the_hosts_package(scratch):
     main = {"src/main/java/org/acme/ShopApplication.java": "package org.acme;\n", "pom.xml": "<project/>"}
     files = with_example(scratch.root).write(main).call("execute_scaffolding", sliceName="orders")["files"]
-    assert "src/main/java/org/acme/features/orders/domain/Order.java" in [one["path"] for one in files]
+    assert "src/main/java/org/acme/features/orders/domain/Order.java" in [file["path"] for file in files]
 
 
 def test_the_manual_shows_the_example_as_it_is():

@@ -136,4 +136,5 @@ def test_huge_events_are_not_held_in_memory(tmp_path):
 def test_the_analyzers_escapes():
     line = r"ERROR|SYNTACTIC_ERROR|EXPECTED_TOKEN|/my shop/lib/a\|b.dart|4|9|1|Expected '\|' or '\\'.\nHere."
     [failure] = parse_analyze(run(io.BytesIO(), log=["Analyzing…", line])).failures
-    assert (failure.file, failure.error_message) == ("lib/a|b.dart", "Expected '|' or '\\'.\nHere.")
+    assert failure.file == "lib/a|b.dart"
+    assert failure.error_message == "Expected '|' or '\\'.\nHere."

@@ -22,7 +22,7 @@ def nunit_class(name, *bodies):
 
 
 def places(check):
-    return [(one.get("file"), one.get("line"), one["testName"]) for one in check["failures"]]
+    return [(failure.get("file"), failure.get("line"), failure["testName"]) for failure in check["failures"]]
 
 
 class TestDotnet(StackContract):
@@ -166,4 +166,5 @@ def test_a_new_host_builds_and_its_packages_are_never_fetched(scratch, adapter, 
         {f"{TESTS}/Shop.Tests.csproj": hosts.runnable_csproj(adapter, "../../src/Shop/Shop.csproj", "xunit")}
     )
     [check] = scratch.call("run_quality_assurance", cwd="src/Shop")["results"]
-    assert (check["status"], check["passedTests"]) == ("passed", 10), check
+    assert check["status"] == "passed", check
+    assert check["passedTests"] == 10, check

@@ -27,7 +27,7 @@ SOLUTIONS = {"sln": {"Shop.sln": SLN}, "slnx": {"Shop.slnx": slnx(APP, TESTS)}, 
 
 def preview(scratch, name="orders", **arguments):
     result = scratch.call("execute_scaffolding", sliceName=name, dryRun=True, **arguments)
-    return {one["path"]: one["content"] for one in result["files"]}
+    return {file["path"]: file["content"] for file in result["files"]}
 
 
 def command(scratch, check="test", cwd=None, scope=None):
@@ -70,8 +70,8 @@ def test_several_candidates_are_listed_and_one_can_be_chosen(scratch):
 
 def test_without_a_test_project_no_tests_are_written(scratch):
     result = scratch.write({"Shop.csproj": csproj()}).call("execute_scaffolding", sliceName="orders")
-    assert all(one["path"].startswith("Features/Orders/") for one in result["files"])
-    assert not [one for one in result["files"] if one["path"].endswith("Tests.cs")]
+    assert all(file["path"].startswith("Features/Orders/") for file in result["files"])
+    assert not [file for file in result["files"] if file["path"].endswith("Tests.cs")]
     assert "No tests were written" in result["nextActions"][0]
 
 
@@ -172,12 +172,11 @@ def test_a_scope_becomes_a_project_and_a_filter(scratch):
         PAIR | SOLUTIONS["sln"] | {"tests/Shop.Tests/Cart.cs": source, "tests/Shop.Tests/a.txt": ""}
     )
     argv = command(scratch, scope="tests/Shop.Tests/Cart.cs")
-    assert (argv[2], argv[-1]) == (
-        TESTS,
-        "FullyQualifiedName~A.B.CartTests.|FullyQualifiedName~A.B.CartTests+",
-    )
+    assert argv[2] == TESTS
+    assert argv[-1] == "FullyQualifiedName~A.B.CartTests.|FullyQualifiedName~A.B.CartTests+"
     argv = command(scratch, scope="tests")
-    assert (argv[2], argv[-1]) == (TESTS, "reports")
+    assert argv[2] == TESTS
+    assert argv[-1] == "reports"
     with pytest.raises(MissingProgramError, match="No tests ran"):
         command(scratch, scope="tests/Shop.Tests/a.txt")
 
@@ -199,4 +198,6 @@ def test_the_testing_platform_gets_its_own_options(scratch, package, option):
     settings = {"global.json": '{\n  "test": {"runner": "Microsoft.Testing.Platform"}\n}'}
     scratch.write(PAIR | SOLUTIONS["slnx"] | settings | {TESTS: packaged_csproj(APP, package)})
     argv = command(scratch)
-    assert (argv[2:4], option in argv, "--logger" in argv) == (["--solution", "Shop.slnx"], True, False)
+    assert argv[2:4] == ["--solution", "Shop.slnx"]
+    assert option in argv
+    assert "--logger" not in argv

@@ -16,7 +16,9 @@ def output(*reports, log="", exit_code=1):
     def locate(path):
         return name if (name := path.removeprefix(f"{ROOT}/")) in OWN else None
 
-    files = [io.BytesIO(one.encode("utf-8-sig")) if isinstance(one, str) else one for one in reports]
+    files = [
+        io.BytesIO(report.encode("utf-8-sig")) if isinstance(report, str) else report for report in reports
+    ]
     return RunnerOutput(exit_code, files, lambda: iter(log.splitlines()), locate, ROOT)
 
 
@@ -44,7 +46,7 @@ def run(results, method="Adds", owner="A.CartTests", assembly="/a/bin/net8.0/A.d
 
 
 def listed(report):
-    return [(one.test_name, one.file, one.line) for one in report.failures]
+    return [(failure.test_name, failure.file, failure.line) for failure in report.failures]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,8 @@ def test_a_tests_identity_has_its_class_once(report, identity):
 )
 def test_only_what_passed_counts_as_passed(outcome, status):
     report = parse_trx(output(run(result("Adds", outcome))))
-    assert (list(report.outcomes.values()), len(report.failures)) == ([status], int(status == "failed"))
+    assert list(report.outcomes.values()) == [status]
+    assert len(report.failures) == int(status == "failed")
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def qa(scratch, check="test", **arguments):
 
 
 def places(check):
-    return [(one["file"], one["line"]) for one in check["failures"]]
+    return [(failure["file"], failure["line"]) for failure in check["failures"]]
 
 
 def assert_green(scratch, *checks):
@@ -102,7 +102,7 @@ class TestElixir(StackContract):
         before = (project.root / ENTITY).stat()
         project.replace(ENTITY, '"" -> {:error', "[] -> {:error")
         os.utime(project.root / ENTITY, ns=(before.st_atime_ns, before.st_mtime_ns))
-        assert "refuses blank text" in " ".join(one["testName"] for one in qa(project)["failures"])
+        assert "refuses blank text" in " ".join(failure["testName"] for failure in qa(project)["failures"])
 
     def test_every_kind_of_outcome_is_reported(self, project):
         tests = r"""
@@ -126,7 +126,7 @@ class TestElixir(StackContract):
         """
         check = qa(project.write({"test/z_test.exs": tests}), scope="test/z_test.exs")
         assert (check["totalTests"], check["failedTestsCount"], check["skippedTests"]) == (6, 5, 1)
-        found = {one["testName"]: one for one in check["failures"]}
+        found = {failure["testName"]: failure for failure in check["failures"]}
         assert found["ZTest test raises in the library"]["file"] == ENTITY
         assert "a\tb" in found['ZTest test bytes "é"']["errorMessage"]
         assert found["ZTest test linked"]["line"] == 6

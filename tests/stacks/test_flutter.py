@@ -95,7 +95,10 @@ class TestFlutter(StackContract):
     def test_typecheck_has_the_errors_and_lint_has_all(self, project):
         project.write({"lib/a_b.dart": "import 'dart:io';\nint a = 'x';\nvoid f() => print('|');\n"})
         found = {
-            check: {(one["file"], one["line"], one["testName"]) for one in qa(project, check)["failures"]}
+            check: {
+                (failure["file"], failure["line"], failure["testName"])
+                for failure in qa(project, check)["failures"]
+            }
             for check in ("typecheck", "lint")
         }
         assert found["typecheck"] == {("lib/a_b.dart", 2, "invalid_assignment")}
@@ -108,7 +111,9 @@ class TestFlutter(StackContract):
         self.add_test(project, "exit(0)")
         check = qa(project)
         assert check["status"] == "failed"
-        assert [(one["file"], one["testName"]) for one in check["failures"]] == [("test/z_test.dart", "z")]
+        assert [(failure["file"], failure["testName"]) for failure in check["failures"]] == [
+            ("test/z_test.dart", "z")
+        ]
 
     def test_the_handler_refuses_bad_bodies(self, project):
         program = """
@@ -129,7 +134,8 @@ class TestFlutter(StackContract):
         bodies = [json.dumps(body) for body in (good, [], *(good | {key: value} for key, value in bad))]
         printed = dart(project.write({"post.dart": program}), "--enable-asserts", "post.dart", *bodies)
         created, *refused = map(json.loads, printed.splitlines())
-        assert (created[0], created[1]["dueAt"]) == (201, "2029-12-31T23:30:00.000Z")
+        assert created[0] == 201
+        assert created[1]["dueAt"] == "2029-12-31T23:30:00.000Z"
         assert [(status, body["error"].split()[0]) for status, body in refused] == [
             (400, field) for field in ("body", *(key for key, _ in bad))
         ]

@@ -26,7 +26,10 @@ def qa(scratch, *checks, **arguments):
 
 
 def places(check):
-    return {one["testName"].rpartition("/shop/")[2]: (one["file"], one["line"]) for one in check["failures"]}
+    return {
+        failure["testName"].rpartition("/shop/")[2]: (failure["file"], failure["line"])
+        for failure in check["failures"]
+    }
 
 
 def assert_formatted(scratch):
@@ -35,9 +38,9 @@ def assert_formatted(scratch):
 
 
 def assert_green(scratch, *checks):
-    assert [(one["status"], one["failures"]) for one in qa(scratch, *checks)] == [("passed", [])] * len(
-        checks
-    )
+    assert [(result["status"], result["failures"]) for result in qa(scratch, *checks)] == [
+        ("passed", [])
+    ] * len(checks)
     assert_formatted(scratch)
 
 
@@ -120,7 +123,7 @@ def test_each_kind_of_failure_has_its_test_and_place(scratch):
         "diagnostic": ("broken/a_test.go", 3),
         "cycle": (None, None),
     }
-    messages = "\n".join(one["errorMessage"] for one in check["failures"])
+    messages = "\n".join(failure["errorMessage"] for failure in check["failures"])
     assert all(part in messages for part in ("want 2", "index out of range", "early", "import cycle"))
     assert (check["passedTests"], check["failedTestsCount"], check["skippedTests"]) == (1, 6, 3)
 
@@ -148,7 +151,8 @@ def test_a_scope_is_a_file_or_a_folder_and_nothing_is_cached(scratch):
     )
     for scope in ("a_test.go", "a_test.go", "-x"):
         [check] = qa(scratch, scope=scope)
-        assert (check["status"], check["totalTests"]) == ("passed", 1), check
+        assert check["status"] == "passed", check
+        assert check["totalTests"] == 1, check
         assert "(cached)" not in scratch.read(check["logFile"])
     assert "No tests ran" in qa(scratch, scope="docs")[0]["skipReason"]
     with pytest.raises(HexaCoreError, match="not Go code"):
@@ -208,7 +212,7 @@ def test_awkward_names_and_single_layers_give_valid_code(scratch):
         add(name, fields=fields, description=odd)
     add("flags", fields=[{"name": "on", "type": "boolean"}])
     add("notes", fields=[{"name": "at", "type": "datetime", "required": False}])
-    twenty = [one | {"name": f"{one['name']} {n}"} for one in FIELDS for n in (1, 2)]
+    twenty = [field | {"name": f"{field['name']} {n}"} for field in FIELDS for n in (1, 2)]
     add("customer loyalty reward programmes", fields=twenty)
     for layer in LAYERS:
         add(f"only {layer}", layer=layer)

@@ -12,7 +12,9 @@ def parse(lines):
 
 def test_compiler_messages_of_go_before_1_24_are_read():
     [failure] = parse(["# shop/a", "a/a.go:3:9: undefined: absent", "FAIL\tshop/a [build failed]"]).failures
-    assert (failure.file, failure.line, failure.error_message) == ("a/a.go", 3, "undefined: absent")
+    assert failure.file == "a/a.go"
+    assert failure.line == 3
+    assert failure.error_message == "undefined: absent"
 
 
 def test_a_loud_test_takes_little_memory():

@@ -31,7 +31,7 @@ def add_test(scratch, body):
 
 
 def places(check):
-    return [(one["file"], one["line"]) for one in check["failures"]]
+    return [(failure["file"], failure["line"]) for failure in check["failures"]]
 
 
 class TestLaravel(StackContract):
@@ -76,7 +76,9 @@ class TestLaravel(StackContract):
     def test_diagnostics_have_their_place(self, project, check, new, name):
         line = project.replace(ENTITY, "self::requireText('id', $id);", new)
         failures = self.qa(project, check)["failures"]
-        assert (ENTITY, line, name) in [(one["file"], one["line"], one["testName"]) for one in failures]
+        assert (ENTITY, line, name) in [
+            (failure["file"], failure["line"], failure["testName"]) for failure in failures
+        ]
 
     def test_build_checks_every_source_and_no_dependency(self, project):
         broken = ["-a.php", "app/in a b.php", "z.php"]
@@ -122,12 +124,14 @@ class TestLaravel(StackContract):
         own.chmod(0o755)
         check = self.qa(project)
         own.unlink()
-        assert (check["status"], check["totalTests"]) == ("passed", 2)
+        assert check["status"] == "passed"
+        assert check["totalTests"] == 2
 
     def test_phpunit_does_not_stand_in_for_pest(self, project):
         project.replace("composer.json", "phpunit/phpunit", "pestphp/pest")
         check = self.qa(project)
-        assert (check["status"], check["skipReason"].split(";")[0]) == ("skipped", "pest was not found")
+        assert check["status"] == "skipped"
+        assert check["skipReason"].split(";")[0] == "pest was not found"
 
     def test_phpstan_applies_once_it_is_set_up(self, project):
         assert self.qa(project, "typecheck")["status"] == "not_applicable"
@@ -148,7 +152,8 @@ def test_a_new_host_takes_awkward_names_once_it_is_installed(scratch):
         scratch.call("execute_scaffolding", sliceName=f"only {layer}", layer=layer)
     require_program("phpunit")
     [check] = scratch.call("run_quality_assurance")["results"]
-    assert (check["status"], "composer install" in check["skipReason"]) == ("skipped", True)
+    assert check["status"] == "skipped"
+    assert "composer install" in check["skipReason"]
     dump_autoload(scratch)
     assert_green(scratch)
     assert "phpcs:" not in scratch.read("app/Features/X/Domain/X.php")

@@ -121,7 +121,8 @@ def test_laravel_serves_the_slice(scratch, tmp_path):
                 assert created.json().items() >= (body | {"maybe_string": None}).items()
                 for field, value in refused:
                     response = client.post("/order-items", json=body | {field: value})
-                    assert (response.status_code, response.json()["error"].split()[0]) == (400, field)
+                    assert response.status_code == 400
+                    assert response.json()["error"].split()[0] == field
                 assert client.post("/order-items", content="{").status_code == 400
                 assert client.get("/order-items/missing").status_code == 404
                 assert client.get("/order-items").json() == []

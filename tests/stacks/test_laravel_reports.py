@@ -22,7 +22,7 @@ def parse(name, report=None, log="", exit_code=1):
 
 
 def found(report):
-    return [(one.file, one.line, one.test_name) for one in report.failures]
+    return [(failure.file, failure.line, failure.test_name) for failure in report.failures]
 
 
 def test_pest_has_relative_frames_and_no_line_attribute():

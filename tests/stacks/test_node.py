@@ -40,7 +40,9 @@ class TestNode(JavaScriptContract):
     def test_diagnostics_have_their_place(self, project, name, line, rule):
         number = project.replace(ENTITY, "type FieldName", f"{line}\ntype FieldName")
         failures = self.qa(project, name)["failures"]
-        assert [(one["file"], one["line"], one["testName"]) for one in failures] == [(ENTITY, number, rule)]
+        assert [(failure["file"], failure["line"], failure["testName"]) for failure in failures] == [
+            (ENTITY, number, rule)
+        ]
 
     def test_a_scope_is_a_path_and_not_a_part_of_one(self, project):
         failing = self.test_globals + 'it("fails", () => { throw new Error(); });'
@@ -57,7 +59,8 @@ class TestNode(JavaScriptContract):
         )
         for scope in ("(a)/[id].test.ts", "b"):
             result = self.qa(project, scope=scope)
-            assert (result["status"], result["totalTests"]) == ("passed", 1), result
+            assert result["status"] == "passed", result
+            assert result["totalTests"] == 1, result
 
     def test_failures_outside_tests_have_their_place_and_no_snapshot_is_written(self, project):
         project.replace("package.json", "vitest run", "SHOP='a b' vitest --watch -u --globals")

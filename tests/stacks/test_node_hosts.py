@@ -56,14 +56,14 @@ def test_each_runner_finds_the_tests_and_places_their_failures(scratch, files):
     written = scratch.call("execute_scaffolding", sliceName="orders", fields=FIELDS)["files"]
     if "tsconfig.json" in files:
         assert_green(scratch, "typecheck")
-    [test] = [one["path"] for one in written if "orders.use-cases." in one["path"]]
+    [test] = [file["path"] for file in written if "orders.use-cases." in file["path"]]
     line = scratch.replace(test, '"id-1");\n', '"id-2");\n')
     result = check(scratch)
     assert places(result) == [(test, line)], result
     assert result["failures"][0]["testName"] == f"{test} > order use cases > gets what was created"
     assert (result["passedTests"], result["totalTests"]) == (22, 23)
 
-    [source] = [one["path"] for one in written if "in-memory" in one["path"]]
+    [source] = [file["path"] for file in written if "in-memory" in file["path"]]
     line = scratch.replace(source, "const entities", "const entities entities")
     result = check(scratch, scope=test)
     assert (source, line) in places(result), result
@@ -83,14 +83,16 @@ def test_jest_takes_a_scope_as_a_path_and_an_early_exit_is_not_green(scratch):
         }
     )
     result = check(scratch, scope="(a)")
-    assert (result["status"], result["totalTests"]) == ("passed", 1), result
+    assert result["status"] == "passed", result
+    assert result["totalTests"] == 1, result
     assert "exited before" in check(scratch)["failures"][0]["errorMessage"]
 
 
 def test_node_test_counts_no_file_as_a_test(scratch):
     scratch.write({"package.json": package(), "test/empty.js": "", "test/exits.js": "process.exit(0);"})
     result = check(scratch)
-    assert (result["status"], result["totalTests"]) == ("skipped", 0)
+    assert result["status"] == "skipped"
+    assert result["totalTests"] == 0
 
 
 def test_tests_that_were_compiled_earlier_are_not_taken_for_the_sources(scratch):
@@ -167,7 +169,7 @@ def test_a_workspace_member_uses_the_tools_and_settings_of_the_root(scratch):
 def test_tests_land_where_the_runner_looks(scratch, script, files, expected):
     scratch.write({"package.json": package(type="module", scripts={"test": script}), **files})
     result = scratch.call("execute_scaffolding", sliceName="orders", dryRun=True)
-    assert expected in [one["path"] for one in result["files"]]
+    assert expected in [file["path"] for file in result["files"]]
 
 
 def test_a_runner_that_would_miss_the_tests_is_pointed_out(scratch):

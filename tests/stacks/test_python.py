@@ -54,7 +54,9 @@ class TestPython(StackContract):
     def test_diagnostics_have_their_place(self, project, check, new, name):
         line = project.replace(ENTITY, "import math", new) + 1
         failures = self.qa(project, check)["failures"]
-        assert (ENTITY, line, name) in [(one["file"], one["line"], one["testName"]) for one in failures]
+        assert (ENTITY, line, name) in [
+            (failure["file"], failure["line"], failure["testName"]) for failure in failures
+        ]
 
     def test_a_broken_conftest_has_its_place(self, project):
         project.write({"tests/conftest.py": "import os\nimport absent_module\n"})
@@ -91,7 +93,8 @@ def test_fits_a_fastapi_host_with_a_src_layout(scratch):
         }
     )
     files = [
-        one["path"] for one in scratch.call("execute_scaffolding", sliceName="orders", fields=FIELDS)["files"]
+        file["path"]
+        for file in scratch.call("execute_scaffolding", sliceName="orders", fields=FIELDS)["files"]
     ]
     assert "src/web_shop/slices/orders/presentation/router.py" in files
     assert "checks/slices/__init__.py" in files

@@ -83,7 +83,8 @@ def test_linting_no_file_is_not_green(scratch):
 def test_a_package_without_an_init_file_still_type_checks(scratch):
     scaffold(scratch.write({"requirements.txt": "", "app/main.py": ""}))
     check = qa(scratch, "typecheck")
-    assert (check["status"], check["failures"]) == ("passed", [])
+    assert check["status"] == "passed"
+    assert check["failures"] == []
 
 
 def test_a_mypy_without_json_output_is_read_too(scratch, monkeypatch):

@@ -61,7 +61,7 @@ def test_a_javascript_host_gets_jsx(scratch):
 def test_no_test_needs_what_the_host_lacks(scratch, dependencies, tests, advice):
     scratch.write({"package.json": package(*dependencies, type="module")})
     result = scratch.call("execute_scaffolding", sliceName="orders")
-    assert len([one for one in result["files"] if ".test." in one["path"]]) == tests
+    assert len([file for file in result["files"] if ".test." in file["path"]]) == tests
     assert advice in result["nextActions"][-1]
 
 

@@ -26,7 +26,7 @@ def add_spec(scratch, body):
 
 
 def places(check):
-    return [(one["file"], one["line"]) for one in check["failures"]]
+    return [(failure["file"], failure["line"]) for failure in check["failures"]]
 
 
 def outcomes(scratch, check):
@@ -84,7 +84,8 @@ class TestRuby(StackContract):
     @pytest.mark.parametrize("gems", ["gem 'rspec'\ngem 'not-installed-here'\n", "gem 'json'\n"])
     def test_gems_that_are_not_installed_are_a_missing_tool(self, project, gems):
         check = self.qa(project.write({"Gemfile": gems}))
-        assert (check["status"], "bundle install" in check["skipReason"]) == ("skipped", True)
+        assert check["status"] == "skipped"
+        assert "bundle install" in check["skipReason"]
 
     @pytest.mark.parametrize("file", ["Gemfile", "spec/spec_helper.rb"])
     def test_a_mistake_before_the_specs_load_is_a_failure(self, project, file):
@@ -215,11 +216,13 @@ def test_rails_eager_loads_and_serves_the_slices(scratch, tmp_path):
             headers = {"Content-Type": "application/json"}
             with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as client:
                 created = client.post("/order-items", json=body | {"id": "mine", "other": 1})
-                assert (created.status_code, created.json()["id"] == "mine") == (201, False)
+                assert created.status_code == 201
+                assert created.json()["id"] != "mine"
                 assert created.json().items() >= (body | {"maybe_string": None}).items()
                 for field, value in refused:
                     response = client.post("/order-items", json=body | {field: value})
-                    assert (response.status_code, response.json()["error"].split()[0]) == (400, field)
+                    assert response.status_code == 400
+                    assert response.json()["error"].split()[0] == field
                 for content in (b"{", b"[]", b""):
                     assert "body" in client.post("/order-items", content=content).json()["error"]
                 assert client.post("/news", content=b'{"name": "\xff"}').status_code == 400

@@ -44,7 +44,8 @@ class TestRust(StackContract):
         """A module's file can't be deleted while `mod` names it."""
         project.write(dict.fromkeys(self.scaffolded_tests(project), ""))
         check = self.qa(project)
-        assert (check["status"], check["totalTests"]) == ("skipped", 0), check
+        assert check["status"] == "skipped", check
+        assert check["totalTests"] == 0, check
         assert "No tests ran" in check["skipReason"]
 
     def test_the_formatter_has_nothing_to_change(self, project):
@@ -64,8 +65,8 @@ class TestRust(StackContract):
     def test_diagnostics_have_their_place(self, project, check, new, name):
         line = project.replace(ENTITY, "/// What a caller", f"{new}\n/// What a caller")
         failures = self.qa(project, check)["failures"]
-        assert {(one["file"], one["line"]) for one in failures} == {(ENTITY, line)}
-        assert name in [one["testName"] for one in failures]
+        assert {(failure["file"], failure["line"]) for failure in failures} == {(ENTITY, line)}
+        assert name in [failure["testName"] for failure in failures]
 
 
 def test_awkward_names_and_single_layers_give_valid_code(scratch):
@@ -84,7 +85,7 @@ def test_awkward_names_and_single_layers_give_valid_code(scratch):
         add(name, fields=fields)
     add("flags", fields=[{"name": "on", "type": "boolean"}])
     add("notes", fields=[{"name": "at", "type": "datetime", "required": False}])
-    twenty = [one | {"name": f"{one['name']} {n}"} for one in FIELDS for n in (1, 2)]
+    twenty = [field | {"name": f"{field['name']} {n}"} for field in FIELDS for n in (1, 2)]
     add("customer loyalty reward programmes", fields=twenty)
     for layer in LAYERS:
         add(f"only {layer}", layer=layer)
@@ -127,7 +128,7 @@ def test_fits_an_axum_host(scratch, monkeypatch, axum, others, evidence):
     dependencies = f'axum = {{ version = "{axum}", default-features = false, features = ["json"] }}\n{others}'
     scratch.write({"Cargo.toml": manifest(dependencies=dependencies), "src/main.rs": "fn main() {}\n"})
     written = scratch.call("execute_scaffolding", sliceName="orders", fields=FIELDS)["files"]
-    code = "".join(scratch.read(one["path"]) for one in written)
+    code = "".join(scratch.read(file["path"]) for file in written)
     assert [part for part in evidence if part not in code] == []
     scratch.call("execute_scaffolding", sliceName="x", fields=[{"name": "type", "type": "integer"}])
     assert_green(scratch, "test", "lint")
@@ -135,7 +136,7 @@ def test_fits_an_axum_host(scratch, monkeypatch, axum, others, evidence):
 
 def preview(scratch, **arguments):
     files = scratch.call("execute_scaffolding", sliceName="orders", dryRun=True, **arguments)["files"]
-    return {one["path"]: one["content"] for one in files}
+    return {file["path"]: file["content"] for file in files}
 
 
 def test_a_workspace_needs_one_member_chosen_and_lends_it_dependencies(scratch):

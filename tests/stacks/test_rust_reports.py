@@ -58,7 +58,7 @@ def outcomes(scratch, check):
 
 def test_every_binary_runs_and_each_failure_has_its_place(workspace):
     [check] = qa(workspace, "test")
-    assert {one["testName"]: (one["file"], one["line"]) for one in check["failures"]} == {
+    assert {failure["testName"]: (failure["file"], failure["line"]) for failure in check["failures"]} == {
         "a/src/lib.rs::orders::tests::overflows": ("a/src/orders.rs", 4),
         "a/src/lib.rs::orders::tests::stays_calm": ("a/src/orders.rs", 5),
         "a/src/lib.rs::orders::tests::lies": ("a/src/orders.rs", 7),
@@ -66,7 +66,7 @@ def test_every_binary_runs_and_each_failure_has_its_place(workspace):
         "b/tests/quits.rs": ("b/tests/quits.rs", None),
         "a doctests::a/src/lib.rs - orders": ("a/src/lib.rs", 1),
     }
-    assert not any("stack backtrace" in one["errorMessage"] for one in check["failures"])
+    assert not any("stack backtrace" in failure["errorMessage"] for failure in check["failures"])
     assert {name for name, status in outcomes(workspace, check).items() if status == "passed"} == {
         "a/src/lib.rs::tests::works",
         "a/tests/api.rs::works",
