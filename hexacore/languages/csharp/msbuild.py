@@ -1,8 +1,8 @@
 """Reading .NET solutions and project files, as far as that goes without running MSBuild.
 
 `MsBuildFile` is the one reader of their XML. `DotnetProjects` evaluates it for the checks and the templates,
-which need a best guess. The audit (``) and `manifest_links` must miss no reference, so they take
-every item, whatever its condition.
+which need a best guess. The audit and `manifest_links` must miss no reference, so they take every item,
+whatever its condition.
 """
 
 import os
