@@ -89,13 +89,13 @@ class RecordFolder(Generic[T]):
             for entry in entries:
                 if (name := entry.name)[0] == ".":
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    signatures |= self._signatures(f"{folder}/{name}")
-                elif name.lower().endswith(self._suffixes):
-                    try:
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        signatures |= self._signatures(f"{folder}/{name}")
+                    elif name.lower().endswith(self._suffixes):
                         signatures[f"{folder}/{name}"] = signature(entry.stat())
-                    except OSError:
-                        signatures[f"{folder}/{name}"] = ()
+                except OSError:
+                    signatures[f"{folder}/{name}"] = ()
         return signatures
 
     def _refresh(self, signatures: dict[str, Signature], started: int) -> None:
@@ -125,7 +125,8 @@ class RecordFolder(Generic[T]):
     def _text(self, path: Path, leads_out: bool) -> str:
         status = path.lstat()
         if stat.S_ISDIR(status.st_mode) and not leads_out:
-            raise HexaCoreError(f"folders may be nested {MAX_FOLDER_DEPTH} deep at most; flatten them.")
+            with _entries(str(path)):  # A folder that can't be listed raises its own error.
+                raise HexaCoreError(f"folders may be nested {MAX_FOLDER_DEPTH} deep at most; flatten them.")
         if stat.S_ISLNK(status.st_mode) and inside(self._root, path):
             status = path.stat()
         if leads_out or not stat.S_ISREG(status.st_mode):

@@ -1,5 +1,6 @@
 """The lessons and which failures they fit are model-labelled; the messages are in each runner's form."""
 
+import errno
 import random
 import string
 
@@ -12,6 +13,7 @@ from hexacore.memory.lessons.relevance import failure_features
 from hexacore.memory.lessons.score import rank_weights
 from hexacore.memory.lessons.store import LessonStore
 from hexacore.memory.lessons.text import render_body
+from hexacore.workspace import records
 from tests.learning.support import HAND_WRITTEN, LESSON, failure
 
 LESSONS = {
@@ -203,6 +205,23 @@ def test_a_plans_step_finds_lessons_without_counting_them(shop):
     ]
     assert lessons_for(workspace, "python", "Send the welcome email") == []
     assert shop.lesson(lesson_id)["stats"]["retrieved"] == 0
+
+
+@pytest.mark.parametrize("folder", ["skills", "learning/evidence"])
+def test_a_subfolder_that_cannot_be_listed_hides_no_other_lesson(shop, monkeypatch, folder):
+    lesson_id, entries = shop.record(), records._entries
+    (shop.scratch.root / ".hexagen" / folder / "closed").mkdir(parents=True)
+
+    def refusing(path):  # Permissions would not stop root.
+        if path.endswith("closed"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return entries(path)
+
+    monkeypatch.setattr(records, "_entries", refusing)
+    assert shop.offered() == [lesson_id]
+    assert shop.fix().credited_lesson_ids == [lesson_id]
+    [problem] = shop.review()["damaged"]
+    assert problem.startswith(f".hexagen/{folder}/closed was not read: Permission denied")
 
 
 def test_the_index_follows_every_edit(shop):
