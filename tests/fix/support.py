@@ -1,8 +1,10 @@
 """A small Python shop with one bug, two imports away from the test that it fails."""
 
 import json
+import os
+from unittest import mock
 
-from hexacore.flows.engine.launch import load_prefect, running_flow
+from hexacore.flows.engine.launch import running_flow
 from hexacore.tasks.fix.check_runner import CheckRunner
 from hexacore.tasks.fix.repair import Repair
 from hexacore.tasks.steps import StepRunner
@@ -76,8 +78,9 @@ def configure(scratch, **auto_fix):
 
 def repaired(scratch, *checks, attempts=3):
     """Auto-fix's loop with no engine around it. The flow has tests of its own."""
-    load_prefect()
-    from hexacore.flows.auto_fix import auto_fix_flow
+    # `load_prefect` would freeze this process's environment, which other tests change. No client is made.
+    with mock.patch.dict(os.environ, PREFECT_HOME=str(scratch.root.parent / "prefect")):
+        from hexacore.flows.auto_fix import auto_fix_flow
 
     context, names = scratch.context(), list(checks or ["test"])
     project = choose_project(context.workspace, None, None, "cwd")

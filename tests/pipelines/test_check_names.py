@@ -15,7 +15,9 @@ E2E = {"run": [sys.executable, "-m", "pytest", "--junitxml={report}", "-o", "jun
 
 @pytest.fixture
 def project(scratch):
-    return checks(shop(scratch), **{"db-check": MIGRATED, "e2e": E2E | {"report": "pytest"}})
+    return checks(
+        shop(scratch), **{"db-check": MIGRATED, "e2e": E2E | {"report": "pytest", "emptyExitCodes": [5]}}
+    )
 
 
 def statuses(results):

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from hexacore.flows import verify as verifying
 from hexacore.memory.acknowledgements import acknowledgements
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks import verify as verifying
 from hexacore.workspace.paths import Workspace
 from tests.verify.support import TAX_TEST, checkpoint, commit, kinds, origins, runs, shop, verify
 
