@@ -19,11 +19,11 @@ from hexacore.models.task_registry import (
 )
 from hexacore.models.values import (
     Argv,
+    EntryName,
     Env,
     Glob,
     Ignores,
     LowerName,
-    Name,
     Paths,
     Pattern,
     Seconds,
@@ -76,7 +76,7 @@ class Command(Strict):
 
 
 class CheckSpec(Command):
-    variants: dict[Name, Command] = Field(
+    variants: dict[EntryName, Command] = Field(
         {}, description="Without `run`: the first of these that applies and is installed is used."
     )
 
@@ -198,7 +198,7 @@ def _require_graph(steps: dict[str, PipelineStep]) -> None:
         raise problem(f"the steps form a cycle: {' needs '.join(cycle)}.", cycle[0], "needs") from None
 
 
-Pipeline = dict[Name, PipelineStep]
+Pipeline = dict[EntryName, PipelineStep]
 
 
 class AutoFix(Strict):
@@ -273,7 +273,7 @@ class Stack(Strict):
     checks: dict[Annotated[CheckName, BeforeValidator(_not_a_misspelling)], CheckSpec] = Field(
         {}, description="The checks, by name: test, typecheck, lint, build, and any of your own."
     )
-    fixers: dict[Name, FixerCommand] = Field(
+    fixers: dict[EntryName, FixerCommand] = Field(
         {}, description="The stack's own fixers. All that apply run, in order."
     )
     pipelines: Pipelines
@@ -283,7 +283,7 @@ class StacksFile(Strict):
     """The top level, before `defaults` and `projects` are merged into each stack."""
 
     defaults: dict[str, Any] = Field({}, description="Merged under every stack.")
-    stacks: dict[Name, dict[str, Any] | None] = Field({}, description="The stacks, by name.")
+    stacks: dict[EntryName, dict[str, Any] | None] = Field({}, description="The stacks, by name.")
     projects: dict[Text, dict[str, Any] | None] = Field(
         {}, description="Settings for one folder, merged over its stack's. Null: not a project."
     )
