@@ -185,6 +185,12 @@ class Renaming:
     """A file whose names are usable, without an import, in its folder and below."""
     packages: str = _NEVER
     """Matches the names that stand for a folder, and so are spelled like one."""
+    package_comment: str = _NEVER
+    """Matches the start of a comment that names a package and is not prose. Counts in every file."""
+    path_statement: str = _NEVER
+    """Matches the start of a line that has a module's path without quotes. Counts in every file."""
+    test_suffixes: tuple[str, ...] = ()
+    """Added to a module's name for its tests, and no sign of how words are joined. Count in every file."""
     module_line: str | None = None
     """Matches the line without which the module NAME is not compiled."""
 

@@ -5,13 +5,15 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from posixpath import basename
 
+from hexacore.languages import all_languages
 from hexacore.languages.base.renaming import Renaming
 from hexacore.tasks.scaffold.clone.original import OriginalSlice
 from hexacore.tasks.scaffold.clone.spellings import Occurrence, Spellings, spell
 from hexacore.tasks.scaffold.names import Name
 
 # Not /// or the later lines of a docstring, which may hold examples that are run.
-_COMMENT = re.compile(r'\s*(?:# |// (?!Package)|""")[A-Za-z]')
+_COMMENT = re.compile(r'\s*(?:# |// |""")[A-Za-z]')
+_IMPORT_WORD = re.compile(r"\b(import|from|require\w*)\b")
 _NOT_IN_A_PATH = r"[^\w.@~#/-]"
 
 
@@ -46,6 +48,10 @@ class Renamer:
         self._has_capital_modules = capitalises_folders or any(
             occurrence.text[0].isupper() for path in original.files for occurrence in old.find(path)
         )
+        renamings = [language.renaming for language in all_languages().values()]
+        self._package_comment = re.compile("|".join(renaming.package_comment for renaming in renamings))
+        self._path_statement = re.compile("|".join(renaming.path_statement for renaming in renamings))
+        self._test_suffixes = [suffix for renaming in renamings for suffix in renaming.test_suffixes]
         self._clashes = self._find_clashes([*original.files, *texts])
 
     @property
@@ -61,7 +67,8 @@ class Renamer:
 
     def relative_path(self, path: str) -> str:
         """Return a path with all of its parts renamed."""
-        tests = re.findall(r"(?<![^/])[a-z]+_test\b", path) if self._folder_joiner == "" else []
+        test_name = rf"(?<![^/])[a-z]+(?:{'|'.join(self._test_suffixes)})\b"
+        tests = re.findall(test_name, path) if self._folder_joiner == "" else []
         return self._replace(path, lambda _: self._folder_joiner, lambda _: False, tests)
 
     def text(self, text: str, renaming: Renaming, keeps: Callable[[Occurrence], bool], *, prose: bool) -> str:
@@ -76,10 +83,11 @@ class Renamer:
             tail = re.split(_NOT_IN_A_PATH, text[occurrence.start : occurrence.end + 200])[0]
             if basename(head) + tail.partition("/")[0] in self._file_names:
                 return self._folder_joiner
-            if "/" in head + tail and (is_quoted or prose or before.startswith("module ")):
+            if "/" in head + tail and (is_quoted or prose or self._path_statement.match(before)):
                 is_url = self._is_url(before, head, tail, renaming)
                 return renaming.url_joiner if is_url else self._folder_joiner
-            if _COMMENT.match(before) and before.endswith(" ") and tail.rstrip(".") == occurrence.text:
+            is_comment = _COMMENT.match(before) and not self._package_comment.match(before)
+            if is_comment and before.endswith(" ") and tail.rstrip(".") == occurrence.text:
                 return " "
             if is_quoted:
                 return renaming.joiner
@@ -88,13 +96,13 @@ class Renamer:
             return " " if prose else renaming.joiner
 
         # `package tags_test` goes with `package tags`, however the underscore makes it look.
-        return self._replace(text, joiner, keeps, {f"{name}_test" for name in packages})
+        test_packages = {name + suffix for name in packages for suffix in self._test_suffixes}
+        return self._replace(text, joiner, keeps, test_packages)
 
     def _is_url(self, before: str, head: str, tail: str, renaming: Renaming) -> bool:
         """Return whether the path `head + tail` is a URL's and not a file's. `before` starts its line."""
-        is_import = re.match(renaming.imports, f'{before}{tail}"')
-        is_import = is_import or re.search(r"^module |\b(import|from|require\w*)\b", before)
-        if is_import or basename(tail) in self._file_names:
+        is_import = re.match(renaming.imports, f'{before}{tail}"') or _IMPORT_WORD.search(before)
+        if is_import or self._path_statement.match(before) or basename(tail) in self._file_names:
             return False
         if head.startswith("/") or (head == "" and tail.endswith("/")):
             return True
@@ -133,7 +141,7 @@ class Renamer:
     def _forms_for(self, occurrence: Occurrence) -> dict[bool, Name]:
         """Return the module's forms for what may stand for a folder or a file, and else the usual ones."""
         old = occurrence.text
-        is_bare = occurrence.token.removesuffix("_test") == old
+        is_bare = old in map(occurrence.token.removesuffix, self._test_suffixes)
         may_be_a_module = old[0].islower() or (self._has_capital_modules and not old.isupper())
         return self._module_forms if is_bare and may_be_a_module else self._forms
 
