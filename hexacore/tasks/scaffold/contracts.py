@@ -57,19 +57,15 @@ def define_contract(
     paths = _paths(masked(context.workspace, list(operations)))
     used = {status for item in paths.values() for spec in item.values() for status in spec["responses"]}
     error = _json({"$ref": "#/components/schemas/Error"})
+    errors = {
+        key: {"description": text, **error} for status, (key, text) in _ERRORS.items() if status in used
+    }
     document = {
         "openapi": "3.1.0",
         MARK: FORMAT,
         "info": {"title": title or f"{name.text.capitalize()} API", "version": version},
         "paths": paths,
-        "components": {
-            "schemas": {"Error": _ERROR_SCHEMA},
-            "responses": {
-                key: {"description": text, **error}
-                for status, (key, text) in _ERRORS.items()
-                if status in used
-            },
-        },
+        "components": {"schemas": {"Error": _ERROR_SCHEMA}, "responses": errors},
     }
     text = yaml.dump(document, Dumper=_ContractDumper, sort_keys=False, allow_unicode=True, width=1_000_000)
     path = context.workspace.resolve(f"{name.kebab}{SUFFIX}", context.workspace.resolve(folder))
@@ -117,8 +113,8 @@ def _path(given: str) -> str:
 
 def _operation(operation: Operation, path: str) -> dict[str, Any]:
     label = f"{operation.method} {path}"
-    request = {folded(field.name): field for field in _checked(operation.request, label)}
-    response = _checked(operation.response, label)
+    request = _by_name(operation.request, label)
+    response = list(_by_name(operation.response, label).values())
     parameters = []
     for name in _PARAMETER.findall(path):
         field = request.pop(folded(name), EntityField(name=name, type="string"))
@@ -161,15 +157,15 @@ def _success(operation: Operation, response: list[EntityField], label: str) -> d
     return {str(status): answer}
 
 
-def _checked(fields: list[EntityField] | None, label: str) -> list[EntityField]:
-    seen = set()
+def _by_name(fields: list[EntityField] | None, label: str) -> dict[str, EntityField]:
+    by_name = {}
     for field in fields or []:
         if not field.name.strip() or field.name.startswith("$"):
             raise HexaCoreError(f"{label}: {field.name!r} can't be a field's name; give another.")
-        if folded(field.name) in seen:
+        if folded(field.name) in by_name:
             raise HexaCoreError(f"{label}: the field {field.name!r} is given twice; give it once.")
-        seen.add(folded(field.name))
-    return fields or []
+        by_name[folded(field.name)] = field
+    return by_name
 
 
 def _object(fields: list[EntityField]) -> dict[str, Any]:

@@ -30,10 +30,6 @@ class SliceDraft:
     mentions: list[Mention] | None = None
     next_actions: list[str] = field(default_factory=list)
 
-    def add_copy(self, name: str, file: FileContent) -> None:
-        self.contents[name], self.copies[name] = file.content, file
-        self.own.add(name)
-
 
 def refuse_conflicts(names: Sequence[str]) -> None:
     if names:

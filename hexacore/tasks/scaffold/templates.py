@@ -39,6 +39,7 @@ from hexacore.workspace.yaml_file import YamlFile
 _BUNDLED = PACKAGE_DIR / "templates"
 _MAX_TEMPLATE_BYTES = 1_000_000
 _MAX_CHARACTERS = 5_000_000
+_FAULTS = (TemplateError, TypeError, ValueError, ArithmeticError, LookupError, RecursionError, re.error)
 
 
 class _Sandbox(SandboxedEnvironment):
@@ -100,15 +101,7 @@ class Templates:
             yield
         except TemplateNotFound as error:
             raise HexaCoreError(f"{self._label}/{error.name} does not exist; add it.") from None
-        except (
-            TemplateError,
-            TypeError,
-            ValueError,
-            ArithmeticError,
-            LookupError,
-            RecursionError,
-            re.error,
-        ) as error:
+        except _FAULTS as error:
             line = f":{number}" if (number := getattr(error, "lineno", None)) else ""
             raise HexaCoreError(f"{self._label}/{name}{line}: {error}; fix the template.") from None
 

@@ -47,13 +47,11 @@ def preview(
 ) -> ScaffoldResult:
     """Return the files that `scaffold` would write, with their contents."""
     draft = drafter_for(context.workspace, project, request, overwrite=overwrite, tests=tests).draft()
-    files = _listed(draft)
-    for file in files:
+    result = _result(draft, None)
+    for file in result.files:
         if b"\0" not in (content := draft.contents[file.path]):
             file.content = content.decode(errors="replace")
-    return SliceResult(
-        files=files, checkpoint_id=None, next_actions=draft.next_actions, mentions=draft.mentions
-    )
+    return result
 
 
 def scaffold(
@@ -88,20 +86,17 @@ def scaffold(
             fields=drafter.request.fields,
             shared=sorted(draft.shared),
         )
-        checkpoint_id = changes.commit(label, checkpoint_id=checkpoint_id, scaffolded=scaffolded)
-    return SliceResult(
-        files=_listed(draft),
-        checkpoint_id=checkpoint_id,
-        next_actions=draft.next_actions,
-        mentions=draft.mentions,
-    )
+        return _result(draft, changes.commit(label, checkpoint_id=checkpoint_id, scaffolded=scaffolded))
 
 
-def _listed(draft: SliceDraft) -> list[WrittenFile]:
-    return [
+def _result(draft: SliceDraft, checkpoint_id: str | None) -> SliceResult:
+    files = [
         WrittenFile(path=name, action="modify" if name in draft.existing else "create")
         for name in sorted(draft.contents)
     ]
+    return SliceResult(
+        files=files, checkpoint_id=checkpoint_id, next_actions=draft.next_actions, mentions=draft.mentions
+    )
 
 
 def _projects_with(context: Context, stack: str | None, like: str) -> list[Project]:
