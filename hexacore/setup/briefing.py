@@ -41,6 +41,7 @@ _AND_MORE_TOKENS = 12
 # Tokenizers do at least this well on words. Digits, signs and other scripts may cost a token each, or more.
 _TOKEN = re.compile(r"[A-Za-z][a-z]{0,3}|[^ ]")
 _CHARS_PER_TOKEN = 3
+_NO_STACKS = "None detected; execute_scaffolding starts a project."
 _CODE_SINCE = {
     True: "the code has changed since",
     False: "the code is unchanged since",
@@ -194,15 +195,12 @@ class _Reader:
         known = self.noting_damage(last_checks(self.workspace))
         has_trees = any(record.tree for record in chain(*known))
         tree = self.or_default(self._tree, None) if has_trees else None
-        chosen = []
-        for records in known:
-            on_this_code = (record for record in records if tree and record.tree == tree)
-            chosen.append(next(on_this_code, records[0]))
         checks = []
-        for record in sorted(chosen, key=lambda record: (record.status == "failed", record.at), reverse=True):
+        for records in known:
+            record = next((record for record in records if tree and record.tree == tree), records[0])
             code_changed = record.tree != tree if record.tree and tree else None
             checks.append(LastCheck(**record.model_dump(), code_changed=code_changed))
-        return checks
+        return sorted(checks, key=lambda check: (check.status == "failed", check.at), reverse=True)
 
     def _tree(self) -> str:
         tree = scan(self.workspace).tree
@@ -278,12 +276,11 @@ def _markdown(session: SessionResult) -> str:
     preferences = list(map(_preference_line, session.profile.preferences))
     episodes = list(map(_episode_line, learning.unlearned_episodes))
     acknowledged = list(map(_acknowledgement_line, session.acknowledged))
+    due = [f"{_clip(f'{entity.id} {entity.title}', 45)}, due {entity.due_date}" for entity in session.overdue]
     topics = [
         _Topic("The user's preferences", preferences, counts["preferences"], share=5),
         _Topic("The user's habits", habits, share=2),
-        _Topic(
-            "Stacks", stacks or ["None detected; execute_scaffolding starts a project."], counts["stacks"]
-        ),
+        _Topic("Stacks", stacks or [_NO_STACKS], counts["stacks"]),
         _Topic("Unfinished plans", list(map(plan_line, session.plans)), counts["plans"], share=3),
         _Topic("Last checks", list(map(check_line, session.last_checks)), counts["lastChecks"], share=2),
         _Topic("Recent decisions", list(map(decision_line, session.decisions)), counts["decisions"], share=2),
@@ -292,7 +289,7 @@ def _markdown(session: SessionResult) -> str:
         _Topic("Lessons (review_lessons has their text)", lessons),
         _Topic("Fixes without a lesson (record_lesson)", episodes, counts.get("unlearnedEpisodes", 0)),
         _Topic("Acknowledged findings", acknowledged, counts["acknowledged"]),
-        _Topic("Overdue", list(map(_overdue_line, session.overdue)), counts.get("overdue", 0)),
+        _Topic("Overdue", due, counts.get("overdue", 0)),
         _Topic("Maintenance", [_clip(learning.maintenance, 60)] if learning.maintenance else []),
         _Topic("Not read, and left alone", [_clip(text, 70) for text in session.damaged], counts["damaged"]),
         _Topic("Fixing", ["auto_fix can ask a model for patches."] if session.auto_fix_available else []),
@@ -339,10 +336,6 @@ def _acknowledgement_line(record: Acknowledgement) -> str:
     return f"{_clip(f'{record.kind} in {record.file}', 35)}: {_clip(record.reason, 50)}"
 
 
-def _overdue_line(entity: OverdueEntity) -> str:
-    return f"{_clip(f'{entity.id} {entity.title}', 45)}, due {entity.due_date}"
-
-
 def _checkpoint_line(checkpoint: CheckpointSummary) -> str:
     note = " (rolled back)" if checkpoint.status == "rolled_back" else ""
     return f"{checkpoint.id}: {_clip(checkpoint.label, 30)}{note}"
@@ -354,15 +347,10 @@ def _handoff_topic(session: SessionResult) -> _Topic:
     steps = [f"Next: {_clip(step, 60)}" for step in handoff.next_steps]
     questions = [f"Open question: {_clip(question, 60)}" for question in handoff.open_questions]
     # The first question comes before the later steps, so that it is not the first to be cut.
-    lines = [
-        _clip(handoff.summary, 250),
-        *steps[:3],
-        *filter(None, chain(*zip_longest(questions, steps[3:]))),
-    ]
+    rest = filter(None, chain(*zip_longest(questions, steps[3:])))
+    heading = f"Last handoff ({handoff.created_at[:10]}, {_clip(handoff.file, 40)})"
     total = 1 + session.counts["nextSteps"] + session.counts["openQuestions"]
-    return _Topic(
-        f"Last handoff ({handoff.created_at[:10]}, {_clip(handoff.file, 40)})", lines, total, share=5
-    )
+    return _Topic(heading, [_clip(handoff.summary, 250), *steps[:3], *rest], total, share=5)
 
 
 def tokens(text: str) -> int:

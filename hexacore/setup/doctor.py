@@ -73,12 +73,9 @@ def examine(context: Context | None, engine: dict[str, Any]) -> Diagnosis:
             programs.setdefault(program, _program(program, install)).needed_by.append(name)
     checks = []
     if context and programs["git"].path:
-        projects = detect_projects(context.workspace)
-        checks = [
-            check_readiness(context, project, name, probe=True)
-            for project in projects
-            for name in in_check_order([*STANDARD_CHECKS, *project.settings.checks])
-        ]
+        for project in detect_projects(context.workspace):
+            names = in_check_order([*STANDARD_CHECKS, *project.settings.checks])
+            checks += [check_readiness(context, project, name, probe=True) for name in names]
     return Diagnosis(
         version=__version__,
         python=platform.python_version(),
@@ -106,7 +103,7 @@ def check_readiness(
     manager, tried = manager_of(context.workspace, project), []
     for command in applicable_commands(project, name):
         readiness = blank.model_copy(update={"status": "missing", "manager": manager and str(manager)})
-        if _is_installed(context, project, name, command, readiness, probe=probe):
+        if _is_installed(context, project, command, readiness, probe=probe):
             return readiness.model_copy(update={"status": "installed"})
         readiness.install = command.install or " ".join(project.settings.toolchain.values()) or None
         if manager:
@@ -116,24 +113,16 @@ def check_readiness(
 
 
 def _is_installed(
-    context: Context,
-    project: Project,
-    name: CheckName,
-    command: Command,
-    seen: CheckReadiness,
-    *,
-    probe: bool,
+    context: Context, project: Project, command: Command, seen: CheckReadiness, *, probe: bool
 ) -> bool:
     """Return whether a command's tool is there, and record its command line, path or problem in `seen`."""
-    workspace, run = context.workspace, command.run or []
+    workspace, run, kind = context.workspace, command.run or [], check_kind(seen.check, command)
     # These are new for every run.
     variables = {key: [f"{{{key}}}"] for key in ("report", "reportDir", "scratch", "fileList")}
     variables["scope"] = command.default_scope
     seen.command = shlex.join(run)
     try:
-        call = build_invocation(
-            workspace, project, check_kind(name, command), run, command.env, variables, only_shown=True
-        )
+        call = build_invocation(workspace, project, kind, run, command.env, variables, only_shown=True)
         seen.command = masker(workspace)(shlex.join(call.argv))
         seen.path = find_program(call.argv[0], project.path, call.env)
         # A probe is about the bundled command, and says nothing of one that replaced it.

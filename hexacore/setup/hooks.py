@@ -32,6 +32,7 @@ _MAX_CHARS = 9_500
 # Enough to hold the whole of a secret that the label's cut would split.
 _EXAMINED_CHARS = 5_000
 _LISTED = 8
+_NO_CHECKPOINT = "HexaCore: unverified, because this prompt has no checkpoint to compare with."
 _TURN_FORMAT = 1
 _TURN_KEPT_SECONDS = 30 * 86_400
 
@@ -55,21 +56,19 @@ def session_start(context: Context, _event: Mapping[str, Any]) -> HookOutput:
 def prompt(context: Context, event: Mapping[str, Any]) -> HookOutput:
     from hexacore.tasks.rollback.checkpoint import create_checkpoint
 
-    workspace, session = context.workspace, _session(event)
+    workspace = context.workspace
     # If this fails, an older checkpoint must not stand in: the user's edits since would count as the agent's.
-    workspace.private(*_turn_file(session)).unlink(missing_ok=True)
+    workspace.private(*_turn_file(event)).unlink(missing_ok=True)
     checkpoint = create_checkpoint(context, _label(workspace, str(event.get("prompt") or "")), automatic=True)
-    _save_turn(workspace, session, Turn(checkpoint_id=checkpoint.checkpoint_id))
+    _save_turn(workspace, event, Turn(checkpoint_id=checkpoint.checkpoint_id))
     return None
 
 
 def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
     """Verify the turn's changes within the context's deadline, and block the agent once if they fail."""
-    workspace, session = context.workspace, _session(event)
-    if (turn := _load_turn(workspace, session)) is None:
-        return {
-            "systemMessage": "HexaCore: unverified, because this prompt has no checkpoint to compare with."
-        }
+    workspace = context.workspace
+    if (turn := _load_turn(workspace, event)) is None:
+        return {"systemMessage": _NO_CHECKPOINT}
 
     from hexacore.flows.verify import needs_verifying, verify
     from hexacore.workspace.masking import masked
@@ -83,7 +82,7 @@ def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
     if result.verdict == "unverified" or turn.blocked or event.get("stop_hook_active"):
         return {"systemMessage": "\n".join([f"HexaCore: {result.verdict}.", *_causes(result)])[:_MAX_CHARS]}
     # Saved first: if it can't be, nothing is blocked.
-    _save_turn(workspace, session, turn.model_copy(update={"blocked": True}))
+    _save_turn(workspace, event, turn.model_copy(update={"blocked": True}))
     return {"decision": "block", "reason": _reason_to_block(workspace, turn, result)}
 
 
@@ -158,10 +157,6 @@ def _causes(result: "VerifyResult") -> list[str]:
     return lines
 
 
-def _session(event: Mapping[str, Any]) -> str:
-    return str(event.get("session_id") or "")
-
-
 def _label(workspace: Workspace, text: str) -> str:
     """Return a checkpoint's label for a prompt, with no secret in it."""
     from hexacore.parsers.secrets import find_credential
@@ -174,9 +169,9 @@ def _label(workspace: Workspace, text: str) -> str:
     return text.strip() or "An empty prompt"
 
 
-def _load_turn(workspace: Workspace, session: str) -> Turn | None:
+def _load_turn(workspace: Workspace, event: Mapping[str, Any]) -> Turn | None:
     try:
-        turn = Turn.from_bytes(workspace.private(*_turn_file(session)).read_bytes())
+        turn = Turn.from_bytes(workspace.private(*_turn_file(event)).read_bytes())
     except (OSError, ValueError, RecursionError):
         return None
     if turn.format > _TURN_FORMAT:
@@ -184,18 +179,15 @@ def _load_turn(workspace: Workspace, session: str) -> Turn | None:
     return turn
 
 
-def _save_turn(workspace: Workspace, session: str, turn: Turn) -> None:
-    path = workspace.private_file(*_turn_file(session))
+def _save_turn(workspace: Workspace, event: Mapping[str, Any], turn: Turn) -> None:
+    path = workspace.private_file(*_turn_file(event))
     write_atomically(path, turn.to_bytes())
-    _forget_old_sessions(path.parent)
-
-
-def _turn_file(session: str) -> tuple[str, ...]:
-    return "local", "turns", hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24] + ".json"
-
-
-def _forget_old_sessions(folder: Path) -> None:
-    for path in folder.glob("*.json"):
+    for other in path.parent.glob("*.json"):
         with suppress(OSError):
-            if path.lstat().st_mtime < time.time() - _TURN_KEPT_SECONDS:
-                path.unlink()
+            if other.lstat().st_mtime < time.time() - _TURN_KEPT_SECONDS:
+                other.unlink()
+
+
+def _turn_file(event: Mapping[str, Any]) -> tuple[str, ...]:
+    session = str(event.get("session_id") or "")
+    return "local", "turns", hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24] + ".json"

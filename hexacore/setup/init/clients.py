@@ -11,15 +11,14 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from hexacore.setup.hooks import DEFAULT_BUDGET_SECONDS
-from hexacore.setup.init.documents import JsonSettings, TomlSettings
-from hexacore.setup.init.files import ProposedFiles
+from hexacore.setup.init.files import JsonSettings, ProposedFiles, TomlSettings
 
 _NAME = "hexacore"
 _IN_THE_FOLDER = ("mcp", "--workspace", "${workspaceFolder}")
 
 
 @dataclass(frozen=True)
-class ClientSettings:
+class McpClient:
     file: str
     key: str
     """The key in `file` under which the client lists its servers."""
@@ -28,14 +27,10 @@ class ClientSettings:
 
 
 CLIENTS = {
-    "claude": ClientSettings(
-        ".mcp.json", "mcpServers", ("mcp",), "Restart Claude Code, and approve the server."
-    ),
-    "cursor": ClientSettings(
-        ".cursor/mcp.json", "mcpServers", _IN_THE_FOLDER, "Enable the server in Cursor."
-    ),
-    "vscode": ClientSettings(".vscode/mcp.json", "servers", _IN_THE_FOLDER, "Start the server in VS Code."),
-    "codex": ClientSettings(".codex/config.toml", "mcp_servers", ("mcp",), "Trust this project in Codex."),
+    "claude": McpClient(".mcp.json", "mcpServers", ("mcp",), "Restart Claude Code, and approve the server."),
+    "cursor": McpClient(".cursor/mcp.json", "mcpServers", _IN_THE_FOLDER, "Enable the server in Cursor."),
+    "vscode": McpClient(".vscode/mcp.json", "servers", _IN_THE_FOLDER, "Start the server in VS Code."),
+    "codex": McpClient(".codex/config.toml", "mcp_servers", ("mcp",), "Trust this project in Codex."),
 }
 # With no matcher, SessionStart fires at the start, on resuming and clearing, and after compaction.
 _HOOKS = {

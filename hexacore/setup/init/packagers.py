@@ -5,13 +5,11 @@ Most heed `.hexagen/.gitignore`. A language's `Builder`, such as Hatchling, read
 """
 
 import json
-from collections.abc import Iterator
 from itertools import takewhile
 
 from hexacore.languages import all_languages
 from hexacore.languages.base.packaging import Builder
-from hexacore.setup.init.documents import SettingsFile, TomlSettings
-from hexacore.setup.init.files import ProposedFiles
+from hexacore.setup.init.files import ProposedFiles, SettingsFile, TomlSettings
 from hexacore.workspace.paths import LOCAL_FILES, STATE_DIR, Workspace
 
 _HEADING = "# HexaCore's logs and caches"
@@ -24,7 +22,11 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
     workspace = files.workspace
     wanted = [".dockerignore"] if any(any(workspace.root.glob(name)) for name in _DOCKER_FILES) else []
     advice = []
-    for builder in _builders(workspace):
+    builders = (language.project.packaging.builder for language in all_languages().values())
+    for builder in filter(None, builders):
+        manifest = workspace.read_text(builder.manifest) if workspace.has_file(builder.manifest) else ""
+        if builder.build_key not in manifest:
+            continue
         # A new file here would hide the outer one from the builder, which would then pack all that it lists.
         if outer := _outer_ignore_file(workspace):
             advice += _exclude_in_manifest(files, builder, outer)
@@ -35,18 +37,6 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
         if files.local and document.is_changed:
             advice.append(_how_to_exclude(f"the committed {name}"))
     return advice
-
-
-def _builders(workspace: Workspace) -> Iterator[Builder]:
-    """Yield the builder of each language in which the workspace is a package."""
-    for language in all_languages().values():
-        builder = language.project.packaging.builder
-        if (
-            builder
-            and workspace.has_file(builder.manifest)
-            and builder.build_key in workspace.read_text(builder.manifest)
-        ):
-            yield builder
 
 
 def _exclude_in_manifest(files: ProposedFiles, builder: Builder, outer: str) -> list[str]:
@@ -62,6 +52,13 @@ def _exclude_in_manifest(files: ProposedFiles, builder: Builder, outer: str) -> 
     return []
 
 
+def _add_lines(document: SettingsFile) -> None:
+    present = {line.strip().strip("/") for line in document.text.splitlines()}
+    absent = [line for line in _LINES if line.rstrip("/") not in present]
+    if absent and STATE_DIR not in present:
+        document.append("\n".join([_HEADING, *absent, ""]))
+
+
 def _how_to_exclude(place: str) -> str:
     return f"Add {', '.join(_LINES)} to {place}, so that a package or an image leaves them out."
 
@@ -72,10 +69,3 @@ def _outer_ignore_file(workspace: Workspace) -> str | None:
     depth = len(list(takewhile(lambda folder: not (folder / ".git").exists(), folders)))
     nearest = next((folder for folder in folders[: depth + 1] if (folder / ".gitignore").is_file()), None)
     return str(nearest / ".gitignore") if nearest and nearest != workspace.root else None
-
-
-def _add_lines(document: SettingsFile) -> None:
-    present = {line.strip().strip("/") for line in document.text.splitlines()}
-    absent = [line for line in _LINES if line.rstrip("/") not in present]
-    if absent and STATE_DIR not in present:
-        document.append("\n".join([_HEADING, *absent, ""]))

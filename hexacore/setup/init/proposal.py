@@ -12,8 +12,7 @@ from hexacore.models.results import WrittenFile
 from hexacore.setup.baseline import write_baseline
 from hexacore.setup.doctor import CheckReadiness, check_readiness
 from hexacore.setup.init.clients import CLIENTS, launcher, register_hooks, register_server
-from hexacore.setup.init.documents import JsonSettings, SettingsFile, YamlSettings
-from hexacore.setup.init.files import GitExcludes, ProposedFiles
+from hexacore.setup.init.files import GitExcludes, JsonSettings, ProposedFiles, SettingsFile, YamlSettings
 from hexacore.setup.init.layout import propose_architecture
 from hexacore.setup.init.packagers import exclude_from_packages
 from hexacore.setup.init.projects import CandidateProject, find_candidates
@@ -91,9 +90,13 @@ def propose(context: Context, options: InitOptions) -> Proposal:
     settings = files.open(JsonSettings, SETTINGS_FILE)
     for key, value in architecture.items():
         settings.set(["architecture", key], value)
-    advice = _register_clients(files, options) + exclude_from_packages(files)
+    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
+    if options.hooks:
+        register_hooks(files)
+    advice += exclude_from_packages(files)
     documents = files.settle()
     checks = _readiness(context, projects)
+    warnings = _missing_test_tools(checks) if projects else [_NO_PROJECT]
     result = InitResult(
         projects=listed,
         left_out=left_out,
@@ -102,8 +105,7 @@ def propose(context: Context, options: InitOptions) -> Proposal:
         layout=architecture.get("layout") or graph.inventory.settings.layout,
         baseline=_baseline_state(workspace, wanted=options.baseline and bool(projects)),
         local=files.local,
-        next_actions=(_missing_test_tools(checks) if projects else [_NO_PROJECT])
-        + _file_warnings(files, options),
+        next_actions=warnings + _file_warnings(files, options),
     )
     new = [document.name for document in documents if document.before is None and document.name != OVERRIDES]
     return Proposal(result, documents, excludes, excludes.missing(new) if files.local else [], advice)
@@ -129,6 +131,13 @@ def _split(candidates: list[CandidateProject]) -> tuple[list[Project], list[Prop
     return projects, listed, left_out
 
 
+def _readiness(context: Context, projects: list[Project]) -> list[CheckReadiness]:
+    checks = []
+    for project in projects:
+        checks += [check_readiness(context, project, name) for name in project.settings.checks]
+    return [check for check in checks if check.command]
+
+
 def _list_projects(files: ProposedFiles, candidates: list[CandidateProject]) -> None:
     """Add the projects to stacks.yaml: all to a new file, and to another only those that need settings."""
     document, listed = files.open(YamlSettings, OVERRIDES), load_catalog(files.workspace).projects
@@ -147,21 +156,6 @@ def _list_projects(files: ProposedFiles, candidates: list[CandidateProject]) -> 
         document.add_entries("projects", entries)
         if is_new:
             document.insert(0, _HEADER)
-
-
-def _register_clients(files: ProposedFiles, options: InitOptions) -> list[str]:
-    """Register the server and the hooks, and return what the user must then do in each client."""
-    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
-    if options.hooks:
-        register_hooks(files)
-    return advice
-
-
-def _readiness(context: Context, projects: list[Project]) -> list[CheckReadiness]:
-    checks = (
-        check_readiness(context, project, name) for project in projects for name in project.settings.checks
-    )
-    return [check for check in checks if check.command]
 
 
 def _baseline_state(workspace: Workspace, *, wanted: bool) -> Literal["kept", "proposed", "none"]:
@@ -224,14 +218,13 @@ def apply(context: Context, proposal: Proposal) -> InitResult:
 
 
 def _write(changes: ChangeSet, proposal: Proposal) -> None:
-    workspace = changes.workspace
     for document in proposal.documents:
-        file = read_file(workspace.resolve(document.name))
+        file = read_file(changes.workspace.resolve(document.name))
         if (file.content if file else None) != document.before:
             raise HexaCoreError(f"{document.name} has changed since the proposal; run `hexacore init` again.")
         changes.write(document.name, document.content)
     # In the checkpoint, so that a rollback leaves nothing for git to list.
-    if not workspace.resolve(_FORMAT_FILE).exists():
+    if not changes.workspace.resolve(_FORMAT_FILE).exists():
         changes.write(_FORMAT_FILE, b'{"format": %d}\n' % FORMAT_VERSION)
 
 

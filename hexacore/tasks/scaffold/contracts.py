@@ -56,10 +56,8 @@ def define_contract(
     title = masked(context.workspace, title)
     paths = _paths(masked(context.workspace, list(operations)))
     used = {status for item in paths.values() for spec in item.values() for status in spec["responses"]}
-    error = _json({"$ref": "#/components/schemas/Error"})
-    errors = {
-        key: {"description": text, **error} for status, (key, text) in _ERRORS.items() if status in used
-    }
+    body = _json({"$ref": "#/components/schemas/Error"})
+    errors = {key: {"description": text, **body} for status, (key, text) in _ERRORS.items() if status in used}
     document = {
         "openapi": "3.1.0",
         MARK: FORMAT,

@@ -45,9 +45,8 @@ def choose_mover(
         # The slice can't be moved, so the layout must cover it where it is.
         patterns = LayoutPatterns(settings.layout, settings.layers)
         if not patterns.match(join(project.dir, old_root, "domain", "_")):
-            raise layout_misfit(
-                f"those of {project.stack} put a slice in {old_root or 'a place of their own'}"
-            )
+            place = old_root or "a place of their own"
+            raise layout_misfit(f"those of {project.stack} put a slice in {place}")
         return None
     mover = language.renaming.mover
     folder = _folder_name(basename(old_root), variables["slice"], layout.slice_names, sources)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from posixpath import basename
@@ -65,22 +66,15 @@ class CloneDrafter:
     def draft(self) -> SliceDraft:
         original = self._original
         files = {path: file for path in original.files if (file := read_file(locate(self._workspace, path)))}
-        # A file that is not code spells names as the code does.
-        code = self._renaming
-        other = Renaming(joiner=code.joiner, folder_joiner=code.folder_joiner, url_joiner=code.url_joiner)
-        texts = {
-            path: (text, renaming_of(path) or other)
-            for path, file in files.items()
-            if (text := _text_of(path, file)) is not None
-        }
+        texts = self._texts(files)
         foreign = ForeignNames(self._graph, original, self._old, texts, self._read)
         renamer = Renamer(
             self._old,
             self.name,
             original,
             folder_joiner=self._folder_joiner(),
-            capitalises_folders=code.capitalises_folders,
-            keywords={*self._keywords, *code.keywords},
+            capitalises_folders=self._renaming.capitalises_folders,
+            keywords={*self._keywords, *self._renaming.keywords},
             texts=[text for text, _ in texts.values()],
         )
         draft = SliceDraft()
@@ -125,6 +119,13 @@ class CloneDrafter:
     def _renaming(self) -> Renaming:
         """The rules of the original's language."""
         return next(filter(None, map(renaming_of, sorted(self._original.code))), Renaming(joiner=None))
+
+    def _texts(self, files: Mapping[str, FileContent]) -> dict[str, tuple[str, Renaming]]:
+        """Return each text file's content and rules. One that is not code spells names as the code does."""
+        code = self._renaming
+        other = Renaming(joiner=code.joiner, folder_joiner=code.folder_joiner, url_joiner=code.url_joiner)
+        texts = {path: _text_of(path, file) for path, file in files.items()}
+        return {path: (text, renaming_of(path) or other) for path, text in texts.items() if text is not None}
 
     def _folder_joiner(self) -> str | None:
         """Return what joins the words of the clone's file names. Its neighbours count most."""

@@ -112,9 +112,8 @@ class ForeignNames:
             return False
         if token in imports.libraries:
             # A library's function `post(…)` leaves a variable `post` free to be the slice's own.
-            return (
-                text.startswith("(", occurrence.token_end) or not token.islower() or f"{token}(" not in text
-            )
+            is_call = text.startswith("(", occurrence.token_end)
+            return is_call or not token.islower() or f"{token}(" not in text
         return (token in imports.neighbours or token in renaming.builtins) and not self._is_own(token)
 
     def _is_foreign_member(

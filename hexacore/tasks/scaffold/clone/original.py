@@ -80,7 +80,7 @@ class OriginalFinder:
         if in_layout and any(re.search(r"\{layer\}.*\{slice\}", glob) for glob in globs):
             # A layer may keep the slice a folder down, as in infrastructure/sqlite/tags.
             nested = self._by_folder(None) - in_layout
-            files |= nested if self._importers(nested, in_layout) else set()
+            files = in_layout | nested if self._importers(nested, in_layout) else in_layout
         if not any(map(self._paths.is_code, files)):
             return OriginalSlice()
         files |= self._companions(files, is_in_layout=bool(in_layout))
@@ -117,10 +117,7 @@ class OriginalFinder:
         for path in self._project_files:
             if named := self._named_folder_above(path, folder):
                 groups[named].add(path)
-        # Leave out tag/ beside tags/, and the folders that lie in another slice.
-        exact = {named for named in groups if folded(basename(named)) == self._spellings.name.flat}
-        chosen = exact | {named for named in groups if parent(named) not in map(parent, exact)}
-        chosen -= {named for named in chosen if self._is_in_a_neighbour(f"{named}/_", chosen - {named})}
+        chosen = self._choose_folders(set(groups))
         files = {path for named in chosen for path in groups[named]}
         # Views alone are not the slice: its code is then in files that bear the name.
         if files and not any(map(self._paths.is_source, files)):
@@ -140,6 +137,12 @@ class OriginalFinder:
                 is_not_code = _NOT_CODE.search(f"{folder}/"[len(self._project.prefix) :])
                 return None if is_not_code or self._paths.is_test(f"{folder}/_") else folder
         return None
+
+    def _choose_folders(self, folders: set[str]) -> set[str]:
+        """Leave out tag/ beside tags/, and the folders that lie in another slice."""
+        exact = {folder for folder in folders if folded(basename(folder)) == self._spellings.name.flat}
+        chosen = exact | {folder for folder in folders if parent(folder) not in map(parent, exact)}
+        return {folder for folder in chosen if not self._is_in_a_neighbour(f"{folder}/_", chosen - {folder})}
 
     def _by_file_name(self) -> set[str]:
         paths = self._paths

@@ -45,9 +45,8 @@ class Renamer:
         # `billing` like `orders` is to be called billing. Other names, such as listBillings, inflect.
         is_as_typed = self._named_in_plural and old.is_plural(old.name.flat)
         self._module_forms = self._forms | {True: new} if is_as_typed else self._forms
-        self._has_capital_modules = capitalises_folders or any(
-            occurrence.text[0].isupper() for path in original.files for occurrence in old.find(path)
-        )
+        in_paths = old.find("\n".join(original.files))
+        self._has_capital_modules = capitalises_folders or any(found.text[0].isupper() for found in in_paths)
         renamings = [language.renaming for language in all_languages().values()]
         self._package_comment = re.compile("|".join(renaming.package_comment for renaming in renamings))
         self._path_statement = re.compile("|".join(renaming.path_statement for renaming in renamings))
