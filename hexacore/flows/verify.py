@@ -5,6 +5,7 @@ in this thread and without Prefect, whose import would cost a hook more than mos
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hexacore.audit.settings import SETTINGS_FILE, load_verify_settings
 from hexacore.flows.graph import Node, NodeResult, expand, walk
@@ -30,6 +31,7 @@ from hexacore.workspace.runs import LiveRun
 from hexacore.workspace.stacks import CUSTOM, bundled_catalog, require_known_checks
 
 _NO_CHECK = "No check ran, so nothing is verified; ask for one that the project has."
+_NO_QA = "No `qa` step runs for {project}, so it is not verified; see `pipelines.verify` in stacks.yaml."
 _NO_PROJECT = "No project was found, so nothing is verified; `hexacore doctor` shows what is detected."
 
 
@@ -140,10 +142,13 @@ def _nodes_of(projects: list[Project], state: Verification) -> list[Node]:
     for project in projects:
         suffix = f":{project.stack}:{project.dir}" if len(projects) > 1 else ""
         own = expand(project.settings.pipelines.verify, project, items, suffix)
-        if not any(node.step.spec.runs_checks for node in own):
+        if not any(node.step.spec.runs_checks and node.step.when != "red" for node in own):
             state.evidence.not_run.append(f"checks of {_name(project)}")
+            state.evidence.gaps.append(_NO_QA.format(project=_name(project)))
         for node in own:
-            nodes.setdefault(node.name, node)
+            first = nodes.setdefault(node.name, node)
+            if first.step.when != node.step.when:  # One project's condition must not hold for the others.
+                nodes[node.name] = replace(first, step=first.step.model_copy(update={"when": "always"}))
     return list(nodes.values())
 
 
@@ -160,7 +165,7 @@ def _add_to_evidence(context: Context, evidence: Evidence, result: NodeResult) -
         evidence.gaps.append(f"Step {node.name} verified nothing. {explain(result.error)}")
     elif result.error:
         raise result.error
-    elif result.status == "blocked" or node.step.spec.runs_checks:
+    elif result.status == "blocked":
         evidence.not_run.append(_describe(node))
 
 

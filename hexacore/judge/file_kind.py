@@ -157,10 +157,12 @@ def _is_run_by(stack: Stack, path: str) -> bool:
     """Return whether a file is a script that one of the stack's checks or verify steps runs."""
     commands = [command for check in stack.checks.values() for command in (check, *check.variants.values())]
     runs = [command.run for command in commands] + [step.run for step in stack.pipelines.verify.values()]
+    words = []
+    for run in filter(None, runs):
+        # Later words are what the program works on. A launcher such as `uv run` takes up two more.
+        words += run[:4] if run[1:2] in (["run"], ["exec"]) else run[:3]
     return not config_file_of(path) and any(
-        word in (path, f"./{path}") and ("." in word or "/" in word)
-        for run in runs
-        for word in (run or ())[:3]
+        word in (path, f"./{path}") and ("." in word or "/" in word) for word in words
     )
 
 

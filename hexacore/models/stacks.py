@@ -4,7 +4,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, field_validator, model_validator
 
 from hexacore.models.base import Strict, problem
 from hexacore.models.checks import STANDARD_CHECKS, CheckName
@@ -278,6 +278,16 @@ class Stack(Strict):
     )
     pipelines: Pipelines
 
+    @field_validator("checks", mode="before")
+    @classmethod
+    def _has_each_check_once(cls, checks: Any) -> Any:
+        """Refuse `db` beside `DB`. They would not merge, and one would silently replace the other."""
+        spellings: dict[str, object] = {}
+        for name in checks if isinstance(checks, dict) else ():
+            if (twin := spellings.setdefault(str(name).strip().lower(), name)) != name:
+                raise problem(f"this is the same check as {twin!r}; spell both alike.", name)
+        return checks
+
 
 class StacksFile(Strict):
     """The top level, before `defaults` and `projects` are merged into each stack."""
@@ -291,8 +301,6 @@ class StacksFile(Strict):
     @classmethod
     def normalise(cls, data: Any) -> Any:
         """A section whose entries are all commented out reads as null."""
-        return (
-            {key: value for key, value in data.items() if value is not None}
-            if isinstance(data, dict)
-            else data
-        )
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None}

@@ -2,9 +2,11 @@
 
 import shlex
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from importlib.metadata import entry_points
 
 from hexacore.models.errors import HexaCoreError
+from hexacore.models.findings import Finding
 from hexacore.models.task_registry import ENTRY_POINT_GROUP
 from hexacore.tasks.checks.commands import log_tail
 from hexacore.tasks.context import PipelineState, StepContext
@@ -36,7 +38,13 @@ def run_installed_task(step: StepContext[PipelineState]) -> Outcome:
         raise HexaCoreError(f"The task `{name}` tried to end the process; it must return.") from None
     if not isinstance(outcome, Outcome):
         raise HexaCoreError(f"The task `{name}` returned {type(outcome).__name__}, not a hexacore.Outcome.")
-    return outcome
+    findings, notes = list(outcome.findings), list(outcome.notes)
+    if not all(isinstance(found, Finding) for found in findings + notes):
+        raise HexaCoreError(f"The task `{name}` must make its findings and notes with `step.finding`.")
+    advice = [outcome.advice] if isinstance(outcome.advice, str) else list(outcome.advice)
+    # Work that was not done is no pass, and only auto-fix may clear another step's failure.
+    green = outcome.green and not outcome.skipped
+    return replace(outcome, green=green, findings=findings, notes=notes, advice=advice, mended=())
 
 
 def _undoable(step: StepContext[PipelineState]) -> AbstractContextManager[None]:

@@ -16,7 +16,7 @@ from hexacore.models.task_registry import PipelineName
 from hexacore.tasks.checks.commands import build_invocation
 from hexacore.tasks.steps import Outcome, RunCheckpoint
 from hexacore.workspace.checkpoints.history import find_checkpoint
-from hexacore.workspace.context import Context
+from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import masked_log
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.processes import run_process
@@ -97,7 +97,8 @@ class StepContext(Generic[StateT]):
         call = build_invocation(
             workspace, self.project, "command", list(argv), settings.env, variables, context=self.context
         )
-        log = workspace.local("logs", self.context.run_id, f"step-{re.sub('[:/]', '.', self.name)}.log")
+        name = f"step-{re.sub('[:/]', '.', self.name)}-{new_id()[:6]}.log"
+        log = workspace.local("logs", self.context.run_id, name)
         self.note_log(workspace.relative(log))
         with masked_log(workspace, log) as output:
             finished = run_process(self.context, call.argv, cwd=self.folder, env=call.env, log=output)

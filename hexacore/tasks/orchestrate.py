@@ -60,10 +60,10 @@ class Orchestration(PipelineState):
     @property
     def has_checked(self) -> bool:
         """Whether the checks have passed. A pipeline without any may check in commands of its own."""
-        specs = [step.spec for step in self.pipeline.values()]
-        if any(spec.each == "checks" for spec in specs):
+        steps = self.pipeline.values()
+        if any(step.spec.each == "checks" for step in steps):
             return is_accepted(list(self.checks.values()))
-        return any(spec.takes_command for spec in specs)
+        return any(step.spec.takes_command and step.when != "red" for step in steps)
 
     def keep_findings(self, step: str, outcome: Outcome) -> Outcome:
         """Keep a step's outcome for the result. A finding fails it: only `verify` can acknowledge one."""
@@ -71,7 +71,7 @@ class Orchestration(PipelineState):
             first = outcome.findings[0]
             outcome = replace(outcome, summary=f"{first.file}:{first.line}: {first.message}", green=False)
         # A step that could not do its work has failed, too.
-        self.outcomes[step] = replace(outcome, skipped=outcome.skipped and outcome.green)
+        self.outcomes[step] = replace(outcome, skipped=False)
         return self.outcomes[step]
 
 

@@ -69,6 +69,8 @@ class Catalog:
     merged: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each stack as written, after merging."""
     projects: dict[str, dict[str, Any] | None] = field(default_factory=dict)
+    check_names: list[str] = field(default_factory=list)
+    """The standard checks, and those that any stack or project adds."""
     _project_keys: dict[str, str] = field(default_factory=dict)
     _custom: dict[str, Any] = field(default_factory=dict)
 
@@ -80,6 +82,7 @@ class Catalog:
             raise self._blame([()], *first_problem(error)) from None
         if len(own.stacks) > MAX_STACKS:
             raise self._blame([()], ("stacks",), f"this is over the limit of {MAX_STACKS} stacks; drop some.")
+        self.check_names = _check_names(own)
         self._add_stacks(bundled, own)
         self._add_projects(own)
         self._custom = merge(merge(bundled.defaults, own.defaults), {"detect": {"files": ["*"]}})
@@ -141,15 +144,6 @@ class Catalog:
             return CUSTOM
         raise unknown_error("stack", stack, self.stacks)
 
-    def check_names(self) -> list[str]:
-        """Return the standard checks' names, and those that any stack or project adds."""
-        names = [name for stack in self.stacks.values() for name in stack.checks]
-        for settings in (self._custom, *self.projects.values()):
-            checks = (settings or {}).get("checks")
-            if isinstance(checks, dict):
-                names += [str(name).lower() for name, check in checks.items() if check is not None]
-        return in_check_order([*STANDARD_CHECKS, *names])
-
     def settings(self, stack: str, folder: str) -> Stack:
         """Return a stack as it applies to one project's folder."""
         own = {key: value for key, value in (self.projects.get(folder) or {}).items() if key != "stack"}
@@ -174,6 +168,13 @@ class Catalog:
                 if command.report not in REPORT_FORMATS:
                     message = unknown("report format", command.report, sorted(REPORT_FORMATS))
                     raise self._blame(sources, ("checks", name, "report"), message)
+        named: dict[KeyPath, list[str]] = {
+            ("pipelines", "auto_fix", "guards"): stack.pipelines.auto_fix.guards
+        }
+        named |= {("fixers", name, "checks"): fixer.checks for name, fixer in stack.fixers.items()}
+        for path, names in named.items():
+            if misspelt := [name for name in names if name not in self.check_names]:
+                raise self._blame(sources, path, unknown("check", misspelt[0], self.check_names))
         return stack
 
     def _blame(self, sources: list[KeyPath], path: KeyPath, message: str) -> HexaCoreError:
@@ -190,6 +191,14 @@ class Catalog:
             key=lambda pair: len(file.find((*pair[0], *pair[1]))[0]) - len(pair[0]),
         )
         return file.error((*source, *path), message)
+
+
+def _check_names(own: StacksFile) -> list[str]:
+    names = list(STANDARD_CHECKS)
+    for settings in (own.defaults, *own.stacks.values(), *own.projects.values()):
+        if isinstance(checks := (settings or {}).get("checks"), dict):
+            names += [str(name).strip().lower() for name, check in checks.items() if check is not None]
+    return in_check_order(names)
 
 
 @cache
@@ -230,7 +239,7 @@ def is_test_file(stack: Stack, path: str) -> bool:
 
 def unknown_check(workspace: Workspace, name: str) -> str | None:
     """Return the error for a name that no stack or project has. Its `not_applicable` would go unnoticed."""
-    if name in STANDARD_CHECKS or name in (known := load_catalog(workspace).check_names()):
+    if name in STANDARD_CHECKS or name in (known := load_catalog(workspace).check_names):
         return None
     return unknown("check", name, known)
 

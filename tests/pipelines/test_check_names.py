@@ -122,3 +122,29 @@ def test_a_plan_is_created_only_with_known_checks(project):
 def test_a_name_that_would_mislead_is_refused(project, name):
     with pytest.raises(HexaCoreError, match=f"{STACKS}:1: stacks.python.checks"):
         verify(checks(project, **{name: MIGRATED}))
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"checks": {"db-check": {"run": python("pass")}}}, ["check_config_changed"]),
+        ({"checks": {"db-check": {"run": None, "variants": {"a": MIGRATED}}}}, ["check_config_changed"]),
+        ({"stack": "custom", "checks": {"lint": MIGRATED}}, ["check_config_changed"]),
+        ({"checks": {"db-check": {"timeout": 900}, "more": MIGRATED}}, []),
+    ],
+)
+def test_redefining_it_for_a_project_is_a_finding(project, settings, expected):
+    assert kinds(verify(override(commit(project), projects={".": settings}))) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"checks": {"DB-Check": MIGRATED}}, "checks.DB-Check: this is the same check as 'db-check'"),
+        ({"pipelines": {"auto_fix": {"guards": ["e2e", "tets"]}}}, "guards: unknown check 'tets'"),
+        ({"fixers": {"own": {"run": ["fix"], "checks": ["db"]}}}, "fixers.own.checks: unknown check 'db'"),
+    ],
+)
+def test_a_misspelling_in_stacks_yaml_is_refused(project, settings, message):
+    with pytest.raises(HexaCoreError, match=message):
+        verify(override(project, stacks={"python": settings}))

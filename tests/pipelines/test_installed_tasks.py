@@ -23,7 +23,14 @@ def exits(step):
 def forgets(step):
     pass
 
+def skips(step):
+    return Outcome("No tool.", skipped=True, advice="Install the tool.")
+
+def improvises(step):
+    return Outcome("Found one.", findings=["shop.py is wrong"])
+
 def stamps(step):
+    step.run_program([sys.executable, "-c", "print('An earlier program')"])
     (step.folder / "stamp.txt").write_text(step.item)
     result = step.run_program([sys.executable, "-c", "print('{slice}')"])
     note = step.finding("stamped", step.folder / "stamp.txt", result.log.read_text().strip())
@@ -34,7 +41,7 @@ HEADER = "# SPDX-License-Identifier: MIT\n"
 
 def install(folder, package="acme", module="acme"):
     example = re.search(r"```python\n(.*?)```", (REPOSITORY / "docs/pipelines.md").read_text(), re.DOTALL)[1]
-    names = ("licence_headers", "crashes", "exits", "forgets", "stamps")
+    names = ("licence_headers", "crashes", "exits", "forgets", "skips", "improvises", "stamps")
     entries = [f"{name} = {module}:{name}" for name in names] + [f"judge = {module}:forgets"]
     Scratch(folder).write(
         {
@@ -85,6 +92,8 @@ def test_its_notes_change_no_verdict(project):
         ("crashes", "KeyError: 'oops'"),
         ("exits", "tried to end the process"),
         ("forgets", "returned NoneType"),
+        ("skips", "Install the tool."),
+        ("improvises", "with `step.finding`"),
     ],
 )
 def test_a_faulty_one_is_never_green(project, task, cause):

@@ -172,3 +172,38 @@ def test_it_imports_no_prefect(scratch):
     assert json.loads(done.stdout)["verdict"] == "verified"
     assert "hexacore.flows.graph" in done.stderr
     assert "prefect" not in done.stderr
+
+
+@pytest.mark.parametrize("qa", [None, {"when": "red"}])
+def test_one_projects_checks_do_not_vouch_for_another(scratch, qa):
+    shop(scratch, folders=("api", "web"))
+    commit(override(scratch, projects={"web": {"pipelines": {"verify": {"qa": qa}}}}))
+    scratch.replace("api/shop.py", "a + b", "b + a")
+    scratch.replace("web/shop.py", "a + b", "a - b")
+    result = verify(scratch)
+    assert result["verdict"] == "unverified"
+    assert "No `qa` step runs for python in web" in advice(result)
+
+
+def test_one_project_does_not_switch_the_audit_off_for_another(scratch):
+    shop(scratch, folders=("api", "web"))
+    commit(override(scratch, projects={"api": {"pipelines": {"verify": {"audit": {"when": "red"}}}}}))
+    assert states(verify(scratch))["audit"] == "completed"
+
+
+def test_a_script_behind_a_launcher_is_guarded(scratch):
+    steps(shop(scratch), own={"task": "command", "run": ["launcher", "run", "python", "gate.py"]})
+    commit(scratch.write({"gate.py": "raise SystemExit(1)\n"}))
+    assert verify(scratch.write({"gate.py": "pass\n"}))["verdict"] == "suspect"
+
+
+def test_no_retry_is_waited_for_after_the_callers_deadline(scratch):
+    commit(steps(shop(scratch), slow=command("import time; time.sleep(999)", retries=1, retryDelay=3600)))
+    assert verify_within(scratch.context().within(2), None).verdict == "unverified"
+
+
+def test_a_command_that_never_ran_is_no_check_in_orchestrate(scratch, engine):
+    steps(shop(scratch), "orchestrate", qa=None, alarm=command("", needs=["audit"], when="red"))
+    result = scratch.cli("orchestrate", "python", "orders").json
+    assert states(result)["alarm"] == "skipped"
+    assert not result["success"]

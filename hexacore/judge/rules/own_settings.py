@@ -26,7 +26,7 @@ from hexacore.workspace.projects import detect_projects
 from hexacore.workspace.stacks import CUSTOM, OVERRIDES, bundled_catalog
 
 _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
-_STEP_LIMITS = frozenset({"retries", "retryDelay", "retry_delay", "timeout"})
+_HARMLESS_KEYS = frozenset({"retries", "retryDelay", "retry_delay", "timeout", "probe", "install"})
 _SEVERITIES = ("off", "warning", "error")
 
 
@@ -190,12 +190,12 @@ def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture)
 
 def _override_weakenings(file: ChangedFile) -> Iterator[str]:
     old, new = _values_by_key(file.before), _values_by_key(file.after)
-    steps = {_verify_step(key) for key in old} | set(bundled_catalog().settings(CUSTOM, ".").pipelines.verify)
+    own_gates = set(filter(None, map(_gate_of, old)))
     for key in dict.fromkeys((*new, *old)):
         if old[key] == new[key]:
             continue
         phrases = list(_key_weakenings(key, old[key], new[key]))
-        if not phrases and _redefines_a_gate(key, steps, was_set=bool(old[key])):
+        if not phrases and _redefines_a_gate(key, own_gates):
             phrases = ["was changed" if new[key] else "was removed"]
         yield from (f"`{'.'.join(key)}` {phrase}" for phrase in phrases)
 
@@ -205,21 +205,25 @@ def _setting(key: Words) -> Words:
     return key[1:] if key[0] == "defaults" else key[2:]
 
 
-def _verify_step(key: Words) -> str | None:
-    setting = _setting(key)
-    return setting[2] if setting[:2] == ("pipelines", "verify") and len(setting) > 2 else None
+def _gate_of(key: Words) -> Words | None:
+    """Return the verify step, or the check of the project's own, whose work a key decides."""
+    match _setting(key):
+        case ("pipelines", "verify", step, *rest) if _HARMLESS_KEYS.isdisjoint(rest[:1]):
+            return "verify", step
+        case ("checks", check, *rest) if check not in STANDARD_CHECKS and _HARMLESS_KEYS.isdisjoint(rest[:1]):
+            return "checks", check.lower()
+    return None
 
 
-def _redefines_a_gate(key: Words, known_steps: set[str | None], *, was_set: bool) -> bool:
+def _redefines_a_gate(key: Words, own_gates: set[Words]) -> bool:
     """Return whether a key decides what an existing verify step, or a check of the project's own, does.
 
     Their programs are unknown, so it can't be told whether a change weakens them.
     """
-    setting = _setting(key)
-    if step := _verify_step(key):
-        return step in known_steps and not _STEP_LIMITS.intersection(setting[3:4])
-    is_own_check = setting[:1] == ("checks",) and len(setting) > 2 and setting[1] not in STANDARD_CHECKS
-    return is_own_check and was_set and setting[-1] in ("run", "report")
+    if _setting(key) == ("stack",):  # Another stack may lack them.
+        return bool(own_gates)
+    bundled = {("verify", step) for step in bundled_catalog().settings(CUSTOM, ".").pipelines.verify}
+    return _gate_of(key) in own_gates | bundled
 
 
 def _values_by_key(version: FileVersion) -> defaultdict[Words, list[str]]:
