@@ -12,6 +12,9 @@ from hexacore.workspace.paths import STATE_DIR, Workspace
 
 BASELINE_FILE = f"{STATE_DIR}/baseline.json"
 _FORMAT = 1
+_DAMAGED = (
+    f"{BASELINE_FILE} is damaged, perhaps by a merge; mend it, or delete it and run `hexacore baseline`."
+)
 
 Key = tuple[str, str, str]
 """Rule, file and target. There is no line, so an entry survives when code moves within its file."""
@@ -35,16 +38,10 @@ def _document(workspace: Workspace) -> dict[str, Any] | None:
         document: dict[str, Any] = json.loads(workspace.read_text(path))
         newer = document["format"] > _FORMAT
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise _damaged() from None
+        raise HexaCoreError(_DAMAGED) from None
     if newer:
         raise HexaCoreError(f"{BASELINE_FILE} was written by a newer HexaCore; upgrade this one.")
     return document
-
-
-def _damaged() -> HexaCoreError:
-    return HexaCoreError(
-        f"{BASELINE_FILE} is damaged, perhaps by a merge; mend it, or delete it and run `hexacore baseline`."
-    )
 
 
 def read_baseline(workspace: Workspace) -> set[Key] | None:
@@ -54,31 +51,28 @@ def read_baseline(workspace: Workspace) -> set[Key] | None:
     try:
         keys = {(entry["rule"], entry["file"], entry["target"]) for entry in document.get("violations", [])}
     except (LookupError, TypeError):
-        raise _damaged() from None
+        raise HexaCoreError(_DAMAGED) from None
     if not all(isinstance(part, str) for key in keys for part in key):
-        raise _damaged()
+        raise HexaCoreError(_DAMAGED)
     return keys
 
 
 def _listed_failures(workspace: Workspace) -> list[Any]:
     if not isinstance(listed := (_document(workspace) or {}).get("failures", []), list):
-        raise _damaged()
+        raise HexaCoreError(_DAMAGED)
     return listed
 
 
 def read_failures(workspace: Workspace) -> set[KnownFailure]:
     """Return the accepted failures. An item that is not an object, such as a note, accepts nothing."""
-    failures = set()
-    for entry in _listed_failures(workspace):
-        if isinstance(entry, dict):
-            try:
-                failures.add(
-                    KnownFailure(**{key: entry[key] for key in KnownFailure._fields if key in entry})
-                )
-            except TypeError:
-                raise _damaged() from None
+    entries = [entry for entry in _listed_failures(workspace) if isinstance(entry, dict)]
+    known = ({key: entry[key] for key in KnownFailure._fields if key in entry} for entry in entries)
+    try:
+        failures = {KnownFailure(**fields) for fields in known}
+    except TypeError:
+        raise HexaCoreError(_DAMAGED) from None
     if any(list(map(type, failure)) != [str] * 6 + [int] for failure in failures):
-        raise _damaged()
+        raise HexaCoreError(_DAMAGED)
     return failures
 
 

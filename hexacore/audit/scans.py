@@ -17,14 +17,11 @@ from hexacore.languages import languages_by_suffix
 from hexacore.languages.base.codebase import LEAVES, parent
 from hexacore.languages.base.imports import Declaration, Facts, Reference
 from hexacore.models.errors import HexaCoreError
-from hexacore.parsers.syntax import suffix_of
-from hexacore.workspace.checkpoints.trees import LARGEST_TEXT
+from hexacore.parsers.syntax import LARGEST_TEXT, suffix_of
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import Signature, is_settled, read_text, signature, write_atomically
 from hexacore.workspace.paths import Workspace
 
-MOST_BYTES = LARGEST_TEXT
-"""The audit skips a larger source file."""
 LINK = "it is a link to another place in the workspace"
 _CACHE = ("cache", "audit.json")
 _CHANGES_WORTH_SAVING = 32
@@ -161,8 +158,8 @@ def _why_unreadable(workspace: Workspace, path: str, status: os.stat_result) -> 
         return _link_problem(workspace, path)
     if not stat.S_ISREG(status.st_mode):
         return "it is not a regular file"
-    if status.st_size > MOST_BYTES:
-        return f"it is too large ({status.st_size / 1e6:.1f} MB; the limit is {MOST_BYTES / 1e6:g} MB)"
+    if status.st_size > LARGEST_TEXT:
+        return f"it is too large ({status.st_size / 1e6:.1f} MB; the limit is {LARGEST_TEXT / 1e6:g} MB)"
     return None
 
 
@@ -176,9 +173,8 @@ def _scan_from(lines: int, facts: list[Any], problem: str | None) -> FileScan:
 
 def _load(workspace: Workspace) -> dict[str, _CachedScan]:
     try:
-        version, entries = json.loads(
-            workspace.readable(workspace.state(*_CACHE), _LARGEST_CACHE).read_bytes()
-        )
+        file = workspace.readable(workspace.state(*_CACHE), _LARGEST_CACHE)
+        version, entries = json.loads(file.read_bytes())
         if version != _version():
             return {}
         return {

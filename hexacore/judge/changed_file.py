@@ -11,19 +11,18 @@ from pydantic import TypeAdapter
 from hexacore.audit.inventory import has_generated_name
 from hexacore.audit.parser_pool import Job, parse_all
 from hexacore.audit.parser_process import ParserAnswer, digest, says_generated
-from hexacore.audit.scans import MOST_BYTES
 from hexacore.judge.config_files import config_file_of
 from hexacore.judge.file_kind import FileKind, kind_of, language_of
 from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FileChange
 from hexacore.parsers.outlines.outline import Outline
 from hexacore.parsers.splicing import normalised
-from hexacore.parsers.syntax import is_binary
+from hexacore.parsers.syntax import LARGEST_TEXT, is_binary
 from hexacore.workspace.checkpoints.trees import original_size
 from hexacore.workspace.context import Context
 from hexacore.workspace.stacks import OVERRIDES
 
-LARGEST_FILE = MOST_BYTES
+LARGEST_FILE = LARGEST_TEXT
 _MOST_CACHED = 256
 _cache: OrderedDict[str, Outline] = OrderedDict()
 _lock = threading.Lock()

@@ -73,5 +73,3 @@ class ResolverSpec:
     """Resolving needs other files' declarations, so files that are not checked are parsed too."""
     place: Callable[[str, SliceLayout], SlicePosition | None] | None = None
     """Replaces `layout.locate` for the files of this language."""
-    folder_module: str = ""
-    """The name, without a suffix, of the file that stands for its folder, such as `index`."""

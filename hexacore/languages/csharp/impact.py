@@ -10,7 +10,7 @@ IMPLICIT_DEPS = ImplicitDeps(
     ),
     starts_programs=any_of(r"\bProcess(?:\.Start|StartInfo)\b"),
     acts_everywhere=any_of(
-        r"\[(?:assembly:|ModuleInitializer|SetUpFixture|AssemblyInitialize|CollectionDefinition)",
+        r"\[(?:assembly:|ModuleInitializer|SetUpFixture|AssemblyInitialize|CollectionDefinition)"
     ),
     global_names=re.compile(
         r"\bpartial (?:class|struct|record) (\w+)|\b(\w+)(?:<[\w, ]+>)?\(\s*this [A-Za-z]"

@@ -20,7 +20,6 @@ from hexacore.languages.csharp.msbuild import SOURCE_ITEMS, MsBuildFile, is_enab
 from hexacore.models.audit import USUAL_LAYERS
 
 _GENERATED = (".g.cs", ".g.i.cs", ".generated.cs", ".Generated.cs", ".Designer.cs", ".designer.cs")
-
 _PLATFORM = ("System", "Microsoft")
 _DIRECTIVES = ("using", "static", "alias")
 _LIBRARY_WORDS = frozenset({"Async", "By", "If", "Or", "To", "Try"})
@@ -29,16 +28,10 @@ _LAYER_FILES = {f"{word}.cs" for layer, aliases in USUAL_LAYERS.items() for word
 _SHARED_BUILD_FILES = ("Directory.Build.props", "Directory.Build.targets")
 # Of the SDK's implicit usings, those in which projects declare extension methods of their own.
 _IMPLICIT = ("System", "System.Collections.Generic", "System.Linq", "System.Net.Http")
-_HOSTED = tuple(
-    f"Microsoft.Extensions.{name}" for name in ("Configuration", "DependencyInjection", "Hosting", "Logging")
-)
-_IMPLICIT_BY_SDK = {
-    "Microsoft.NET.Sdk.Worker": _HOSTED,
-    "Microsoft.NET.Sdk.Web": (
-        *_HOSTED,
-        *(f"Microsoft.AspNetCore.{name}" for name in ("Builder", "Http", "Routing")),
-    ),
-}
+_HOSTING_PARTS = ("Configuration", "DependencyInjection", "Hosting", "Logging")
+_HOSTED = [f"Microsoft.Extensions.{name}" for name in _HOSTING_PARTS]
+_WEB = [f"Microsoft.AspNetCore.{name}" for name in ("Builder", "Http", "Routing")]
+_IMPLICIT_BY_SDK = {"Microsoft.NET.Sdk.Worker": _HOSTED, "Microsoft.NET.Sdk.Web": _HOSTED + _WEB}
 _OWN_FOLDER = re.compile(r"\$\(MSBuildThisFileDirectory\)/?")
 
 
@@ -83,6 +76,14 @@ class _ProjectScopes:
         project.is_open |= path in self._codebase.problems
         project.usings += [Declaration(name, "using") for name in self._implicit_usings(files)]
 
+    def _implicit_usings(self, files: list[str]) -> tuple[str, ...]:
+        """Return the namespaces that the SDK brings in. The project's own file is the last of `files`."""
+        roots = [self._parse(file).root for file in files]
+        switches = [switch.text or "" for root in roots for switch in root.iter("ImplicitUsings")]
+        if not (switches and is_enabled(switches[-1])):
+            return ()
+        return (*_IMPLICIT, *_IMPLICIT_BY_SDK.get(roots[-1].get("Sdk", ""), ()))
+
     def _add_item(self, path: str, file: str, item: Element, include: str) -> None:
         """Add an item of `file`, which is the project file `path` or one that it shares with others."""
         project = self.in_folder[parent(path)]
@@ -100,14 +101,6 @@ class _ProjectScopes:
             project.has_contracts = True
         elif item.tag == "Using" and applies:
             project.usings.append(_global_using(item, include))
-
-    def _implicit_usings(self, files: list[str]) -> tuple[str, ...]:
-        """Return the namespaces that the SDK brings in. The project's own file is the last of `files`."""
-        roots = [self._parse(file).root for file in files]
-        switches = [switch.text or "" for root in roots for switch in root.iter("ImplicitUsings")]
-        if not (switches and is_enabled(switches[-1])):
-            return ()
-        return (*_IMPLICIT, *_IMPLICIT_BY_SDK.get(roots[-1].get("Sdk", ""), ()))
 
     def _parse(self, path: str) -> MsBuildFile:
         if path not in self._parsed:
@@ -148,14 +141,16 @@ class _SymbolTable:
         self._types: dict[str, list[str]] = defaultdict(list)
         self._file_types: set[tuple[str, str]] = set()
         self._programs: dict[str, str] = {}
-        self._files_in: dict[str, list[str]] = defaultdict(list)
+        self.files_in: dict[str, list[str]] = defaultdict(list)
         self._projects_in: dict[str, set[str]] = defaultdict(set)
         self._projects_below: dict[str, set[str]] = defaultdict(set)
         self._roots: dict[str, Counter[str]] = defaultdict(Counter)
         for path, declarations in codebase.declarations.items():
             for declared in declarations:
                 self._declare(path, declared)
-        self.main_roots = self._main_roots()
+        self.main_roots = {counts.most_common(1)[0][0] for counts in self._roots.values()} - set(_PLATFORM)
+        """The commonest first segment of the namespaces of each project, and of all together."""
+        self.main_roots.update(root for root, _ in sum(self._roots.values(), Counter[str]()).most_common(1))
         self._packages = {name for project in projects.in_folder.values() for name in project.packages}
         self._borrowed_roots = {*_PLATFORM, *(name.partition(".")[0] for name in self._packages)}
 
@@ -163,7 +158,7 @@ class _SymbolTable:
         name, kind, value, scope = declared
         project = self.project_of[path]
         if kind == "namespace":
-            self._files_in[name].append(path)
+            self.files_in[name].append(path)
             self._projects_in[name].add(project)
             self._roots[project][name.partition(".")[0]] += 1
             for namespace in _outwards(name):
@@ -180,11 +175,6 @@ class _SymbolTable:
         else:
             self.projects.in_folder[project].usings.append(declared)
 
-    def _main_roots(self) -> set[str]:
-        """Return the commonest first segment of the namespaces of each project, and of all together."""
-        of_projects = {counts.most_common(1)[0][0] for counts in self._roots.values()} - set(_PLATFORM)
-        return of_projects | {root for root, _ in sum(self._roots.values(), Counter[str]()).most_common(1)}
-
     def is_borrowed(self, namespace: str) -> bool:
         """Return whether a namespace is a library's. Projects put their extension methods in those too."""
         root = namespace.partition(".")[0]
@@ -199,9 +189,6 @@ class _SymbolTable:
     def has_namespace(self, name: str, path: str, spelled: bool) -> bool:
         projects = self._projects_below.get(name)
         return bool(projects and (spelled or self._is_open(path) or projects & self._reach(path)))
-
-    def files_in(self, namespace: str, path: str) -> list[str]:
-        return self.visible(self._files_in.get(namespace, ()), namespace, path, spelled=True)
 
     def files_of(self, holder: str, name: str, path: str, spelled: bool) -> list[str]:
         """Return the files of a type: several if it is partial."""
@@ -269,9 +256,7 @@ class _FileLookup:
         self._usings: dict[str, list[_Using]] = defaultdict(list)
 
     def resolve(self, references: Sequence[Reference]) -> Resolved:
-        directives = self._read_usings(
-            [reference for reference in references if reference.kind in _DIRECTIVES]
-        )
+        directives = self._read_usings(references)
         taken: dict[Reference, list[str]] = defaultdict(list)
         counted: set[str] = set()
         for reference, symbol in self._symbols_used(references):
@@ -282,10 +267,8 @@ class _FileLookup:
             is_qualified = bool(dot) and symbol.name.rpartition(".")[2] != head
             yield from ((reference, file) for file in symbol.files if is_qualified or file not in counted)
             counted.update(symbol.files)
-        for directive, meaning in directives:
-            yield from (
-                (directive, target) for target in self._imported(directive, meaning, taken[directive])
-            )
+        for using, meaning in directives:
+            yield from ((using, target) for target in self._imported(using, meaning, taken[using]))
 
     def _symbols_used(self, references: Sequence[Reference]) -> Iterator[tuple[Reference, _Symbol]]:
         mentioned = {part.partition("`")[0] for reference in references for part in reference.name.split(".")}
@@ -296,12 +279,13 @@ class _FileLookup:
             if symbol := self._extension(reference, mentioned) if is_call else self._type(reference):
                 yield reference, symbol
 
-    def _read_usings(self, own: list[Reference]) -> list[tuple[Reference, _Symbol | None]]:
+    def _read_usings(self, references: Sequence[Reference]) -> list[tuple[Reference, _Symbol | None]]:
         """Record the usings of each namespace, and return the file's own with their meanings.
 
         A using is looked up without those beside it, but with those of the namespaces around it.
         """
         project = self._symbols.projects.in_folder[self._symbols.project_of[self._path]]
+        own = [reference for reference in references if reference.kind in _DIRECTIVES]
         meanings: list[tuple[Reference, _Symbol | None]] = []
         for level in sorted({"", *(using.scope[0] for using in own)}, key=lambda name: (len(name), name)):
             here = [(using, self._whole(using.name, level)) for using in own if using.scope[0] == level]
@@ -366,6 +350,14 @@ class _FileLookup:
                     return found._replace(through=using.written)
         return None
 
+    def _open_namespaces(self, innermost: str) -> Iterator[tuple[str, Reference | None]]:
+        """Yield the namespaces whose extension methods are in scope, each with the file's using for it."""
+        for level in _outwards(innermost):
+            yield level, None
+            for using in self._usings.get(level, ()):
+                if using.kind == "using" and using.meaning:
+                    yield using.meaning.name, using.written
+
     def _extension(self, call: Reference, mentioned: set[str]) -> _Symbol | None:
         """Return the extension method that a call means.
 
@@ -378,14 +370,6 @@ class _FileLookup:
             if files := self._symbols.visible(files, namespace, self._path, bool(written)):
                 return _Symbol("", files, written) if written or len(set(files)) == 1 else None
         return None
-
-    def _open_namespaces(self, innermost: str) -> Iterator[tuple[str, Reference | None]]:
-        """Yield the namespaces whose extension methods are in scope, each with the file's using for it."""
-        for level in _outwards(innermost):
-            yield level, None
-            for using in self._usings.get(level, ()):
-                if using.kind == "using" and using.meaning:
-                    yield using.meaning.name, using.written
 
     def _imported(self, using: Reference, meaning: _Symbol | None, taken: list[str]) -> Sequence[str | None]:
         """Return the targets of a using, through which the `taken` files are used.
@@ -401,7 +385,8 @@ class _FileLookup:
         return [] if self._symbols.is_borrowed(meaning.name) else self._home_of(meaning.name)
 
     def _home_of(self, namespace: str) -> list[str]:
-        files = self._symbols.files_in(namespace, self._path)
+        declaring = self._symbols.files_in.get(namespace, ())
+        files = self._symbols.visible(declaring, namespace, self._path, spelled=True)
         if folders := {parent(file) for file in files if _stands_for(namespace, file)}:
             return [f"{min(folders, key=lambda folder: (folder.count('/'), folder))}/"]
         if not files or namespace.partition(".")[0] not in self._symbols.main_roots:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, nearest, parent
 from hexacore.languages.base.imports import Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 
 _GENERATED = (".pb.go", ".pb.gw.go")
-
 _MODULE = re.compile(r'^[ \t]*module\s*\(?\s*["`]?([^\s"`()]+)', re.MULTILINE)
 _REPLACE = re.compile(
     r'^[ \t]*(?:replace\s+)?"?([^\s"]+)"?(?:\s+v\S+)?\s*=>\s*("\.[^"\n]*|\.\S*)', re.MULTILINE
@@ -29,12 +29,10 @@ class GoResolver(Resolver):
                 self._modules[parent(path)] = name[1]
             elif "testdata/" not in path and self._texts[path].strip():
                 codebase.problems[path] = "it has no `module` line, so its packages are not known"
-        self._views: dict[str | None, dict[str, str | None]] = {}
+        self._view = cache(self._find_view)
 
     def resolve(self, path: str, references: Sequence[Reference]) -> Resolved:
         own = nearest(path, self._modules)
-        if own not in self._views:
-            self._views[own] = self._view(own)
         for reference in references:
             if (folder := self._folder(reference.name, path, own)) is not None:
                 yield reference, f"{folder}/" if folder in self._packages else None
@@ -43,13 +41,16 @@ class GoResolver(Resolver):
         """Return the folder that an import means in a file of the `own` module, or None for a third party."""
         if name.startswith("."):
             return join(parent(path), name)
-        modules = self._views[own]
+        modules = self._view(own)
         if module := nearest(f"{name}/", modules):
             root = modules[module]
             return None if root is None else join(root, name[len(module) + 1 :])
-        return self._guess(path, name) if own is None else None
+        # Without a go.mod, an `internal` package can still be found: no one else's can be imported.
+        _, found, inner = name.partition("/internal/")
+        folders = (join(folder, "internal", inner) for folder in ancestors(path) if found and own is None)
+        return next((folder for folder in folders if folder in self._packages), None)
 
-    def _view(self, own: str | None) -> dict[str, str | None]:
+    def _find_view(self, own: str | None) -> dict[str, str | None]:
         """Return the folder of each module that a module can see, or None for one that is downloaded."""
         manifest = "" if own is None else join(own, "go.mod")
         modules: dict[str, str | None] = dict.fromkeys(_REQUIRE.findall(self._texts.get(manifest, "")))
@@ -62,12 +63,6 @@ class GoResolver(Resolver):
                     modules[name] = folder if folder in self._modules else None
             modules[self._modules[own]] = own
         return modules
-
-    def _guess(self, path: str, name: str) -> str | None:
-        """Find a package without a go.mod, if it is `internal`: no one else's can be imported."""
-        _, found, inner = name.partition("/internal/")
-        folders = (join(folder, "internal", inner) for folder in ancestors(path) if found)
-        return next((folder for folder in folders if folder in self._packages), None)
 
 
 RESOLVER = ResolverSpec(create=GoResolver, generated_endings=_GENERATED, needs_declarations=False)

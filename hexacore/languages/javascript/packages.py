@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from hexacore.languages.base.codebase import Codebase, ancestors, join, located, parent
@@ -14,7 +14,7 @@ _DEPENDENCY_KEYS = ("optionalDependencies", "peerDependencies", "devDependencies
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out|esm|cjs)/(?:(?:esm|cjs|es|types|dts|src)/)?")
 
 
-def substitute(targets: dict[str, Any], name: str) -> list[str] | None:
+def substitute(targets: dict[str, Any], name: str) -> list[str]:
     """Look a name up in `paths`, `exports` or `imports`: an exact key, or the longest before a `*`."""
     if name in targets:
         return list(strings(targets[name]))
@@ -23,7 +23,7 @@ def substitute(targets: dict[str, Any], name: str) -> list[str] | None:
         if star and name.startswith(head) and name[len(head) :].endswith(tail):
             middle = name[len(head) : len(name) - len(tail)]
             return [target.replace("*", middle) for target in strings(targets[key])]
-    return None
+    return []
 
 
 def split_name(specifier: str) -> tuple[str, str]:
@@ -46,13 +46,8 @@ class NodePackages:
 
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._documents: dict[str, dict[str, Any]] = {}
-        self._members: dict[str, dict[str, str]] = {}
-
-    def document(self, path: str) -> dict[str, Any]:
-        if path not in self._documents:
-            self._documents[path] = self._codebase.document(path, "aliases")
-        return self._documents[path]
+        self.document = cache(partial(codebase.document, lost="aliases"))
+        self._members_of = cache(self._find_members)
 
     def manifest(self, folder: str) -> dict[str, Any]:
         return self.document(join(folder, "package.json")) if folder in self.folders else {}
@@ -98,7 +93,7 @@ class NodePackages:
         exports = manifest.get("exports")
         if not any(key.startswith(".") for key in table(exports)):
             exports = {".": exports}
-        yield from with_sources(folder, substitute(table(exports), f"./{inner}" if inner else ".") or ())
+        yield from with_sources(folder, substitute(table(exports), f"./{inner}" if inner else "."))
         if inner:
             yield from with_sources(folder, (inner, f"src/{inner}"))
         else:
@@ -110,17 +105,15 @@ class NodePackages:
         fields = (manifest.get(key) for key in ("source", "main", "module", "types", "typings"))
         return with_sources(folder, (field for field in fields if isinstance(field, str)))
 
-    def _members_of(self, root: str) -> dict[str, str]:
-        if root not in self._members:
-            included, excluded = self._member_patterns(root)
-            self._members[root] = {
-                name: folder
-                for folder in (sorted(self.folders, reverse=True) if included else ())
-                if any(pattern.fullmatch(folder) for pattern in included)
-                and not any(pattern.fullmatch(folder) for pattern in excluded)
-                and isinstance(name := self.manifest(folder).get("name"), str)
-            }
-        return self._members[root]
+    def _find_members(self, root: str) -> dict[str, str]:
+        included, excluded = self._member_patterns(root)
+        return {
+            name: folder
+            for folder in (sorted(self.folders, reverse=True) if included else ())
+            if any(pattern.fullmatch(folder) for pattern in included)
+            and not any(pattern.fullmatch(folder) for pattern in excluded)
+            and isinstance(name := self.manifest(folder).get("name"), str)
+        }
 
     def _member_patterns(self, root: str) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
         listed = self.manifest(root).get("workspaces")

@@ -1,6 +1,6 @@
 """Resolves the specifiers of JavaScript and TypeScript, as the compiler, Node.js and the bundlers would."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from hexacore.languages.base.codebase import Codebase, join, parent
 from hexacore.languages.base.imports import Reference
@@ -144,7 +144,7 @@ class _FolderView:
 
     def _configured_paths(self, name: str) -> Iterator[str]:
         for options in self._options:
-            yield from map(join, substitute(options.paths, name) or ())
+            yield from map(join, substitute(options.paths, name))
             if options.base_url is not None:
                 yield join(options.base_url, name)
 
@@ -152,14 +152,14 @@ class _FolderView:
         for options in self._options:
             # A catch-all pattern matches every package's name too.
             specific = {key: value for key, value in options.paths.items() if not key.startswith("*")}
-            if any("node_modules" not in target for target in substitute(specific, name) or ()):
+            if any("node_modules" not in target for target in substitute(specific, name)):
                 return True
         return name.startswith(_ALIASES)
 
     def _private(self, name: str) -> list[str] | None:
         """Resolve `#name` by the `imports` of the nearest package.json."""
         for folder in self._packages.around(self._path)[:1]:
-            targets = substitute(table(self._packages.manifest(folder), "imports"), name) or []
+            targets = substitute(table(self._packages.manifest(folder), "imports"), name)
             local = [target for target in targets if target.startswith(".")]
             if found := self._first(with_sources(folder, local)):
                 return found
@@ -169,6 +169,4 @@ class _FolderView:
         return None
 
 
-RESOLVER = ResolverSpec(
-    create=JavaScriptResolver, generated_endings=_GENERATED, needs_declarations=False, folder_module="index"
-)
+RESOLVER = ResolverSpec(create=JavaScriptResolver, generated_endings=_GENERATED, needs_declarations=False)

@@ -41,8 +41,6 @@ _BUILT_IN = """
     OpenStruct Pathname Proc Process Psych Queue Rack Rake Random Range Rational Regexp SecureRandom Set
     Signal Singleton Socket StandardError String StringIO Struct Symbol Tempfile Thread Time Timeout TrueClass
     URI YAML Zlib
-"""
-_RAILS = """
     AbstractController ActionCable ActionController ActionDispatch ActionMailer ActionView ActiveJob
     ActiveModel ActiveRecord ActiveStorage ActiveSupport Arel Rails
 """
@@ -75,9 +73,8 @@ class _GemProjects:
 
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._gemfiles = {
-            parent(path): path for path in codebase.named("gems.rb") + codebase.named("Gemfile")
-        }
+        gemfiles = codebase.named("gems.rb") + codebase.named("Gemfile")
+        self._gemfiles = {parent(path): path for path in gemfiles}
         self._gemspecs = codebase.named("*.gemspec")
         self._loads: dict[str, set[str]] = {folder: set() for folder in ("", *self._gemfiles)}
         for project, loaded in (*self._gem_links(), *self._require_links()):
@@ -104,7 +101,7 @@ class _GemProjects:
         own = {path.rpartition("/")[2].removesuffix(".gemspec") for path in self._gemspecs}
         names = {name for gem in gems - own for name in (gem.partition("-")[0], gem.replace("-", ""))}
         names -= {gem.partition("-")[0] for gem in own}
-        foreign = set(map(_folded, (*names, *_BUILT_IN.split(), *_RAILS.split())))
+        foreign = set(map(_folded, (*names, *_BUILT_IN.split())))
         libraries = {join(parent(path), "lib") for path in self._gemspecs}
         entries = (path.rpartition("/") for path in self._codebase.declarations)
         own_names = {_folded(name.removesuffix(".rb")) for folder, _, name in entries if folder in libraries}
@@ -114,10 +111,8 @@ class _GemProjects:
         gems: set[str] = set()
         for path in (*self._gemfiles.values(), *self._gemspecs):
             if self.of(path) in projects:
-                gems.update(_GEM.findall(self._code(path)))
-                gems.update(
-                    _LOCKED_GEM.findall(self._codebase.read(join(parent(path), "Gemfile.lock")) or "")
-                )
+                lock = self._codebase.read(join(parent(path), "Gemfile.lock")) or ""
+                gems.update(_GEM.findall(self._code(path)), _LOCKED_GEM.findall(lock))
         return gems
 
     def _code(self, path: str) -> str:
@@ -160,7 +155,7 @@ class _ConstantTable:
         self.implied: dict[_FullName, list[str]] = {}
         """For each namespace, the files that define something in it. Zeitwerk needs no more than a folder."""
         self.mixins: dict[_FullName, list[Declaration]] = {}
-        self._parents: dict[_FullName, list[_FullName]] = {}
+        self._parents_of = cache(self._find_parents)
         declared = [(path, item) for path, items in files.items() for item in items]
         # What `class A::B` means inside a module depends on where `A` is, so the plain ones go first.
         declared.sort(key=lambda pair: sum("::" in name for name in (*pair[1].scope, pair[1].name)[1:]))
@@ -204,16 +199,14 @@ class _ConstantTable:
                 names.append((*outer, head, *rest))
         return names
 
-    def find(self, written: str, scope: _WrittenScope, defining: str = "") -> tuple[_FullName, _FullName]:
+    def find(
+        self, written: str, scope: _WrittenScope, defining: str = "", ancestors: _Lineage | None = None
+    ) -> tuple[_FullName, _FullName]:
         """Return the longest start of a constant path that is known, and the segments that are left.
 
         What is being defined does not exist yet: `class User < User` inherits from an outer one.
         """
-        return self._find(written, scope, defining, self._ancestors)
-
-    def _find(
-        self, written: str, scope: _WrittenScope, defining: str, ancestors: _Lineage
-    ) -> tuple[_FullName, _FullName]:
+        ancestors = ancestors or self._ancestors
         head, *rest = written.split("::")
         nesting = self.nesting(scope)
         if not head:
@@ -246,16 +239,14 @@ class _ConstantTable:
                 waiting += reversed(self._parents_of(current))
         return list(found)
 
-    def _parents_of(self, name: _FullName) -> list[_FullName]:
-        if name not in self._parents:
-            written = [(item.name, item.scope, "") for item in reversed(self.mixins.get(name, []))]
-            for definition in self.definitions.get(name, []):
-                if definition.value and definition.kind != "constant":
-                    written.append((definition.value, definition.scope, "::" + "::".join(name)))
-            # Parents are found by lexical scope alone, which cannot go round in a circle.
-            found = (self._find(*parent, lambda owner: [owner]) for parent in written)
-            self._parents[name] = [parent for parent, rest in found if not rest]
-        return self._parents[name]
+    def _find_parents(self, name: _FullName) -> list[_FullName]:
+        written = [(item.name, item.scope, "") for item in reversed(self.mixins.get(name, []))]
+        for definition in self.definitions.get(name, []):
+            if definition.value and definition.kind != "constant":
+                written.append((definition.value, definition.scope, "::" + "::".join(name)))
+        # Parents are found by lexical scope alone, which cannot go round in a circle.
+        found = (self.find(*parent, lambda owner: [owner]) for parent in written)
+        return [parent for parent, rest in found if not rest]
 
 
 def _place(path: str, layout: SliceLayout) -> SlicePosition | None:
@@ -297,41 +288,35 @@ class RubyResolver(Resolver):
         self._codebase = codebase
         self._projects = _GemProjects(codebase)
         self._project_of = {path: self._projects.of(path) for path in codebase.declarations}
-        self._programs: dict[tuple[frozenset[str], bool], _RubyProgram] = {}
+        self._program = cache(self._load_program)
         self._subfolders: dict[str, list[str]] = {}
         for folder in sorted(codebase.folders):
             self._subfolders.setdefault(parent(folder), []).append(folder)
 
     def resolve(self, path: str, references: Sequence[Reference]) -> Resolved:
-        program = self._program(path)
+        program = self._program(self._projects.visible[self._projects.of(path)], _is_test(path))
         known: dict[Reference, list[str | None]] = {}
         for reference in references:
             if (key := reference._replace(line=0)) not in known:
                 known[key] = list(self._targets(reference, path, program))
             yield from ((reference, target) for target in known[key])
 
-    def _program(self, path: str) -> _RubyProgram:
-        projects, with_tests = key = self._projects.visible[self._projects.of(path)], _is_test(path)
-        if key not in self._programs:
-            files = {
-                file: declarations
-                for file, declarations in self._codebase.declarations.items()
-                if self._project_of[file] in projects and (with_tests or not _is_test(file))
-            }
-            foreign = self._projects.foreign_names(projects)
-            self._programs[key] = _RubyProgram(
-                _ConstantTable(files), foreign, self._projects.libraries(projects)
-            )
-        return self._programs[key]
+    def _load_program(self, projects: frozenset[str], with_tests: bool) -> _RubyProgram:
+        files = {
+            file: declarations
+            for file, declarations in self._codebase.declarations.items()
+            if self._project_of[file] in projects and (with_tests or not _is_test(file))
+        }
+        foreign = self._projects.foreign_names(projects)
+        return _RubyProgram(_ConstantTable(files), foreign, self._projects.libraries(projects))
 
     def _targets(self, reference: Reference, path: str, program: _RubyProgram) -> Iterable[str | None]:
         if reference.kind in ("constant", "superclass"):
             return self._constant(reference, path, program)
         if reference.kind == "load_path":
             return self._on_load_path(reference.name, path, program)
-        target = join(
-            parent(path) if reference.kind == "relative" else self._projects.of(path), reference.name
-        )
+        base = parent(path) if reference.kind == "relative" else self._projects.of(path)
+        target = join(base, reference.name)
         if _with_suffix(target) in self._codebase.files:
             return [_with_suffix(target)]
         return [] if target in self._codebase.files or target.startswith(("../", "/")) else [None]

@@ -3,6 +3,9 @@
 These modules run in the parser processes, so they import only tree-sitter and the standard library.
 """
 
+LARGEST_TEXT = 2_000_000
+"""No parser reads a longer file."""
+
 
 def suffix_of(path: str) -> str:
     """Return the last suffix of a file's name with its dot, or "" if it has none."""

@@ -1,6 +1,6 @@
 """Cuts code that does not parse into statements, by indentation, for languages whose blocks close with `end`.
 
-One unclosed bracket or quote can make the grammar misread all that follows. CodePiece by piece, it spoils
+One unclosed bracket or quote can make the grammar misread all that follows. Piece by piece, it spoils
 only the statement that it is in.
 """
 

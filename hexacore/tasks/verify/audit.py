@@ -13,10 +13,10 @@ from hexacore import __version__
 from hexacore.audit.baseline import Key, keys_of
 from hexacore.audit.report import audit
 from hexacore.audit.rules import AuditFinding
-from hexacore.audit.scans import MOST_BYTES
 from hexacore.models.audit import Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
+from hexacore.parsers.syntax import LARGEST_TEXT
 from hexacore.tasks.context import StepContext
 from hexacore.tasks.steps import Outcome
 from hexacore.tasks.verify.state import Verification
@@ -112,7 +112,7 @@ def _write_earlier(context: Context, copy: Workspace, tree: Tree, changes: list[
         with suppress(OSError, HexaCoreError):
             source, target = context.workspace.resolve(name), copy.resolve(name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if name in before or source.stat().st_size > MOST_BYTES:
+            if name in before or source.stat().st_size > LARGEST_TEXT:
                 target.write_bytes(before.get(name) or b"")
             else:
                 shutil.copyfile(source, target)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from hexacore.models.checkpoints import Checkpoint, WholeTree
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
+from hexacore.parsers.syntax import LARGEST_TEXT
 from hexacore.tasks.verify.commits import EarlierFile, Shorten, differences_from, is_compared
 from hexacore.tasks.verify.local_settings import with_local_settings
 from hexacore.workspace.checkpoints.history import all_checkpoints, find_checkpoint
@@ -13,7 +14,6 @@ from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting
 from hexacore.workspace.checkpoints.snapshots import has_snapshot, stored_tree, stream_on_disk, stream_stored
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import (
-    LARGEST_TEXT,
     UNSTORED,
     Item,
     abridge,

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hexacore.models.checkpoints import FileState
-from hexacore.parsers.syntax import is_binary
+from hexacore.parsers.syntax import LARGEST_TEXT, is_binary
 
 # Git follows no entry of a submodule's kind, so it can stand for a file whose content is not stored.
 UNSTORED = 0o160000
@@ -22,8 +22,6 @@ _UNSAFE_PATH = re.compile(
     r"(^|/)(\.{0,2}|\.git)(/|\Z)|\0" + (r"|[\\:]" if os.name == "nt" else ""), re.IGNORECASE
 )
 
-LARGEST_TEXT = 2_000_000
-"""No parser reads a longer file."""
 _SHORTEST_ABRIDGED = 256
 _HEADER_BYTES = 4096
 """As far as the judge looks for the mark of a generated file."""
