@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hexacore.memory.plans import create_plan, load_plan
+from hexacore.memory.plans.orchestrated import create_plan, load_plan
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import OrchestrateRequest
 

@@ -1,8 +1,6 @@
 """Storing acknowledged findings, each with its reason. The records are committed, for people and CI."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Sequence
 
 from hexacore.memory.json_records import parse_record
 from hexacore.models.acknowledge import Acknowledge
@@ -14,7 +12,7 @@ from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.context import new_id
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records, write_record
+from hexacore.workspace.records import Records, read_folder, write_record
 
 _FOLDER = "acknowledgements"
 
@@ -26,7 +24,7 @@ def acknowledgements(workspace: Workspace) -> list[Acknowledgement]:
 
 
 def acknowledgement_records(workspace: Workspace) -> Records[Acknowledgement]:
-    return _folder(workspace.root).read()
+    return read_folder(workspace.root, f"{STATE_DIR}/{_FOLDER}", (".json",), _parse)
 
 
 def acknowledge(workspace: Workspace, wanted: Sequence[Acknowledge], findings: Sequence[Finding]) -> None:
@@ -37,18 +35,14 @@ def acknowledge(workspace: Workspace, wanted: Sequence[Acknowledge], findings: S
     reasons = {request.id: request.reason for request in wanted}
     by_id = {finding.id: finding for finding in findings}
     earlier = {record.id: record.reason for record in reversed(acknowledgements(workspace))}
-    _refuse_unknown(reasons, by_id, earlier)
+    for finding_id in reasons:
+        if finding_id not in by_id and finding_id not in earlier:
+            known = f"use one of: {', '.join(list(by_id)[:20])}" if by_id else "this change has none"
+            raise HexaCoreError(f"There is no finding {finding_id!r} to acknowledge; {known}.")
     for finding_id, reason in masked(workspace, reasons).items():
         if finding_id in by_id and earlier.get(finding_id) != reason:
             record = Acknowledgement(**by_id[finding_id].model_dump(), reason=reason, created_at=now())
             write_record(workspace, workspace.record(_FOLDER, f"{new_id()}.json"), record)
-
-
-def _refuse_unknown(wanted: Iterable[str], found: Collection[str], earlier: Collection[str]) -> None:
-    for finding_id in wanted:
-        if finding_id not in found and finding_id not in earlier:
-            known = f"use one of: {', '.join(list(found)[:20])}" if found else "this change has none"
-            raise HexaCoreError(f"There is no finding {finding_id!r} to acknowledge; {known}.")
 
 
 def _parse(name: str, text: str) -> Acknowledgement:
@@ -56,8 +50,3 @@ def _parse(name: str, text: str) -> Acknowledgement:
     if not record.reason.strip():
         raise HexaCoreError(f"{name} gives no reason; add one, or delete the file.")
     return record
-
-
-@lru_cache(maxsize=8)
-def _folder(root: Path) -> RecordFolder[Acknowledgement]:
-    return RecordFolder(root, f"{STATE_DIR}/{_FOLDER}", (".json",), _parse)

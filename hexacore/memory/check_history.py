@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
 
-from hexacore.memory.json_records import read_private_records, read_records
+from hexacore.memory.json_records import parse_record, read_records
 from hexacore.memory.legacy.state import read_state
 from hexacore.models.base import now
 from hexacore.models.checks import Check
@@ -18,7 +18,7 @@ from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.records import as_json, write_record
+from hexacore.workspace.records import as_json, read_folder, write_record
 
 _LATEST = "local/last-checks"
 
@@ -54,7 +54,8 @@ def last_checks(workspace: Workspace) -> tuple[list[list[CheckRecord]], list[str
     """Return each check's records, the likeliest to describe this checkout first, and the damaged files."""
     changes, damaged = _newest_changes(workspace)
     known = {key: [record] for key, record in changes.items()}
-    latest = read_private_records(workspace, _LATEST, CheckRecord)
+    folder = workspace.private(_LATEST)
+    latest = read_folder(folder.parent, folder.name, (".json",), parse_record, CheckRecord)
     for record in latest.found.values():
         # After a pull or a change of branch, the history has moved on from what ran here.
         is_current = record.key in changes and record.follows == changes[record.key].at

@@ -6,11 +6,11 @@ Their index is derived from the files, so it can't go stale.
 import os
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
 from hexacore.memory.json_records import MARKDOWN
@@ -25,7 +25,7 @@ from hexacore.parsers.secrets import refuse_credentials
 from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace, inside
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import Records, read_folder
 
 _DEFAULT_FOLDER = "docs/adr"
 _PARENT = re.compile(r"(?i)docs?(?:/architecture)?")
@@ -57,7 +57,7 @@ def read_decisions(workspace: Workspace) -> Decisions:
         folders, problems = _decision_folders(workspace), []
     except (HexaCoreError, OSError) as error:
         folders, problems = _usual_folders(workspace), [explain(error)]
-    decisions = _index(*(_folder(workspace.root, folder).read() for folder in folders))
+    decisions = _index(*(read_folder(workspace.root, folder, MARKDOWN, _parse) for folder in folders))
     return Decisions(decisions.files, decisions.damaged + problems)
 
 
@@ -113,20 +113,14 @@ def _usual_folders(workspace: Workspace) -> list[str]:
     for prefix, parent in parents:
         for name in sorted(os.listdir(parent)):
             is_parent = _PARENT.fullmatch(prefix + name)
-            real = (
-                inside(workspace.root, parent / name) if is_parent or _FOLDER_NAME.fullmatch(name) else None
-            )
+            is_wanted = is_parent or _FOLDER_NAME.fullmatch(name)
+            real = inside(workspace.root, parent / name) if is_wanted else None
             if real and real != workspace.root and real.is_dir():
                 if is_parent:
                     parents.append((f"{prefix}{name}/", real))
                 else:
                     found.append(workspace.relative(real))
     return list(dict.fromkeys(found))
-
-
-@lru_cache(maxsize=64)
-def _folder(root: Path, folder: str) -> RecordFolder[_Parsed]:
-    return RecordFolder(root, folder, MARKDOWN, _parse)
 
 
 def _parse(name: str, text: str) -> _Parsed:
@@ -153,7 +147,13 @@ def _index(*folders: Records[_Parsed]) -> Decisions:
 
 def _link_successors(decided: list[tuple[Decision, Adr]]) -> None:
     """Set `superseded_by` from what either the old or the new record says."""
-    target = _reference_finder([decision for decision, _ in decided])
+    by_name = {caseless(posixpath.basename(decision.file)): decision for decision, _ in decided}
+    by_number: dict[int | None, Decision] = {decision.number: decision for decision, _ in decided}
+    by_number.pop(None, None)
+
+    def target(wanted: AdrReference) -> Decision | None:
+        return by_name.get(caseless(unquote(wanted.file_name or ""))) or by_number.get(wanted.number)
+
     for decision, adr in decided:
         if adr.superseded_by and (successor := target(adr.superseded_by)):
             decision.superseded_by = successor.id
@@ -161,15 +161,6 @@ def _link_successors(decided: list[tuple[Decision, Adr]]) -> None:
         for old in map(target, adr.supersedes if adr.status in ("accepted", "superseded") else ()):
             if old and old is not decision and not old.superseded_by:
                 old.status, old.superseded_by = "superseded", decision.id
-
-
-def _reference_finder(decisions: list[Decision]) -> Callable[[AdrReference], Decision | None]:
-    by_name = {caseless(decision.file.rpartition("/")[2]): decision for decision in decisions}
-    by_number: dict[int | None, Decision] = {decision.number: decision for decision in decisions}
-    by_number.pop(None, None)
-    return lambda wanted: (
-        by_name.get(caseless(unquote(wanted.file_name or ""))) or by_number.get(wanted.number)
-    )
 
 
 def _decision(name: str, adr: Adr) -> Decision:
@@ -203,7 +194,10 @@ def record_decision(context: Context, new: NewDecision, supersedes: str | None) 
         known, damaged = all_decisions(workspace)
         old = _to_supersede(known, damaged, supersedes) if supersedes else None
         number = _last_number(workspace, known) + 1
-        file = f"{_configured_folder(workspace) or _DEFAULT_FOLDER}/{number:04}-{_slug(new.title)}.md"
+        name = slug(new.title, _SLUG_LENGTH)
+        if name in ("", "template", "adr-template"):  # It would be taken for the folder's template.
+            name = f"{name}-decision".lstrip("-")
+        file = f"{_configured_folder(workspace) or _DEFAULT_FOLDER}/{number:04}-{name}.md"
         changes.write(file, _render(new, number, _link(old, file) if old else None).encode())
         created = Decision(
             id=_decision_id(number), number=number, title=new.title, status=new.status, file=file
@@ -213,12 +207,9 @@ def record_decision(context: Context, new: NewDecision, supersedes: str | None) 
             marked = mark_superseded(text, created.id, _link(created, old.file))
             changes.write(old.file, marked.encode(errors="surrogateescape"))
         checkpoint_id = changes.commit(f"Record {created.id}: {one_line(new.title)}")
+    superseded = old.file if old else None
     return DecisionResult(
-        id=created.id,
-        number=number,
-        file=file,
-        superseded=old.file if old else None,
-        checkpoint_id=checkpoint_id,
+        id=created.id, number=number, file=file, superseded=superseded, checkpoint_id=checkpoint_id
     )
 
 
@@ -242,28 +233,16 @@ def _to_supersede(known: list[Decision], damaged: list[str], wanted: str) -> Dec
         raise HexaCoreError(f"There is no decision {wanted!r} to supersede; {way_out}")
     if len(found) > 1:
         raise HexaCoreError(f"{wanted!r} is both {' and '.join(old.file for old in found)}; give the file.")
-    if found[0].superseded_by:
-        raise HexaCoreError(
-            f"{found[0].id} is already superseded by {found[0].superseded_by}; supersede that one."
-        )
-    return found[0]
+    [old] = found
+    if old.superseded_by:
+        raise HexaCoreError(f"{old.id} is already superseded by {old.superseded_by}; supersede that one.")
+    return old
 
 
 def _is_named(decision: Decision, name: str) -> bool:
-    """Return whether `name` is the decision's number, id or file."""
     digits = re.fullmatch(r"(?i)(?:adr)?[-_ #]*(\d{1,6})", name)
-    if digits and decision.number == int(digits[1]):
-        return True
-    return name.removesuffix(".md") in (
-        decision.file.removesuffix(".md"),
-        posixpath.basename(decision.file)[:-3],
-    )
-
-
-def _slug(title: str) -> str:
-    name = slug(title, _SLUG_LENGTH)
-    # A file of that name would be taken for the folder's template.
-    return f"{name}-decision".lstrip("-") if name in ("", "template", "adr-template") else name
+    stems = decision.file.removesuffix(".md"), posixpath.basename(decision.file)[:-3]
+    return bool(digits and decision.number == int(digits[1])) or name.removesuffix(".md") in stems
 
 
 def _link(target: Decision, source_file: str) -> str:

@@ -95,9 +95,8 @@ def _load_yaml(name: str, front: str) -> Any:
         return yaml.load(front, loader)
     except yaml.YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise HexaCoreError(
-            f"{name}:{line}: the front matter is not valid YAML; mend or remove it."
-        ) from None
+        message = f"{name}:{line}: the front matter is not valid YAML; mend or remove it."
+        raise HexaCoreError(message) from None
 
 
 def _over_limit(name: str, limit: str) -> HexaCoreError:

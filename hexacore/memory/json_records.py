@@ -1,7 +1,6 @@
 """Reading records that are kept as JSON, one to a file, so that branches merge without conflicts."""
 
 import json
-from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.workspace.paths import MAX_FILE_BYTES, STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import Records, read_folder
 
 FORMAT = 1
 MAX_DEPTH = 50
@@ -24,10 +23,11 @@ class DamagedError(HexaCoreError, ValueError):
 
 def parse_object(name: str, text: str | bytes, version_key: str = "format") -> dict[str, Any]:
     """Parse a JSON object, and refuse one that is damaged, too deep or from a newer HexaCore."""
+    too_deep = f"{name} is over the limit of {MAX_DEPTH} levels of nesting; flatten it."
     try:
         data = json.loads(text)
     except RecursionError:
-        raise _too_deep(name) from None
+        raise DamagedError(too_deep) from None
     except UnicodeDecodeError:
         raise DamagedError(f"{name} is not UTF-8 text; save it as UTF-8.") from None
     except ValueError as error:
@@ -38,7 +38,7 @@ def parse_object(name: str, text: str | bytes, version_key: str = "format") -> d
     if not isinstance(data, dict):
         raise DamagedError(f"{name} is damaged; mend it, or restore it from git.")
     if _is_too_deep(data):
-        raise _too_deep(name)
+        raise DamagedError(too_deep)
     version = data.get(version_key)
     if isinstance(version, int | float) and version > FORMAT:
         raise newer_format_error(name)
@@ -47,10 +47,6 @@ def parse_object(name: str, text: str | bytes, version_key: str = "format") -> d
 
 def parse_record(kind: type[M], name: str, text: str | bytes) -> M:
     return kind.model_validate(parse_object(name, text))
-
-
-def _too_deep(name: str) -> DamagedError:
-    return DamagedError(f"{name} is over the limit of {MAX_DEPTH} levels of nesting; flatten it.")
 
 
 def _is_too_deep(data: Any) -> bool:
@@ -73,15 +69,4 @@ def read_whole(path: Path, name: str) -> bytes | None:
 
 def read_records(workspace: Workspace, folder: str, kind: type[M]) -> Records[M]:
     """Return the records in a folder under `.hexagen/`."""
-    return _folder(workspace.root, f"{STATE_DIR}/{folder}", kind).read()
-
-
-def read_private_records(workspace: Workspace, folder: str, kind: type[M]) -> Records[M]:
-    """Return the records in a folder of the private state."""
-    path = workspace.private(folder)
-    return _folder(path.parent, path.name, kind).read()
-
-
-@lru_cache(maxsize=64)
-def _folder(root: Path, folder: str, kind: type[Model]) -> RecordFolder[Any]:
-    return RecordFolder(root, folder, (".json",), partial(parse_record, kind))
+    return read_folder(workspace.root, f"{STATE_DIR}/{folder}", (".json",), parse_record, kind)

@@ -18,11 +18,7 @@ def _in_utc(text: str) -> str:
     moment = datetime.fromisoformat(text)
     if not 1 < moment.year < 9999:
         raise ValueError("out of range")
-    return (
-        (moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-        .astimezone(UTC)
-        .isoformat("T", "microseconds")
-    )
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat("T", "microseconds")
 
 
 Moment = Annotated[str, AfterValidator(_in_utc)]

@@ -87,13 +87,9 @@ class PlanEditor:
     def _add_below(self, step: PlanStep, lines: list[str], after: int | None = None) -> None:
         """Add lines among the step's own notes: after a given line, or last before its children."""
         head = [number for number in step.own_lines if not step.children or number < step.children[0].line]
-        deeper = (
-            line for number in head if indent_of(line := self.outline.lines[number]) > indent_of(step.bullet)
-        )
-        beside = next(deeper, None)
-        indent = (
-            _indent_under(step.bullet) if beside is None else beside[: len(beside) - len(beside.lstrip())]
-        )
+        own = (self.outline.lines[number] for number in head)
+        beside = next((line for line in own if indent_of(line) > indent_of(step.bullet)), None)
+        indent = _indent_under(step.bullet) if beside is None else beside.removesuffix(beside.lstrip())
         self._add(max([step.line, *head]) if after is None else after, [indent + line for line in lines])
 
     def _add(self, after: int, lines: list[str]) -> None:

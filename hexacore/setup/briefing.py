@@ -14,7 +14,7 @@ from hexacore.memory.check_history import last_checks
 from hexacore.memory.decisions import all_decisions
 from hexacore.memory.handoffs import last_handoff
 from hexacore.memory.learning.review import overview
-from hexacore.memory.plans import plan_summaries
+from hexacore.memory.plans.summaries import plan_summaries
 from hexacore.memory.profile import observed_habits, read_preferences
 from hexacore.memory.registry import overdue, registry_problems
 from hexacore.models.base import Model, Result, optional

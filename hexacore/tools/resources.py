@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from hexacore.memory.legacy.plans import find_legacy_plan
-from hexacore.memory.plans import plan_summaries
 from hexacore.memory.plans.files import find_plan, no_such_plan
+from hexacore.memory.plans.summaries import plan_summaries
 from hexacore.memory.registry import queries
 from hexacore.memory.registry.index import read_index
 from hexacore.memory.registry.location import FOLDERS

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -146,6 +147,20 @@ class RecordFolder(Generic[T]):
             return error
         except (ValueError, RecursionError):
             return HexaCoreError(f"{name} is damaged; mend it, or restore it from git.")
+
+
+def read_folder(
+    root: Path, folder: str, suffixes: tuple[str, ...], parse: Callable[..., T], *leading: object
+) -> Records[T]:
+    """Read a folder with a cached `RecordFolder`. `parse` takes `leading`, then a file's name and text."""
+    return _cached_folder(root, folder, suffixes, parse, *leading).read()
+
+
+@lru_cache(maxsize=128)
+def _cached_folder(
+    root: Path, folder: str, suffixes: tuple[str, ...], parse: Callable[..., Any], *leading: object
+) -> RecordFolder[Any]:
+    return RecordFolder(root, folder, suffixes, partial(parse, *leading))
 
 
 def as_json(data: dict[str, Any]) -> bytes:

@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from hexacore.memory.plans import create_plan, load_plan, plan_summaries
+from hexacore.memory.plans.orchestrated import create_plan, load_plan
+from hexacore.memory.plans.summaries import plan_summaries
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import OrchestrateRequest
 from hexacore.server.budget import compact

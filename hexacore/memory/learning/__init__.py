@@ -48,14 +48,11 @@ def advice(learning: Learning) -> list[str]:
 
 
 def _episode_advice(episode: Episode) -> str:
-    went, call = (
-        f"The {episode.check} check went from red to green",
-        f"record_lesson with episodeId {episode.id}",
-    )
+    went = f"The {episode.check} check went from red to green"
+    call = f"record_lesson with episodeId {episode.id}"
     if episode.credited_lesson_ids:
-        return (
-            f"{went}, which credits {', '.join(episode.credited_lesson_ids)}. If it taught more, call {call}."
-        )
+        credited = ", ".join(episode.credited_lesson_ids)
+        return f"{went}, which credits {credited}. If it taught more, call {call}."
     if not episode.changed_files:
         return f"{went} with no file changed, so it may be flaky. If you know the cause, call {call}."
     return f"{went}. Call {call}: say when the failure shows and what fixes it."

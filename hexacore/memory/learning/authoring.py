@@ -1,18 +1,11 @@
 """Recording, rewriting, merging and rating lessons. Each edit is one change set, so it rolls back whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from hexacore.memory.lessons.catalog import (
-    available,
-    find_lesson,
-    find_lessons,
-    find_unmerged,
-    stack_named,
-    stacks_of,
-)
+from hexacore.memory.lessons import catalog
 from hexacore.memory.lessons.duplicates import DUPLICATE, similar_to
 from hexacore.memory.lessons.episodes import find_episode
 from hexacore.memory.lessons.evidence import folder_key
@@ -69,29 +62,30 @@ def record(
     episode = find_episode(workspace, episode_id) if episode_id else None
     with _drafting(context) as draft:
         if update_id:
-            old = find_unmerged(workspace, update_id)
+            old = catalog.find_unmerged(workspace, update_id)
             store, name, front = old.store, old.stored.text.name, old.stored.text.front
             fields, body = _rewritten(draft, old, wording)
         else:
             store, front = LessonStore(workspace), ""
             name, fields, body = _new_lesson(store, wording, stack or _likely_stack(workspace, episode))
         if stack:
-            fields["stack"] = stack_named(workspace, stack)
+            fields["stack"] = catalog.stack_named(workspace, stack)
         if episode:
             _add_episode(workspace, fields, episode)
         draft.store, draft.label = store, f"{'Rewrite' if update_id else 'Record'} lesson {fields['id']}"
         draft.files[name] = render_lesson(fields, body, front)
-    return _recorded(workspace, find_lesson(workspace, store.prefix + fields["id"]), draft.checkpoint_id)
+    saved = catalog.find_lesson(workspace, store.prefix + fields["id"])
+    return _recorded(workspace, saved, draft.checkpoint_id)
 
 
 def _likely_stack(workspace: Workspace, episode: Episode | None) -> str:
-    stacks = {episode.stack} if episode else stacks_of(workspace)
+    stacks = {episode.stack} if episode else catalog.stacks_of(workspace)
     return stacks.pop() if len(stacks) == 1 else ANY_STACK
 
 
 def _new_lesson(store: LessonStore, wording: Wording, stack: str) -> tuple[str, dict[str, Any], str]:
     """Return a new lesson's file name, front matter and body."""
-    title, tags = wording.title or "", _tags(wording.tags or [])
+    title, tags = wording.title or "", _unique(map(one_line, wording.tags or []))
     fields = {"id": new_id(), "stack": stack, "tags": tags, "version": 1, "updatedAt": now()}
     body = render_body(title, wording.problem or "", wording.solution or "", wording.example or "")
     return f"{store.folder}/{slug(title, 50) or 'lesson'}-{fields['id']}.md", fields, body
@@ -104,7 +98,8 @@ def _add_episode(workspace: Workspace, fields: dict[str, Any], episode: Episode)
 
 
 def _recorded(workspace: Workspace, saved: ScoredLesson, checkpoint_id: str | None) -> RecordLessonResult:
-    similar = similar_to(saved, available(workspace).lessons)
+    lessons, _ = catalog.available(workspace)
+    similar = similar_to(saved, lessons)
     actions = [
         f"Lesson {other.id} says nearly the same; fold the two with merge_lessons."
         for other in similar
@@ -120,7 +115,8 @@ def _recorded(workspace: Workspace, saved: ScoredLesson, checkpoint_id: str | No
 def merge(context: Context, keep_id: str, merge_ids: list[str], wording: Wording) -> MergeResult:
     """Merge lessons into the lesson `keep_id`, which inherits their ids and so their evidence."""
     with _drafting(context) as draft:
-        keeper, others = find_unmerged(context.workspace, keep_id), find_lessons(context.workspace, merge_ids)
+        keeper = catalog.find_unmerged(context.workspace, keep_id)
+        others = catalog.find_lessons(context.workspace, merge_ids)
         if keeper.lesson.status == "retired":
             raise HexaCoreError(
                 f"Lesson {keeper.lesson.id} is retired; keep another, or bring it back first."
@@ -134,7 +130,7 @@ def merge(context: Context, keep_id: str, merge_ids: list[str], wording: Wording
                     "A project's lesson and the library's can't be merged; retire one instead."
                 )
             if other.lesson.merged_into not in (None, keeper.lesson.id):
-                find_unmerged(context.workspace, other.lesson.id)
+                catalog.find_unmerged(context.workspace, other.lesson.id)
             theirs, text = fields_of(other.stored), other.stored.text
             fields["formerIds"] = _unique(fields["formerIds"], other.stored.ids)
             for key in ("episodes", "seen", *(["tags"] if wording.tags is None else [])):
@@ -144,19 +140,19 @@ def merge(context: Context, keep_id: str, merge_ids: list[str], wording: Wording
             draft.files[text.name] = render_lesson(theirs, text.body, text.front)
         draft.store, draft.label = keeper.store, f"Merge lessons into {fields['id']}"
         draft.files[keeper.stored.text.name] = render_lesson(fields, body, keeper.stored.text.front)
-    merged = find_lesson(context.workspace, keeper.lesson.id)
+    merged = catalog.find_lesson(context.workspace, keeper.lesson.id)
     return MergeResult(lesson=merged.lesson, checkpoint_id=draft.checkpoint_id)
 
 
 def rate(context: Context, lesson_id: str, helpful: bool | None, retire: bool | None) -> LessonResult:
     if helpful is None and retire is None:
         raise HexaCoreError("rate_lesson needs helpful or retire; give one of them.")
-    found = find_unmerged(context.workspace, lesson_id)
+    found = catalog.find_unmerged(context.workspace, lesson_id)
     if helpful is not None:
         found.store.add_evidence(found.stored, "helpful" if helpful else "unhelpful")
     if retire is not None and retire != (found.lesson.status == "retired"):
         found.store.add_evidence(found.stored, "retire" if retire else "restore")
-    return LessonResult(lesson=find_lesson(context.workspace, found.lesson.id).lesson)
+    return LessonResult(lesson=catalog.find_lesson(context.workspace, found.lesson.id).lesson)
 
 
 def fields_of(lesson: StoredLesson) -> dict[str, Any]:
@@ -177,7 +173,7 @@ def _rewritten(draft: _LessonDraft, old: ScoredLesson, wording: Wording) -> tupl
     """Return a lesson's new front matter and body. The draft gets the old text, for the lesson's history."""
     text, fields = old.stored.text, fields_of(old.stored)
     if wording.tags is not None:
-        fields["tags"] = _tags(wording.tags)
+        fields["tags"] = _unique(map(one_line, wording.tags))
     if (wording.title, wording.problem, wording.solution, wording.example) == (None,) * 4:
         return fields, text.body
     title, problem = wording.title or text.title, wording.problem or text.problem
@@ -185,20 +181,13 @@ def _rewritten(draft: _LessonDraft, old: ScoredLesson, wording: Wording) -> tupl
     notes = text.rest if SOLUTION in text.sections and text.problem != text.rest else ""
     body = render_body(title, problem, wording.solution or text.solution, example, notes)
     if problem.split() != text.problem.split():
-        fields["seen"] = _still_described(fields["seen"], f"{title}\n{problem}")
-    name = old.store.name(
-        "learning", "versions", folder_key(fields["id"]), f"{fields['version']}-{new_id()}.md"
-    )
+        described = features(f"{title}\n{problem}").keys()
+        fields["seen"] = [seen for seen in fields["seen"] if described & features(seen).keys()]
+    name = f"learning/versions/{folder_key(fields['id'])}/{fields['version']}-{new_id()}.md"
     # A lesson is often rewritten to take a secret out, which its history must not keep.
-    draft.files[name] = render_lesson(
-        fields_of(old.stored), masked(old.store.workspace, text.body), text.front
-    )
+    old_body = masked(old.store.workspace, text.body)
+    draft.files[old.store.name(name)] = render_lesson(fields_of(old.stored), old_body, text.front)
     return fields | {"version": fields["version"] + 1, "updatedAt": now()}, body
-
-
-def _still_described(symptoms: list[str], description: str) -> list[str]:
-    described = features(description).keys()
-    return [seen for seen in symptoms if described & features(seen).keys()]
 
 
 @contextmanager
@@ -221,9 +210,5 @@ def _drafting(context: Context) -> Iterator[_LessonDraft]:
         draft.checkpoint_id = changes.commit(draft.label)
 
 
-def _tags(tags: list[str]) -> list[str]:
-    return _unique([one_line(tag) for tag in tags])
-
-
-def _unique(*lists: list[str]) -> list[str]:
+def _unique(*lists: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(item for items in lists for item in items if item))

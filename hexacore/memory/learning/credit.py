@@ -188,9 +188,8 @@ def _take_fixed(
     after = take_snapshot(context) if fixed else ""
     trees = {failure.tree for failure in fixed.values()}
     fixes = {before: _fix(context.workspace, before, after) for before in trees}
-    return {
-        key: failure for key, failure in fixed.items() if not _was_deleted(failure, fixes[failure.tree])
-    }, fixes
+    fixed = {key: failure for key, failure in fixed.items() if not _was_deleted(failure, fixes[failure.tree])}
+    return fixed, fixes
 
 
 def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
@@ -200,15 +199,11 @@ def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
         changes = changes_between(workspace, before, after, abridge_if_unreadable)
     role = roles(workspace, [change.path for change in changes])
     code = [change for change in changes if role[change.path] not in ("test", "fixture", "docs")]
-    return _Fix(
-        [change.path for change in changes],
-        {change.path for change in changes if change.after is None and role[change.path] == "test"},
-        [
-            hunk
-            for change in code[:_COMPARED_FILES]
-            for hunk in hunks_of(change, is_settings=role[change.path] == "settings")
-        ],
-    )
+    deleted = {change.path for change in changes if change.after is None and role[change.path] == "test"}
+    hunks: list[FixHunk] = []
+    for change in code[:_COMPARED_FILES]:
+        hunks += hunks_of(change, is_settings=role[change.path] == "settings")
+    return _Fix([change.path for change in changes], deleted, hunks)
 
 
 def _was_deleted(closed: OpenFailure, fix: _Fix) -> bool:
@@ -221,17 +216,13 @@ def _followed_lesson(
 ) -> tuple[LessonStore, StoredLesson] | None:
     """Return an offered lesson and its store, if it still exists and the fix of `failures` followed it."""
     store = library() if lesson_id.startswith(LIBRARY_PREFIX) else LessonStore(workspace)
-    if not (
-        failures and store and (lesson := store.read().lessons.get(lesson_id.removeprefix(store.prefix)))
-    ):
+    lesson = store.read().lessons.get(lesson_id.removeprefix(store.prefix)) if store and failures else None
+    if not store or not lesson:
         return None
     messages = "\n".join(f"{closed.failure.test_name} {closed.failure.error_message}" for closed in failures)
     trees = {closed.tree for closed in failures}
-    return (
-        (store, lesson)
-        if any(resembles(lesson.text, fixes[tree].hunks, messages) for tree in trees)
-        else None
-    )
+    is_followed = any(resembles(lesson.text, fixes[tree].hunks, messages) for tree in trees)
+    return (store, lesson) if is_followed else None
 
 
 def hunks_of(change: FileChange, *, is_settings: bool) -> Iterator[FixHunk]:
@@ -275,9 +266,8 @@ class _Advice:
         fenced = [line for block in _FENCED.findall(solution) for line in _lines(block.encode())]
         snippets = list(map(_terms, [*_CODE.findall(solution), *fenced, *_OPERATOR.findall(solution)]))
         self.code = Terms().union(*snippets)
-        self.snippets = [
-            found for found in (*snippets, *map(_terms, _lines(example.encode()))) if len(found) > 1
-        ]
+        shown = [*snippets, *map(_terms, _lines(example.encode()))]
+        self.snippets = [snippet for snippet in shown if len(snippet) > 1]
         # Words that describe the trouble are near any fix of it, so they say less about which fix it was.
         self.symptoms = _terms(f"{failures}\n{text.problem if text.problem != text.solution else ''}")
         self.weights = {

@@ -185,7 +185,6 @@ def _skill(workspace: Workspace, scored: ScoredLesson, names: dict[str, str]) ->
 
 
 def _file_obstacle(workspace: Workspace, scored: ScoredLesson, skill: Skill) -> str | None:
-    """Return why the skill's file is not to be written, if there is a reason."""
     by_node = scored.stored.legacy and scored.stored.legacy.exported_to
     with suppress(HexaCoreError):
         if by_node and os.path.exists(workspace.resolve(by_node)):
@@ -207,13 +206,9 @@ def _rendered(name: str, scored: ScoredLesson) -> str:
     description = one_line(f"{text.title.rstrip('.')}. Use when: {text.problem[:5000]}")
     # Readers cut the front matter at the first `---` wherever it stands, and some refuse XML tags.
     description = re.sub(r"-{3,}", "--", re.sub(r"<(?=[\w/])([^<>]*)>", r"[\1]", description))
-    front = [
-        f"name: {name}",
-        f"description: {json.dumps(description[:_DESCRIPTION_CHARS].strip(), ensure_ascii=False)}",
-        "metadata:",
-        f'  version: "{scored.lesson.version}"',
-    ]
-    head, body = "\n".join(["---", *front, ""]), f"---\n\n{text.body}\n"
+    quoted = json.dumps(description[:_DESCRIPTION_CHARS].strip(), ensure_ascii=False)
+    head = f'---\nname: {name}\ndescription: {quoted}\nmetadata:\n  version: "{scored.lesson.version}"\n'
+    body = f"---\n\n{text.body}\n"
     return f'{head}  checksum: "{_checksum(head + body)}"\n{body}'
 
 

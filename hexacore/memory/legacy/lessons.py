@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from hexacore.memory.json_records import parse_object, read_whole
+from hexacore.memory.lessons.evidence import LessonEvidence
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError, explain
 from hexacore.models.lessons import CarriedCounts, Episode
@@ -18,36 +19,13 @@ from hexacore.workspace.disk import Signature, signature
 from hexacore.workspace.paths import Workspace
 
 
-@dataclass(frozen=True)
-class LegacyLesson:
-    """What the Node.js HexaCore knew of a lesson. The lesson's text is in its Markdown file."""
-
-    id: str
-    title: str
-    file_name: str
-    stack: str | None
-    tags: list[str]
-    version: int
-    retired: bool
-    written_at: str
-    last_used_at: str
-    counts: CarriedCounts
-    exported_to: str | None
-    shared_as: str | None
-
-
-@dataclass(frozen=True, eq=False)
-class LegacyLearning:
-    lessons: list[LegacyLesson] = field(default_factory=list)
-    unlearned: list[Episode] = field(default_factory=list)
-    damaged: list[str] = field(default_factory=list)
-
-
 class _NodeStats(CarriedCounts):
     last_used_at: str | None = None
 
 
-class _NodeLesson(Model):
+class LegacyLesson(Model):
+    """What the Node.js HexaCore knew of a lesson. The lesson's text is in its Markdown file."""
+
     id: str
     slug: str = ""
     title: str = ""
@@ -61,6 +39,27 @@ class _NodeLesson(Model):
     updated_at: str = ""
     exported_to: str | None = None
     shared_as: str | None = None
+
+    @property
+    def file_name(self) -> str:
+        return self.file.replace("\\", "/").rpartition("/")[2] or f"{self.slug}.md"
+
+    @property
+    def written_at(self) -> str:
+        return self.updated_at or self.created_at
+
+    def as_evidence(self, digest: str) -> LessonEvidence:
+        at = self.stats.last_used_at or self.written_at
+        return LessonEvidence(
+            kind="carried", lesson=self.id, title=self.title, digest=digest, at=at, counts=self.stats
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LegacyLearning:
+    lessons: list[LegacyLesson] = field(default_factory=list)
+    unlearned: list[Episode] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
 
 
 _ABSENT = LegacyLearning()
@@ -97,7 +96,10 @@ def _read(path: Path, name: str, _stamp: Signature) -> LegacyLearning:
     learning = LegacyLearning(unlearned=unlearned)
     for number, entry in enumerate(lessons, 1):
         try:
-            learning.lessons.append(_converted(_NodeLesson.model_validate(entry), credited))
+            lesson = LegacyLesson.model_validate(entry)
+            # Its `helped` mixes fixes with praise; only its episodes show which were fixes.
+            lesson.stats.fixes = min(lesson.stats.helped, credited[lesson.id])
+            learning.lessons.append(lesson)
         except ValueError:
             learning.damaged.append(f"Lesson {number} of {name} is damaged, so its counts were left out.")
     return learning
@@ -112,29 +114,6 @@ def _read_episodes(entries: list[Any]) -> tuple[list[Episode], Counter[str]]:
             if not entry.get("lessonId") and not entry.get("creditedLessonIds"):
                 blank = {"file": None, "line": None, "testName": ""}
                 failures = [blank | failure for failure in entry["failures"]]
-                unlearned.append(
-                    Episode.model_validate({"runsToResolve": 1} | entry | {"failures": failures})
-                )
+                fields = {"runsToResolve": 1} | entry | {"failures": failures}
+                unlearned.append(Episode.model_validate(fields))
     return unlearned, credited
-
-
-def _converted(old: _NodeLesson, credited: Counter[str]) -> LegacyLesson:
-    stats, written_at = old.stats, old.updated_at or old.created_at
-    # Its `helped` mixes fixes with praise; only its episodes show which were fixes.
-    fixes = min(stats.helped, credited[old.id])
-    return LegacyLesson(
-        id=old.id,
-        title=old.title,
-        file_name=old.file.replace("\\", "/").rpartition("/")[2] or f"{old.slug}.md",
-        stack=old.stack,
-        tags=old.tags,
-        version=old.version,
-        retired=old.status == "retired",
-        written_at=written_at,
-        last_used_at=stats.last_used_at or written_at,
-        counts=CarriedCounts(
-            retrieved=stats.retrieved, helped=stats.helped, not_helped=stats.not_helped, fixes=fixes
-        ),
-        exported_to=old.exported_to,
-        shared_as=old.shared_as,
-    )

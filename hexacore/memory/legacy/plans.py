@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from hexacore.memory.legacy.state import STATE_FILE, LegacyState, read_state
+from hexacore.memory.legacy.state import STATE_FILE, read_state
 from hexacore.models.base import Model, dotted, first_problem
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import PlanStatus, PlanSummary, Progress
@@ -73,17 +73,17 @@ class LegacyPlan(Model):
 
     def request(self, workspace: Workspace) -> OrchestrateRequest:
         """Return the `orchestrate_task` request that the plan amounts to."""
+        projects = [] if self.target_dir else detect_projects(workspace, strict=False)
+        folders = [project.dir for project in projects if project.stack == self.stack]
+        request = {
+            "description": self.description,
+            "targetStack": self.stack,
+            "targetDir": self.target_dir or (folders[0] if len(folders) == 1 else "."),
+            "slices": list(map(_slice, self.slices)) or [step.slice_name or "" for step in self._scaffolds()],
+            "qaChecks": self.qa_checks or ["test"],
+        }
         try:
-            return OrchestrateRequest.model_validate(
-                {
-                    "description": self.description,
-                    "targetStack": self.stack,
-                    "targetDir": self.target_dir or _only_folder(workspace, self.stack),
-                    "slices": list(map(_slice, self.slices))
-                    or [step.slice_name for step in self._scaffolds()],
-                    "qaChecks": self.qa_checks or ["test"],
-                }
-            )
+            return OrchestrateRequest.model_validate(request)
         except ValidationError as error:
             path, message = first_problem(error)
             raise HexaCoreError(f"{STATE_FILE}: plan {self.id}: {dotted(path)}: {message}") from None
@@ -92,26 +92,14 @@ class LegacyPlan(Model):
         return [step for step in self.steps if step.kind == "scaffold" and step.slice_name]
 
     def as_markdown(self) -> str:
-        marks = {"completed": MARKS["done"], "failed": MARKS["blocked"]}
-        steps = (
-            f"- {marks.get(step.status, MARKS['pending'])} {one_line(step.title)}\n" for step in self.steps
-        )
+        marks, pending = {"completed": MARKS["done"], "failed": MARKS["blocked"]}, MARKS["pending"]
+        steps = (f"- {marks.get(step.status, pending)} {one_line(step.title)}\n" for step in self.steps)
         return f"# {self.title}\n\n{''.join(steps)}"
 
 
-def legacy_plans(state: LegacyState) -> tuple[list[LegacyPlan], list[str]]:
-    return state.entries("plans", LegacyPlan)
-
-
 def find_legacy_plan(workspace: Workspace, plan_id: str) -> LegacyPlan | None:
-    plans, _ = legacy_plans(read_state(workspace))
+    plans, _ = read_state(workspace).entries("plans", LegacyPlan)
     return next((plan for plan in plans if plan.id == plan_id.strip()), None)
-
-
-def _only_folder(workspace: Workspace, stack: str) -> str:
-    """Return the folder of the stack's project if there is exactly one, and otherwise the root."""
-    folders = [project.dir for project in detect_projects(workspace, strict=False) if project.stack == stack]
-    return folders[0] if len(folders) == 1 else "."
 
 
 def _slice(entry: str | dict[str, Any]) -> str | dict[str, Any]:

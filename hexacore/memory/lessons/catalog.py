@@ -1,7 +1,6 @@
 """The lessons that a workspace can use, its own and the library's: listing them, and finding one by name."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 from unicodedata import normalize
 
 from hexacore.memory.front_matter import stack_key
@@ -15,13 +14,13 @@ from hexacore.workspace.projects import detect_projects
 from hexacore.workspace.stacks import load_catalog
 
 
-class AvailableLessons(NamedTuple):
-    lessons: list[ScoredLesson]
-    damaged: list[str]
+def available(
+    workspace: Workspace, stack: str | None = None, *, cached: bool = False
+) -> tuple[list[ScoredLesson], list[str]]:
+    """Return the lessons on offer, and the damaged files.
 
-
-def available(workspace: Workspace, stack: str | None = None, *, cached: bool = False) -> AvailableLessons:
-    """Return the project's lessons, then the library's that are for its stacks and did not come from it."""
+    The project's come first, then the library's that are for its stacks and did not come from it.
+    """
     score = score_all_cached if cached else score_all
     project, *others = stores(workspace)
     own = project.read()
@@ -38,7 +37,7 @@ def available(workspace: Workspace, stack: str | None = None, *, cached: bool = 
                 for scored in score(store, contents)
                 if scored.lesson.stack in stacks and not own.has_original_of(scored.stored)
             ]
-    return AvailableLessons(lessons, damaged + damaged_episodes(workspace))
+    return lessons, damaged + damaged_episodes(workspace)
 
 
 def find_lesson(workspace: Workspace, lesson_id: str) -> ScoredLesson:
@@ -77,6 +76,5 @@ def stacks_of(workspace: Workspace) -> set[str]:
 
 def stack_named(workspace: Workspace, stack: str) -> str:
     """Return the stack that a tool's argument means, which may be `ANY_STACK`."""
-    return (
-        ANY_STACK if stack.strip().lower() in (ANY_STACK, "all") else load_catalog(workspace).name_of(stack)
-    )
+    is_any = stack.strip().lower() in (ANY_STACK, "all")
+    return ANY_STACK if is_any else load_catalog(workspace).name_of(stack)

@@ -30,15 +30,12 @@ def find_episode(workspace: Workspace, episode_id: str) -> Episode:
 
 def unlearned_episodes(workspace: Workspace) -> list[Episode]:
     """Return those that no lesson came from or was credited for, newest first, and each failure once."""
-    episodes = sorted(
-        _all_episodes(workspace), key=lambda episode: seconds_of(episode.resolved_at), reverse=True
-    )
-    if not episodes:
+    if not (episodes := _all_episodes(workspace)):
         return []
     lessons = LessonStore(workspace).read().lessons.values()
     learned = {episode_id for lesson in lessons for episode_id in lesson.text.listed("episodes")}
     newest: dict[tuple[str, ...], Episode] = {}
-    for episode in episodes:
+    for episode in sorted(episodes, key=lambda episode: seconds_of(episode.resolved_at), reverse=True):
         if episode.id in learned or not episode.credited_lesson_ids:
             newest.setdefault((episode.stack, episode.dir, *sorted(map(symptom, episode.failures))), episode)
     return [Episode(**dict(episode)) for episode in newest.values() if episode.id not in learned]
@@ -49,7 +46,5 @@ def damaged_episodes(workspace: Workspace) -> list[str]:
 
 
 def _all_episodes(workspace: Workspace) -> list[Episode]:
-    return [
-        *read_records(workspace, _FOLDER, _StoredEpisode).found.values(),
-        *LessonStore(workspace).legacy().unlearned,
-    ]
+    stored = read_records(workspace, _FOLDER, _StoredEpisode).found.values()
+    return [*stored, *LessonStore(workspace).legacy().unlearned]

@@ -13,6 +13,8 @@ from hexacore.memory.lessons.evidence import LessonEvidence, short_hash
 from hexacore.memory.lessons.text import LessonText
 from hexacore.models.lessons import ANY_STACK
 
+_UNKNOWN = LegacyLesson(id="")
+
 
 @dataclass(eq=False)
 class StoredLesson:
@@ -73,7 +75,9 @@ def identify(
     _adopt_orphaned_evidence(list(lessons.values()), evidence)
     _apply_merges(lessons)
     for lesson in lessons.values():
-        lesson.carried = [_carried(old, lesson) for old in map(legacy_by_id.get, lesson.ids) if old]
+        for old in filter(None, map(legacy_by_id.get, lesson.ids)):
+            digest = lesson.text.digest if lesson.version == old.version else ""
+            lesson.carried.append(old.as_evidence(digest))
     return lessons
 
 
@@ -116,27 +120,18 @@ def _claimed_ids(texts: list[LessonText], legacy: list[LegacyLesson]) -> dict[st
 
 def _stored_lesson(lesson_id: str, text: LessonText, old: LegacyLesson | None) -> StoredLesson:
     """Take each fact from the front matter, or else from the Node.js HexaCore."""
-    stack, tags, version, written_at, retired = (
-        (old.stack, old.tags, old.version, old.written_at, old.retired) if old else (None, [], 1, "", False)
-    )
+    known = old or _UNKNOWN
     own_version, stacks = text.field("version"), stacks_named(text.name, text.fields)
     return StoredLesson(
         id=lesson_id,
         text=text,
-        stack=stack_key(stacks[0] if len(stacks) == 1 else stack or ANY_STACK),
-        tags=text.listed("tags") or tags,
-        version=int(own_version) if own_version.isdecimal() and len(own_version) < 9 else version,
-        written_at=text.field("updatedAt") or written_at,
-        retired=text.field("status").lower() == "retired" or retired,
+        stack=stack_key(stacks[0] if len(stacks) == 1 else known.stack or ANY_STACK),
+        tags=text.listed("tags") or known.tags,
+        version=int(own_version) if own_version.isdecimal() and len(own_version) < 9 else known.version,
+        written_at=text.field("updatedAt") or known.written_at,
+        retired="retired" in (text.field("status").lower(), known.status),
         former_ids=text.listed("formerIds") if text.field("id") == lesson_id else [],
         legacy=old,
-    )
-
-
-def _carried(old: LegacyLesson, lesson: StoredLesson) -> LessonEvidence:
-    digest = lesson.text.digest if lesson.version == old.version else ""
-    return LessonEvidence(
-        kind="carried", lesson=old.id, title=old.title, digest=digest, at=old.last_used_at, counts=old.counts
     )
 
 

@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,10 @@ from hexacore.workspace.context import new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.locks import locked
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records, write_record
+from hexacore.workspace.records import Records, read_folder, write_record
 
 LIBRARY_PREFIX = "library:"
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 OfferCounts = dict[str, tuple[int, str]]
 """For each lesson, how often it was offered and when last."""
 
@@ -95,9 +96,11 @@ class LessonStore:
 
     def read(self) -> StoreContents:
         """Return all that it holds. The result is the same object for as long as no file changes."""
-        store = LessonStore(Workspace(self.workspace.root), self.is_library)  # One cache key for all callers.
-        texts, evidence = _folders(store)
-        return _contents(store, texts.read(), evidence.read(), store.legacy())
+        root, folder = self.workspace.root, self.name("learning", "evidence")
+        store = LessonStore(Workspace(root), self.is_library)  # One cache key for all callers.
+        texts = read_folder(root, self.folder, MARKDOWN, parse_lesson)
+        evidence = read_folder(root, folder, (".json",), parse_record, LessonEvidence)
+        return _contents(store, texts, evidence, store.legacy())
 
     def legacy(self) -> LegacyLearning:
         return read_legacy_learning(self.workspace, self.name(""))
@@ -112,9 +115,8 @@ class LessonStore:
         self.write_evidence(record, f"{new_id()}.json")
 
     def write_evidence(self, record: LessonEvidence, name: str) -> None:
-        write_record(
-            self.workspace, self.writable("learning", "evidence", folder_key(record.lesson), name), record
-        )
+        path = self.writable("learning", "evidence", folder_key(record.lesson), name)
+        write_record(self.workspace, path, record)
 
     def offers(self) -> OfferCounts:
         """Return the counts of offers on this machine, or none if their file is absent or damaged."""
@@ -122,16 +124,7 @@ class LessonStore:
             folder = self.workspace.root / "local" if self.is_library else self.workspace.private("local")
             data = json.loads((folder / "offers.json").read_bytes())
             return {lesson_id: (int(count), str(at)) for lesson_id, (count, at) in data["offers"].items()}
-        except (
-            HexaCoreError,
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-        ):
+        except (HexaCoreError, OSError, *_MALFORMED):
             return {}
 
     def count_offers(self, lesson_ids: Iterable[str]) -> None:
@@ -153,15 +146,6 @@ def library(*, read_only: bool = False) -> LessonStore | None:
 def stores(workspace: Workspace) -> list[LessonStore]:
     """Return the project's store and then the library: the order in which their lessons are offered."""
     return [LessonStore(workspace), *filter(None, [library(read_only=workspace.read_only)])]
-
-
-@lru_cache(maxsize=4)
-def _folders(store: LessonStore) -> tuple[RecordFolder[LessonText], RecordFolder[LessonEvidence]]:
-    root, evidence = store.workspace.root, store.name("learning", "evidence")
-    return (
-        RecordFolder(root, store.folder, MARKDOWN, parse_lesson),
-        RecordFolder(root, evidence, (".json",), partial(parse_record, LessonEvidence)),
-    )
 
 
 @lru_cache(maxsize=4)

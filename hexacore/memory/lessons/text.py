@@ -71,7 +71,7 @@ class LessonText:
 
     @cached_property
     def digest(self) -> str:
-        """Return a hash of what the lesson says, whatever its title and spacing."""
+        """A hash of what the lesson says, whatever its title and spacing."""
         return short_hash(" ".join(f"{self.problem} {self.solution} {self.example}".split()))
 
 

@@ -166,9 +166,8 @@ def save(workspace: Workspace, name: str, text: str) -> None:
         raise HexaCoreError(f"The plan would be over the limit of {MAX_YAML_BYTES:,} bytes; split it in two.")
     path = workspace.record(name.removeprefix(f"{STATE_DIR}/"))
     refuse_read_only(path, name)
-    write_atomically(
-        path, content, mode=stat.S_IMODE(path.stat().st_mode) if path.exists() else None, sync=True
-    )
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    write_atomically(path, content, mode=mode, sync=True)
 
 
 def local_file(workspace: Workspace, plan_id: str, suffix: str) -> Path:

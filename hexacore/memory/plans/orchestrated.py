@@ -8,16 +8,8 @@ from typing import Literal
 from pydantic import Field
 
 from hexacore.memory.legacy.plans import find_legacy_plan
-from hexacore.memory.plans.files import (
-    FOLDER,
-    PlanFile,
-    editing,
-    find_plan,
-    front_matter,
-    no_such_plan,
-    read_plan,
-    save,
-)
+from hexacore.memory.plans import files
+from hexacore.memory.plans.files import FOLDER, PlanFile
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.plans import StepRequest, StepStatus
@@ -52,10 +44,10 @@ class OrchestratePlan:
 
     def restart(self, steps: list[str], done: set[str]) -> None:
         """List the steps of a run that is starting, and its checkpoint."""
-        with editing(self.workspace, self.id):
-            head, body = self._current()
-            head = re.sub(r"(?m)^checkpoint:[^\r\n]*", f"checkpoint: '{self.checkpoint_id}'", head)
-            kept = done & self.done_steps
+        with files.editing(self.workspace, self.id):
+            file = self._current()
+            head = re.sub(r"(?m)^checkpoint:[^\r\n]*", f"checkpoint: '{self.checkpoint_id}'", file.head)
+            body, kept = file.body, done & self.done_steps
             for step in steps:
                 if step not in kept:
                     body = _set_step(body, step, "done" if step in done else "pending", "")
@@ -64,21 +56,21 @@ class OrchestratePlan:
     def mark(self, step: str, status: StepStatus, summary: str) -> None:
         # Only the first line: what follows is a program's output, and plans are committed.
         line = one_line(masked(self.workspace, summary).partition("\n")[0])[:300]
-        with editing(self.workspace, self.id):
-            head, body = self._current()
-            self._save(head + _set_step(body, step, status, line))
+        with files.editing(self.workspace, self.id):
+            file = self._current()
+            self._save(file.head + _set_step(file.body, step, status, line))
 
     @property
     def _name(self) -> str:
         return f"{FOLDER}/{self.id}.md"
 
-    def _current(self) -> tuple[str, str]:
-        is_saved = self.workspace.resolve(self._name).exists()
-        file = read_plan(self.workspace, self._name) if is_saved else PlanFile.parse(self._name, self.text)
-        return file.head, file.body
+    def _current(self) -> PlanFile:
+        if self.workspace.resolve(self._name).exists():
+            return files.read_plan(self.workspace, self._name)
+        return PlanFile.parse(self._name, self.text)
 
     def _save(self, text: str) -> None:
-        save(self.workspace, self._name, text)
+        files.save(self.workspace, self._name, text)
         self.text = text
 
 
@@ -87,7 +79,7 @@ def create_plan(
 ) -> OrchestratePlan:
     """Return a new plan. It is not saved until its first `restart`."""
     request = masked(workspace, request)
-    head = front_matter(
+    head = files.front_matter(
         {
             "kind": "orchestrate",
             "stack": request.target_stack,
@@ -111,11 +103,11 @@ class _ResumeFields(Model):
 
 def load_plan(workspace: Workspace, plan_id: str) -> OrchestratePlan:
     """Open a plan to resume it. One of the Node.js HexaCore's is converted, and saved by `restart`."""
-    file = find_plan(workspace, plan_id)
+    file = files.find_plan(workspace, plan_id)
     if file is None:
         if (old := find_legacy_plan(workspace, plan_id)) is None:
-            raise no_such_plan(plan_id)
-        if (file := find_plan(workspace, old.file_id)) is None:
+            raise files.no_such_plan(plan_id)
+        if (file := files.find_plan(workspace, old.file_id)) is None:
             plan = create_plan(workspace, old.request(workspace), new_id(), inherited=old.scaffolded_slices)
             plan.id = old.file_id
             return plan

@@ -42,14 +42,9 @@ class StepPlan:
     ) -> Self:
         refuse_credentials(title, context, *front.values())
         check_new_steps(workspace, steps)
-        parts = [
-            [f"# {one_line(title)}"],
-            context_lines(context),
-            [line for step in steps for line in step_lines(step)],
-        ]
-        text = (
-            front_matter({"kind": "steps", **front}) + "\n\n".join(map("\n".join, filter(None, parts))) + "\n"
-        )
+        listed = [line for step in steps for line in step_lines(step)]
+        parts = filter(None, [[f"# {one_line(title)}"], context_lines(context), listed])
+        text = front_matter({"kind": "steps", **front}) + "\n\n".join(map("\n".join, parts)) + "\n"
         file = PlanFile.parse(f"{FOLDER}/{new_id()}.md", text)
         file.require_steps()
         save(workspace, file.name, text)
@@ -72,11 +67,8 @@ class StepPlan:
         for position in map(int, re.findall(r"\d+", address)):
             below = step.children if step else self.steps
             if not 1 <= position <= len(below):
-                has = (
-                    f"step {step.address} has {len(below)} below it"
-                    if step
-                    else f"it has {len(below)} at the top"
-                )
+                count = len(below)
+                has = f"step {step.address} has {count} below it" if step else f"it has {count} at the top"
                 raise HexaCoreError(
                     f"Plan {self.file.id} has no step {address.strip()} ({has}); hexecute gives the next."
                 )
@@ -87,11 +79,8 @@ class StepPlan:
     def address_of(self, number: float, token: str) -> str:
         """Return the address that a number means. 2.10 arrives as 2.1, so the token may have to decide."""
         address = str(number).removesuffix(".0")
-        alike = [
-            step
-            for step in walk(self.steps)
-            if step.address.count(".") == 1 and float(step.address) == number
-        ]
+        second_level = (step for step in walk(self.steps) if step.address.count(".") == 1)
+        alike = [step for step in second_level if float(step.address) == number]
         if len(alike) < 2:
             return address
         if len(meant := [step for step in alike if step.token == token]) == 1:

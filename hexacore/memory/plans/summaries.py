@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
-from hexacore.memory.legacy.plans import legacy_plans
+from hexacore.memory.legacy.plans import LegacyPlan
 from hexacore.memory.legacy.state import LegacyState, read_state
 from hexacore.memory.plans.files import FOLDER, PlanFile
 from hexacore.models.plans import PlanSummary
 from hexacore.parsers.plan import current, progress, status_at
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import Records, read_folder
 
 
 @dataclass(frozen=True)
@@ -23,22 +23,18 @@ class PlanSummaries:
 
 def plan_summaries(workspace: Workspace) -> PlanSummaries:
     """Summarise every plan. The result is the same object for as long as no plan changes."""
-    return _combined(_folder(workspace.root).read(), read_state(workspace))
+    root = workspace.root
+    return _combined(read_folder(root, FOLDER, (".md",), _summarise, root), read_state(workspace))
 
 
 @lru_cache(maxsize=8)
 def _combined(records: Records[PlanSummary], state: LegacyState) -> PlanSummaries:
-    old, damaged = legacy_plans(state)
+    old, damaged = state.entries("plans", LegacyPlan)
     found = list(records.found.values())
     adopted = {plan.id for plan in found}
     found += [plan.summary() for plan in old if plan.file_id not in adopted]
     found.sort(key=lambda plan: plan.updated_at, reverse=True)
     return PlanSummaries(found, records.damaged + damaged)
-
-
-@lru_cache(maxsize=8)
-def _folder(root: Path) -> RecordFolder[PlanSummary]:
-    return RecordFolder(root, FOLDER, (".md",), partial(_summarise, root))
 
 
 def _summarise(root: Path, name: str, text: str) -> PlanSummary:

@@ -12,17 +12,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from hexacore.memory.registry import location
 from hexacore.memory.registry.entity import INTEGRATIONS, PREFIXES, Entity, fold, parse_entity
 from hexacore.memory.registry.index import EntityIndex, read_index, shown_path
-from hexacore.memory.registry.location import (
-    CONFIG_FILE,
-    FOLDERS,
-    OutsideRegistry,
-    holds_other_files,
-    journal_owner,
-    journals_folder,
-    require_registry,
-)
+from hexacore.memory.registry.location import CONFIG_FILE, FOLDERS, OutsideRegistry
 from hexacore.memory.registry.queries import plans_of
 from hexacore.memory.registry.results import Created, Deleted, Edited, Initialised
 from hexacore.memory.registry.yaml_edits import YamlText
@@ -85,20 +78,20 @@ class RegistryDraft:
 
 @contextmanager
 def _changing_registry(context: Context, root: Path) -> Iterator[ChangeSet]:
-    owner = journal_owner(context.workspace, root)
+    owner = location.journal_owner(context.workspace, root)
     with changing(replace(context, workspace=owner)) as changes:
         if isinstance(owner, OutsideRegistry):
             owner.record_root()
         # One process may have the registry in its workspace and another outside, and their locks differ.
-        journals_folder().mkdir(parents=True, exist_ok=True)
-        with locked(journals_folder() / "write.lock", context.raise_if_stopped):
+        location.journals_folder().mkdir(parents=True, exist_ok=True)
+        with locked(location.journals_folder() / "write.lock", context.raise_if_stopped):
             yield changes
 
 
 @contextmanager
 def _drafting(context: Context) -> Iterator[RegistryDraft]:
     """Yield a draft whose index is read under the lock, so that what is checked still holds at the commit."""
-    with _changing_registry(context, require_registry(context.workspace)) as changes:
+    with _changing_registry(context, location.require_registry(context.workspace)) as changes:
         yield RegistryDraft(read_index(context.workspace), changes)
 
 
@@ -109,7 +102,7 @@ def _commit(changes: ChangeSet, label: str) -> str:
 
 def initialise(context: Context, root: Path) -> Initialised:
     """Add what `hxc` needs to know a registry. What is there stays."""
-    if root.exists() and (not root.is_dir() or holds_other_files(root)):
+    if root.exists() and (not root.is_dir() or location.holds_other_files(root)):
         raise HexaCoreError(f"{root} is in use for something else; name a new or empty folder.")
     # Git keeps no empty folder, and `hxc` needs all four.
     wanted = {CONFIG_FILE: _CONFIG} | {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
@@ -131,7 +124,8 @@ def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[s
         if fields.get("id"):
             _require_unused_id(index, fields["id"])
         else:
-            slug = _slug(fields["title"]) or kind
+            words = re.findall(r"[a-z0-9]+", fold(fields["title"]))
+            slug = "_".join(words)[:_LONGEST_SLUG].strip("_") or kind
             fields["id"] = f"{slug}_{uid}" if index.named(slug) else slug
         if fields.get("parent"):
             fields["parent"] = _uid_of(index.find(fields["parent"]))
@@ -146,10 +140,6 @@ def create(context: Context, kind: str, fields: dict[str, Any], tags: Sequence[s
             checkpoint_id=draft.commit(f"Create {entity.label}"),
             damaged=index.damaged or None,
         )
-
-
-def _slug(title: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", fold(title)))[:_LONGEST_SLUG].strip("_")
 
 
 def _new_text(file: str, kind: str, uid: str, fields: dict[str, Any], tags: Sequence[str]) -> YamlText:
@@ -175,7 +165,12 @@ def edit(
         after = draft.result(entity)
         if after.flaws:
             raise HexaCoreError(next(iter(after.flaws.values())))
-        actions = _plans_to_update(context.workspace, index, entity, after) if "id" in values else []
+        plans, _ = plans_of(context.workspace, index, entity) if "id" in values else ([], [])
+        actions = [
+            f"{plan['file']} names the old id; set its `entity` to {after.uid}."
+            for plan in plans
+            if fold(plan["entity"]) == fold(entity.text("id")) != fold(after.text("id"))
+        ]
         return Edited(
             entity=after.data,
             changes=changes,
@@ -202,14 +197,6 @@ def _apply(
             for name in filter(None, names):
                 changes += change(draft, entity, key, name)
     return changes
-
-
-def _plans_to_update(workspace: Workspace, index: EntityIndex, before: Entity, after: Entity) -> list[str]:
-    return [
-        f"{plan['file']} names the old id; set its `entity` to {after.uid}."
-        for plan in plans_of(workspace, index, before)[0]
-        if fold(plan["entity"]) == fold(before.text("id")) != fold(after.text("id"))
-    ]
 
 
 def preview_deletion(workspace: Workspace, index: EntityIndex, entity: Entity) -> Deleted:

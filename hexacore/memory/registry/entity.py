@@ -25,7 +25,6 @@ INTEGRATIONS = ("repositories", "storage", "databases", "tools", "models", "know
 _TYPE_OF_FOLDER = {folder: kind for kind, folder in FOLDERS.items()}
 _ACCENTS = re.compile("[\u0300-\u036f\ufe0e\ufe0f\u200b]")
 
-
 DATES = ("start_date", "due_date", "completion_date")
 LISTS = ("tags", "children", "related")
 TEXTS = ("type", "uid", "id", "title", "description", "status", "category", "parent", *DATES)
@@ -38,7 +37,6 @@ _MAX_DEPTH = 50
 _MAX_VALUES = 100_000
 _MAX_CHARACTERS = 2_000_000
 _BY_LETTERS = {key.replace("_", ""): key for key in _AS_TYPED}
-
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?:[Tt ]+\d\d?:\d\d.*)?")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?:,? +\d\d?:\d\d.*)?")
@@ -125,7 +123,9 @@ def clean(key: str, value: Any) -> Any:
     if key in DATES:
         return iso_date(value)
     if key == "status":
-        return _clean_status(value)
+        value = re.sub(r"[\s_\u2010-\u2013]+", "-", value.lower())
+        if value not in STATUSES:
+            raise HexaCoreError(unknown("status", value, STATUSES))
     return value.lower() if key == "type" else value
 
 
@@ -134,13 +134,6 @@ def _clean_list(value: Any) -> list[str]:
     if not isinstance(items, list) or not all(isinstance(item, str | None) for item in items):
         raise HexaCoreError("it must be a list of names, such as [a, b].")
     return [item.strip() for item in items if item and item.strip()]
-
-
-def _clean_status(value: str) -> str:
-    status = re.sub(r"[\s_\u2010-\u2013]+", "-", value.lower())
-    if status not in STATUSES:
-        raise HexaCoreError(unknown("status", status, STATUSES))
-    return status
 
 
 @lru_cache(maxsize=2000)

@@ -10,7 +10,7 @@ from hexacore.memory.registry.entity import PREFIXES, Entity, name_key, parse_en
 from hexacore.memory.registry.location import FOLDERS, require_registry
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.paths import Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import Records, read_folder
 
 
 class EntityIndex:
@@ -18,7 +18,7 @@ class EntityIndex:
         self.root = root
         self.all = [entity for folder in folders for entity in folder.found.values()]
         self.sound = [entity for entity in self.all if not entity.flaws]
-        """Those without a wrong value."""
+        """The entities without a wrong value."""
         self.unread = [sentence for folder in folders for sentence in folder.damaged]
         self.damaged = [*self.unread, *(flaw for entity in self.all for flaw in entity.flaws.values())]
 
@@ -114,15 +114,11 @@ class EntityIndex:
 
 def read_index(workspace: Workspace) -> EntityIndex:
     root = require_registry(workspace)
-    return _index_of(root, tuple(folder.read() for folder in _folders(root)))
+    folders = (read_folder(root, folder, (".yml", ".yaml"), parse_entity) for folder in FOLDERS.values())
+    return _index_of(root, tuple(folders))
 
 
 _index_of = lru_cache(maxsize=4)(EntityIndex)
-
-
-@lru_cache(maxsize=4)
-def _folders(root: Path) -> list[RecordFolder[Entity]]:
-    return [RecordFolder(root, folder, (".yml", ".yaml"), parse_entity) for folder in FOLDERS.values()]
 
 
 def shown_path(workspace: Workspace, index: EntityIndex, file: str) -> str:

@@ -76,8 +76,7 @@ def has_registry(workspace: Workspace) -> bool:
 
 
 def require_registry(workspace: Workspace) -> Path:
-    root = find_registry(workspace)
-    if root is None:
+    if (root := find_registry(workspace)) is None:
         raise HexaCoreError(
             "There is no registry; run `hexacore registry init`, "
             "or name one with --registry or HEXACORE_REGISTRY."

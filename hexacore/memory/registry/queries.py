@@ -1,7 +1,7 @@
 """Reading the registry: selecting, searching, ordering and summarising its entities."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -62,25 +62,19 @@ def search(entities: list[Entity], query: str) -> list[Entity]:
 
 def ordered(index: EntityIndex, entities: list[Entity], by: str, descending: bool = False) -> list[Entity]:
     """Sort entities by a field. Those that lack it come last, in either direction."""
-    of_the_file: dict[str, Callable[[Entity], Any]] = {
-        "created": lambda entity: (index.root / entity.file).stat().st_ctime,
-        "modified": lambda entity: (index.root / entity.file).stat().st_mtime,
-    }
-    values = {
-        entity: of_the_file[by](entity) if by in of_the_file else fold(entity.text(by)) for entity in entities
-    }
+    values: dict[Entity, Any]
+    if file_time := {"created": "st_ctime", "modified": "st_mtime"}.get(by):
+        values = {entity: getattr((index.root / entity.file).stat(), file_time) for entity in entities}
+    else:
+        values = {entity: fold(entity.text(by)) for entity in entities}
     having = sorted(filter(values.get, entities), key=values.__getitem__, reverse=descending)
     return having + [entity for entity in entities if not values[entity]]
 
 
 def listing(index: EntityIndex, entities: list[Entity], offset: int = 0, max_items: int = 0) -> EntityList:
     page = entities[offset:][: max_items or None]
-    return EntityList.model_construct(
-        count=len(page),
-        total=len(entities),
-        entities=[entity.data for entity in page],
-        damaged=index.damaged or None,
-    )
+    data, damaged = [entity.data for entity in page], index.damaged or None
+    return EntityList.model_construct(count=len(page), total=len(entities), entities=data, damaged=damaged)
 
 
 def property_of(entity: Entity, name: str, position: int | None, key: str | None) -> Any:
@@ -121,9 +115,8 @@ def _items_with(name: str, items: list[Any], key: str) -> list[Any]:
 
 def hierarchy(index: EntityIndex, identifier: str) -> Data:
     root = index.find_sound(identifier)
-    parent = index.get(root.text("parent")) or next(
-        (other for other in index.all if root in index.children(other)), None
-    )
+    listing_it = (other for other in index.all if root in index.children(other))
+    parent = index.get(root.text("parent")) or next(listing_it, None)
     related = filter(None, map(index.get, root.items("related")))
     return {
         "root": root.data,
@@ -153,11 +146,8 @@ def integrations(index: EntityIndex) -> list[Data]:
 
 
 def overdue_in(index: EntityIndex, today: date) -> list[Overdue]:
-    late = [
-        entity
-        for entity in index.sound
-        if "" < entity.text("due_date") < today.isoformat() and entity.text("status") not in _ENDED
-    ]
+    unfinished = (entity for entity in index.sound if entity.text("status") not in _ENDED)
+    late = [entity for entity in unfinished if "" < entity.text("due_date") < today.isoformat()]
     return [
         Overdue(
             **{key: entity.text(key) for key in ("uid", "type", "title", "status", "due_date")},
@@ -174,7 +164,7 @@ def _damaged(index: EntityIndex) -> Data:
 
 def plans_of(workspace: Workspace, index: EntityIndex, entity: Entity) -> tuple[list[Data], list[str]]:
     """Return the workspace's plans that name an entity, and the plan files that could not be read."""
-    from hexacore.memory.plans import plan_summaries  # Most registry calls need no plans.
+    from hexacore.memory.plans.summaries import plan_summaries  # Most registry calls need no plans.
 
     plans = plan_summaries(workspace)
     own = [plan for plan in plans.found if plan.entity and entity in index.matching(plan.entity)]

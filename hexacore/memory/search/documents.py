@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
-from pathlib import Path, PurePosixPath
+from functools import cache, cached_property
+from pathlib import PurePosixPath
 from typing import Literal
 
 from hexacore.memory.decisions import DecisionFile
@@ -13,7 +13,7 @@ from hexacore.models.lessons import ANY_STACK
 from hexacore.parsers.markdown import MarkdownSection, normalised, sections, split_front_matter
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import STATE_DIR, Workspace
-from hexacore.workspace.records import RecordFolder, Records
+from hexacore.workspace.records import Records, read_folder
 from hexacore.workspace.stacks import PACKAGE_DIR
 
 RULES_FOLDER = f"{STATE_DIR}/rules"
@@ -59,11 +59,11 @@ def bundled_rules() -> list[SearchDocument]:
 
 
 def project_rules(workspace: Workspace) -> Records[SearchDocument]:
-    return _folder(workspace.root, RULES_FOLDER, "project").read()
+    return read_folder(workspace.root, RULES_FOLDER, MARKDOWN, _parse, "project")
 
 
 def lessons(workspace: Workspace) -> Records[SearchDocument]:
-    return _folder(workspace.root, f"{STATE_DIR}/skills", "lesson").read()
+    return read_folder(workspace.root, f"{STATE_DIR}/skills", MARKDOWN, _parse, "lesson")
 
 
 def decision_document(file: DecisionFile) -> SearchDocument:
@@ -76,11 +76,6 @@ def decision_document(file: DecisionFile) -> SearchDocument:
         title=decision.title if decision.number is None else f"{decision.id}: {decision.title}",
         not_in_force=f"superseded by {decision.superseded_by}" if decision.superseded_by else not_in_force,
     )
-
-
-@lru_cache(maxsize=16)
-def _folder(root: Path, folder: str, source: DocumentSource) -> RecordFolder[SearchDocument]:
-    return RecordFolder(root, folder, MARKDOWN, partial(_parse, source))
 
 
 def _parse(source: DocumentSource, name: str, text: str) -> SearchDocument:
