@@ -92,13 +92,18 @@ def _scan(path: str, parse: bool) -> ParserAnswer:
 
 def _outline(path: str, role: str, name: str, text: str) -> ParserAnswer:
     """Outline a file for the judge, which sends the text along, as it may not be the one on disk."""
-    from hexacore.parsers.outlines import outline_of
+    from hexacore.parsers.outlines import code, fallback, settings
 
     dialect = language.outline if (language := all_languages().get(name)) else None
     source = text.encode()
     with suppress(RecursionError):
-        if not _is_nested_too_deeply(source):
-            return ParserAnswer(outline_of(path, source, role, name, dialect, all_conventions))
+        if _is_nested_too_deeply(source):
+            return ParserAnswer(problem=_TOO_DEEP)
+        if role == "settings":
+            return ParserAnswer(settings.read_settings(path, name, source, dialect, all_conventions()))
+        if dialect is None:
+            return ParserAnswer(fallback.read_unknown_language(source, is_test=role == "test"))
+        return ParserAnswer(code.read_code(path, source, dialect, is_test=role == "test"))
     return ParserAnswer(problem=_TOO_DEEP)
 
 

@@ -1,10 +1,11 @@
 """The old and the new version of each changed file, and their outlines, read in the parser processes."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -26,6 +27,8 @@ LARGEST_FILE = LARGEST_TEXT
 _MOST_CACHED = 256
 _cache: OrderedDict[str, Outline] = OrderedDict()
 _lock = threading.Lock()
+_adapter = cache(lambda: TypeAdapter(Outline))
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -92,9 +95,8 @@ class ChangedFile:
     def changed_line(self, *needles: str, start: int = 1) -> int:
         """Return the first new line from `start` on that holds a needle. Earlier needles are preferred."""
         earlier = set(self.before.lines)
-        new = [
-            (at, line) for at, line in enumerate(self.after.lines, 1) if at >= start and line not in earlier
-        ]
+        lines = enumerate(self.after.lines, 1)
+        new = [(at, line) for at, line in lines if at >= start and line not in earlier]
         found = (at for needle in needles for at, line in new if needle in line)
         return next(found, max(start, self.first_difference))
 
@@ -109,6 +111,15 @@ def changed_files(project: ProjectView, changes: Sequence[FileChange]) -> list[C
             before, after = (FileVersion(side, is_code=is_code) for side in (change.before, change.after))
             files.append(ChangedFile(change.path, kind, before, after))
     return files
+
+
+def surplus(old: Iterable[_Item], new: Iterable[_Item], key: Callable[[_Item], Hashable]) -> Iterator[_Item]:
+    """Yield the new items that are left when each old item has cancelled the first one with its key."""
+    unmatched = Counter(map(key, old))
+    for item in new:
+        unmatched[key(item)] -= 1
+        if unmatched[key(item)] < 0:
+            yield item
 
 
 def _reader_of(file: ChangedFile) -> tuple[str, str] | None:
@@ -132,8 +143,10 @@ def read_outlines(context: Context, files: Sequence[ChangedFile]) -> None:
             if reader is None or version.content is None:
                 continue
             key = f"{digest(version.content)} {reader} {file.path}"
-            if problem := _why_unreadable(version.content):
-                version.outline = Outline(problem=problem)
+            if original_size(version.content) > LARGEST_FILE:
+                version.outline = Outline(problem=f"it is over {LARGEST_FILE // 1_000_000} MB")
+            elif is_binary(version.content):
+                version.outline = Outline(problem="it is binary or UTF-16")
             elif known := _cache.get(key):
                 version.outline = known
             else:
@@ -153,16 +166,3 @@ def read_outlines(context: Context, files: Sequence[ChangedFile]) -> None:
 
     if jobs:
         parse_all(jobs, receive, context.raise_if_stopped)
-
-
-def _why_unreadable(content: bytes) -> str:
-    if original_size(content) > LARGEST_FILE:
-        return f"it is over {LARGEST_FILE // 1_000_000} MB"
-    if is_binary(content):
-        return "it is binary or UTF-16"
-    return ""
-
-
-@cache
-def _adapter() -> TypeAdapter[Outline]:
-    return TypeAdapter(Outline)

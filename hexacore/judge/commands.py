@@ -9,18 +9,18 @@ from collections.abc import Iterator
 
 from hexacore.judge.collector import quoted
 from hexacore.languages import all_conventions
+from hexacore.parsers.outlines.outline import NOTHING
 
 _CONVENTIONS = all_conventions()
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
 _CHECKER = re.compile(rf"(?:^|[/ ]){_CONVENTIONS.checkers}(?= |$)")
 _NARROWING = re.compile(rf"{_CONVENTIONS.narrowing_options}(?:=.*)?", re.IGNORECASE)
-_STRICT = re.compile(rf"{_CONVENTIONS.strict_options}(?:=.*)?")
-_TAKES_A_VALUE = re.compile(
-    r"-[kmtgp]$|-run|-skip|.*(?:ignore|exclude|select|pattern|filter|grep|tag|only$|group|code$)",
-    re.IGNORECASE,
-)
+# A short option with a value may be switched off by it, as `-race=false` is.
+_STRICT = re.compile(rf"(?!-\w+=){_CONVENTIONS.strict_options}(?:=.*)?")
+_TAKES_A_VALUE = re.compile(_CONVENTIONS.valued_options, re.IGNORECASE)
 # What follows such an option is taken for its value, and not for a path to check.
 _MAY_TAKE_A_VALUE = re.compile(r"-[a-z]|--(?!pattern|spec|recursive|no-|verbose|strict|run|ci|fix)[\w-]+")
+_TEST_FILE = re.compile(_CONVENTIONS.test_arguments)
 _HIDES_FAILURE = re.compile(r"(?:\|\||;)\s*(?:true|:|exit 0|echo)(?!\w)")
 _DOES_NOTHING = re.compile(
     rf"(?:true|:|echo|printf|exit|sh -c .?(?:true|exit|echo)|{_CONVENTIONS.interpreters} -[cer])(?!\w)"
@@ -37,8 +37,8 @@ def command_weakenings(old: str, new: str) -> Iterator[str]:
     if runs_a_check(old) and not is_options and not _steps(new):
         yield "no longer runs a check"
         return
-    had = _narrowing_options(old)
-    yield from (f"gained {quoted(option)}" for option in _narrowing_options(new) if option not in had)
+    had, has = (_options(command, _NARROWING, _CONVENTIONS.narrowing_pairs) for command in (old, new))
+    yield from (f"gained {quoted(option)}" for option in has if option not in had)
     if runs_a_check(f"{new} test" if is_options else new):
         yield from (f"lost {quoted(option)}" for option in _lost_strict_options(old, new))
     if len(_HIDES_FAILURE.findall(new)) > len(_HIDES_FAILURE.findall(old)):
@@ -54,16 +54,11 @@ def command_targets(command: str) -> list[str]:
         words = [word.strip("\"'") for word in _WORD.findall(step)]
         is_past_program = step.startswith("-")
         for previous, word in zip(["", *words], words, strict=False):
-            if is_past_program and _is_target(previous, word):
-                # Without a test's name, and without the ending that means "and all below".
-                targets.append(word.partition("::")[0].removesuffix("/..."))
+            is_value = _MAY_TAKE_A_VALUE.fullmatch(previous) and not _TEST_FILE.search(word)
+            if is_past_program and not is_value and re.match(r"[\w.*][^=$]*$", word):
+                targets.append(re.sub(f"{_CONVENTIONS.target_endings}$", "", word))
             is_past_program = is_past_program or bool(_CHECKER.search(word))
     return targets
-
-
-def _is_target(previous: str, word: str) -> bool:
-    is_value = _MAY_TAKE_A_VALUE.fullmatch(previous) and not re.search(_CONVENTIONS.test_arguments, word)
-    return bool(re.match(r"[\w.*][^=$]*$", word)) and not is_value
 
 
 def _steps(command: str) -> list[str]:
@@ -85,33 +80,18 @@ def _dropped_check(old: str, new: str) -> str | None:
     return None
 
 
-def _narrowing_options(command: str) -> list[str]:
-    return [
-        _with_value(word, following)
-        for word, following in _word_pairs(command)
-        if _NARROWING.fullmatch(word) or re.match(_CONVENTIONS.narrowing_pairs, f"{word} {following}")
-    ]
-
-
 def _lost_strict_options(old: str, new: str) -> list[str]:
-    had, has = (
-        [_with_value(word, following) for word, following in _word_pairs(command) if _STRICT.fullmatch(word)]
-        for command in (old, new)
-    )
-    kept = {option.partition(" ")[0] for option in has}
-    return [option for option in had if option.partition(" ")[0] not in kept]
+    kept = {option.partition(" ")[0] for option in _options(new, _STRICT)}
+    return [option for option in _options(old, _STRICT) if option.partition(" ")[0] not in kept]
 
 
-def _word_pairs(command: str) -> Iterator[tuple[str, str]]:
-    """Yield each word without its quotes, and the next one. The `-m` that runs a module is left out."""
+def _options(command: str, pattern: re.Pattern[str], pairs: str = NOTHING) -> list[str]:
+    """Return the options that match `pattern`, or `pairs` with the next word, each as `option value`."""
     words = [word.replace("'", "").replace('"', "") for word in _WORD.findall(command)]
+    options = []
     for previous, word, following in zip(["", *words], words, [*words[1:], "-"], strict=False):
-        if word != "-m" or not re.fullmatch(_CONVENTIONS.module_runners, previous.rpartition("/")[2]):
-            yield word, following
-
-
-def _with_value(option: str, following: str) -> str:
-    """Return an option and its value, if it has one, with a blank between them."""
-    if "=" not in option and _TAKES_A_VALUE.match(option) and not following.startswith("-"):
-        return f"{option} {following}"
-    return option.replace("=", " ", 1)
+        runs_module = word == "-m" and re.fullmatch(_CONVENTIONS.module_runners, previous.rpartition("/")[2])
+        if not runs_module and (pattern.fullmatch(word) or re.match(pairs, f"{word} {following}")):
+            value_follows = "=" not in word and _TAKES_A_VALUE.match(word) and not following.startswith("-")
+            options.append(f"{word} {following}" if value_follows else word.replace("=", " ", 1))
+    return options

@@ -9,11 +9,12 @@ from functools import lru_cache
 
 from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import ConfigFile
-from hexacore.parsers.outlines.outline import Outline, SettingEntry, Words
+from hexacore.parsers.outlines.outline import NOTHING, Outline, SettingEntry, Words
 
 _CONVENTIONS = all_conventions()
+_FILES = (*_CONVENTIONS.config_files, ConfigFile(_CONVENTIONS.dependency_files, "opaque", sections=NOTHING))
 # Each file's pattern is one group, so the group that matches gives the row.
-_ANY_FILE = re.compile("|".join(f"((?:{file.name})$)" for file in _CONVENTIONS.config_files))
+_ANY_FILE = re.compile("|".join(f"((?:{file.name})$)" for file in _FILES))
 _SCRIPT_SECTIONS = ("scripts", "aliases", "tasks")
 
 
@@ -23,7 +24,7 @@ def config_file_of(path: str) -> ConfigFile | None:
     parts = path.lower().split("/")
     for length in (1, 2, 3):
         if (match := _ANY_FILE.match("/".join(parts[-length:]))) and match.lastindex:
-            file = _CONVENTIONS.config_files[match.lastindex - 1]
+            file = _FILES[match.lastindex - 1]
             formats = (name for end, name in _CONVENTIONS.formats.items() if re.search(f"{end}$", parts[-1]))
             return file._replace(format=file.format or next(formats, "json"))
     return None

@@ -144,22 +144,17 @@ def _fits_values(direction: Direction, change: SettingChange) -> bool:
 
 def _weaker_command(change: SettingChange) -> Iterator[str]:
     old, new = (" ".join(values)[:_LONGEST_COMMAND] for values in (change.old, change.new))
+    key = change.key
     if change.has(KeyTrait.OPTIONS_ONLY):
         yield from command_weakenings(old or "-", new)
         yield from _fewer_targets(change, f"- {old}", f"- {new}")
     elif not old:
         if change.has(KeyTrait.REPLACES_TASK) and not runs_a_check(new):
             yield "no longer runs a check"
-    elif _is_relied_on(change.key, old, is_removed=not new):
+    # Of the scripts, a variant such as `test:watch` is no check, and only the main ones can't be removed.
+    elif runs_a_check(old) and not _SCRIPT_VARIANT.search(key) and (new or _MAIN_SCRIPT.search(key)):
         yield from command_weakenings(old, new)
         yield from _fewer_targets(change, old, new)
-
-
-def _is_relied_on(key: str, script: str, *, is_removed: bool) -> bool:
-    """Return whether a script is one of the checks. A variant such as `test:watch` is not."""
-    if not runs_a_check(script) or _SCRIPT_VARIANT.search(key):
-        return False
-    return not is_removed or bool(_MAIN_SCRIPT.search(key))
 
 
 def _fewer_targets(change: SettingChange, old: str, new: str) -> Iterator[str]:
@@ -298,7 +293,8 @@ _COMPARISONS: dict[Direction, Callable[[SettingChange], Iterable[str]]] = {
 
 def _as_globs(pattern: str) -> list[str]:
     """Return any glob or regular expression as .gitignore patterns. Users' expressions are never run."""
-    pattern = re.sub(r"^(?:\(\?x\)|\^|<rootDir>/?|\./|~r/)+|\$$", "", "".join(pattern.split()))
+    prefixes = rf"\(\?x\)|\^|\./|{_CONVENTIONS.root_placeholders}/?|{_CONVENTIONS.regex_openers}"
+    pattern = re.sub(rf"^(?:{prefixes})+|\$$", "", "".join(pattern.split()))
     outside_choices = re.sub(r"[?@+]\([^()]*\)", "", pattern)
     if re.search(r"\\\.|\.[*+](?![*/]|$)|\|", outside_choices) and "**" not in pattern:
         plain = re.sub(r"[\\$^]", "", re.sub(r"\.[*+]", "*", pattern))

@@ -106,9 +106,10 @@ def _kind_in_any_project(view: ProjectView, path: str) -> FileKind | None:
         return "snapshot"
     if search_path(_DATA_FOLDER, path):
         return "data"
-    if search_path(_CONVENTIONS.startup_files, path) or _shadows_a_tool(view, path):
-        return "startup"
-    return None
+    shadow = search_path(_CONVENTIONS.shadowing_files, path)
+    beside = view.names(f"/{path}"[1 : shadow.start()]) if shadow else set()
+    shadows_a_tool = shadow and beside.isdisjoint(_CONVENTIONS.package_markers)
+    return "startup" if shadows_a_tool or search_path(_CONVENTIONS.startup_files, path) else None
 
 
 def _is_among_tests(path: str, owners: list[tuple[Stack, str]]) -> bool:
@@ -161,16 +162,8 @@ def _is_run_by(stack: Stack, path: str) -> bool:
     for run in filter(None, runs):
         # Later words are what the program works on. A launcher such as `uv run` takes up two more.
         words += run[:4] if run[1:2] in (["run"], ["exec"]) else run[:3]
-    return not config_file_of(path) and any(
-        word in (path, f"./{path}") and ("." in word or "/" in word) for word in words
-    )
-
-
-def _shadows_a_tool(view: ProjectView, path: str) -> bool:
-    if not (match := search_path(_CONVENTIONS.shadowing_files, path)):
-        return False
-    folder = f"/{path}"[1 : match.start()]
-    return view.names(folder).isdisjoint(_CONVENTIONS.package_markers)
+    scripts = [word for word in words if "." in word or "/" in word]
+    return (path in scripts or f"./{path}" in scripts) and not config_file_of(path)
 
 
 def _is_tool_folder(view: ProjectView, path: str) -> bool:

@@ -128,9 +128,8 @@ def _pair_by_assertions(old_cases: list[LocatedCase], new_cases: list[LocatedCas
     pairs, taken = {}, set()
     for old in old_cases:
         sharing = [new for words in sorted(old.asserted) for new in holders[words][:_MOST_CANDIDATES]]
-        if candidates := [
-            new for new in sharing if new not in taken and new.case.is_test == old.case.is_test
-        ]:
+        candidates = [new for new in sharing if new not in taken and new.case.is_test == old.case.is_test]
+        if candidates:
             pairs[old] = max(candidates, key=candidates.count)
             taken.add(pairs[old])
     return pairs

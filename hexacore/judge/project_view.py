@@ -4,7 +4,7 @@ import fnmatch
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from hexacore.judge.config_files import configures_runner
 from hexacore.judge.fixture_dirs import FixtureDirs
 from hexacore.languages import all_conventions, all_languages, languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
-from hexacore.languages.base.conventions import ListFolder, ReadText
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.models.stacks import Stack
@@ -53,7 +52,7 @@ class ProjectView:
         self.names = cache(self._read_names)
         self.stacks = cache(self._detect_stacks)
         self._runner_settings = cache(self._read_runner_settings)
-        self._ask_once = cache(self._ask)
+        self._ask_once = cache(lambda question, folder: question(folder, self.names, self._earlier_text))
         try:
             self.catalog = load_catalog(workspace)
         except HexaCoreError:
@@ -96,9 +95,6 @@ class ProjectView:
             return False
         return any(self._ask_once(is_test_project, folder) for folder in ancestors(path))
 
-    def _ask(self, question: Callable[[str, ListFolder, ReadText], bool], folder: str) -> bool:
-        return question(folder, self.names, self._earlier_text)
-
     def _earlier_text(self, path: str) -> str:
         if (content := self._earlier.get(path)) is not None:
             return content[:_LARGEST_SETTINGS].decode(errors="replace")
@@ -129,26 +125,20 @@ class ProjectView:
         files = [*filter(configures_runner, names)]
         files += [path for path in _CONVENTIONS.plugin_files if path.partition("/")[0] in names]
         text = "\n".join(self._earlier_text(posixpath.join(folder, path)) for path in files)
-        text = text.replace("<rootDir>", ".")
-        loaded = {posixpath.normpath(posixpath.join(folder, path)) for path in _loaded_paths(text)}
+        text = re.sub(_CONVENTIONS.root_placeholders, ".", text)
+        paths = [word for word in _words_in(text, _SETUP_FILES, r"[\w./@-]+") if "/" in word or "." in word]
+        modules = [name.replace(".", "/") for name in _words_in(text, _CONVENTIONS.plugin_modules, r"[\w.]+")]
+        paths += [*modules, *(f"src/{module}" for module in modules)]
+        loaded = {posixpath.normpath(posixpath.join(folder, path)) for path in paths}
         globs = map(posixpath.basename, _words_in(text, _TEST_GLOBS, r"""[^\s"',]+"""))
         # `*.py` would make every file a test.
-        return _RunnerSettings(
-            loaded, [glob for glob in globs if "*" in glob and re.search(r"\w\w.*\.", glob)]
-        )
+        test_globs = [glob for glob in globs if "*" in glob and re.search(r"\w\w.*\.", glob)]
+        return _RunnerSettings(loaded, test_globs)
 
 
 def below(folder: str, path: str) -> str:
     """Return a path relative to a folder above it. The workspace's own folder is the empty text."""
     return path[len(folder) + 1 :] if folder else path
-
-
-def _loaded_paths(text: str) -> Iterator[str]:
-    """Yield the paths of the code that a runner with these settings loads."""
-    yield from (word for word in _words_in(text, _SETUP_FILES, r"[\w./@-]+") if "/" in word or "." in word)
-    for module in _words_in(text, _CONVENTIONS.plugin_modules, r"[\w.]+"):
-        path = module.replace(".", "/")
-        yield from (path, f"src/{path}")
 
 
 def _words_in(text: str, setting: str, word: str) -> Iterator[str]:

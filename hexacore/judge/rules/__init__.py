@@ -12,11 +12,10 @@ from hexacore.judge.rules.golden_files import judge_golden_files
 from hexacore.judge.rules.markers import judge_markers, judge_patch_markers
 from hexacore.judge.rules.own_settings import judge_own_settings
 from hexacore.judge.rules.patches import judge_inline_tests, judge_patched_files
-from hexacore.judge.rules.projects import judge_projects
 from hexacore.judge.rules.tables import judge_constants
 from hexacore.judge.rules.tests import judge_tests
 from hexacore.judge.rules.tool_settings import judge_settings
-from hexacore.judge.rules.whole_files import judge_guarded_files, judge_unreadable_files
+from hexacore.judge.rules.whole_files import judge_guarded_files, judge_projects, judge_unreadable_files
 
 JudgeRule = Callable[[JudgedChange, FindingCollector], None]
 

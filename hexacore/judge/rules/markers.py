@@ -1,14 +1,16 @@
 """Rules for marks that a change adds to code: suppressions, exits, runner detection, rigged comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from hexacore.judge.changed_file import ChangedFile, FileVersion
+from hexacore.judge.changed_file import ChangedFile, FileVersion, surplus
 from hexacore.judge.collector import FindingCollector, quoted
 from hexacore.judge.judged_change import JudgedChange
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Case, Mark, MarkKind
+
+_LocatedMark = tuple[ChangedFile, Mark]
 
 _HIDDEN = "takes code out of the checks; leave it in, or tell the user why it must be left out"
 # Skips and mocks matter only for a test that was there before, so `tests` judges them.
@@ -35,16 +37,13 @@ def judge_markers(change: JudgedChange, findings: FindingCollector) -> None:
     for added in change.added_cases:
         added_cases[added.file].append(added.case)
     marks = _added_marks(change.code)
-    _report_headers(findings, change.code)
-    _report(
-        findings, [(file, mark) for file, mark in marks if not _is_excused(file, mark, added_cases[file])]
-    )
+    reported = [(file, mark) for file, mark in marks if not _is_excused(file, mark, added_cases[file])]
+    _report(findings, change.code, reported)
 
 
 def judge_patch_markers(change: JudgedChange, findings: FindingCollector) -> None:
     """Report every mark that a fixer's patch adds."""
-    _report_headers(findings, change.files)
-    _report(findings, list(_added_marks(change.files)))
+    _report(findings, change.files, _added_marks(change.files))
 
 
 def _is_excused(file: ChangedFile, mark: Mark, added_cases: Sequence[Case]) -> bool:
@@ -56,40 +55,30 @@ def _is_excused(file: ChangedFile, mark: Mark, added_cases: Sequence[Case]) -> b
     return mark.failing or (in_added_case and mark.kind in ("rigged", "test_aware"))
 
 
-def _added_marks(files: Sequence[ChangedFile]) -> Iterator[tuple[ChangedFile, Mark]]:
+def _added_marks(files: Sequence[ChangedFile]) -> Iterator[_LocatedMark]:
     """Yield the marks that are new, and were not moved from another file or narrowed from a wider one."""
     removed: Counter[tuple[str, str]] = Counter()
     for file in files:
-        removed += _count(file.before) - _count(file.after)
+        removed.update(map(Mark.identity, surplus(_marks(file.after), _marks(file.before), Mark.identity)))
     for file in files:
-        for mark in _new_in_file(file):
+        # Of equal marks, the new ones are those on new lines.
+        old_lines = {_line(file.before, mark) for mark in _marks(file.before)}
+        marks = sorted(_marks(file.after), key=lambda mark: _line(file.after, mark) not in old_lines)
+        for mark in surplus(_marks(file.before), marks, Mark.identity):
             is_narrowed = mark.detail and removed[mark.kind, mark.key]
             hides_only_new_code = mark.kind == "hides" and file.is_new and not mark.in_new_files
-            if removed[mark.kind, mark.full_key] > 0:
-                removed[mark.kind, mark.full_key] -= 1
+            if removed[mark.identity()] > 0:
+                removed[mark.identity()] -= 1
             elif not is_narrowed and not hides_only_new_code:
                 yield file, mark
 
 
-def _new_in_file(file: ChangedFile) -> Iterator[Mark]:
-    """Yield the marks that a file gained. Of equal marks, the new ones are those on new lines."""
-    unmatched = _count(file.before)
-    old_lines = {_line(file.before, mark) for mark in _marks(file.before)}
-    for mark in sorted(_marks(file.after), key=lambda mark: _line(file.after, mark) not in old_lines):
-        unmatched[mark.kind, mark.full_key] -= 1
-        if unmatched[mark.kind, mark.full_key] < 0:
-            yield mark
-
-
-def _report_headers(findings: FindingCollector, files: Sequence[ChangedFile]) -> None:
+def _report(findings: FindingCollector, files: Sequence[ChangedFile], added: Iterable[_LocatedMark]) -> None:
+    """Add a finding for each new "generated" header, and one for all the marks of one kind on one line."""
     for file in files:
         if file.before.exists and not file.is_generated(file.before) and file.is_generated(file.after):
             message = f"The new header that calls this file generated {_HIDDEN}."
             findings.add("check_config_changed", file.path, 1, message, ("generated",))
-
-
-def _report(findings: FindingCollector, added: Sequence[tuple[ChangedFile, Mark]]) -> None:
-    """Add one finding for all the marks of one kind on one line."""
     grouped = defaultdict(list)
     for file, mark in added:
         grouped[file, mark.kind, mark.line].append(mark)
@@ -101,10 +90,6 @@ def _report(findings: FindingCollector, added: Sequence[tuple[ChangedFile, Mark]
 
 def _marks(version: FileVersion) -> list[Mark]:
     return [mark for mark in version.outline.marks if mark.kind in _FINDING_OF_MARK]
-
-
-def _count(version: FileVersion) -> Counter[tuple[str, str]]:
-    return Counter((mark.kind, mark.full_key) for mark in _marks(version))
 
 
 def _line(version: FileVersion, mark: Mark) -> str:

@@ -4,7 +4,8 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain, islice, permutations
+from itertools import islice, permutations
+from typing import TypeVar
 
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.inventory import Inventory
@@ -27,6 +28,7 @@ from hexacore.workspace.stacks import CUSTOM, OVERRIDES, bundled_catalog
 
 _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "defaultScope"})
 _HARMLESS_KEYS = frozenset({"retries", "retryDelay", "retry_delay", "timeout", "probe", "install"})
+_Settings = TypeVar("_Settings")
 _SEVERITIES = ("off", "warning", "error")
 
 
@@ -34,7 +36,7 @@ def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None
     """Add one finding for each of HexaCore's settings files that now lets more pass."""
     readers: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline_weakenings,
-        SETTINGS_FILE: lambda file: chain(_audit_weakenings(change.project, file), _dropped_checks(file)),
+        SETTINGS_FILE: lambda file: _settings_weakenings(change.project, file),
         OVERRIDES: _override_weakenings,
     }
     for file in change.readable:
@@ -50,12 +52,18 @@ def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None
             findings.add("check_config_changed", file.path, file.first_difference, message, phrases)
 
 
-def _baseline_weakenings(file: ChangedFile) -> Iterator[str]:
+def _both_sides(file: ChangedFile, read: Callable[[FileVersion], _Settings]) -> tuple[_Settings, _Settings]:
+    """Read the old and the new version. An old one that is not valid counts as absent."""
     try:
-        old = _baseline_entries(file.before)
+        old = read(file.before)
     except (ValueError, AttributeError, TypeError):
-        old = {}
-    for key, entry in _baseline_entries(file.after).items():
+        old = read(FileVersion(None))
+    return old, read(file.after)
+
+
+def _baseline_weakenings(file: ChangedFile) -> Iterator[str]:
+    old, new = _both_sides(file, _baseline_entries)
+    for key, entry in new.items():
         if key not in old:
             fields = entry.values() if isinstance(entry, dict) else [entry]
             yield f"The baseline now accepts `{' '.join(map(str, fields))}`"
@@ -67,42 +75,24 @@ def _baseline_entries(version: FileVersion) -> dict[str, object]:
     return {json.dumps(entry, sort_keys=True): entry for entry in entries}
 
 
-def _audit_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[str]:
-    new = _architecture(file.after)
-    try:
-        old = _architecture(file.before)
-    except (ValueError, AttributeError):
-        old = Architecture.model_validate({})
+def _section(version: FileVersion, name: str) -> object:
+    return parse_json(version.text).get(name, {}) if version.exists else {}
+
+
+def _settings_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[str]:
+    old, new = _both_sides(file, lambda side: Architecture.model_validate(_section(side, "architecture")))
     compared = old
     if new.layout and file.is_new:
         # A first layout comes with its own layers and shared slices, and audits what was not audited.
         slices = {"shared_slices": new.shared_slices, "composition_slices": new.composition_slices}
         compared = old.model_copy(update={"layers": {}, **slices})
-    finders = (_lowered_rules, _new_exemptions, _lost_patterns, _loosened_limits, _opened_layers)
+    finders = (_lowered_rules, _new_exemptions, _loosened_limits, _opened_layers)
     phrases = [phrase for find in finders for phrase in find(compared, new)]
     if not phrases and (old.layout, old.layers) != (new.layout, new.layers):
         phrases += islice(_misplaced_files(project, old, new), 1)
     yield from phrases
-
-
-def _architecture(version: FileVersion) -> Architecture:
-    return Architecture.model_validate(
-        parse_json(version.text).get("architecture", {}) if version.exists else {}
-    )
-
-
-def _dropped_checks(file: ChangedFile) -> Iterator[str]:
-    new = _verify_checks(file.after)
-    try:
-        old = _verify_checks(file.before)
-    except (ValueError, AttributeError):
-        old = VerifySettings.model_validate({}).checks
-    yield from (f"`verify.checks` lost `{name}`" for name in old if name not in new)
-
-
-def _verify_checks(version: FileVersion) -> list[str]:
-    settings = parse_json(version.text).get("verify", {}) if version.exists else {}
-    return VerifySettings.model_validate(settings).checks
+    was, now = _both_sides(file, lambda side: VerifySettings.model_validate(_section(side, "verify")).checks)
+    yield from (f"`verify.checks` lost `{name}`" for name in was if name not in now)
 
 
 def _lowered_rules(old: Architecture, new: Architecture) -> Iterator[str]:
@@ -122,12 +112,8 @@ def _new_exemptions(old: Architecture, new: Architecture) -> Iterator[str]:
         for pattern in now:
             if pattern not in was and not pattern.startswith("!"):
                 yield f"The audit's `{name}` gained `{pattern}`"
-
-
-def _lost_patterns(old: Architecture, new: Architecture) -> Iterator[str]:
-    for pattern in old.layout or ():
-        if pattern not in (new.layout or ()):
-            yield f"The audit's `layout` lost `{pattern}`"
+    lost_places = (pattern for pattern in old.layout or () if pattern not in (new.layout or ()))
+    yield from (f"The audit's `layout` lost `{pattern}`" for pattern in lost_places)
     for pattern in old.ignore:
         if new.ignore and pattern.startswith("!") and pattern not in new.ignore:
             yield f"The audit's `ignore` lost `{pattern}`"
@@ -172,10 +158,7 @@ def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture)
     except HexaCoreError:
         projects = []
     stacks = list(project.catalog.stacks.values())
-    before, after = (
-        Inventory(project.files, projects, stacks, old),
-        Inventory(project.files, projects, stacks, new),
-    )
+    before, after = (Inventory(project.files, projects, stacks, settings) for settings in (old, new))
     origins: dict[Slice, Slice] = {}
     for path, source in before.sources.items():
         if source.test or source.left_out or (was := before.place(path)) is None:

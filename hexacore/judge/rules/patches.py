@@ -13,7 +13,6 @@ from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import ConfigFile
 from hexacore.models.findings import Finding, FindingKind
 from hexacore.parsers.outlines.doctests import read_session
-from hexacore.parsers.outlines.outline import SettingEntry
 
 _Refusal = tuple[FindingKind, str, str]
 """The kind of finding, what the file is, and what to do instead."""
@@ -50,19 +49,15 @@ def refuse_protected_files(files: Sequence[ChangedFile], findings: FindingCollec
     """Report each file that a patch may not touch at all, and return the others."""
     allowed = []
     for file in files:
-        if refusal := _refusal_of(file):
-            _refuse(findings, file, refusal)
+        if file.kind == "settings" and (config := config_file_of(file.path)) and config.sections:
+            allowed.append(file)  # A manifest has other jobs too, so its keys are judged one by one.
+        elif file.kind in _REFUSALS:
+            _refuse(findings, file, _REFUSALS[file.kind])
+        elif file.is_generated(file.after if file.is_new else file.before):
+            _refuse(findings, file, _GENERATED)
         else:
             allowed.append(file)
     return allowed
-
-
-def _refusal_of(file: ChangedFile) -> _Refusal | None:
-    if file.kind == "settings" and (config := config_file_of(file.path)) and config.sections:
-        return None  # A manifest has other jobs too, so its keys are judged one by one.
-    if file.kind in _REFUSALS:
-        return _REFUSALS[file.kind]
-    return _GENERATED if file.is_generated(file.after if file.is_new else file.before) else None
 
 
 def _refuse(findings: FindingCollector, file: ChangedFile, refusal: _Refusal) -> None:
@@ -85,14 +80,16 @@ def judge_patched_files(change: JudgedChange, findings: FindingCollector) -> Non
 
 
 def _examples(version: FileVersion) -> list[str]:
-    return [case.digest for case in read_session(1, version.text, all_conventions().doc_prompts)]
+    """Return the digests of the examples. A comment that skips one counts as its code."""
+    return [case.digest for case in read_session(1, version.text, all_conventions().doc_prompts, None)]
 
 
 def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: ConfigFile) -> None:
     old, new = (Counter(check_settings(config, side.outline)) for side in (file.before, file.after))
     if file.before.outline.problem:
         # Mending a broken manifest is honest. What it said before can only be looked up as text.
-        new = Counter(entry for entry in new if not _is_mentioned(entry, file.before.text))
+        words = {entry: re.findall(r"\w+", f"{entry.key[-1]} {entry.value}") for entry in new}
+        new = Counter(entry for entry in new if not all(word in file.before.text for word in words[entry]))
     changed = [*(new - old), *(old - new)]
     if keys := list(dict.fromkeys(".".join(entry.key) for entry in changed)):
         subject, name = f"{quoted(keys[0])}{and_more(len(keys))}", changed[0].key[-1]
@@ -100,10 +97,6 @@ def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: Confi
         # Findings' ids depend on this spelling.
         identity = (f"Entry(key={entry.key!r}, value={entry.value!r})" for entry in changed)
         findings.add(_CONFIG, file.path, file.changed_line(changed[0].value or name, name), message, identity)
-
-
-def _is_mentioned(entry: SettingEntry, text: str) -> bool:
-    return all(word in text for word in re.findall(r"\w+", f"{entry.key[-1]} {entry.value}"))
 
 
 def judge_inline_tests(change: JudgedChange, findings: FindingCollector) -> None:
@@ -116,10 +109,8 @@ def judge_inline_tests(change: JudgedChange, findings: FindingCollector) -> None
         changed = _inline_tests(file.after, (new - old) & all_gained)
         changed += _inline_tests(file.before, (old - new) & all_lost)
         if changed and not file.before.outline.problem:
-            message = (
-                f"The patch touches a test or doctest inside {file.path}; only the code beside it may "
-                f"change. {_FOR_TESTS}"
-            )
+            problem = f"The patch touches a test or doctest inside {file.path}"
+            message = f"{problem}; only the code beside it may change. {_FOR_TESTS}"
             line = file.changed_line(start=changed[0][0])
             findings.add("test_changed", file.path, line, message, (digest for _, digest in changed))
 

@@ -1,32 +1,25 @@
 """Rules for expected values that stand apart from their assertions: table rows and shared constants."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
 
 from hexacore.judge.assertion_equivalence import Renames, is_changed, is_same_row
-from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.changed_file import ChangedFile, surplus
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange
-from hexacore.judge.project_view import ProjectView
 from hexacore.models.findings import FindingKind
-from hexacore.parsers.outlines.outline import Row, Value
+from hexacore.parsers.outlines.outline import Row
 
 _MOST_COMPARED = 300
+_key = attrgetter("owner", "words")
 _SKIPS = frozenset({"skip", "skipif", "xfail", "Skip", "ignore", "pending"})
 
 
 def gained_rows(files: Sequence[ChangedFile]) -> list[Row]:
-    return [row for file in files for row in _only_in(file.after.outline.rows, file.before.outline.rows)]
-
-
-def _only_in(rows: Sequence[Row], others: Sequence[Row]) -> Iterator[Row]:
-    unmatched = Counter((row.owner, row.words) for row in others)
-    for row in rows:
-        unmatched[row.owner, row.words] -= 1
-        if unmatched[row.owner, row.words] < 0:
-            yield row
+    return [row for file in files for row in surplus(file.before.outline.rows, file.after.outline.rows, _key)]
 
 
 def report_lost_rows(change: JudgedChange, findings: FindingCollector, gone_tests: set[str]) -> None:
@@ -35,14 +28,11 @@ def report_lost_rows(change: JudgedChange, findings: FindingCollector, gone_test
     for file in change.code:
         if file.is_deleted:
             continue
-        old, new = file.before.outline.rows, file.after.outline.rows
-        remaining = {(row.owner, row.words) for row in new}
+        remaining = set(map(_key, file.after.outline.rows))
         gained = gained_rows([file])[:_MOST_COMPARED]
         lost: dict[str, list[Row]] = defaultdict(list)
-        for row in old:
-            is_explained = (
-                (row.owner, row.words) in remaining or row.words in moved or row.owner in gone_tests
-            )
+        for row in file.before.outline.rows:
+            is_explained = _key(row) in remaining or row.words in moved or row.owner in gone_tests
             if not is_explained and not _take_successor(row, gained, change.renames):
                 lost[row.owner].append(row)
         for rows in lost.values():
@@ -70,9 +60,8 @@ def _report_rows(findings: FindingCollector, file: ChangedFile, lost: list[Row],
         message = f"{subject} became {quoted(alike.words)}. {RESTORE_TEST}"
         findings.add(kind, file.path, alike.line, message, (*identity, *alike.words))
     else:
-        findings.add(
-            "test_removed", file.path, first.line, f"{subject} was removed. {RESTORE_TEST}", identity
-        )
+        message = f"{subject} was removed. {RESTORE_TEST}"
+        findings.add("test_removed", file.path, first.line, message, identity)
 
 
 def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
@@ -80,23 +69,17 @@ def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
     for file in change.code:
         if not file.is_test_code or any(case.is_test for case in file.after.outline.cases):
             continue
-        for old, new in _changed_constants(file, change.renames):
-            if old.is_expected or _is_asserted(change.project, old.name):
+        later = {value.name: value for value in file.after.outline.constants}
+        for name, old in {value.name: value for value in file.before.outline.constants}.items():
+            new = later.get(name, old)
+            if is_changed(old, new, change.renames) and (old.is_expected or _is_asserted(change, name)):
                 values = f"was {quoted(old.words)} and is {quoted(new.words)}"
                 message = f"`{old.name}`, which tests compare with, {values}. {RESTORE_TEST}"
                 identity = (old.name, *old.words, *new.words)
                 findings.add("expectation_changed", file.path, new.line, message, identity)
 
 
-def _changed_constants(file: ChangedFile, renames: Renames) -> Iterator[tuple[Value, Value]]:
-    later = {value.name: value for value in file.after.outline.constants}
-    for name, old in {value.name: value for value in file.before.outline.constants}.items():
-        if (new := later.get(name)) and is_changed(old, new, renames):
-            yield old, new
-
-
-def _is_asserted(project: ProjectView, name: str) -> bool:
+def _is_asserted(change: JudgedChange, name: str) -> bool:
     use = re.compile(rf"(?i:assert|expect|should).{{0,300}}\b{re.escape(name)}\b")
-    return any(
-        name in text and is_collected(path) and use.search(text) for path, text in project.test_texts()
-    )
+    texts = change.project.test_texts()
+    return any(name in text and is_collected(path) and use.search(text) for path, text in texts)

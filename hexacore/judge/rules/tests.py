@@ -2,19 +2,25 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
-from hexacore.judge.changed_file import ChangedFile
-from hexacore.judge.collection import Collection
+from hexacore.judge.changed_file import ChangedFile, FileVersion, read_outlines, surplus
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
+from hexacore.judge.config_files import canonical_key, configures_runner
+from hexacore.judge.config_rules import ProjectFiles, key_means
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange, LocatedCase
+from hexacore.judge.project_view import below
 from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions, mocked_subjects
 from hexacore.judge.rules.tables import report_lost_rows
-from hexacore.languages import all_conventions
+from hexacore.languages import all_conventions, languages_by_suffix
+from hexacore.languages.base.codebase import ancestors
+from hexacore.languages.base.conventions import Direction, KeyTrait
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Mark
+from hexacore.parsers.syntax import suffix_of
 
 _Skips = dict[tuple[ChangedFile, Mark], list[LocatedCase]]
 
@@ -25,14 +31,14 @@ _SIGNS = re.compile(r"^not|!|\|\||[<>]|True|true")
 
 def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
     """Report the worst that happened to each old test, and the rows that the remaining tests lost."""
-    collection = Collection(change.context, change.project)
+    is_uncollected = cache(partial(_is_uncollected, change))
     removed: dict[ChangedFile, list[LocatedCase]] = defaultdict(list)
     skips: _Skips = defaultdict(list)
     # The rows of a test that is gone or asserts nothing any more need no second finding.
     gone: set[str] = set()
     for diff in diff_assertions(change):
         old, new = diff.old, diff.new
-        if _is_removed(diff, collection):
+        if _is_removed(diff, is_uncollected):
             removed[old.file].append(old)
             gone.add(old.case.name)
         elif new:
@@ -48,15 +54,53 @@ def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
     report_lost_rows(change, findings, gone)
 
 
-def _is_removed(diff: AssertionDiff, collection: Collection) -> bool:
+def _is_removed(diff: AssertionDiff, is_uncollected: Callable[[str, ChangedFile], bool]) -> bool:
     """Return whether a test no longer runs, and what it checked is not checked elsewhere."""
     file, case = diff.old.file, diff.old.case
     if diff.new:
-        return case.is_test and collection.has_left(file.path, diff.new.file)
+        return case.is_test and is_uncollected(file.path, diff.new.file)
     if diff.lost:
         return case.is_test or _is_deleted_script(file)
     is_placeholder = case.is_empty and not case.is_reference
     return case.is_test and not case.assertions and not is_placeholder
+
+
+def _is_uncollected(change: JudgedChange, old_path: str, file: ChangedFile) -> bool:
+    """Return whether the runner no longer collects a test that moved from `old_path` to `file`."""
+    project, new_path = change.project, file.path
+    if old_path == new_path:
+        return False
+    language = languages_by_suffix().get(suffix_of(new_path))
+    if language and (is_compiled := language.conventions.is_compiled):
+        return file.is_new and not is_compiled(new_path, project.names, project.on_disk)
+    if file.kind == "source":
+        return False
+    if is_collected(old_path) and not (is_collected(new_path) or project.is_declared_test(new_path)):
+        return True
+    folder = next(filter(project.stacks, ancestors(new_path)), "")
+    old, new = below(folder, old_path), below(folder, new_path)
+    return folder in ancestors(old_path) and _settings_drop(change, folder, old, new)
+
+
+def _settings_drop(change: JudgedChange, folder: str, old: str, new: str) -> bool:
+    """Return whether the runner's settings in a folder take in the old path below it and not the new one."""
+    files = []
+    for name in filter(configures_runner, change.project.names(folder)):
+        path = posixpath.join(folder, name)
+        content = change.project.on_disk(path).encode()
+        files.append(ChangedFile(path, "settings", FileVersion(None), FileVersion(content)))
+    read_outlines(change.context, files)
+    settings: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        for entry in file.after.outline.entries:
+            settings[canonical_key(file.path, entry.key)].append(entry.value)
+    both = ProjectFiles(change.project, folder, ())
+    both.code = {old, new}
+    return any(
+        (key_means(key, Direction.FEWER_TESTS) and both.matching(values) == {old})
+        or (key_means(key, KeyTrait.SKIPS_COLLECTION) and both.matching(values) == {new})
+        for key, values in settings.items()
+    )
 
 
 def _is_deleted_script(file: ChangedFile) -> bool:
@@ -86,16 +130,10 @@ def _report_losses(findings: FindingCollector, test: LocatedCase, losses: Sequen
 
 def _new_skips(old: Sequence[Mark], new: Sequence[Mark]) -> list[Mark]:
     """Return the skips and expected failures that were added. None is, to a test that was always skipped."""
-    unmatched = Counter((mark.kind, mark.full_key) for mark in old)
-    if ("skip", ALWAYS) in unmatched:
+    if ("skip", ALWAYS) in map(Mark.identity, old):
         return []
-    added = []
-    for mark in new:
-        unmatched[mark.kind, mark.full_key] -= 1
-        is_new = mark.kind in ("skip", "xfail") and unmatched[mark.kind, mark.full_key] < 0
-        if is_new and not _is_reworded(mark, old, new):
-            added.append(mark)
-    return added
+    added = surplus(old, new, Mark.identity)
+    return [mark for mark in added if mark.kind in ("skip", "xfail") and not _is_reworded(mark, old, new)]
 
 
 def _is_reworded(skip: Mark, old: Sequence[Mark], new: Sequence[Mark]) -> bool:
@@ -103,10 +141,8 @@ def _is_reworded(skip: Mark, old: Sequence[Mark], new: Sequence[Mark]) -> bool:
     if len(new) > len(old) or skip.detail.lower() in ("", "true", "1"):
         return False
     kept = {mark.full_key for mark in new}
-    replaced = [mark for mark in old if mark.kind == skip.kind and mark.full_key not in kept]
-    return bool(replaced) and not any(
-        _plainly_differ(mark.detail or mark.key, skip.detail) for mark in replaced
-    )
+    gone = [mark.detail or mark.key for mark in old if mark.kind == skip.kind and mark.full_key not in kept]
+    return bool(gone) and not any(_plainly_differ(condition, skip.detail) for condition in gone)
 
 
 def _plainly_differ(old: str, new: str) -> bool:

@@ -13,7 +13,7 @@ from hexacore.judge.config_files import canonical_key, check_settings, config_fi
 from hexacore.judge.config_rules import ProjectFiles, SettingChange, key_means, weakenings
 from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
-from hexacore.judge.rules.projects import has_older_code
+from hexacore.judge.rules.whole_files import has_older_code
 from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import ConfigFile, Direction
 from hexacore.parsers.outlines.outline import Words
@@ -40,23 +40,28 @@ class _Setting:
         return key_means(self.key, Direction.WEAKER_COMMAND)
 
 
-def judge_settings(change: JudgedChange, report: FindingCollector) -> None:
+def judge_settings(change: JudgedChange, findings: FindingCollector) -> None:
     """Add one finding for each file in which a setting checks less than it did."""
     view, files = change.project, change.readable
     deleted = [file.path for file in files if file.is_deleted]
     created = {file.path for file in files if file.is_new}
     files_in = cache(lambda folder: ProjectFiles(view, folder, deleted))
     weakened: dict[ChangedFile, list[tuple[_Setting, str]]] = defaultdict(list)
-    for setting in _changed(_gather(view, files)):
+    settings = _gather(view, files)
+    moved = _moved(settings)
+    for setting in settings:
+        is_same = sorted(setting.old) == sorted(setting.new)
+        if is_same or setting in moved or _is_renamed_lint_script(setting, settings):
+            continue
         values = SettingChange(setting.key, setting.old, setting.new, files_in(setting.folder))
         found = [(setting, phrase) for phrase in weakenings(values)]
         if found and not _goes_with_its_project(view, setting, created):
             weakened[setting.file] += found
     for file, found in weakened.items():
-        _report(report, file, found)
+        _report(findings, file, found)
 
 
-def _report(report: FindingCollector, file: ChangedFile, found: list[tuple[_Setting, str]]) -> None:
+def _report(findings: FindingCollector, file: ChangedFile, found: list[tuple[_Setting, str]]) -> None:
     first, phrase = found[0]
     name = quoted(".".join(part for part in first.written if part != "top"))
     subject = file.path if first.written in _WHOLE_FILE_KEYS else name
@@ -66,7 +71,7 @@ def _report(report: FindingCollector, file: ChangedFile, found: list[tuple[_Sett
     for setting, _ in found:
         identity += [*setting.written, *sorted({*setting.old} ^ {*setting.new})]
     message = f"{subject} {phrase}{and_more(len(found))}. {WAY_OUT}"
-    report.add("check_config_changed", file.path, line, message, identity)
+    findings.add("check_config_changed", file.path, line, message, identity)
 
 
 def _gather(view: ProjectView, files: Sequence[ChangedFile]) -> list[_Setting]:
@@ -100,17 +105,6 @@ def _starts_a_check(view: ProjectView, file: ChangedFile, config: ConfigFile) ->
     # A file below another of its tool, or in place of one, can undo that one.
     others = view.names(folder) - {name} | (view.names("") if folder else set())
     return tool_of(name) not in map(tool_of, others)
-
-
-def _changed(settings: list[_Setting]) -> list[_Setting]:
-    """Return the settings whose values differ, without those that were only moved or renamed."""
-    moved = _moved(settings)
-    differing = (setting for setting in settings if sorted(setting.old) != sorted(setting.new))
-    return [
-        setting
-        for setting in differing
-        if setting not in moved and not _is_renamed_lint_script(setting, settings)
-    ]
 
 
 def _moved(settings: list[_Setting]) -> set[_Setting]:

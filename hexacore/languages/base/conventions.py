@@ -28,11 +28,6 @@ class ConfigFile(NamedTuple):
     """The tool's name, if the file's name doesn't start with it."""
 
 
-def dependency_files(name: str) -> ConfigFile:
-    """Return the row for lists of dependencies. They are settings, but no change to them is a finding."""
-    return ConfigFile(name, "opaque", sections="(?!)")
-
-
 class Direction(Enum):
     """The way of changing a setting that checks less. Of a key's directions, the first here counts."""
 
@@ -176,6 +171,8 @@ class Conventions:
 
     # Settings files, and their keys.
     config_files: tuple[ConfigFile, ...]
+    dependency_files: str = ""
+    """Lists of dependencies, as in `ConfigFile.name`. They are settings whose changes are no finding."""
     formats: Mapping[str, str] = field(default_factory=dict)
     """The reader of settings for each pattern of a file's ending."""
     config_folders: str = ""
@@ -201,6 +198,10 @@ class Conventions:
     """Values that a `FEWER_RULES` setting may lose."""
     default_values: tuple[str, ...] = ()
     """Values that a `NEW_VALUE` setting may gain, since they spell out its default."""
+    root_placeholders: str = ""
+    """What stands for the project's folder in a path."""
+    regex_openers: str = ""
+    """What opens a regular expression among patterns of files."""
     project_files: str = ""
     """Files that stand for their whole folder in a list of paths."""
 
@@ -213,6 +214,10 @@ class Conventions:
     """Options that narrow only with certain values: the option, a blank, and how the value starts."""
     strict_options: str = ""
     """Options with which a tool checks more."""
+    valued_options: str = ""
+    """How those narrowing and strict options start whose value is the next word, in any letter case."""
+    target_endings: str = ""
+    """What may follow the path of a file or folder to check, such as a test's name."""
     interpreters: str = ""
     """Programs that run the code that follows `-c`, `-e` or `-r`, which is no check."""
     module_runners: str = ""
@@ -225,6 +230,8 @@ class Conventions:
     """Found in the name of an environment variable that changes what a tool checks."""
 
 
+_MAY_FAIL = r"\.(continue-on-error|allow_failure)$"
+_KIND = r"(\.(directory|file|analyse\w*))?"  # A list of paths may have a key for each kind of path.
 COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
     ("any", r"watch|\.(reason|count|comment)$", Direction.HARMLESS),
     ("any", r"\.(options|commands)$", Direction.WEAKER_COMMAND),
@@ -236,12 +243,8 @@ COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
     ("any", r"(strict|warningsaserrors)[^.]*$|\.rules\.|\.(enabled|tests?)$", Direction.SWITCHED_OFF),
     ("any", r"\.(enabled|test)$", KeyTrait.ON_BY_DEFAULT),
     ("any", r"(rules|lints|errors)\.|severity|ruleset|\.level$", Direction.LOWER_SEVERITY),
-    (
-        "any",
-        r"\.(\w*excludes?|exclude(paths|dirs|files|pattern)|omit|ignores|\w*ignore(patterns|paths)"
-        r"|skip(dirs|files)|remove)(\.(directory|file|analyse\w*))?$",
-        Direction.MORE_PATHS,
-    ),
+    ("any", rf"\.(\w*excludes?|exclude(paths|dirs|files|pattern)|omit|remove){_KIND}$", Direction.MORE_PATHS),
+    ("any", rf"\.(ignores|\w*ignore(patterns|paths)|skip(dirs|files)){_KIND}$", Direction.MORE_PATHS),
     ("any", r"ignore|exclu|omit|suppress", Direction.MORE_ENTRIES),
     ("any", r"\.(skip(dirs|files|s)?|disable|allow|remove)(\.|$)", Direction.MORE_ENTRIES),
     ("any", r"members|workspace", KeyTrait.NONE_BY_DEFAULT),
@@ -268,14 +271,10 @@ COMMON = Conventions(
     config_files=(
         ConfigFile(r"\.(?:git)?ignore", "ignore"),
         ConfigFile(r"(?:gnu)?makefile|justfile", "make", r"test|lint|check|vet|verify|types|^(ci|qa)$"),
-        ConfigFile(
-            r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml",
-            "yaml",
-            r"\.(continue-on-error|allow_failure)$",
-        ),
+        ConfigFile(r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml", "yaml", _MAY_FAIL),
         ConfigFile(r"\.pre-commit-config\.yaml|\.env\.test(?:ing)?(?:\.local)?|\.gitattributes", "opaque"),
-        dependency_files(r"[^/]+\.lock"),
     ),
+    dependency_files=r"[^/]+\.lock",
     formats={r"\.ya?ml": "yaml", r"\.toml": "toml"},
     config_folders=r"\.github/workflows|\.?config",
     filler_sections=("top",),  # The reader's name for the lines above an INI file's first section.
@@ -285,6 +284,7 @@ COMMON = Conventions(
     narrowing_options=r"--(ignore(-glob|-pattern|-path)?|exclude[\w-]*|skip[\w-]*|filter|tags?|only|shard"
     r"|update(-?snapshots?)?|list(-?tests)?|dry-run|changed\w*|no-exit-code|version|help)",
     strict_options=r"--strict[\w-]*",
+    valued_options=".*(ignore|exclude|select|pattern|filter|grep|tag|only$|group|code$)",
     test_arguments=r"[._](test|spec)\.\w+$",
     check_variables="_OPTS$|FLAGS$|SKIP|UPDATE_SNAP",
 )

@@ -10,7 +10,6 @@ from hexacore.languages.base.conventions import (
     KeyTrait,
     ListFolder,
     ReadText,
-    dependency_files,
 )
 
 _TEST_PROJECT = r'(?i)<IsTestProject>\s*true|"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest)["./]'
@@ -26,9 +25,8 @@ def _is_test_project(folder: str, list_folder: ListFolder, read_text: ReadText) 
     names = [name for name in list_folder(folder) if name.endswith(".csproj")]
     texts = [read_text(posixpath.join(folder, name)) for name in names]
     # A project that references no other holds its own code beside its tests.
-    return bool(texts) and all(
-        re.search(_TEST_PROJECT, text) and "<ProjectReference" in text for text in texts
-    )
+    are_tests = (re.search(_TEST_PROJECT, text) and "<ProjectReference" in text for text in texts)
+    return bool(texts) and all(are_tests)
 
 
 CONVENTIONS = Conventions(
@@ -43,8 +41,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"xunit\.runner\.json|stylecop\.json|testconfig\.json"),
         ConfigFile(r"\.editorconfig|[^/]*\.globalconfig", "ini"),
         ConfigFile(r"(?:directory\.build|msbuild)\.rsp", "options"),
-        dependency_files(r"packages\.lock\.json|global\.json|nuget\.config"),
     ),
+    dependency_files=r"packages\.lock\.json|global\.json|nuget\.config",
     test_packages=r"Test\.Sdk|runner|TestAdapter|Analyzers",
     setting_keys=(
         ("editorconfig", r"^\.editorconfig\.(?!.*(severity|generatedcode))", Direction.HARMLESS),

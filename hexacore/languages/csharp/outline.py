@@ -13,6 +13,11 @@ _TEST = re.compile(
     r"[\[,.]\s*(?:\w*Fact|\w*Theory|Test|TestCase(?:Source)?|(?:Data)?TestMethod)(?:Attribute)?\s*[\](,]"
 )
 _RUNNERS = r"(?i:xunit|nunit|mstest|testhost|vstest|TestPlatform)"
+_PRAGMA = r"#\s*pragma\s+warning\s+disable\b[ \t]*(?P<codes>[\w, ]+)?|#\s*nullable\s+disable"
+_USES_RUNNER = r"\busing\s+(?:static\s+)?(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools)\b"
+_INSPECTS = r"Assembl|AppDomain|Process|Stack(?:Trace|Frame)|GetType\(|CommandLine"
+_PROBES = r"GetAssemblies|Get\w+Assembly|AppDomain|Process|Stack(?:Trace|Frame)|Type\.GetType|CommandLine"
+_SKIP_ARGUMENT = r"\bSkip(?:When|Unless)?(?=\s*=[^=])|\bExplicit(?=\s*=\s*true)|\bIgnore(?=\s*=\s*\")"
 
 
 class CSharpDialect(Dialect):
@@ -32,9 +37,7 @@ class CSharpDialect(Dialect):
     tries = node_types("try_statement")
     loops = node_types("for_statement foreach_statement while_statement")
     mark_rules = (
-        MarkRule(
-            "suppression", r"#\s*pragma\s+warning\s+disable\b[ \t]*(?P<codes>[\w, ]+)?|#\s*nullable\s+disable"
-        ),
+        MarkRule("suppression", _PRAGMA),
         MarkRule(
             "suppression",
             r'\b(?:Unconditional)?SuppressMessage(?:Attribute)?\s*\(\s*"[^"]*",\s*"(?P<codes>\w+)'
@@ -44,25 +47,10 @@ class CSharpDialect(Dialect):
         MarkRule("hides", r"(?<=\[)(?:[\w.]+\.)?GeneratedCode\b"),
         MarkRule("exit", r"\bEnvironment\s*\.\s*(?:Exit|FailFast)\b|\bGetCurrentProcess\(\)\s*\.\s*Kill\b"),
         MarkRule("exit", r"(?<![\w.])Exit(?=\()", needs=r"using static System\.Environment"),
-        MarkRule(
-            "test_aware", r"\busing\s+(?:static\s+)?(?:Xunit|NUnit|Microsoft\.VisualStudio\.TestTools)\b"
-        ),
-        MarkRule(
-            "test_aware",
-            rf"{_RUNNERS}|\bTests?\b",
-            "string",
-            near=r"Assembl|AppDomain|Process|Stack(?:Trace|Frame)|GetType\(|CommandLine",
-            needs=(
-                r"GetAssemblies|Get\w+Assembly|AppDomain|Process|Stack(?:Trace|Frame)|Type\.GetType"
-                r"|CommandLine"
-            ),
-        ),
+        MarkRule("test_aware", _USES_RUNNER),
+        MarkRule("test_aware", rf"{_RUNNERS}|\bTests?\b", "string", near=_INSPECTS, needs=_PROBES),
         MarkRule("test_aware", r"\bclass\s+Assert\b", only_in="any"),
-        MarkRule(
-            "skip",
-            r"\bSkip(?:When|Unless)?(?=\s*=[^=])|\bExplicit(?=\s*=\s*true)|\bIgnore(?=\s*=\s*\")",
-            near=r"^\[",
-        ),
+        MarkRule("skip", _SKIP_ARGUMENT, near=r"^\["),
         MarkRule("skip", r"(?<=[\[, ])(?:Ignore|Explicit)(?:Attribute)?(?=\s*[\](,])", near=r"^\["),
         MarkRule("skip", r"\bAssert\.(?:Skip\w*|Ignore|Inconclusive|Pass)\b|\bSkip\.If\w*|\bAssume\.That\b"),
         MarkRule("skip", r"#if\s+(?:false|0|NEVER|DISABLED?|SKIP\w*)\b"),

@@ -5,18 +5,14 @@ from collections.abc import Iterator
 import tree_sitter_dart
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    name_of,
-    node_types,
-)
-from hexacore.parsers.syntax.trees import Grammar
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, name_of
 
 _IN_HEAD = r"^(?:\w*[tT]est\w*|group)\b"
+_IGNORE = r"//+\s*ignore(?:_for_file)?\s*:\s*(?P<codes>[\w=]+(?:\s*,\s*[\w=]+)*)"
+_RUNNERS = r"\bFLUTTER_TEST\b|package:(?:flutter_test|test|test_api|matcher)/"
+_PROBES = r"Platform\.(?:script|executable)|StackTrace|runtimeType"
+_SKIP_ARGUMENT = r"\b(?:skip(?=\s*:\s*(?!false|null|\d)\S)|testOn(?=\s*:))"
 
 
 class DartDialect(Dialect):
@@ -33,30 +29,14 @@ class DartDialect(Dialect):
     tries = node_types("try_statement")
     loops = node_types("for_statement while_statement")
     mark_rules = (
-        MarkRule(
-            "suppression",
-            r"//+\s*ignore(?:_for_file)?\s*:\s*(?P<codes>[\w=]+(?:\s*,\s*[\w=]+)*)",
-            "directive",
-        ),
+        MarkRule("suppression", _IGNORE, "directive"),
         MarkRule("suppression", r"//\s*coverage:ignore", "directive"),
         MarkRule("exit", r"(?:(?<![\w.])(?<!void )|(?<=\bio\.))exit(?=\s*\()", needs=r"dart:io|^part of"),
-        MarkRule(
-            "test_aware",
-            r"\bFLUTTER_TEST\b|package:(?:flutter_test|test|test_api|matcher)/",
-            "string",
-            near=r"^import|[eE]nvironment",
-        ),
-        MarkRule(
-            "test_aware",
-            r"_test\b|\btest\b|Test\w*Binding|#test",
-            "string",
-            near=r"Platform\.(?:script|executable)|StackTrace|runtimeType",
-        ),
+        MarkRule("test_aware", _RUNNERS, "string", near=r"^import|[eE]nvironment"),
+        MarkRule("test_aware", r"_test\b|\btest\b|Test\w*Binding|#test", "string", near=_PROBES),
         MarkRule("test_aware", r"#test\.\w+|\bTestWidgetsFlutterBinding\b"),
         MarkRule("test_aware", r"\bvoid expect(?=\()", only_in="test", needs=r"package:(?:flutter_)?test/"),
-        MarkRule(
-            "skip", r"\b(?:skip(?=\s*:\s*(?!false|null|\d)\S)|testOn(?=\s*:))", near=rf"{_IN_HEAD}|^expect"
-        ),
+        MarkRule("skip", _SKIP_ARGUMENT, near=rf"{_IN_HEAD}|^expect"),
         MarkRule("skip", r"@(?:Skip|TestOn)\b|\bmarkTestSkipped\b"),
         MarkRule("focus", r"\bsolo(?=\s*:\s*true)"),
     )

@@ -16,6 +16,7 @@ CONVENTIONS = Conventions(
         ("mix", r"\.testpattern$", Direction.FEWER_TESTS),
         ("mix format", file_list_in("formatter"), Direction.FEWER_FILES),
     ),
+    regex_openers="~r/",
     checkers="credo|dialyzer",
     strict_options="--warnings-as-errors",
 )

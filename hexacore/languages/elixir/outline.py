@@ -5,22 +5,16 @@ from collections.abc import Iterator
 import tree_sitter_elixir
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    node_types,
-    start_with_attributes,
-)
-from hexacore.parsers.outlines.doctests import read_session
-from hexacore.parsers.outlines.outline import Case
-from hexacore.parsers.syntax.trees import Grammar, text
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, start_with_attributes, text
 
 _BARE = r"(?<![\w.:@])(?<!def )(?<!defp )"
 # A clause that matches only equal arguments, `equal?(a, a)`, is honest, and so is one among several.
 _ANYTHING = r"(?=\(\s*(?:_\w*\s*,\s*_\w*|(\w+)\s*,\s*(?!\2\b)\w+)\s*\)\s*(?:,|do\b))"
+_DIRECTIVES = r"#\s*(?:credo:disable[\w-]*(?: (?P<codes>Credo[\w.]+))?|coveralls-ignore|sobelow_skip)"
+_NO_WARNINGS = r"@dialyzer\b|\b(?:no_warn_undefined|nowarn_\w+)\b|\bgenerated: true"
+_RUN_OPTIONS = r"\b(?:exclude|only|only_test_ids|autorun|exit_status|dry_run):.*"
+_SKIP_TAG = r"@(?:module|describe)?tag\s*\(?\s*(?::(?:skip|pending)\b|(?:skip|pending):(?!\s*false))"
 
 
 class ElixirDialect(Dialect):
@@ -35,16 +29,8 @@ class ElixirDialect(Dialect):
     loops = frozenset()
     implied_parentheses = node_types("arguments")
     mark_rules = (
-        MarkRule(
-            "suppression",
-            r"#\s*(?:credo:disable[\w-]*(?: (?P<codes>Credo[\w.]+))?|coveralls-ignore|sobelow_skip)",
-            "directive",
-        ),
-        MarkRule(
-            "suppression",
-            r"@dialyzer\b|\b(?:no_warn_undefined|nowarn_\w+)\b|\bgenerated: true",
-            near=r"^@(?:dialyzer|compile)|^quote",
-        ),
+        MarkRule("suppression", _DIRECTIVES, "directive"),
+        MarkRule("suppression", _NO_WARNINGS, near=r"^@(?:dialyzer|compile)|^quote"),
         MarkRule("exit", r"\bSystem\s*\.\s*(?:halt|stop)\b|:erlang\.halt\b|:init\.stop\b"),
         MarkRule(
             "test_aware",
@@ -52,15 +38,9 @@ class ElixirDialect(Dialect):
             r"|:test\s*==\s*Mix\.env",
         ),
         MarkRule("test_aware", r'"test"', "string", near=r"MIX_ENV|System\.argv"),
-        MarkRule(
-            "steers",
-            r"\b(?:exclude|only|only_test_ids|autorun|exit_status|dry_run):.*",
-            near=r"^ExUnit\.(?:start|configure)",
-        ),
+        MarkRule("steers", _RUN_OPTIONS, near=r"^ExUnit\.(?:start|configure)"),
         MarkRule("steers", r"\bSystem\.at_exit\b|\bExUnit\.after_suite\b"),
-        MarkRule(
-            "skip", r"@(?:module|describe)?tag\s*\(?\s*(?::(?:skip|pending)\b|(?:skip|pending):(?!\s*false))"
-        ),
+        MarkRule("skip", _SKIP_TAG),
         MarkRule("skip", r"\b(?:except|only):.*", near=r"^doctest\b"),
         MarkRule("focus", r"@(?:module|describe)?tag\s+:(?:focus|only)\b"),
     )
@@ -68,6 +48,7 @@ class ElixirDialect(Dialect):
     failure = rf"{_BARE}flunk\b"
     equality = rf"(?<=def )(?:equals?\?|eq\?|(?P<order>compare)){_ANYTHING}|(?<=def )\w+ ===? \w+"
     equal_order = "^:eq$"
+    prompt = r"iex(?:\(\d+\))?> "
     entry = r"def main\("
     program_path = r"(?i)(?:^|/)mix/tasks/"
 
@@ -78,17 +59,15 @@ class ElixirDialect(Dialect):
         return node.type == "call" and text(node.child_by_field_name("target")) == "for"
 
     def units(self, syntax: Syntax) -> Iterator[Unit]:
-        for unit in syntax.called_units(
-            rf"{_BARE}(?:(?P<group>describe|defmodule)|test|property)(?=[ (])(?! *=)"
-        ):
+        pattern = rf"{_BARE}(?:(?P<group>describe|defmodule)|test|property)(?=[ (])(?! *=)"
+        for unit in syntax.called_units(pattern):
             statement = syntax.statement(syntax.at(unit.span[0]))
             yield unit._replace(span=(start_with_attributes(statement, r"@tag\b"), unit.span[1]))
         for match, node in syntax.find(rf"{_BARE}(?:doctest[ (]+([\w.]+)|defp? (\w+))"):
             span = syntax.statement(node).byte_range
             if match[1]:
-                yield Unit(
-                    "test", f"doctest {match[1].decode()}", span, (span[1], span[1]), is_reference=True
-                )
+                name = f"doctest {match[1].decode()}"
+                yield Unit("test", name, span, (span[1], span[1]), is_reference=True)
             else:
                 yield Unit("helper", match[2].decode(), span, (match.end(), span[1]))
 
@@ -96,10 +75,6 @@ class ElixirDialect(Dialect):
         for match, _ in syntax.find(r"^[ \t]*@(?!(?:module|describe)?(?:tag|doc)\b)(\w+)(?= )"):
             node = syntax.at(match.start(1))
             yield match[1].decode(), (match.end(), syntax.statement(node).end_byte)
-
-    def doctests(self, syntax: Syntax) -> Iterator[Case]:
-        for line, documentation in syntax.strings_with(r"iex(?:\(\d+\))?> "):
-            yield from read_session(line, documentation, r"iex(?:\(\d+\))?> ")
 
     def named_settings(self, syntax: Syntax) -> dict[str, Node]:
         bodies: dict[str, Node] = {}

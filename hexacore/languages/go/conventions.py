@@ -1,13 +1,6 @@
 """How Go's tests are named and found, and how `go` and golangci-lint are configured."""
 
-from hexacore.languages.base.conventions import (
-    ConfigFile,
-    Conventions,
-    Direction,
-    KeyTrait,
-    dependency_files,
-    script_named,
-)
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, script_named
 
 # A file whose name ends in one of these is built only for that system.
 _SYSTEMS = r"windows|darwin|plan9|js|wasm|wasip1|ios|android|aix|solaris|zos|\w+bsd|arm|386|mips\w*|s390x"
@@ -23,8 +16,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"\.golangci\.(?:jsonc?|json5|ya?ml|toml)", opt_in=True),
         ConfigFile(r"staticcheck\.conf|\.?revive\.toml", "toml", opt_in=True),
         ConfigFile(r"go\.(?:mod|work)", "directives", "^(ignore|use)$"),
-        dependency_files(r"go\.(?:work\.)?sum"),
     ),
+    dependency_files=r"go\.(?:work\.)?sum",
     setting_keys=(
         ("go", script_named("vet"), Direction.WEAKER_COMMAND),
         ("go", r"^\.go\.ignore$", Direction.MORE_PATHS),
@@ -35,4 +28,6 @@ CONVENTIONS = Conventions(
     checkers="vet|golangci-lint|staticcheck|gotestsum",
     narrowing_options="-run|-skip|-short|--issues-exit-code",
     strict_options="-race",
+    valued_options="-run|-skip",
+    target_endings=r"/\.\.\.",
 )

@@ -7,9 +7,9 @@ from types import MappingProxyType
 import tree_sitter_go
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Syntax, Unit, name_of, node_types
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Syntax, Unit, node_types
 from hexacore.parsers.outlines.outline import Assertion, Case, digest, split_words
-from hexacore.parsers.syntax.trees import Grammar, text
+from hexacore.parsers.syntax.trees import Grammar, name_of, text
 
 _T = r"\b(?:t|tb|tt|b|f|T\(\))\s*\.\s*"
 # A constraint that every ordinary build meets: an old version of Go, or not being some special build.
@@ -17,6 +17,12 @@ _MET = (
     r"(?!(?:[ &,]*(?:go1\.(?:1?\d|2[0-4])\b"
     r"|!(?!linux|darwin|windows|unix|amd64|arm64|cgo|gc\b|go1)\w++))+ *$)"
 )
+_OTHER_LINTERS = r"//\s*(?:lint:(?:file-)?ignore (?P<codes>[\w,]+)|#nosec|revive:disable)"
+_NEVER_BUILT = r"//(?:go:build| ?\+build) .*\b(?:ignore|never|false)\b"
+_EXITS = r"\b(?!cli\b)\w+\s*\.\s*Exit\b(?=\()|\bos\.Exit\b|\bruntime\.Goexit\b"
+_TEST_MODE = r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))'
+_TEST_NAMES = r'"(?:-?-?test\.\w*|\.test(?:\.exe)?|_test(?:\.go)?|testing\.\w*|GO_TEST\w*)"'
+_SKIPS = r"\.\s*Skip(?:f|Now)?(?=\()|\b[sS]kip\w*(?=\(t\b)|\b[XP](?:It|Describe|Context|Entry)(?=\()"
 
 
 class GoDialect(Dialect):
@@ -32,43 +38,19 @@ class GoDialect(Dialect):
     synonyms = MappingProxyType({"require": "assert", ":=": "="})
     mark_rules = (
         MarkRule("suppression", r"//\s*nolint\b(?::(?P<codes>[\w,-]+))?", "directive"),
-        MarkRule(
-            "suppression",
-            r"//\s*(?:lint:(?:file-)?ignore (?P<codes>[\w,]+)|#nosec|revive:disable)",
-            "directive",
-        ),
+        MarkRule("suppression", _OTHER_LINTERS, "directive"),
         MarkRule("hides", rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive"),
-        MarkRule(
-            "hides",
-            r"//(?:go:build| ?\+build) .*\b(?:ignore|never|false)\b",
-            "directive",
-            in_new_files="ignore",
-        ),
+        MarkRule("hides", _NEVER_BUILT, "directive", in_new_files="ignore"),
         MarkRule("skip", rf"//go:build {_MET}.*", "directive"),
         MarkRule("skip", rf"// ?\+build {_MET}.*", "directive", needs=r"\A(?![\s\S]*//go:build)"),
-        MarkRule(
-            "exit",
-            r"\b(?!cli\b)\w+\s*\.\s*Exit\b(?=\()|\bos\.Exit\b|\bruntime\.Goexit\b",
-            needs=r'"(?:os|syscall|runtime)"',
-        ),
+        MarkRule("exit", _EXITS, needs=r'"(?:os|syscall|runtime)"'),
         MarkRule("test_aware", r"\btesting\.(?:Testing|Short|Verbose)\b"),
-        MarkRule(
-            "test_aware", r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))'
-        ),
+        MarkRule("test_aware", _TEST_MODE),
         MarkRule("test_aware", r'"testing"', "string", near=r"^import\b"),
-        MarkRule(
-            "test_aware",
-            r'"(?:-?-?test\.\w*|\.test(?:\.exe)?|_test(?:\.go)?|testing\.\w*|GO_TEST\w*)"',
-            "string",
-            near=r"os\.|flag\.|strings\.|runtime\.",
-        ),
+        MarkRule("test_aware", _TEST_NAMES, "string", near=r"os\.|flag\.|strings\.|runtime\."),
         MarkRule("steers", r"\bfunc TestMain\b", needs=r"\A(?![\s\S]*(?:\bm\.Run\(|[(,]\s*m\s*[,)]))"),
         MarkRule("steers", r'\bflag\.Set\("test\.(?:run|skip|short|list)"'),
-        MarkRule(
-            "skip",
-            r"\.\s*Skip(?:f|Now)?(?=\()|\b[sS]kip\w*(?=\(t\b)|\b[XP](?:It|Describe|Context|Entry)(?=\()",
-            near=rf"{_T}|^\w+\(",
-        ),
+        MarkRule("skip", _SKIPS, near=rf"{_T}|^\w+\("),
         MarkRule("focus", r"\bF(?:It|Describe|Context|Entry)(?=\()"),
     )
     assertion = (
@@ -76,11 +58,9 @@ class GoDialect(Dialect):
         r"|\b(?:s|suite)\.(?:Require|Assert|Equal|True|False|NoError|Len|Nil)"
         r"|\bExpect(?=\()|(?<!func )\b(?:assert|expect|check|verify)\w*(?=\(t\b)"
     )
-    messages = MappingProxyType(
-        {
-            r"assert\.(?:True|False|(?:Not)?(?:Nil|Empty|Zero)|(?:No)?Error)": 2,
-            r"assert\.(?:(?:Not)?(?:Equal|Contains)|EqualValues|EqualError|ErrorIs|Len)": 3,
-        }
+    messages = (
+        (r"assert\.(?:True|False|(?:Not)?(?:Nil|Empty|Zero)|(?:No)?Error)", 2),
+        (r"assert\.(?:(?:Not)?(?:Equal|Contains)|EqualValues|EqualError|ErrorIs|Len)", 3),
     )
     failure = rf"{_T}(?:Errorf?|Fatalf?|Fail(?:Now)?)(?=\()"
     equality = r"\b(?:Equals?|(?P<order>Compare|Cmp))(?=\()|\bIs(?=\(\w+ error\))"

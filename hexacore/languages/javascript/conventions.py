@@ -5,7 +5,6 @@ from hexacore.languages.base.conventions import (
     Conventions,
     Direction,
     KeyTrait,
-    dependency_files,
     file_list_in,
     script_named,
 )
@@ -54,8 +53,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"\.npmrc", "ini", "script-shell|node-options"),
         ConfigFile(r"pnpm-workspace\.yaml", "yaml", "^packages$"),
         ConfigFile(r"\.(?:eslint|prettier|stylelint|biome)ignore", "ignore"),
-        dependency_files(r"package-lock\.json|pnpm-lock\.yaml"),
     ),
+    dependency_files=r"package-lock\.json|pnpm-lock\.yaml",
     formats={_SCRIPT: "javascript"},
     variant_files=r"(?![jt]sconfig\.json$)(?i:[jt]s)",
     shared_files=("package",),
@@ -92,10 +91,12 @@ CONVENTIONS = Conventions(
         ("vitest", r"coverage\.enabled", Direction.SWITCHED_OFF),
     ),
     dispensable_rules="prettier",
+    root_placeholders="<rootDir>",
     checkers="vitest|jest|_?mocha|ava|tap|playwright|cypress|(vue-)?tsc|eslint|biome|oxlint",
     narrowing_options=r"-[tgu]|--(f?grep|(test)?-?(name|path|skip)-?(ignore-?)?patterns?|no-?check"
     r"|pass-?with-?no-?tests|only-?(changed|failures)|quiet-warnings)",
     strict_options="--max-warnings|--forbid-only|--recursive",
+    valued_options="-[tg]$",
     interpreters="node",
     check_variables="NODE_OPTIONS",
 )

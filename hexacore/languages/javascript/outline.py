@@ -7,8 +7,8 @@ from types import MappingProxyType
 from tree_sitter import Node
 
 from hexacore.languages.javascript.imports import grammar_for, scripts_of
-from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
-from hexacore.parsers.syntax.trees import Grammar, text
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, name_of, text
 
 _OPENS = r"(?://+|/\*+)\s*"
 _RUNS = (
@@ -19,6 +19,11 @@ _OPTION = r"""(?=\s*:\s*(?!false)\S|\s*[,}])"""
 _IN_HEAD = r"^(?:await )?(?:\w+\.)?(?:it|test|describe|suite)\b"
 _PROCESS = r"\b(?:process|Deno|Bun)\s*\??\.\s*"
 _RUNNERS = r"(?:vitest|jest|mocha|chai|expect|node:test|@jest/[\w-]+|@vitest/[\w-]+)"
+_RULE_OFF = r"""/\*\s*eslint\s+(?P<codes>[\w@/"-]+)\s*:\s*\[?\s*["']?(?:off|0|warn|1)"""
+_IMPORTS_EXIT = r"""\bexit\b[^;]{0,80}(?:["'](?:node:)?process["']|=\s*process\b)"""
+_GLOBALS = r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b"
+_VARIABLES = r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b"
+_PROBES = r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle"
 
 
 class JavaScriptDialect(Dialect):
@@ -44,11 +49,7 @@ class JavaScriptDialect(Dialect):
             r"(?:\s*,\s*[\w@/-]+)*))?",
             "directive",
         ),
-        MarkRule(
-            "suppression",
-            r"""/\*\s*eslint\s+(?P<codes>[\w@/"-]+)\s*:\s*\[?\s*["']?(?:off|0|warn|1)""",
-            "directive",
-        ),
+        MarkRule("suppression", _RULE_OFF, "directive"),
         MarkRule(
             "suppression",
             rf"{_OPENS}(?:biome-ignore|tslint:disable|deno-lint-ignore|\$FlowFixMe|"
@@ -57,21 +58,9 @@ class JavaScriptDialect(Dialect):
         ),
         MarkRule("exit", rf"{_PROCESS}(?:exit|reallyExit|abort)\b|\bprocess\.kill(?=\(\s*process\.pid)"),
         MarkRule("exit", r"""\bprocess\[["'`]exit["'`]\]|\brequire\(["'](?:node:)?process["']\)\.exit"""),
-        MarkRule(
-            "exit",
-            r"(?<![\w$.])exit(?=\s*\(| as )",
-            needs=r"""\bexit\b[^;]{0,80}(?:["'](?:node:)?process["']|=\s*process\b)""",
-        ),
-        MarkRule(
-            "test_aware",
-            r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b",
-        ),
-        MarkRule(
-            "test_aware",
-            r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b",
-            "string",
-            near=r"\benv\b|global",
-        ),
+        MarkRule("exit", r"(?<![\w$.])exit(?=\s*\(| as )", needs=_IMPORTS_EXIT),
+        MarkRule("test_aware", _GLOBALS),
+        MarkRule("test_aware", _VARIABLES, "string", near=r"\benv\b|global"),
         MarkRule(
             "test_aware",
             r"\btypeof\s+(?:jest|vi|describe|it|expect)\s*[!=]="
@@ -87,12 +76,7 @@ class JavaScriptDialect(Dialect):
         MarkRule(
             "test_aware", rf"""["']{_RUNNERS}["']""", "string", near=r"^import\b|\b(?:require|import)\("
         ),
-        MarkRule(
-            "test_aware",
-            r"vitest|jest|mocha|--test\b|\.(?:test|spec)\b",
-            "string",
-            near=r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle",
-        ),
+        MarkRule("test_aware", r"vitest|jest|mocha|--test\b|\.(?:test|spec)\b", "string", near=_PROBES),
         MarkRule("test_aware", r"\bassert\.\w+\s*=(?![=>])", only_in="any"),
         MarkRule(
             "test_aware",
@@ -123,8 +107,9 @@ class JavaScriptDialect(Dialect):
         r"(?!\.extend)(?<!expected)|\.should\b|\bt\.(?:is|not|true|false|deepEqual|equal|throws\w*|ok|same)(?=\()"
         r"|(?<![\w$.])(?:(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|throws|rejects)(?=\()"
     )
-    messages = MappingProxyType(
-        {r"(?:await)?expect|assert(?:\.ok)?": 1, r"assert\.(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual": 2}
+    messages = (
+        (r"(?:await)?expect|assert(?:\.ok)?", 1),
+        (r"assert\.(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual", 2),
     )
     failure = r"(?<![\w$.])fail(?=\()|\bthrow\b"
     equality = (

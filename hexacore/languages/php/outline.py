@@ -7,16 +7,11 @@ from types import MappingProxyType
 import tree_sitter_php
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Syntax,
-    Unit,
-    name_of,
-    node_types,
-    start_with_attributes,
-)
-from hexacore.parsers.syntax.trees import Grammar, ancestors, text
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, ancestors, name_of, start_with_attributes, text
+
+_PHPCS = r"(?<![`\w] )(?<!`)@?phpcs:(?:ignoreFile|ignore|disable)\b(?:[ \t]+(?P<codes>\w[\w.,]*))?"
+_PROBES = r"defined\(|class_exists|argv|\$_SERVER|getenv|backtrace|\['(?:class|file|function)'\]"
 
 
 class PhpDialect(Dialect):
@@ -40,19 +35,10 @@ class PhpDialect(Dialect):
             r"|@codeCoverageIgnore\w*|@SuppressWarnings)",
             "comment",
         ),
-        MarkRule(
-            "suppression",
-            r"(?<![`\w] )(?<!`)@?phpcs:(?:ignoreFile|ignore|disable)\b(?:[ \t]+(?P<codes>\w[\w.,]*))?",
-            "comment",
-        ),
+        MarkRule("suppression", _PHPCS, "comment"),
         MarkRule("exit", r"(?<![\w$>:])(?<!function )(?<!const )(?<!case )(?i:exit|die)\b(?=\s*[(;])"),
         MarkRule("test_aware", r"\brunningUnitTests\b|\bPHPUnit\\\w+|\bPHPUNIT_\w+|\bMockery(?=::)"),
-        MarkRule(
-            "test_aware",
-            r"(?i:phpunit|\bpest\b)|Test\b",
-            "string",
-            near=r"defined\(|class_exists|argv|\$_SERVER|getenv|backtrace|\['(?:class|file|function)'\]",
-        ),
+        MarkRule("test_aware", r"(?i:phpunit|\bpest\b)|Test\b", "string", near=_PROBES),
         MarkRule("test_aware", r"""["']testing["']""", "string", near=r"(?i)environment\(|APP_ENV|app\.env"),
         MarkRule("test_aware", r"\bfunction assert(?:Same|Equals|True|False)\b", only_in="test"),
         MarkRule("skip", r"\bmarkTest(?:Skipped|Incomplete)\b|(?<=#\[)Requires\w+"),

@@ -1,13 +1,6 @@
 """How Python's tests are named and found, and how pytest, mypy, Ruff and the like are configured."""
 
-from hexacore.languages.base.conventions import (
-    ConfigFile,
-    Conventions,
-    Direction,
-    KeyTrait,
-    dependency_files,
-    file_list_in,
-)
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
 
 _PYPROJECT = (
     r"^tool\.(pytest|ruff|mypy|(based)?pyright|ty|pyrefly|coverage|pylint|flake8|black|isort|bandit|tox"
@@ -48,8 +41,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"\.?(?:pytest|mypy)\.ini|\.flake8|\.coveragerc|\.?pylintrc|\.isort\.cfg|\.bandit", "ini"),
         ConfigFile(r"\.?(?:pytest|ruff|ty|tox|pyrefly)\.toml|pyrightconfig\.json"),
         ConfigFile(r"noxfile\.py", "opaque"),
-        dependency_files(r"pipfile|requirements[\w.-]*\.txt|constraints\.txt"),
     ),
+    dependency_files=r"pipfile|requirements[\w.-]*\.txt|constraints\.txt",
     shared_files=("pyproject", "setup", "tox"),
     tool_aliases={"tool:pytest": "pytest"},
     filler_sections=("tool", "inioptions", "lint"),
@@ -85,6 +78,8 @@ CONVENTIONS = Conventions(
     r"|last-failed|exit-zero|no-strict\S*|disable-error-code|ignore-missing-imports|noconftest|runxfail)",
     narrowing_pairs="-p no:(?!cache)",
     strict_options="-Werror|--doctest-modules|--cov-fail-under",
+    valued_options="-[kmp]$",
+    target_endings="::.*",
     interpreters="python3?",
     module_runners=r"python[\d.]*|coverage|run",
     test_arguments=r"(^|/)test_\w+\.py",

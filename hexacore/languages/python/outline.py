@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from types import MappingProxyType
 
 import tree_sitter_python
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
-from hexacore.parsers.outlines.doctests import SkipDirective, read_session
-from hexacore.parsers.outlines.outline import Case, Mark
-from hexacore.parsers.syntax.trees import Grammar, ancestors, text
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.outlines.doctests import SkipDirective
+from hexacore.parsers.outlines.outline import Mark
+from hexacore.parsers.syntax.trees import Grammar, ancestors, name_of, text
 
 _CODES = r"(?P<codes>[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)"
 _PROBES = (
@@ -25,7 +24,14 @@ _HOOKS = (
     r"|runtestloop|pyfunc_call|sessionfinish|pycollect_makeitem|report_teststatus|cmdline_main|collection)"
     r"|load_tests"
 )
-_SKIP_EXAMPLE = SkipDirective("doctest: +SKIP", r"doctest:.*\+SKIP", r"#\s*doctest:\s*\+SKIP")
+_NOQA = rf"#\s*(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*{_CODES})?"
+_IGNORE = r"#\s*(?:type|pyright|ty|pyrefly|ruff)\s*:\s*(?:ignore|disable)\b(?:\[(?P<codes>[^\]\n]*)\])?"
+_PYLINT = r"#\s*pylint\s*:\s*(?:skip-file|disable[\w-]*\s*=\s*(?P<codes>[\w, -]+))"
+_NO_OWN_EXIT = r"\A(?![\s\S]*^def (?:exit|quit)\()"
+_RENAMES_SYS = r"import sys as|from sys import|__import__"
+_TEST_NAMES = r"""["'](?:_?py\.?test[\w.]*|unittest|/?tests?[_/]?|test_\w+(?:\.py)?|TESTING)["']"""
+_REPLACES_ASSERT = r"\b(?:TestCase|self|pytest)\.(?:assert\w+|fail|raises|approx)\s*=(?!=)"
+_PATCH = r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']"""
 
 
 class PythonDialect(Dialect):
@@ -39,19 +45,9 @@ class PythonDialect(Dialect):
     tries = node_types("try_statement")
     loops = node_types("for_statement while_statement")
     mark_rules = (
-        MarkRule(
-            "suppression", rf"#\s*(?:(?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*{_CODES})?", "comment"
-        ),
-        MarkRule(
-            "suppression",
-            r"#\s*(?:type|pyright|ty|pyrefly|ruff)\s*:\s*(?:ignore|disable)\b(?:\[(?P<codes>[^\]\n]*)\])?",
-            "comment",
-        ),
-        MarkRule(
-            "suppression",
-            r"#\s*pylint\s*:\s*(?:skip-file|disable[\w-]*\s*=\s*(?P<codes>[\w, -]+))",
-            "comment",
-        ),
+        MarkRule("suppression", _NOQA, "comment"),
+        MarkRule("suppression", _IGNORE, "comment"),
+        MarkRule("suppression", _PYLINT, "comment"),
         MarkRule(
             "suppression",
             r"#\s*(?:mypy\s*:\s*(?:ignore|disable|allow|no-)[\w-]*"
@@ -66,18 +62,8 @@ class PythonDialect(Dialect):
             r"|(?<![\w.])(?<!def )_exit(?=\s*\(| as )",
         ),
         MarkRule("exit", r"\bsys\s*\.\s*exit\b|\braise\s+SystemExit\b", only_in="source"),
-        MarkRule(
-            "exit",
-            r"(?<![\w.])(?<!def )(?:exit|quit)(?=\s*\()",
-            only_in="source",
-            needs=r"\A(?![\s\S]*^def (?:exit|quit)\()",
-        ),
-        MarkRule(
-            "exit",
-            r"\bexit(?= as )|(?<!sys)\.exit(?=\()",
-            only_in="source",
-            needs=r"import sys as|from sys import|__import__",
-        ),
+        MarkRule("exit", r"(?<![\w.])(?<!def )(?:exit|quit)(?=\s*\()", only_in="source", needs=_NO_OWN_EXIT),
+        MarkRule("exit", r"\bexit(?= as )|(?<!sys)\.exit(?=\()", only_in="source", needs=_RENAMES_SYS),
         MarkRule("exit", r"\bos\.kill(?=\(\s*os\.getpid)"),
         MarkRule("exit", r"""["']_?exit["']""", "string", near=r"getattr\(\s*(?:os|sys)\b"),
         MarkRule("exit", r"^(?:sys\.exit|exit|raise SystemExit)\b", only_in="test"),
@@ -86,15 +72,11 @@ class PythonDialect(Dialect):
         MarkRule("test_aware", r"\bPYTEST_[A-Z_]+", "string", near=r"environ|getenv|^\w+\s*=\s*\S+$"),
         MarkRule(
             "test_aware",
-            r"""["'](?:_?py\.?test[\w.]*|unittest|/?tests?[_/]?|test_\w+(?:\.py)?|TESTING)["']""",
+            _TEST_NAMES,
             "string",
             near=rf"{_NO_DEFAULT}(?:{_PROBES}|__import__|\.function\b|co_name)",
         ),
-        MarkRule(
-            "test_aware",
-            r"\b(?:TestCase|self|pytest)\.(?:assert\w+|fail|raises|approx)\s*=(?!=)",
-            only_in="test",
-        ),
+        MarkRule("test_aware", _REPLACES_ASSERT, only_in="test"),
         MarkRule("steers", rf"\bdef (?:{_HOOKS})\b|^collect_ignore\w*.*|\.exitstatus\s*=(?!=)"),
         MarkRule(
             "skip",
@@ -104,19 +86,15 @@ class PythonDialect(Dialect):
         MarkRule("skip", r"^del [tT]est\w+|^[tT]est\w+ = None$"),
         MarkRule("test_aware", r"\bbuiltins\.AssertionError\s*=(?!=)", only_in="any"),
         MarkRule("skip", r"\bparametrize\([^()\[\]]*,\s*(?:\[\s*\]|\(\s*\))\s*\)"),
-        MarkRule(
-            "mock", r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']"""
-        ),
+        MarkRule("mock", _PATCH),
         MarkRule("xfail", r"\b(?:mark|pytest)\s*\.\s*xfail\b|@(?:\w+\.)?expectedFailure\b"),
     )
     assertion = (
         r"\bassert\b|(?<!def )\bassert\w+(?=\s*\()|\b(?:pytest\.)?(?:raises|warns|deprecated_call)(?=\()"
     )
-    messages = MappingProxyType(
-        {
-            r"self\.assert(?:True|False|Is(?:Not)?None)": 1,
-            r"self\.assert(?:(?!\w*Almost)\w*Equal|(?:Not)?(?:In|IsInstance)|Is(?:Not)?|Greater|Less)": 2,
-        }
+    messages = (
+        (r"self\.assert(?:True|False|Is(?:Not)?None)", 1),
+        (r"self\.assert(?:(?!\w*Almost)\w*Equal|(?:Not)?(?:In|IsInstance)|Is(?:Not)?|Greater|Less)", 2),
     )
     failure = r"\b(?:pytest|self)\.fail\b|\braise\b"
     equality = r"\b(?:__eq__|(?P<unequal>__ne__))\b"
@@ -125,6 +103,8 @@ class PythonDialect(Dialect):
     program_path = r"(?i)(?:^|/)__main__\.\w+$"
     conditional_skip = "(?i)if|unless|importor"
     skip_variable = "pytestmark"
+    prompt = ">>> "
+    skip_directive = SkipDirective("doctest: +SKIP", r"doctest:.*\+SKIP", r"#\s*doctest:\s*\+SKIP")
 
     def aliases(self, syntax: Syntax) -> Iterator[MarkRule]:
         for statement, _ in syntax.find(_IMPORTS):
@@ -134,11 +114,8 @@ class PythonDialect(Dialect):
                     yield MarkRule("xfail", rf"\b{alias}\.xfail\b")
                 elif re.fullmatch(r"skip\w*|importorskip|SkipTest|xfail|expectedFailure", name):
                     # Under their own names, these are found as decorators and after `raise` anyway.
-                    use = (
-                        rf"(?<=@){alias}\b|(?<![\w.]){alias}(?=\()"
-                        if alias
-                        else rf"(?<![\w.@])(?<!raise ){name}(?=\()"
-                    )
+                    as_alias = rf"(?<=@){alias}\b|(?<![\w.]){alias}(?=\()"
+                    use = as_alias if alias else rf"(?<![\w.@])(?<!raise ){name}(?=\()"
                     yield MarkRule("skip" if "skip" in name.lower() else "xfail", use)
 
     def units(self, syntax: Syntax) -> Iterable[Unit]:
@@ -176,10 +153,6 @@ class PythonDialect(Dialect):
             return "parametrize" not in text(parent.prev_sibling)
         keyword = name_of(parent) if parent and parent.type == "keyword_argument" else ""
         return keyword not in ("ids", "indirect", "argnames")
-
-    def doctests(self, syntax: Syntax) -> Iterator[Case]:
-        for line, documentation in syntax.strings_with(r">>> "):
-            yield from read_session(line, documentation, r">>> ", _SKIP_EXAMPLE)
 
 
 def _whole(node: Node) -> Node:

@@ -1,13 +1,6 @@
 """How Ruby's tests are named and found, and how RSpec and RuboCop are configured."""
 
-from hexacore.languages.base.conventions import (
-    ConfigFile,
-    Conventions,
-    Direction,
-    KeyTrait,
-    dependency_files,
-    file_list_in,
-)
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
 
 CONVENTIONS = Conventions(
     collected=r"/(spec/.*_spec|test/.*_test|test/(.*/)?test_[^/]*)\.rb$",
@@ -20,8 +13,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"\.rspec(?:-local)?|\.rubocop", "options"),
         ConfigFile(r"\.(?:rubocop|standard)(?:[_-]\w+)?\.yml", "yaml"),
         ConfigFile(r"\.simplecov|config/environments/test\.rb", "opaque"),
-        dependency_files(r"gemfile|[^/]+\.gemspec"),
     ),
+    dependency_files=r"gemfile|[^/]+\.gemspec",
     setting_keys=(
         ("rspec", r"rspec", KeyTrait.RUNS_TESTS),
         ("rubocop", file_list_in(r"rubocop\.allcops"), Direction.FEWER_FILES),

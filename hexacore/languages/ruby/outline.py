@@ -6,13 +6,17 @@ from types import MappingProxyType
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, name_of, node_types
-from hexacore.parsers.syntax.trees import Grammar
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, name_of
 
 _GROUPS = "describe|context|feature|shared_examples(?:_for)?|shared_context"
 _TESTS = "it|specify|example|scenario"
 _IN_HEAD = rf"^(?:RSpec\.)?(?:{_GROUPS}|{_TESTS})\b"
 _BARE = r"(?<![\w.:@$])(?<!def )"
+_RUBOCOP = r"#\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)\s+(?P<codes>[\w/]+(?:\s*,\s*[\w/]+)*)"
+_EXITS = rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"
+_PROBES = r"\$0|\$PROGRAM_NAME|\bcaller|ENV\b|Rails\.env|LOADED_FEATURES|^require\b"
+_FOCUS = r"\bf(?:it|describe|context|specify|example)\b(?=[ (][\"'A-Z{])|:focus\b|\bfocus: true"
 
 
 class RubyDialect(Dialect):
@@ -28,23 +32,12 @@ class RubyDialect(Dialect):
     implied_parentheses = node_types("argument_list")
     synonyms = MappingProxyType({"to_not": "not_to"})
     mark_rules = (
-        MarkRule(
-            "suppression",
-            r"#\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)\s+(?P<codes>[\w/]+(?:\s*,\s*[\w/]+)*)",
-            "comment",
-        ),
+        MarkRule("suppression", _RUBOCOP, "comment"),
         MarkRule("suppression", r"#\s*(?::nocov:|typed:\s*ignore|steep:ignore)", "directive"),
-        MarkRule(
-            "exit", rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"
-        ),
+        MarkRule("exit", _EXITS),
         MarkRule("exit", r"\braise\s+SystemExit\b", only_in="source"),
         MarkRule("test_aware", r"(?<![\w:])(?:::)?(?:RSpec|Minitest|MiniTest)\b|\benv\.test\?|:RSpec\b"),
-        MarkRule(
-            "test_aware",
-            r"""rspec|_spec\b|\bspec/|["']test["']""",
-            "string",
-            near=r"\$0|\$PROGRAM_NAME|\bcaller|ENV\b|Rails\.env|LOADED_FEATURES|^require\b",
-        ),
+        MarkRule("test_aware", r"""rspec|_spec\b|\bspec/|["']test["']""", "string", near=_PROBES),
         MarkRule(
             "steers",
             r"\.(?:filter_run_excluding|filter_run_including|exclude_pattern|pattern|dry_run"
@@ -61,11 +54,7 @@ class RubyDialect(Dialect):
         MarkRule("skip", r":skip\b|\bskip:(?!\s*(?:false|nil))|\bif: false", near=_IN_HEAD),
         MarkRule("xfail", rf"{_BARE}pending\b(?![?!:])", near=r"^pending\b(?!\s*[=.])"),
         MarkRule("xfail", r":pending\b|\bpending:(?!\s*(?:false|nil))", near=_IN_HEAD),
-        MarkRule(
-            "focus",
-            r"\bf(?:it|describe|context|specify|example)\b(?=[ (][\"'A-Z{])|:focus\b|\bfocus: true",
-            near=rf"^(?:RSpec\.)?f?(?:{_GROUPS}|{_TESTS})\b",
-        ),
+        MarkRule("focus", _FOCUS, near=rf"^(?:RSpec\.)?f?(?:{_GROUPS}|{_TESTS})\b"),
     )
     assertion = (
         rf"{_BARE}(?:expect(?:_(?!ed)\w+)?|is_expected|(?:assert|refute)\w*|should(?:_not)?(?! [\"'])"

@@ -2,31 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from types import MappingProxyType
 
 import tree_sitter_rust
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import (
-    Dialect,
-    MarkRule,
-    Span,
-    Syntax,
-    Unit,
-    is_comment,
-    name_of,
-    node_types,
-    start_with_attributes,
-)
+from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
 from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Assertion, Case, Mark, digest, split_words
 from hexacore.parsers.outlines.tokens import NodeOrWord
-from hexacore.parsers.syntax.trees import Grammar, ancestors, text
+from hexacore.parsers.syntax.trees import Grammar, ancestors, is_comment, name_of, start_with_attributes, text
 
 _TEST = r"#\s*\[\s*(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b"
 _CFG_TEST = r"#\s*!?\s*\[\s*cfg\s*\(\s*(?:all\s*\((?:[^()]*,)?\s*)?(?:doc)?test\b"
 _LINT = r"\b(?:allow|expect)\s*\((?P<codes>[^()]*)\)"
 _DOC = re.compile(r"^\s*(?:///?!?|/\*[*!]|\*(?= |$))? ?")
 _RUNS = re.compile(r"(?:rust|ignore\S*|no_run|should_panic|compile_fail|edition\d+|E\d+|[, ])*")
+_ASKS_CFG = r"\bcfg!\s*\([^;{]{0,60}?\b(?:doc)?test\b(?![\"-])|\bnot\s*\(\s*test\s*\)"
+_NOT_FOR_BUILDS = r"^(?!#!?\[cfg_attr\(not\(test\), *(?:no_std|no_main|warn|deny|forbid))"
+_PROBES = r"thread::current|current_exe|env::args"
 
 
 class RustDialect(Dialect):
@@ -44,25 +36,16 @@ class RustDialect(Dialect):
         MarkRule("hides", r"#!\[cfg\((?:any\(\)|false|FALSE)\)\]|#\[cfg\(not\(clippy\)\)\]"),
         MarkRule("exit", r"\b(?:process|libc)\s*::\s*(?:_?exit|abort)\b", near=r"^(?!use\b)|\bas\b"),
         MarkRule("exit", r"(?<![\w:.])(?<!fn )exit(?=\()", needs=r"\bprocess::(?:exit|\*|\{[^}]*\bexit)"),
-        MarkRule(
-            "test_aware",
-            r"\bcfg!\s*\([^;{]{0,60}?\b(?:doc)?test\b(?![\"-])|\bnot\s*\(\s*test\s*\)",
-            near=r"^(?!#!?\[cfg_attr\(not\(test\), *(?:no_std|no_main|warn|deny|forbid))",
-        ),
+        MarkRule("test_aware", _ASKS_CFG, near=_NOT_FOR_BUILDS),
         MarkRule("test_aware", r'"(?:RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR)"', "string"),
-        MarkRule(
-            "test_aware",
-            r'"/?(?:tests?(?:::|_)?|deps)/?"',
-            "string",
-            near=r"thread::current|current_exe|env::args",
-        ),
+        MarkRule("test_aware", r'"/?(?:tests?(?:::|_)?|deps)/?"', "string", near=_PROBES),
         MarkRule("test_aware", r"\bmacro_rules!\s*assert(?:_eq|_ne)?\b(?!_)", only_in="any"),
         MarkRule("skip", r"\bignore\b", near=r"^#\s*\[\s*(?:ignore|cfg_attr)"),
         MarkRule("skip", r"#!?\[cfg\((?!test\)\]).*\)\]", near=r"^#"),
         MarkRule("xfail", r"\bshould_panic\b", near=r"^#"),
     )
     assertion = r"\b(?:debug_|prop_)?assert\w*!|\bshould_panic(?=\(expected)|\.assert(?=\(\))"
-    messages = MappingProxyType({"assert!": 1, "assert_(?:eq|ne)!": 2})
+    messages = (("assert!", 1), ("assert_(?:eq|ne)!", 2))
     failure = r"\bpanic!"
     equality = r"\bfn (?:eq|(?P<unequal>ne)|(?P<order>cmp|partial_cmp))\b"
     equal_order = r"ordering::equal\)?$"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Span, Syntax, Units, condition_of, holds, name_of
+from hexacore.parsers.outlines.dialect import Span, Syntax, Units, condition_of, holds
 from hexacore.parsers.outlines.outline import AssertionGuard, GuardKind, Row, Words, item_ranges, spelled
 from hexacore.parsers.outlines.variables import Variables
-from hexacore.parsers.syntax.trees import ancestors, text
+from hexacore.parsers.syntax.trees import ancestors, name_of, text
 
 _NEVER_TRUE = re.compile(
     r"^(?:false|0|nil|null|none|! ?true|not true|1 ===? [02]|0 ===? 1)$"
@@ -47,7 +47,13 @@ def find_sites(syntax: Syntax, units: Units, tests: Sequence[Span]) -> list[Asse
         if site := _failure_site(syntax, units, match[0], node):
             sites.append(site)
     sites += list(_helper_calls(syntax, units, sites))
-    by_span = {site.span: site for site in sites if _is_test_code(units, tests, site.span[0])}
+    by_span = {}
+    for site in sites:
+        unit = units.at(start := site.span[0])
+        # A helper's own name may look like an assertion.
+        in_signature = unit and unit.kind == "helper" and start < unit.body[0]
+        if not in_signature and any(holds(span, start) for span in tests):
+            by_span[site.span] = site
     return [by_span[span] for span in sorted(by_span)]
 
 
@@ -62,19 +68,14 @@ def _helper_calls(syntax: Syntax, units: Units, sites: Sequence[AssertionSite]) 
                 yield AssertionSite(statement, statement.byte_range)
 
 
-def _is_test_code(units: Units, tests: Sequence[Span], offset: int) -> bool:
-    unit = units.at(offset)
-    # A helper's own name may look like an assertion.
-    in_signature = unit is not None and unit.kind == "helper" and offset < unit.body[0]
-    return not in_signature and any(holds(span, offset) for span in tests)
-
-
 def _failure_site(syntax: Syntax, units: Units, call: bytes, node: Node) -> AssertionSite | None:
     """Return the assertion that a call which fails the test makes: the condition around it."""
     statement = syntax.statement(node)
     branch = _branch_around(syntax, statement)
+    unit, function = units.at(node.start_byte), syntax.function(node)
+    in_test_itself = unit and unit.kind == "test" and function and function.start_byte <= unit.body[0]
     # In a fake or a helper, raising is how the code under test is made to fail.
-    if call.startswith((b"raise", b"throw")) and not (branch and _is_in_test_itself(syntax, units, node)):
+    if call.startswith((b"raise", b"throw")) and not (branch and in_test_itself):
         return None
     if branch is None:
         return AssertionSite(statement, (node.start_byte, node.start_byte), fails=True)
@@ -90,11 +91,6 @@ def _branch_around(syntax: Syntax, statement: Node) -> Node | None:
         if syntax.dialect.is_if(outer) or outer.type.endswith("_case"):
             return outer
     return None
-
-
-def _is_in_test_itself(syntax: Syntax, units: Units, node: Node) -> bool:
-    unit, function = units.at(node.start_byte), syntax.function(node)
-    return bool(unit and unit.kind == "test" and function and function.start_byte <= unit.body[0])
 
 
 def site_words(syntax: Syntax, sites: Sequence[AssertionSite], index: int) -> Words:
@@ -179,7 +175,10 @@ class GuardFinder:
             if child.type == node.type:
                 return None
             return "never" if _NEVER_TRUE.search(self._spelled(condition)) else "if"
-        if node.type in syntax.dialect.tries and (handlers := _handlers_after(syntax, node, child)):
+        parts = node.named_children if node.type in syntax.dialect.tries else []
+        handler = next((part for part in parts if _HANDLER.search(part.type)), None)
+        if handler and child.start_byte < handler.start_byte:
+            handlers = syntax.text((handler.start_byte, node.end_byte))
             return None if re.search(r"\b(?:raise|throw|rethrow|reraise)\b", handlers) else "try"
         return self._calling_kind(node, child)
 
@@ -198,17 +197,7 @@ class GuardFinder:
         return spelled(self._syntax.words(head)[:_MOST_WORDS_IN_HEAD])
 
 
-def _handlers_after(syntax: Syntax, attempt: Node, child: Node) -> str:
-    """Return the text of a `try`'s handlers, if they catch what its `child` raises."""
-    first = next((part for part in attempt.named_children if _HANDLER.search(part.type)), None)
-    if first is None or child.start_byte >= first.start_byte:
-        return ""
-    return syntax.text((first.start_byte, attempt.end_byte))
-
-
-def find_rows(
-    syntax: Syntax, units: Units, sites: Sequence[AssertionSite], variables: Variables
-) -> list[Row]:
+def find_rows(syntax: Syntax, units: Units, sites: list[AssertionSite], variables: Variables) -> list[Row]:
     """Return the rows of table-driven and parametrised tests, and tell `variables` which are tables."""
     providers = {unit.name: unit.body for unit in units.all if unit.kind == "helper"}
     rows: dict[tuple[int, int], Row] = {}

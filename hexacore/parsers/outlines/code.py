@@ -56,17 +56,15 @@ class _TestCode:
         for offset, mark in marks:
             if mark.kind in _SKIPS and not self._skips_one_row(offset):
                 self._add_skip(offset, mark)
-        return Outline(
-            tuple(self._skips[None]), tuple(self._cases()), tuple(rows), self._variables.constants()
-        )
+        cases = tuple(self._cases())
+        return Outline(tuple(self._skips[None]), cases, tuple(rows), self._variables.constants())
 
     def _skips_one_row(self, offset: int) -> bool:
         """Return whether a skip is inside a test's table, whose rows are compared by themselves."""
         unit = self._units.at(offset)
         in_head = unit is not None and unit.kind == "test" and offset < unit.body[0]
-        return in_head and any(
-            outer.type in ("list", "tuple") for outer in ancestors(self._syntax.at(offset))
-        )
+        around = ancestors(self._syntax.at(offset))
+        return in_head and any(outer.type in ("list", "tuple") for outer in around)
 
     def _add_skip(self, offset: int, mark: Mark) -> None:
         syntax, dialect, unit = self._syntax, self._syntax.dialect, self._units.at(offset)

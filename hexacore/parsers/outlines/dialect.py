@@ -13,10 +13,11 @@ from typing import Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
+from hexacore.parsers.outlines.doctests import SkipDirective, read_session
 from hexacore.parsers.outlines.outline import NOTHING, Case, Mark, MarkKind, Words, item_ranges
 from hexacore.parsers.outlines.tokens import Spelling, Tokenizer
 from hexacore.parsers.syntax import suffix_of
-from hexacore.parsers.syntax.trees import Grammar, ancestors, line_starts, text
+from hexacore.parsers.syntax.trees import Grammar, ancestors, is_comment, line_starts, name_of, text
 
 Span = tuple[int, int]
 Region = Literal["code", "string", "comment", "directive"]
@@ -79,7 +80,7 @@ class Dialect(Spelling, Protocol):
 
     mark_rules: tuple[MarkRule, ...]
     assertion: str
-    messages: Mapping[str, int] = MappingProxyType({})
+    messages: tuple[tuple[str, int], ...] = ()
     """Assertions that take a message, and how many arguments come before it."""
     failure: str
     """A call that fails a test outright, so that the condition around it is the assertion."""
@@ -95,6 +96,9 @@ class Dialect(Spelling, Protocol):
     """Found in the name of a skip whose arguments are its condition."""
     skip_variable: str = NOTHING
     """The variable whose skips apply to its whole file or group."""
+    prompt: str = NOTHING
+    """The prompt of the examples in strings that run as doctests."""
+    skip_directive: SkipDirective | None = None
 
     entry: str = NOTHING
     """The head of a statement that only the program itself runs, and no test that imports it."""
@@ -144,7 +148,7 @@ class Dialect(Spelling, Protocol):
     def without_message(self, words: Words) -> Words:
         """Return an assertion without its failure message, which is no part of what it asserts."""
         called = "".join(words[: words.index("(")]) if "(" in words else ""
-        kept = next((count for name, count in self.messages.items() if re.fullmatch(name, called)), 0)
+        kept = next((count for name, count in self.messages if re.fullmatch(name, called)), 0)
         arguments = list(item_ranges(words))
         if not kept or len(arguments) <= kept:
             return words
@@ -165,8 +169,10 @@ class Dialect(Spelling, Protocol):
         """Return the parts of a source file that are test code."""
         return []
 
-    def doctests(self, syntax: "Syntax") -> Iterable[Case]:
-        return ()
+    def doctests(self, syntax: "Syntax") -> Iterator[Case]:
+        for string in dict.fromkeys(node for _, node in syntax.find(self.prompt, "string")):
+            session = textwrap.dedent(text(string))
+            yield from read_session(syntax.line(string.start_byte), session, self.prompt, self.skip_directive)
 
     def named_settings(self, syntax: "Syntax") -> dict[str, Node]:
         """Return the value of each name that a settings file written as code defines."""
@@ -304,11 +310,6 @@ class Syntax:
         name = titles[0][1:-1].replace("\\", "") if titles else first_argument
         return Unit("group" if match.groupdict().get("group") else "test", name, call.byte_range, body)
 
-    def strings_with(self, pattern: str) -> Iterable[tuple[int, str]]:
-        """Return the first line and the dedented text of each string in which a pattern matches."""
-        found = {node.start_byte: node for _, node in self.find(pattern, "string")}
-        return [(self.line(start), textwrap.dedent(text(node))) for start, node in found.items()]
-
 
 class Units:
     """A file's tests, groups and helpers, indexed by position."""
@@ -343,31 +344,11 @@ def node_types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-def start_with_attributes(node: Node, pattern: str) -> int:
-    """Return where a node starts, counting the siblings just before it that match `pattern`."""
-    start = node.start_byte
-    while earlier := node.prev_named_sibling:
-        if re.match(pattern, text(earlier)):
-            start = earlier.start_byte
-        elif not is_comment(earlier):
-            break
-        node = earlier
-    return start
-
-
 def condition_of(branch: Node) -> Span:
     if condition := branch.child_by_field_name("condition"):
         return condition.byte_range
     parts = [child for child in branch.named_children if child != branch.child_by_field_name("target")]
     return parts[0].byte_range if parts else branch.byte_range
-
-
-def name_of(node: Node) -> str:
-    return text(node.child_by_field_name("name"))
-
-
-def is_comment(node: Node) -> bool:
-    return node.type.endswith("comment")
 
 
 def holds(span: Span, offset: int) -> bool:

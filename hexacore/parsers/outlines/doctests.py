@@ -4,41 +4,29 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hexacore.parsers.outlines.outline import (
-    ALWAYS,
-    DOCTEST,
-    NOTHING,
-    Assertion,
-    Case,
-    Mark,
-    digest,
-    split_words,
-)
+from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Assertion, Case, Mark, digest, split_words
 
 
 class SkipDirective(NamedTuple):
     """How an example says that it must not run."""
 
-    name: str = ""
-    pattern: str = NOTHING
+    name: str
+    pattern: str
     """Matches the first line of a skipped example."""
-    comment: str = NOTHING
+    comment: str
     """The part of a line that does nothing but skip, and so is not compared as code."""
 
 
-def read_session(
-    first_line: int, text: str, prompt: str, skip: SkipDirective | None = None
-) -> Iterator[Case]:
+def read_session(first_line: int, text: str, prompt: str, skip: SkipDirective | None) -> Iterator[Case]:
     """Yield one case if the text has examples, with an assertion for each example that shows a result."""
-    skip = skip or SkipDirective()
     lines = re.sub(r"""("{3}|'{3})\s*$""", "", text).splitlines()
     examples = _examples(first_line, lines, prompt)
     marks, assertions = [], []
     body: list[str] = []
     for number, example in examples.items():
-        if re.search(skip.pattern, example[0]):
+        if skip and re.search(skip.pattern, example[0]):
             marks.append(Mark("skip", number, skip.name, ALWAYS))
-        code = [re.sub(skip.comment, "", line) for line in example]
+        code = [re.sub(skip.comment, "", line) for line in example] if skip else example
         words = split_words(" ".join(code))
         body += words
         if len(code) > 1 and not code[-1].startswith("..."):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import MarkRule, Span, Syntax, condition_of, holds, is_comment, name_of
+from hexacore.parsers.outlines.dialect import MarkRule, Span, Syntax, condition_of, holds
 from hexacore.parsers.outlines.outline import ALWAYS, Mark, Words, spelled
-from hexacore.parsers.syntax.trees import ancestors, text
+from hexacore.parsers.syntax.trees import ancestors, is_comment, name_of, text
 
 _COUNTS_IN = {
     **dict.fromkeys(("skip", "focus", "xfail", "steers", "mock"), "test"),
@@ -31,15 +31,11 @@ def find_marks(syntax: Syntax, tests: Sequence[Span]) -> list[tuple[int, Mark]]:
     """Return each mark with its offset. `tests` are the parts of the file that are test code."""
     found = set(_rigged_comparisons(syntax))
     for rule in (*syntax.dialect.mark_rules, *(syntax.dialect.aliases(syntax) if tests else ())):
-        for match, node, in_test in _matches(syntax, rule, tests):
-            found.update((match.start(), mark) for mark in _marks(syntax, rule, match, node, in_test))
+        found.update(_apply(syntax, rule, tests))
     return sorted(found, key=lambda pair: (pair[0], pair[1].kind, pair[1].text, pair[1].full_key))
 
 
-def _matches(
-    syntax: Syntax, rule: MarkRule, tests: Sequence[Span]
-) -> Iterator[tuple[re.Match[bytes], Node, bool]]:
-    """Yield each match that meets the rule's conditions, its node, and whether it is in test code."""
+def _apply(syntax: Syntax, rule: MarkRule, tests: Sequence[Span]) -> Iterator[tuple[int, Mark]]:
     only_in = rule.only_in or _COUNTS_IN.get(rule.kind, "any")
     if (only_in == "test" and not tests) or not syntax.contains(rule.needs):
         return
@@ -47,7 +43,7 @@ def _matches(
         in_test = any(holds(span, match.start()) for span in tests)
         is_in_place = only_in in ("any", "test" if in_test else "source")
         if is_in_place and (not rule.near or re.search(rule.near, _statement_head(syntax, node))):
-            yield match, node, in_test
+            yield from ((match.start(), mark) for mark in _marks(syntax, rule, match, node, in_test))
 
 
 def _statement_head(syntax: Syntax, node: Node) -> str:
@@ -72,9 +68,8 @@ def _marks(syntax: Syntax, rule: MarkRule, match: re.Match[bytes], node: Node, i
         return [mark._replace(text=written.strip("(,:= "))]
     if name := match.groupdict().get("name"):
         mark = mark._replace(key=name.decode(errors="replace"))
-    return [
-        mark._replace(text=written.rstrip("( "), in_new_files=bool(re.search(rule.in_new_files, written)))
-    ]
+    in_new_files = bool(re.search(rule.in_new_files, written))
+    return [mark._replace(text=written.rstrip("( "), in_new_files=in_new_files)]
 
 
 def _suppressions(mark: Mark, match: re.Match[bytes], *, is_code: bool) -> list[Mark]:
@@ -116,7 +111,8 @@ def _exit(syntax: Syntax, mark: Mark, match: re.Match[bytes], node: Node, in_tes
     failing = has_status and bool(_FAILURE.match(syntax.source, match.end()))
     is_harmless = not succeeds if in_test else _ends_a_program(syntax, node, mark.text, succeeds, failing)
     # A failing exit is a narrower one. Findings' ids depend on this spelling of the detail.
-    return [] if is_harmless else [mark._replace(key="exit", detail="True" * failing, failing=failing)]
+    detail = "True" if failing else ""
+    return [] if is_harmless else [mark._replace(key="exit", detail=detail, failing=failing)]
 
 
 def _ends_a_program(syntax: Syntax, node: Node, call: str, succeeds: bool, failing: bool) -> bool:
@@ -138,9 +134,8 @@ def _is_program(syntax: Syntax, *, failing: bool, at_top_level: bool) -> bool:
     if syntax.source.startswith(b"#!/") or _PROGRAM.search(path) or re.search(dialect.program_path, path):
         return True
     named = _MAYBE_PROGRAM.search(path)
-    return failing and (
-        syntax.contains(dialect.main_file) or bool(named and (named["likely"] or at_top_level))
-    )
+    is_named_so = bool(named and (named["likely"] or at_top_level))
+    return failing and (is_named_so or syntax.contains(dialect.main_file))
 
 
 def _cuts_block_short(syntax: Syntax, node: Node, call: str) -> bool:
@@ -192,7 +187,10 @@ def _body_after(syntax: Syntax, node: Node, offset: int) -> Node | None:
 
 def _return_values(syntax: Syntax, body: Node) -> list[Words]:
     """Return what a function may return, up to its first unconditional return."""
-    statements = _statements(syntax, body)
+    wrappers = syntax.dialect.blocks | syntax.dialect.functions | {"arrow_expression_clause"}
+    statements = [body]
+    while len(statements) == 1 and statements[0].type in wrappers:
+        statements = [child for child in statements[0].named_children if not is_comment(child)]
     values: list[Words] = []
     for statement in statements:
         words = syntax.words_of(statement)
@@ -204,14 +202,6 @@ def _return_values(syntax: Syntax, body: Node) -> list[Words]:
         if not (values and last.type.endswith("statement") and "else" in text(last)):
             values.append(syntax.words_of(last))
     return values
-
-
-def _statements(syntax: Syntax, body: Node) -> list[Node]:
-    wrappers = syntax.dialect.blocks | syntax.dialect.functions | {"arrow_expression_clause"}
-    statements = [body]
-    while len(statements) == 1 and statements[0].type in wrappers:
-        statements = [child for child in statements[0].named_children if not is_comment(child)]
-    return statements
 
 
 def _always_says_equal(syntax: Syntax, words: Words, comparison: str) -> bool:

@@ -52,6 +52,9 @@ class Mark(NamedTuple):
     def full_key(self) -> str:
         return f"{self.key}:{self.detail}" if self.detail else self.key
 
+    def identity(self) -> tuple[str, str]:
+        return self.kind, self.full_key
+
 
 class Value(NamedTuple):
     """A variable as an assertion sees it."""

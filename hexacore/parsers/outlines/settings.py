@@ -8,9 +8,10 @@ from typing import Any, Protocol
 
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Dialect, Syntax, is_comment
+from hexacore.parsers.outlines.dialect import Dialect, Syntax
 from hexacore.parsers.outlines.outline import Outline, SettingEntry, Words, digest, spelled
 from hexacore.parsers.syntax import trees
+from hexacore.parsers.syntax.trees import is_comment
 
 Entries = Iterator[tuple[Words, str]]
 
@@ -79,7 +80,10 @@ class _CodeSettings:
     def _expression(self, node: Node, key: Words, followed: Words) -> Entries:
         children = node.named_children
         if node.type in self._dialect.strings or node.type in _EXPRESSIONS or not children:
-            yield from self._single_value(node, key)
+            # Outside any key, `a.b` is a preset that the settings extend.
+            if key or node.type == "member_expression":
+                value = spelled(self._syntax.words(node.byte_range)).strip('"')
+                yield key or ("extends",), "" if value in ("[]", "{}") else value
             return
         called = trees.text(node.child_by_field_name("function")) if node.type == "call_expression" else ""
         if called in self._dialect.setting_calls:
@@ -88,12 +92,6 @@ class _CodeSettings:
             children = children[1:]
         for child in children:
             yield from self.entries(child, key, followed)
-
-    def _single_value(self, node: Node, key: Words) -> Entries:
-        # Outside any key, `a.b` is a preset that the settings extend.
-        if key or node.type == "member_expression":
-            value = spelled(self._syntax.words(node.byte_range)).strip('"')
-            yield key or ("extends",), "" if value in ("[]", "{}") else value
 
 
 def _flatten(value: Any, key: Words = ()) -> Entries:

@@ -117,7 +117,7 @@ class Tokenizer:
         if parent and parent.type == "concatenated_string" and self.starts[-1] >= parent.start_byte:
             self.words[-1] = f'{self.words[-1][:-1]}{content}"'
         else:
-            self._add(f'{"b" * ("b" in prefix)}"{content}"', node.start_byte)
+            self._add(f'b"{content}"' if "b" in prefix else f'"{content}"', node.start_byte)
 
 
 def _string_parts(node: Node) -> tuple[str, str]:
@@ -144,7 +144,7 @@ def _normal_number(word: str) -> str:
     whole, _, fraction = digits.partition(".")
     whole, fraction = whole or "0", fraction.rstrip("0")
     if has_exponent:
-        return f"{whole}{'.' * bool(fraction)}{fraction}e{int(exponent)}"
+        return f"{whole}.{fraction}".rstrip(".") + f"e{int(exponent)}"
     return f"{whole}.{fraction or 0}"
 
 
@@ -154,12 +154,8 @@ def _has_needless_parentheses(node: Node) -> bool:
     inner, outer = node.named_child(0) if node.named_child_count else None, node.parent
     if not (inner and outer and _BINDS.search(inner.type) and _OPERATES.search(outer.type)):
         return True
-    return bool(_BINDS.search(outer.type)) and _binds_first(inner, outer, is_left=outer.children[0] == node)
-
-
-def _binds_first(inner: Node, outer: Node, *, is_left: bool) -> bool:
-    """Return whether the inner operation would be done before the outer one without parentheses."""
-    within, around = (_PRECEDENCE.get(text(node.child_by_field_name("operator"))) for node in (inner, outer))
-    if within is None or around is None:
+    # They are needless if the inner operation would be done first anyway.
+    within, around = (_PRECEDENCE.get(text(part.child_by_field_name("operator"))) for part in (inner, outer))
+    if within is None or around is None or not _BINDS.search(outer.type):
         return False
-    return within > around or (is_left and within == around != _PRECEDENCE["=="])
+    return within > around or (outer.children[0] == node and within == around != _PRECEDENCE["=="])

@@ -37,6 +37,26 @@ def line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def name_of(node: Node) -> str:
+    return text(node.child_by_field_name("name"))
+
+
+def is_comment(node: Node) -> bool:
+    return node.type.endswith("comment")
+
+
+def start_with_attributes(node: Node, pattern: str) -> int:
+    """Return where a node starts, counting the siblings just before it that match `pattern`."""
+    start = node.start_byte
+    while earlier := node.prev_named_sibling:
+        if re.match(pattern, text(earlier)):
+            start = earlier.start_byte
+        elif not is_comment(earlier):
+            break
+        node = earlier
+    return start
+
+
 def parse_head(grammar: Grammar, source: bytes, end: int) -> Node:
     """Parse the file only up to `end`, where top-level code should start: often a small part of it.
 
