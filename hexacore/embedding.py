@@ -1,4 +1,4 @@
-"""HexaCore's server inside your own_run program, with tools, resources and prompts of your own.
+"""HexaCore's server inside your own program, with tools, resources and prompts of your own.
 
 Nothing here may change the state of the host's process. Tools that load Prefect run in a child process.
 """

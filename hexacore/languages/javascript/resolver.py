@@ -1,6 +1,6 @@
 """Resolves the specifiers of JavaScript and TypeScript, as the compiler, Node.js and the bundlers would."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hexacore.languages.base.codebase import Codebase, join, parent
 from hexacore.languages.base.imports import Reference
