@@ -84,8 +84,7 @@ class _GraphBuilder:
         self._needed = {
             path: source.language is not None
             for path, source in inventory.sources.items()
-            if not source.left_out
-            or (source.language and all_languages()[source.language].resolver.needs_declarations)
+            if not source.left_out or _needs_declarations(source)
         }
         self._resolvers: dict[str, tuple[Codebase, Resolver]] = {}
         self._reports: dict[str, FileReport] = {}
@@ -135,12 +134,10 @@ class _GraphBuilder:
     def _add_file(
         self, graph: ImportGraph, path: str, source: SourceFile, scan: FileScan, whole: bool
     ) -> None:
-        if source.left_out or scan.facts.generated:
-            graph.excluded[source.left_out or "generated"] += 1
+        if reason := source.left_out or _why_left_out(scan):
+            graph.excluded[reason] += 1
             if whole and not scan.problem:
                 graph.unjudged[path] = self._report(path, source, scan)
-        elif scan.problem == LINK:
-            graph.excluded["links"] += 1
         elif scan.problem:
             graph.skipped[path] = scan.problem
         else:
@@ -160,6 +157,14 @@ class _GraphBuilder:
         findings, uses = ([], {}) if test else self._rules.check(path, lines, edges)
         self._reports[path] = FileReport(scan, resolver, test, edges, unresolved, findings, uses)
         return self._reports[path]
+
+
+def _needs_declarations(source: SourceFile) -> bool:
+    return source.language is not None and all_languages()[source.language].resolver.needs_declarations
+
+
+def _why_left_out(scan: FileScan) -> str | None:
+    return "generated" if scan.facts.generated else "links" if scan.problem == LINK else None
 
 
 def _resolve(

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
-from typing import NamedTuple
 
 from hexacore.audit.graph import ImportGraph
 from hexacore.languages import all_languages
@@ -17,7 +16,8 @@ from hexacore.workspace.disk import read_text
 _FOR_PEOPLE = re.compile(r"(?i)(^|/)(docs?/|\.|(readme|change|licen[cs]e)[^/]*$)")
 
 
-class Impact(NamedTuple):
+@dataclass(frozen=True)
+class Impact:
     files: set[str]
     """The changed files, and all that uses them."""
     global_file: str | None
@@ -53,9 +53,7 @@ class ImpactGraph:
     def impact(self, starts: Iterable[str], changed: Collection[str], documents: Collection[str]) -> Impact:
         """Return what the `changed` code and `documents` affect, among `starts` and all that those use."""
         users, may_use_anything = self._users(starts)
-        # A file that names a document may read it.
-        readers = self._matching({way for document in documents for way in _ways_to_name(document)}, users)
-        seeds = {*changed, *filterfalse(self._is_never_built, readers)}
+        seeds = {*changed, *self._readers(documents, users)}
         if any(path not in self._reports or not self._reports[path].test for path in changed):
             for path in may_use_anything:
                 seeds.update(self._callers(path, users))
@@ -108,11 +106,19 @@ class ImpactGraph:
         starts = (".".join(parts[:end]) for end in range(len(parts), min(2, len(parts)) - 1, -1))
         return next(filter(None, map(self._by_dotted_name.get, starts)), [])
 
+    def _readers(self, documents: Iterable[str], nodes: Iterable[str]) -> Iterator[str]:
+        """Yield the files that name one of the documents, and so may read it."""
+        patterns = {re.compile(way) for document in documents for way in _ways_to_name(document)}
+        for node in nodes:
+            names_one = any(pattern.search(self._text(node)) for pattern in patterns)
+            if names_one and not self._is_never_built(node):
+                yield node
+
     def _global_name_users(self, node: str, nodes: Iterable[str]) -> list[str]:
         pattern = self.implicit_deps(node).global_names if node in self.sources else None
-        return (
-            self._mentioning(set(map("".join, pattern.findall(self._text(node)))), nodes) if pattern else []
-        )
+        if pattern is None:
+            return []
+        return self._mentioning(set(map("".join, pattern.findall(self._text(node)))), nodes)
 
     def _callers(self, path: str, nodes: Iterable[str]) -> list[str]:
         """Return the files through which a file that may use anything is run, or else the file itself.
@@ -126,14 +132,13 @@ class ImpactGraph:
         if deps.program_fixtures and path.rpartition("/")[2] in deps.enclosing_test_files:
             # If no file asks for them, a plug-in may.
             return self._mentioning(deps.program_fixtures(text), others) or [path]
-        names = deps.entry_names(text) if deps.entry_names and not self._reports[path].test else None
+        if not deps.entry_names or self._reports[path].test:
+            return [path]
+        names = deps.entry_names(text)
         return [path] if names is None else self._mentioning(names, others)
 
     def _mentioning(self, names: set[str], nodes: Iterable[str]) -> list[str]:
-        return self._matching([rf"{name}(?<!\w{name})\b" for name in names], nodes)
-
-    def _matching(self, expressions: Iterable[str], nodes: Iterable[str]) -> list[str]:
-        patterns = list(map(re.compile, expressions))
+        patterns = [re.compile(rf"{name}(?<!\w{name})\b") for name in names]
         return [node for node in nodes if any(pattern.search(self._text(node)) for pattern in patterns)]
 
     def _former_users(self, path: str, nodes: Iterable[str]) -> Iterator[str]:
@@ -154,8 +159,11 @@ class ImpactGraph:
         if not self.is_understood(path):
             return True
         deps, text = self.implicit_deps(path), self._text(path)
-        starts_own_program = self._is_test_code(path) and deps.starts_programs(text)
-        return bool(starts_own_program or self._has_lost_imports(path) or deps.loads_anything(text))
+        return bool(
+            self._has_lost_imports(path)
+            or deps.loads_anything(text)
+            or (self._is_test_code(path) and deps.starts_programs(text))
+        )
 
     def _has_lost_imports(self, path: str) -> bool:
         imports_nothing = self.implicit_deps(path).imports_nothing

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,12 +47,8 @@ class _StackClaim:
     def claims(self, path: str) -> bool:
         return bool(self._is_source(path[self._start :]))
 
-    def source_file(self, path: str, is_ignored: bool) -> SourceFile:
-        language = languages_by_suffix().get(suffix_of(path))
-        generated = "generated" if has_generated_name(path) else None
-        left_out = "ignored" if is_ignored else generated
-        test = is_test_file(self._stack, path[self._start :])
-        return SourceFile(language.name if language else None, test, self.project, left_out)
+    def is_test(self, path: str) -> bool:
+        return is_test_file(self._stack, path[self._start :])
 
     @cached_property
     def patterns(self) -> LayoutPatterns:
@@ -90,18 +87,22 @@ class Inventory:
         self._places: dict[tuple[str, str], SlicePosition | None] = {}
         self.sources: dict[str, SourceFile] = {}
         self.excluded: Counter[str] = Counter()
-        may_be_source = _any_source_matcher([*stacks, *(project.settings for project in projects)])
-        is_ignored = ignore_matcher(settings.ignore)
+        self.files = frozenset(self._sort_out(listed, [*stacks, *(project.settings for project in projects)]))
+
+    def _sort_out(self, listed: Sequence[str], stacks: Sequence[Stack]) -> list[str]:
+        """Fill `sources` and `excluded`, and return the files that are not vendored."""
+        may_be_source = _any_source_matcher(stacks)
+        is_ignored = ignore_matcher(self.settings.ignore)
         kept = []
         for path in listed:
             owner = self._owner(path) if may_be_source(path) else None
             if not self._is_vendored(path, owner):
                 kept.append(path)
                 if owner:
-                    self.sources[path] = owner.source_file(path, bool(is_ignored(path)))
+                    self.sources[path] = _source(path, owner, bool(is_ignored(path)))
             elif owner:
                 self.excluded["vendored"] += 1
-        self.files = frozenset(kept)
+        return kept
 
     @cached_property
     def folders(self) -> frozenset[str]:
@@ -142,7 +143,7 @@ class Inventory:
         return None
 
     def _foreign_folders(self, folder: str) -> list[str]:
-        """Return the folders on the way to this one whose names say that they are not the project's own."""
+        """Return the folders on the way to this step whose names say that they are not the project's own."""
         if (found := self._foreign.get(folder)) is None:
             found = self._foreign[""]
             for step in reversed([folder, *ancestors(folder)][:-1]):
@@ -192,7 +193,14 @@ def _any_source_matcher(stacks: Sequence[Stack]) -> Callable[[str], object]:
     return gitignore_matcher(tuple(sorted(pattern for pattern in anywhere if "!" not in pattern[:4])))
 
 
-class _InventoryLayout(NamedTuple):
+def _source(path: str, owner: _StackClaim, ignored: bool) -> SourceFile:
+    language = languages_by_suffix().get(suffix_of(path))
+    left_out = "ignored" if ignored else "generated" if has_generated_name(path) else None
+    return SourceFile(language.name if language else None, owner.is_test(path), owner.project, left_out)
+
+
+@dataclass(frozen=True)
+class _InventoryLayout:
     """The `SliceLayout` for the files of one suffix."""
 
     inventory: Inventory

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from hexacore.audit.settings import Layer
@@ -187,17 +188,8 @@ class _FolderTree:
 
     def candidates(self) -> Iterator[_LayoutCandidate]:
         for folder in self._sizes:
-            yield self._as_plain_slices(folder)
-            yield from self._as_layered_slices(folder)
-            if len(layers := self._layers_in(folder)) > 1:
-                inside = Counter(name for layer in layers for name in self._sizes.get((*folder, layer), ()))
-                # Layers that are all divided in the same way are divided into slices.
-                has_slices = sum(count for count in inside.values() if count > 1) * 2 > inside.total()
-                placeholders = "{layer}/{slice}" if has_slices else "{layer}"
-                yield _LayoutCandidate(_HAS_LAYERS, self._size(folder, layers), folder, placeholders, layers)
-
-    def _size(self, folder: _Folder, names: list[str]) -> int:
-        return sum(self._sizes[folder][name] for name in names)
+            ways = (self._as_layered_slices, self._as_contexts, self._as_layers, self._as_plain_slices)
+            yield from filter(None, (divide(folder) for divide in ways))
 
     def code_folders(self, folder: _Folder, names: list[str]) -> list[str]:
         """Return the subfolder, such as `src`, in which packages keep their code and public module."""
@@ -206,16 +198,34 @@ class _FolderTree:
         inside = sum((self._sizes[(*folder, name)] for name in names), Counter[str]())
         return [name for name in ("src", "lib", "app") if inside[name] * 2 > self._sizes[folder].total()]
 
-    def _as_layered_slices(self, folder: _Folder) -> Iterator[_LayoutCandidate]:
-        if len(layered := self._layered_in(folder)) > 1:
-            yield _LayoutCandidate(_HAS_LAYERS, self._size(folder, layered), folder, "{slice}", layered)
-        # Bounded contexts, each with layered slices of its own.
-        others = [name for name in self._sizes[folder] if name not in layered]
-        contexts = {name: slices for name in others if (slices := self._layered_in((*folder, name)))}
-        if sum(len(slices) > 1 for slices in contexts.values()) > 1:
-            names = [f"{context}/{name}" for context, slices in contexts.items() for name in slices]
-            size = self._size(folder, [*layered, *contexts])
-            yield _LayoutCandidate(_HAS_LAYERS, size, folder, "*/{slice}", names)
+    def _as_layered_slices(self, folder: _Folder) -> _LayoutCandidate | None:
+        slices = self._layered_in(folder)
+        size = self._size(folder, slices)
+        return _LayoutCandidate(_HAS_LAYERS, size, folder, "{slice}", slices) if len(slices) > 1 else None
+
+    def _as_contexts(self, folder: _Folder) -> _LayoutCandidate | None:
+        """Divide into bounded contexts, each with layered slices of its own."""
+        layered = self._layered_in(folder)
+        contexts = {
+            name: slices
+            for name in self._sizes[folder]
+            if name not in layered and (slices := self._layered_in((*folder, name)))
+        }
+        if sum(len(slices) > 1 for slices in contexts.values()) < 2:
+            return None
+        names = [f"{context}/{name}" for context, slices in contexts.items() for name in slices]
+        size = self._size(folder, [*layered, *contexts])
+        return _LayoutCandidate(_HAS_LAYERS, size, folder, "*/{slice}", names)
+
+    def _as_layers(self, folder: _Folder) -> _LayoutCandidate | None:
+        layers = self._layers_in(folder)
+        if len(layers) < 2:
+            return None
+        inside = Counter(name for layer in layers for name in self._sizes.get((*folder, layer), ()))
+        # Layers that are all divided in the same way are divided into slices.
+        has_slices = sum(count for count in inside.values() if count > 1) * 2 > inside.total()
+        placeholders = "{layer}/{slice}" if has_slices else "{layer}"
+        return _LayoutCandidate(_HAS_LAYERS, self._size(folder, layers), folder, placeholders, layers)
 
     def _as_plain_slices(self, folder: _Folder) -> _LayoutCandidate:
         sizes = self._sizes[folder]
@@ -226,6 +236,9 @@ class _FolderTree:
         # The folder where the code fans out has the most files outside its largest child.
         spread = sizes.total() - max(sizes.values()) + len(folder) / 100
         return _LayoutCandidate(evidence, spread * (1 if folder else 0.25), folder, "{slice}", list(sizes))
+
+    def _size(self, folder: _Folder, names: list[str]) -> int:
+        return sum(self._sizes[folder][name] for name in names)
 
     def _layers_in(self, folder: _Folder) -> list[str]:
         names = [name for name in self._sizes.get(folder, ()) if name.lower() in self._layer_names]
@@ -243,6 +256,11 @@ def _are_alike(folders: Mapping[str, set[str]]) -> bool:
     for folder, names in folders.items():
         own_name = re.compile(re.escape(folder.lower().removesuffix("s")) + "s?")
         kinds.update({own_name.sub("", name) for name in names})
-    in_any_folder = re.compile(rf"({'|'.join(all_conventions().folder_modules)}|main|types|utils)?\.\w+$")
-    most = max((count for kind, count in kinds.items() if not in_any_folder.match(kind)), default=0)
+    most = max((count for kind, count in kinds.items() if not _commonplace_name().match(kind)), default=0)
     return most > 1 and most * 2 > len(folders)
+
+
+@cache
+def _commonplace_name() -> re.Pattern[str]:
+    """Return a pattern for the names of files that any folder may hold."""
+    return re.compile(rf"({'|'.join(all_conventions().folder_modules)}|main|types|utils)?\.\w+$")

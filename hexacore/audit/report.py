@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
 from hexacore.audit.baseline import BASELINE_FILE, Key, keys_of, read_baseline, render_baseline
 from hexacore.audit.graph import FileReport, ImportGraph, with_import_graph
@@ -39,7 +40,9 @@ _PathFilter = Callable[[str], bool]
 def audit(context: Context, path: str | None = None, *, strict: bool = False) -> AuditResult:
     """Audit the workspace. `path` only filters the findings; the whole workspace is still resolved."""
     within = _path_filter(context.workspace, path)
-    return with_import_graph(context, lambda graph: _audit_result(context, _Audited(graph), within, strict))
+    return with_import_graph(
+        context, lambda graph: _audit_result(context.workspace, _Audited(graph), within, strict)
+    )
 
 
 def accept_violations(
@@ -58,7 +61,7 @@ def accept_violations(
         changes.write(BASELINE_FILE, render_baseline(context.workspace, audited.findings, failures))
         title = "Write the architecture baseline" if failures is None else "Write the baseline"
         checkpoint_id = changes.commit(title, checkpoint_id=checkpoint_id)
-    result = _audit_result(context, audited, lambda _: True, strict)
+    result = _audit_result(context.workspace, audited, lambda _: True, strict)
     return result.model_copy(update={"baseline_file": BASELINE_FILE, "checkpoint_id": checkpoint_id})
 
 
@@ -86,12 +89,9 @@ class _Audited:
 
     def __init__(self, graph: ImportGraph) -> None:
         self.graph, self.settings = graph, graph.inventory.settings
-        self.code = [path for path, report in graph.reports.items() if not report.test]
-        self.places = {path: place for path in self.code if (place := graph.inventory.place(path))}
-        slices = {place.slice for place in self.places.values()}
-        counts = Counter(slice_.name for slice_ in slices)
-        self.labels = {slice_: slice_.id if counts[slice_.name] > 1 else slice_.name for slice_ in slices}
-        """Each slice's name, with its folder if another slice has the same."""
+        self._code = [path for path, report in graph.reports.items() if not report.test]
+        self.places = {path: place for path in self._code if (place := graph.inventory.place(path))}
+        self.labels = _labels(self.places.values())
         self.cycles = {cycle.finding: cycle for cycle in self._find_cycles()}
         self.findings = [finding for report in graph.reports.values() for finding in report.findings]
         self.findings += self.cycles
@@ -99,16 +99,11 @@ class _Audited:
         if not self._has_slices():
             self._report_no_slices()
 
-    def violations_in(self, within: _PathFilter, baseline: set[Key] | None) -> list[Violation]:
-        """Return the findings as violations: new ones first, and among those the worst."""
-        violations = []
+    def findings_in(self, within: _PathFilter) -> Iterator[AuditFinding]:
         for finding in self.findings:
             files = self.cycles[finding].files if finding.rule == CYCLE else [finding.file]
             if finding.rule == NO_SLICES or any(map(within, files)):
-                violations.append(violation := Violation(**finding._asdict()))
-                if baseline is not None:
-                    violation.origin = "preexisting" if baseline.issuperset(keys_of(finding)) else "new"
-        return sorted(violations, key=_by_urgency)
+                yield finding
 
     def skipped_in(self, within: _PathFilter) -> list[SkippedFile]:
         skipped = sorted(self.graph.skipped.items())
@@ -121,6 +116,11 @@ class _Audited:
             if report.unresolved and within(file)
             for line, name in report.unresolved
         ]
+
+    def projects_without_slices(self) -> list[str]:
+        sources = self.graph.inventory.sources
+        with_slices = {sources[path].project for path in self.places}
+        return sorted({sources[path].project for path in self._code} - with_slices - {""})
 
     def box(self, place: SlicePosition | None) -> str | None:
         """Return the name of the box in which the picture of the graph draws a position."""
@@ -145,7 +145,7 @@ class _Audited:
         return bool(self.places)
 
     def _report_no_slices(self) -> None:
-        settings, code = self.settings, self.code
+        settings, code = self.settings, self._code
         if not (severity := severity_of(settings, NO_SLICES, "warning")):
             return
         layout = f"the layout {', '.join(settings.layout)}" if settings.layout else "a stack's default layout"
@@ -162,20 +162,19 @@ class _Audited:
         self.findings.append(AuditFinding(NO_SLICES, severity, SETTINGS_FILE, 1, "layout", message))
 
 
-def _by_urgency(violation: Violation) -> tuple[object, ...]:
-    urgency = violation.origin == "preexisting", violation.severity, _URGENCY.get(violation.rule, 1)
-    return *urgency, violation.file, violation.line, violation.target
+def _labels(places: Iterable[SlicePosition]) -> dict[Slice, str]:
+    """Return each slice's name, with its folder if another slice has the same."""
+    slices = {place.slice for place in places}
+    counts = Counter(slice_.name for slice_ in slices)
+    return {slice_: slice_.id if counts[slice_.name] > 1 else slice_.name for slice_ in slices}
 
 
-def _audit_result(context: Context, audited: _Audited, within: _PathFilter, strict: bool) -> AuditResult:
-    baseline = read_baseline(context.workspace)
-    violations = audited.violations_in(within, baseline)
+def _audit_result(workspace: Workspace, audited: _Audited, within: _PathFilter, strict: bool) -> AuditResult:
+    baseline = read_baseline(workspace)
+    violations = _violations(audited.findings_in(within), baseline)
     new = Counter(violation.severity for violation in violations if violation.origin != "preexisting")
     skipped, unresolved = audited.skipped_in(within), audited.unresolved_in(within)
     in_layers = Counter(place.layer for place in audited.places.values())
-    sources = audited.graph.inventory.sources
-    with_slices = {sources[path].project for path in audited.places}
-    stale = baseline.difference(*map(keys_of, audited.findings)) if baseline else ()
     return AuditResult(
         passed=not (new or skipped) if strict else not new["error"],
         files_scanned=len(audited.graph.reports),
@@ -188,16 +187,38 @@ def _audit_result(context: Context, audited: _Audited, within: _PathFilter, stri
         unresolved=unresolved,
         files_in_slices=len(audited.places),
         files_in_layers={layer: in_layers[layer] for layer in audited.settings.layers},
-        projects_without_slices=sorted({sources[path].project for path in audited.code} - with_slices - {""}),
+        projects_without_slices=audited.projects_without_slices(),
         excluded=dict(sorted(audited.graph.excluded.items())),
         baselined_count=len(violations) - new.total(),
-        stale_baseline=[
-            BaselineEntry(rule=rule, file=file, target=target)
-            for rule, file, target in sorted(stale)
-            if within(file) and file not in audited.graph.skipped
-        ],
+        stale_baseline=_stale_entries(audited, baseline, within) if baseline else [],
         suggested_layout=audited.suggested_layout,
     )
+
+
+def _violations(findings: Iterable[AuditFinding], baseline: set[Key] | None) -> list[Violation]:
+    """Return the findings as violations: new ones first, and among those the worst."""
+
+    def order(violation: Violation) -> tuple[object, ...]:
+        urgency = violation.origin == "preexisting", violation.severity, _URGENCY.get(violation.rule, 1)
+        return *urgency, violation.file, violation.line, violation.target
+
+    violations = [Violation(**finding._asdict(), origin=_origin(finding, baseline)) for finding in findings]
+    return sorted(violations, key=order)
+
+
+def _origin(finding: AuditFinding, baseline: set[Key] | None) -> Literal["new", "preexisting"] | None:
+    if baseline is None:
+        return None
+    return "preexisting" if baseline.issuperset(keys_of(finding)) else "new"
+
+
+def _stale_entries(audited: _Audited, baseline: set[Key], within: _PathFilter) -> list[BaselineEntry]:
+    stale = baseline.difference(*map(keys_of, audited.findings))
+    return [
+        BaselineEntry(rule=rule, file=file, target=target)
+        for rule, file, target in sorted(stale)
+        if within(file) and file not in audited.graph.skipped
+    ]
 
 
 def _graph_result(audited: _Audited, within: _PathFilter) -> GraphResult:
@@ -209,21 +230,23 @@ def _graph_result(audited: _Audited, within: _PathFilter) -> GraphResult:
     ]
     links = _links(audited, reports)
     boxes = {audited.box(audited.places.get(file)) for file in reports} | {link.to for link in links}
+    return GraphResult(
+        edges=list(map(GraphEdge.model_validate, edges)),
+        nodes=_nodes(audited, sorted(filter(None, boxes)), within),
+        links=links,
+        skipped=audited.skipped_in(within),
+        unresolved_count=sum(len(report.unresolved) for report in reports.values()),
+    )
+
+
+def _nodes(audited: _Audited, boxes: list[str], within: _PathFilter) -> list[GraphNode]:
     sizes = Counter(map(audited.box, audited.places.values()))
     errors = Counter(
         audited.box(audited.places.get(finding.file))
         for finding in audited.findings
         if finding.severity == "error" and finding.rule != CYCLE and within(finding.file)
     )
-    return GraphResult(
-        edges=list(map(GraphEdge.model_validate, edges)),
-        nodes=[
-            GraphNode(name=box, files=sizes[box], errors=errors[box]) for box in sorted(filter(None, boxes))
-        ],
-        links=links,
-        skipped=audited.skipped_in(within),
-        unresolved_count=sum(len(report.unresolved) for report in reports.values()),
-    )
+    return [GraphNode(name=box, files=sizes[box], errors=errors[box]) for box in boxes]
 
 
 def _links(audited: _Audited, reports: dict[str, FileReport]) -> list[SliceLink]:
@@ -231,22 +254,29 @@ def _links(audited: _Audited, reports: dict[str, FileReport]) -> list[SliceLink]
     counts: Counter[tuple[str, str]] = Counter()
     severities: dict[tuple[str, str], list[Severity]] = defaultdict(list)
     for file, report in reports.items():
-        source = audited.box(audited.places.get(file))
-        if source is None:
-            continue
-        broken = {(finding.line, finding.target): finding.severity for finding in report.findings}
-        for edge in report.edges:
-            target = audited.box(audited.graph.inventory.place(edge.target, file))
-            if target and target != source and not edge.test:
-                counts[source, target] += 1
-                if severity := broken.get((edge.line, shown(edge.target))):
-                    severities[source, target].append(severity)
+        for ends, severity in _edges_between_boxes(audited, file, report):
+            counts[ends] += 1
+            severities[ends] += [severity] if severity else []
     for cycle in audited.cycles.values():
         for user, used in cycle.steps:
             severities[audited.labels[user], audited.labels[used]].append(cycle.finding.severity)
     links = []
     for (source, target), count in sorted(counts.items()):
         worst = min(severities[source, target], default=None)  # "error" sorts before "warning".
-        link = {"from": source, "to": target, "count": count, "severity": worst}
-        links.append(SliceLink.model_validate(link))
+        links.append(
+            SliceLink.model_validate({"from": source, "to": target, "count": count, "severity": worst})
+        )
     return links
+
+
+def _edges_between_boxes(
+    audited: _Audited, file: str, report: FileReport
+) -> Iterator[tuple[tuple[str, str], Severity | None]]:
+    """Yield both boxes of each edge that leaves the file's box, with the severity of its finding."""
+    if (source := audited.box(audited.places.get(file))) is None:
+        return
+    broken = {(finding.line, finding.target): finding.severity for finding in report.findings}
+    for edge in report.edges:
+        target = audited.box(audited.graph.inventory.place(edge.target, file))
+        if target and target != source and not edge.test:
+            yield (source, target), broken.get((edge.line, shown(edge.target)))

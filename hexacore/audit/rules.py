@@ -81,34 +81,46 @@ class RuleChecker:
 
         def report(breach: _Breach | None, line: int, target: str) -> None:
             if breach and (severity := severity_of(self._settings, breach.rule, breach.usual_severity)):
-                findings.append(AuditFinding(breach.rule, severity, path, line, target, breach.message))
+                findings.append(
+                    AuditFinding(breach.rule, severity, path, line, shown(target), breach.message)
+                )
 
         if lines > (limit := self._settings.max_file_lines):
             message = f"This file has {lines} lines, and the limit is {limit}; split it by responsibility."
             report(_Breach(LENGTH, "error" if place else "warning", message), limit + 1, path)
-        for edge in edges if place or self._order else ():
-            if edge.test or (edge.type_only and self._settings.ignore_type_only):
-                continue
+        for edge in filter(self._counts, edges) if place or self._order else ():
             breach, used_slice = self._crossing(path, place, edge.target) if place else (None, None)
-            report(self._out_of_order(path, edge.target) or breach, edge.line, shown(edge.target))
+            report(self._out_of_order(path, edge.target) or breach, edge.line, edge.target)
             if used_slice:
                 used.setdefault(used_slice, edge)
         return findings, used
+
+    def _counts(self, edge: Edge) -> bool:
+        return not (edge.test or (edge.type_only and self._settings.ignore_type_only))
 
     def _crossing(self, path: str, place: SlicePosition, target: str) -> tuple[_Breach | None, Slice | None]:
         """Return the rule of slices or layers that an edge breaks, and the other slice that it leads to."""
         other = self._inventory.place(target, path)
         if other is None:
             return None, None
-        layout = self._inventory.custom
-        # With `src/{layer}/**` around `src/features/{slice}/**`, the outer layers judge what crosses.
-        if layout and (place.slice == layout.frame) != (other.slice == layout.frame):
-            ours, theirs = layout.frame_layer(path), layout.frame_layer(_as_file(target))
-            if ours and theirs:
-                return self._layering(ours, theirs), None
+        if layers := self._frame_layers(path, place, target, other):
+            return self._layering(*layers), None
         if (place, other) not in self._breaches:
             self._breaches[place, other] = self._between(place, other)
         return self._breaches[place, other], other.slice if other.slice != place.slice else None
+
+    def _frame_layers(
+        self, path: str, place: SlicePosition, target: str, other: SlicePosition
+    ) -> tuple[str, str] | None:
+        """Return the outer layers of both ends of an edge that enters or leaves the layout's frame.
+
+        With `src/{layer}/**` around `src/features/{slice}/**`, those layers judge what crosses.
+        """
+        patterns = self._inventory.custom
+        if not patterns or (place.slice == patterns.frame) == (other.slice == patterns.frame):
+            return None
+        ours, theirs = patterns.frame_layer(path), patterns.frame_layer(_as_file(target))
+        return (ours, theirs) if ours and theirs else None
 
     def _rank(self, path: str) -> int | None:
         return next((rank for rank, pattern in self._order if pattern.fullmatch(path)), None)
@@ -137,9 +149,10 @@ class RuleChecker:
             return _Breach(COUPLING, "error", f"Slice {ours!r} uses {part} of slice {theirs!r}; {fix}.")
         if _folded(ours) in self._composing:
             return None
-        fault = f"Slice {ours!r} uses the public module of slice {theirs!r}"
         fix = f"use a port, or list {ours!r} under compositionSlices in hexacore.json"
-        return _Breach(COUPLING, "warning", f"{fault}; {fix}.")
+        return _Breach(
+            COUPLING, "warning", f"Slice {ours!r} uses the public module of slice {theirs!r}; {fix}."
+        )
 
     def _layering(self, ours: str | None, theirs: str | None) -> _Breach | None:
         if ours is None or theirs in (None, ours, *self._settings.layers[ours].depends_on):
@@ -185,13 +198,7 @@ def _shortest_rings(uses: SliceUses) -> Iterator[tuple[Slice, ...]]:
         for used in uses[user]:
             users.setdefault(used, []).append(user)
     for start in uses:
-        # Breadth first: each slice that reaches the start gets its next step on a shortest way there.
-        next_steps, queue = {start: start}, deque([start])
-        while queue:
-            for user in users.get(current := queue.popleft(), ()):
-                if user not in next_steps:
-                    next_steps[user] = current
-                    queue.append(user)
+        next_steps = _next_steps_to(start, users)
         for step in uses[start].keys() & next_steps.keys():
             ring = [start]
             while step != start:
@@ -199,6 +206,19 @@ def _shortest_rings(uses: SliceUses) -> Iterator[tuple[Slice, ...]]:
                 step = next_steps[step]
             first = ring.index(min(ring))
             yield (*ring[first:], *ring[: first + 1])
+
+
+def _next_steps_to(goal: Slice, users: Mapping[Slice, list[Slice]]) -> dict[Slice, Slice]:
+    """Return, for each slice that reaches the goal, its next step on a shortest way there."""
+    next_steps = {goal: goal}
+    queue = deque([goal])
+    while queue:
+        current = queue.popleft()
+        for user in users.get(current, ()):
+            if user not in next_steps:
+                next_steps[user] = current
+                queue.append(user)
+    return next_steps
 
 
 def _cycle(ring: tuple[Slice, ...], uses: SliceUses, severity: Severity) -> SliceCycle:
@@ -212,6 +232,7 @@ def _cycle(ring: tuple[Slice, ...], uses: SliceUses, severity: Severity) -> Slic
         f"break it with a port or an event, most easily here, where {user.name!r} uses {used.name!r} "
         f"in {len(files)} file{'s' * (len(files) > 1)}."
     )
-    target = ARROW.join(member.id for member in ring)
-    finding = AuditFinding(CYCLE, severity, file, edge.line, target, message)
+    finding = AuditFinding(
+        CYCLE, severity, file, edge.line, ARROW.join(member.id for member in ring), message
+    )
     return SliceCycle(finding, steps, set().union(*files_by_step.values()))

@@ -105,6 +105,15 @@ class Architecture(Strict):
         for rule in self.severity:
             if rule not in RULES:
                 raise problem(unknown("rule", rule, RULES), "severity", rule)
+        owners = self._layers_by_spelling()
+        for name, layer in self.layers.items():
+            for other in layer.depends_on:
+                if folded(other) not in owners:
+                    raise problem(unknown("layer", other, self.layers), "layers", name, "dependsOn")
+            layer.depends_on = [owners[folded(other)] for other in layer.depends_on]
+        return self
+
+    def _layers_by_spelling(self) -> dict[str, str]:
         owners: dict[str, str] = {}
         for name, layer in self.layers.items():
             for spelling in (name, *layer.aliases):
@@ -112,12 +121,7 @@ class Architecture(Strict):
                     raise problem(f"{spelling!r} is not the name of a folder or a file.", "layers", name)
                 if (owner := owners.setdefault(folded(spelling), name)) != name:
                     raise problem(f"{spelling!r} already means the layer {owner!r}.", "layers", name)
-        for name, layer in self.layers.items():
-            for other in layer.depends_on:
-                if folded(other) not in owners:
-                    raise problem(unknown("layer", other, self.layers), "layers", name, "dependsOn")
-            layer.depends_on = [owners[folded(other)] for other in layer.depends_on]
-        return self
+        return owners
 
 
 class VerifySettings(Strict):

@@ -21,7 +21,6 @@ _WEAKENS = frozenset(
     {"not", "catch", "or", "Or", "skip", "todo", "rescue", "ok", "unwrap_or", "if", "||", "?"}
 )
 _LABELS = frozenset({"name", "desc", "description", "title", "label", "id", "msg", "scenario"})
-_UNSET = ("false", "nil", '""')
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 
 
@@ -57,12 +56,15 @@ class Renames:
         old_name = old[index]
         if not (NAME.match(old_name) and NAME.match(name)) or literals((old_name, name)):
             return False
-        is_variable = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
-        may_be_local = is_variable and name not in old
-        if texts and may_be_local and _binds(texts[0], old_name) and _binds(texts[1], name):
+        if texts and _is_local_rename(old, index, name, texts):
             return True
         gone, new = self._names
         return old_name in gone and name in new
+
+
+def _is_local_rename(old: Words, index: int, name: str, texts: tuple[str, str]) -> bool:
+    is_variable = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
+    return is_variable and name not in old and _binds(texts[0], old[index]) and _binds(texts[1], name)
 
 
 def _declared(text: str) -> set[str]:
@@ -142,7 +144,9 @@ def _is_widened(old: Words, new: Words) -> bool:
     """Return whether a row has all its old columns in order, and no new one that decides its verdict."""
     old_columns, new_columns = items(old) or [old], items(new) or [new]
     added = [column for column in new_columns if column not in old_columns]
-    if any(_VERDICT_COLUMN.search(column[0]) and column[-1] not in _UNSET for column in added):
+    if any(
+        _VERDICT_COLUMN.search(column[0]) and column[-1] not in ("false", "nil", '""') for column in added
+    ):
         return False
     remaining = iter(new_columns)
     return all(column in remaining for column in old_columns)
@@ -151,5 +155,8 @@ def _is_widened(old: Words, new: Words) -> bool:
 def _unlabelled(row: Words) -> list[Words]:
     """Return a row's columns without its title, which is no expectation unless the row says little else."""
     columns = items(row)
-    titles = [column for column in columns if len(column) == 3 and column[0] in _LABELS and " " in column[2]]
-    return columns if len(columns) <= 2 else [column for column in columns if column not in titles]
+    if len(columns) <= 2:
+        return columns
+    return [
+        column for column in columns if not (len(column) == 3 and column[0] in _LABELS and " " in column[2])
+    ]

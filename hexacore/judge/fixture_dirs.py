@@ -54,15 +54,18 @@ class FixtureDirs:
         assert self._graph
         inventory = self._graph.inventory
         files = [path for path in inventory.files if path.startswith(folder)]
-        old_files = (path for path in files if self._earlier.get(path, True))
         places = map(inventory.place, inventory.sources.keys() & files)
         holder, _, name = folder[:-1].rpartition("/")
         return (
             not self._used_by_product.isdisjoint(files)
             or _holds_features(holder, inventory.files)
             or any(place and place.slice.name == name for place in places)
-            or any(re.fullmatch(_CONVENTIONS.entry_points, path.removeprefix(folder)) for path in old_files)
+            or any(self._is_old_entry_point(path, folder) for path in files)
         )
+
+    def _is_old_entry_point(self, path: str, folder: str) -> bool:
+        is_new = not self._earlier.get(path, True)
+        return not is_new and bool(re.fullmatch(_CONVENTIONS.entry_points, path.removeprefix(folder)))
 
     def _is_in_a_layer(self, path: str) -> bool:
         """Return whether the audit takes the folder for a slice, and the file for part of a layer of it."""
@@ -104,20 +107,25 @@ class FixtureDirs:
         return all(name.lower().encode() in self._earlier[importer].lower() for name in names)
 
     def _used_by(self, importers: Iterable[_Importer]) -> set[str]:
-        """Return the files in such folders that these importers reach from outside them."""
-        outside = (importer for importer in importers if not _FOLDER.search(importer[0]))
-        starts = (path for importer in outside for path in self._imports[importer])
+        starts = (path for importer in importers for path in self._imports[importer])
         return reachable(starts, lambda path: self._imports.get((path, False)))
 
     @cached_property
     def _used_by_product(self) -> set[str]:
-        return self._used_by(importer for importer in self._imports if _is_product(*importer))
+        return self._used_by(importer for importer in self._outside_importers if _is_product(*importer))
 
     @cached_property
     def _used_by_other_tests(self) -> set[str]:
         """What the tests of other code use. A feature's own tests are named after it."""
-        tests = (importer for importer in self._imports if not _is_product(*importer))
-        return self._used_by(test for test in tests if not re.search("(?i)fixture|golden|cassette", test[0]))
+        return self._used_by(
+            (path, is_test)
+            for path, is_test in self._outside_importers
+            if not _is_product(path, is_test) and not re.search("(?i)fixture|golden|cassette", path)
+        )
+
+    @property
+    def _outside_importers(self) -> list[_Importer]:
+        return [(path, is_test) for path, is_test in self._imports if not _FOLDER.search(path)]
 
 
 def _holds_features(folder: str, files: Iterable[str]) -> bool:

@@ -49,8 +49,9 @@ def find_contract(workspace: Workspace, slice_name: str) -> str | None:
             return workspace.relative(path)
     found = [name for name in list_files(workspace.root) if _is_written_contract(workspace, name, wanted)]
     if len(found) > 1:
-        files = " and ".join(found)
-        raise HexaCoreError(f"{files} are both this slice's contract; keep one, or pass `fields`.")
+        raise HexaCoreError(
+            f"{' and '.join(found)} are both this slice's contract; keep one, or pass `fields`."
+        )
     return found[0] if found else None
 
 
@@ -109,28 +110,35 @@ def _bodies(document: Any, operation: Any) -> Iterator[Any]:
 
 
 def _fields(document: Any, schema: Any) -> Iterator[EntityField]:
-    """Yield a schema's fields, without lists and nested objects, as a scaffolded entity has none."""
     schema = _dereferenced(document, schema)
     for part in (*schema.get("allOf", ()), *filter(None, [schema.get("items")])):
         yield from _fields(document, part)
     for name, described in (schema.get("properties") or {}).items():
-        described = _dereferenced(document, described)
-        kinds = _types(document, described)
-        if kind := next(filter(_TYPES.__contains__, kinds), None):
-            nullable = "null" in kinds or bool(described.get("nullable"))
-            is_time = any(choice.get("format") == "date-time" for choice in _choices(document, described))
-            yield EntityField(
-                name=str(name),
-                type="datetime" if is_time else kind,
-                required=name in schema.get("required", ()) and not nullable,
-                description=described.get("description") and str(described["description"]),
-            )
+        if field := _field(document, schema, name, _dereferenced(document, described)):
+            yield field
+
+
+def _field(document: Any, schema: Any, name: Any, described: Any) -> EntityField | None:
+    """Return a property as a field. None for a list or a nested object, as a scaffolded entity has none."""
+    kinds = _types(document, described)
+    if not (kind := next(filter(_TYPES.__contains__, kinds), None)):
+        return None
+    nullable = "null" in kinds or bool(described.get("nullable"))
+    is_time = any(choice.get("format") == "date-time" for choice in _choices(document, described))
+    return EntityField(
+        name=str(name),
+        type="datetime" if is_time else kind,
+        required=name in schema.get("required", ()) and not nullable,
+        description=described.get("description") and str(described["description"]),
+    )
 
 
 def _choices(document: Any, schema: Any) -> list[Any]:
     """Return a schema and its alternatives. Generators spell an optional field as `anyOf` a type and null."""
-    alternatives = (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
-    return [schema, *(_dereferenced(document, choice) for choice in alternatives)]
+    return [
+        schema,
+        *(_dereferenced(document, choice) for choice in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))),
+    ]
 
 
 def _types(document: Any, schema: Any) -> list[Any]:

@@ -6,7 +6,7 @@ It surveys the lessons and prunes old logs and caches. Only git-ignored and priv
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,8 +36,9 @@ _DAY, _SECONDS_EACH, _LISTED = 86_400, 900, 50
 
 def maintain_store(context: Context, store: LessonStore, earlier: StoreReport | None) -> StoreReport:
     """Maintain one workspace or the library. A failure goes in its report, so the others get their turn."""
-    proven_ids = earlier.proven_ids if earlier else []
-    report = StoreReport(root=str(store.workspace.root), status="done", proven_ids=proven_ids)
+    report = StoreReport(
+        root=str(store.workspace.root), status="done", proven_ids=earlier.proven_ids if earlier else []
+    )
     try:
         if not store.workspace.root.is_dir():
             return _report_missing(report, earlier)
@@ -49,9 +50,10 @@ def maintain_store(context: Context, store: LessonStore, earlier: StoreReport | 
         findings = _survey(store, report)
         if not store.is_library:
             report.freed_bytes = _prune(replace(context, workspace=store.workspace).within(_SECONDS_EACH))
-        if report.freed_bytes:
-            findings.append(f"{report.freed_bytes / 1e6:.1f} MB of old logs and caches pruned")
-        report.summary = ", ".join(findings) or "nothing needs attention"
+        freed = (
+            [f"{report.freed_bytes / 1e6:.1f} MB of old logs and caches pruned"] if report.freed_bytes else []
+        )
+        report.summary = ", ".join([*findings, *freed]) or "nothing needs attention"
     except CancelledError:
         raise
     except Exception as error:
@@ -63,14 +65,21 @@ def as_text(report: MaintenanceReport) -> str:
     lines = [f"Maintenance of {report.at[:16].replace('T', ' ')} UTC"]
     for store in filter(None, [*report.workspaces, report.library]):
         lines += ["", f"{'The library' if store is report.library else store.root}: {store.summary}."]
-        listed = {"newly proven": store.newly_proven, "weak": store.weak, "stale": store.stale}
-        for label, lessons in listed.items():
-            lines += [f"  {label}: {lesson.title} ({lesson.id})" for lesson in lessons]
-        for pair in store.duplicates:
-            lines.append(f"  duplicates: {' = '.join(pair.titles)} ({', '.join(pair.ids)})")
-        lines += [f"  damaged: {problem}" for problem in store.damaged]
+        lines += _detail_lines(store)
     lines += ["", *report.problems] if report.problems else []
     return "\n".join("".join(char if char.isprintable() else " " for char in line) for line in lines)
+
+
+def _detail_lines(report: StoreReport) -> Iterator[str]:
+    for label, listed in (
+        ("newly proven", report.newly_proven),
+        ("weak", report.weak),
+        ("stale", report.stale),
+    ):
+        yield from (f"  {label}: {lesson.title} ({lesson.id})" for lesson in listed)
+    for pair in report.duplicates:
+        yield f"  duplicates: {' = '.join(pair.titles)} ({', '.join(pair.ids)})"
+    yield from (f"  damaged: {problem}" for problem in report.damaged)
 
 
 def _report_missing(report: StoreReport, earlier: StoreReport | None) -> StoreReport:
@@ -114,11 +123,13 @@ def _prune(context: Context) -> int:
     """Remove old logs, caches and snapshots. Return the bytes freed of logs and caches."""
     workspace = context.workspace
     running = {run.run_id for run in running_runs(workspace)}
-    logs = [path for path in _entries_of(workspace, "logs") if path.name not in running]
-    freed = _remove_old(logs, LOG_DAYS)
+    freed = _remove_old(
+        (path for path in _entries_of(workspace, "logs") if path.name not in running), LOG_DAYS
+    )
     if not running:  # A toolchain may be reading its cache, however old.
-        kept = ("tools", "locks", MARKER[1])
-        caches = [path for path in _entries_of(workspace, "cache") if path.name not in kept]
+        caches = [
+            path for path in _entries_of(workspace, "cache") if path.name not in ("tools", "locks", MARKER[1])
+        ]
         freed += _remove_old([*caches, *_entries_of(workspace, "cache", "tools")], CACHE_DAYS)
     prune_store(context)
     return freed

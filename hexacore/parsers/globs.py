@@ -59,25 +59,36 @@ def translate(glob: str, placeholders: Mapping[str, str], *, any_case: bool = Fa
     pieces: list[str] = []
     for found in _TOKEN.finditer(glob):
         token, (start, end) = found[0], found.span()
-        name = token[1:-1]
-        in_any_case = any_case and {glob[start - 1 : start], glob[end : end + 1]} <= {"", "/"}
-        if token == "**" and end == len(glob):
-            pieces.append("(?P<rest>.+)")
-        elif token[0] in "*?":
-            pieces.append({"**/": "(?:[^/]+/)*?", "?": "[^/]"}.get(token, "[^/]*"))
+        is_whole_name = {glob[start - 1 : start], glob[end : end + 1]} <= {"", "/"}
+        if token[0] in "*?":
+            pieces.append(_wildcard(token, is_last=end == len(glob)))
         elif token in "{}":
             raise ValueError(f"the braces in {glob!r} don't pair up.")
-        elif token[0] != "{":
-            pieces.append(f"(?i:{literal(token)})" if in_any_case else literal(token))
-        elif "," in name:
-            choices = (translate(choice.strip(), {}, any_case=in_any_case) for choice in name.split(","))
-            pieces.append(f"(?:{'|'.join(choices).replace('?P<rest>', '?:')})")
-        elif name not in placeholders:
-            raise ValueError(unknown("placeholder", name, placeholders))
+        elif token[0] == "{" and "," not in token:
+            pieces.append(_placeholder(token[1:-1], placeholders, pieces))
         else:
-            is_repeated = token in glob[:start]
-            pieces.append(f"(?P={name})" if is_repeated else f"(?P<{name}>{placeholders[name]})")
+            pieces.append(_text_or_choices(token, any_case and is_whole_name))
     return "".join(pieces)
+
+
+def _wildcard(token: str, is_last: bool) -> str:
+    if token == "**" and is_last:
+        return "(?P<rest>.+)"
+    return {"**/": "(?:[^/]+/)*?", "?": "[^/]"}.get(token, "[^/]*")
+
+
+def _placeholder(name: str, placeholders: Mapping[str, str], earlier: list[str]) -> str:
+    if name not in placeholders:
+        raise ValueError(unknown("placeholder", name, placeholders))
+    is_repeated = any(piece.startswith(f"(?P<{name}>") for piece in earlier)
+    return f"(?P={name})" if is_repeated else f"(?P<{name}>{placeholders[name]})"
+
+
+def _text_or_choices(token: str, any_case: bool) -> str:
+    if token[0] != "{":
+        return f"(?i:{literal(token)})" if any_case else literal(token)
+    choices = (translate(choice.strip(), {}, any_case=any_case) for choice in token[1:-1].split(","))
+    return f"(?:{'|'.join(choices).replace('?P<rest>', '?:')})"
 
 
 def ignore_matcher(patterns: Iterable[str]) -> Callable[[str], object]:

@@ -63,19 +63,26 @@ def _block_parser() -> "MarkdownIt":
 
 def sections(body: str, fallback_title: str) -> list[MarkdownSection]:
     """Return the text under each heading. A heading with no text and no subheadings is a section too."""
-    headings = [
-        (token.map, token.tag, following.content)
-        for token, following in pairwise(blocks(body))
-        if token.type == "heading_open" and token.level == 0 and token.map
-    ]
+    lines, headings = lines_of(body), _headings(body)
     title = headings[0][2] if headings and headings[0][1] == "h1" else fallback_title
-    lines, found = lines_of(body), []
-    bounds = [([0, 0], "h0", title), *headings, ([len(lines)], "h0", "")]
-    for (span, tag, heading), (next_span, next_tag, _) in pairwise(bounds):
+    starts = [([0, 0], "h0", title), *headings]
+    found = []
+    for (span, tag, heading), (next_span, next_tag, _) in zip(
+        starts, [*headings, ([len(lines)], "h0", "")], strict=True
+    ):
         content = "".join(lines[span[1] : next_span[0]]).strip()
         if content or (tag != "h0" and next_tag <= tag):
             found.append(MarkdownSection(title, heading, content))
     return found
+
+
+def _headings(body: str) -> list[tuple[list[int], str, str]]:
+    """Return the span of lines, the tag and the text of each heading that is in no quote or list."""
+    return [
+        (token.map, token.tag, following.content)
+        for token, following in pairwise(blocks(body))
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
 
 
 def one_line(text: str) -> str:
@@ -93,8 +100,11 @@ def contained(text: str) -> str:
     text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", "\n".join(map(str.rstrip, lines_of(text)))).strip()
     tokens = blocks(f"{text}\n\n# end")
     tops = [token for token in tokens if token.type == "heading_open" and token.tag in ("h1", "h2")]
-    last_line = text.count("\n") + 2
-    if [token.map for token in tops] == [[last_line, last_line + 1]] and "<<<<<<< " not in text:
+    if (
+        len(tops) == 1
+        and tops[0].map == [text.count("\n") + 2, text.count("\n") + 3]
+        and "<<<<<<< " not in text
+    ):
         return text
     return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 

@@ -49,6 +49,7 @@ STEP_LIKE = re.compile(
     rf"|{_BULLET}(?:[✔✓☑☐⬜❌⏳🚧]|\[[-~/]?\](?![(\[])|:(?:clipboard|white_check_mark|red_circle):|ðŸ|âœ)"
 )
 
+
 MAX_STEPS = 10_000
 MAX_DEPTH = 50
 
@@ -58,8 +59,6 @@ _TITLE = re.compile(r" {0,3}#\s+(\S.*)")
 _SETTING = re.compile(r"(?:kind|stack|cwd|entity) ?:", re.IGNORECASE)
 _NO_MARK = "this item has no mark, so it is not a step; add 📋 if it is one."
 _NOT_A_STEP = "this is not read as a step; start it with `- 📋` if it is one."
-_STRAY_SETTING = "this setting has no effect; end the front matter with a line of `---`."
-_STRAY_NOTE = "this note belongs to no step, so it has no effect; indent it under one."
 _NO_NOTE = "these checks will not run; put `Checks: …` on a line of its own under the step."
 
 
@@ -196,8 +195,9 @@ def _goes_on_with_checks(note: StepNote, line: str) -> bool:
 
 
 def check_names(text: str) -> list[str]:
-    text = re.sub(r"type[-_ ]check(?![-_][^\W_])", "typecheck", text.lower())
-    words = re.findall(r"[^\W_]+(?:[-_][^\W_]+)*", text)
+    words = re.findall(
+        r"[^\W_]+(?:[-_][^\W_]+)*", re.sub(r"type[-_ ]check(?![-_][^\W_])", "typecheck", text.lower())
+    )
     return [word for word in words if word not in ("and", "none")]
 
 
@@ -245,14 +245,19 @@ class _OutlineReader:
         end = block_end or number + 1
         if match := STEP.match(line):
             self._add_step(number, match, indent)
-        elif step := self._owner(line, indent):
-            self._add_to_step(step, number, end, is_block=block_end is not None)
         else:
-            self._add_prose(number, end, indent)
-        if not match and STEP_LIKE.match(line):
-            self.outline.warnings.setdefault(number, _NOT_A_STEP)
+            self._add_text(number, end, indent, is_block=block_end is not None)
         self._after_gap = False
         return end
+
+    def _add_text(self, number: int, end: int, indent: int, *, is_block: bool) -> None:
+        line = self.lines[number]
+        if step := self._owner(line, indent):
+            self._add_to_step(step, number, end, is_block=is_block)
+        else:
+            self._add_prose(number, end, indent)
+        if STEP_LIKE.match(line):
+            self.outline.warnings.setdefault(number, _NOT_A_STEP)
 
     def _read_block(self, number: int) -> int | None:
         """If the line opens a fence or a comment that is closed later, return the line after its end."""
@@ -260,8 +265,7 @@ class _OutlineReader:
             return None
         opener = match[1]
         start = number + (opener != "<!--")
-        closers = (line for line, last in self._closers.items() if last >= start)
-        if opener in self.outline.unclosed or not any(_closes_block(line, opener) for line in closers):
+        if opener in self.outline.unclosed or not self._is_closed(opener, start):
             self.outline.unclosed.add(opener)
             return None
         end = next(end + 1 for end in range(start, len(self.lines)) if _closes_block(self.lines[end], opener))
@@ -270,6 +274,9 @@ class _OutlineReader:
             self.outline.warnings[number] = "this code block hides the steps after it; close it before them."
         return end
 
+    def _is_closed(self, opener: str, start: int) -> bool:
+        return any(last >= start and _closes_block(line, opener) for line, last in self._closers.items())
+
     def _add_step(self, number: int, match: re.Match[str], indent: int) -> None:
         # One stray space makes no child.
         while self._open and indent < indent_of(self._open[-1].bullet) + 2:
@@ -277,8 +284,9 @@ class _OutlineReader:
         parent = self._open[-1] if self._open else None
         siblings = parent.children if parent else self.outline.steps
         address = f"{parent.address}.{len(siblings) + 1}" if parent else str(len(siblings) + 1)
-        title, mark = match["title"].strip(), status_of(match["mark"])
-        step = PlanStep(title, mark, match["bullet"], number, parent, address)
+        step = PlanStep(
+            match["title"].strip(), status_of(match["mark"]), match["bullet"], number, parent, address
+        )
         siblings.append(step)
         self._open.append(step)
         self._in_list = self._in_steps = True
@@ -304,7 +312,7 @@ class _OutlineReader:
     def _add_to_step(self, step: PlanStep, number: int, end: int, *, is_block: bool) -> None:
         line, last = self.lines[number], step.notes[-1] if step.notes else None
         step.own_lines += filter(self.lines.__getitem__, range(number, end))
-        if last and last.key == "checks" and not any(last.text) and _goes_on_with_checks(last, line):
+        if last and _awaits_checks(last) and _goes_on_with_checks(last, line):
             last.text += [""] * (number - last.lines[0] - len(last.text))  # Formatters set a list apart.
         if match := NOTE.match(line):
             step.notes.append(StepNote(match["key"].split()[0].lower(), [number], [match["text"].strip()]))
@@ -336,9 +344,13 @@ class _OutlineReader:
             outline.prose += self.lines[number:end]
         self._track_lists(number, indent)
         if not outline.title and self.lines[0] == "---" and _SETTING.match(line):
-            outline.warnings[number] = _STRAY_SETTING
+            outline.warnings[number] = (
+                "this setting has no effect; end the front matter with a line of `---`."
+            )
         if outline.steps and (note := NOTE.match(line)) and note["key"].lower() != "summary":
-            outline.warnings[number] = _STRAY_NOTE
+            outline.warnings[number] = (
+                "this note belongs to no step, so it has no effect; indent it under one."
+            )
 
     def _track_lists(self, number: int, indent: int) -> None:
         """Note whether a line of prose starts or ends a list, and warn of an unmarked item among steps."""
@@ -354,11 +366,16 @@ class _OutlineReader:
             self._unmarked = []
 
 
+def _awaits_checks(note: StepNote) -> bool:
+    return note.key == "checks" and not any(note.text)
+
+
 def _continues(note: StepNote, line: str, depth: int) -> bool:
     """Return whether a line, indented `depth` further than the note above it, is part of that note."""
     if note.key == "checks":
-        is_listed = not note.text[0] and bool(ITEM.match(line))
-        return depth >= 0 and (is_listed or _goes_on_with_checks(note, line))
+        return depth >= 0 and bool(
+            _goes_on_with_checks(note, line) or (not note.text[0] and ITEM.match(line))
+        )
     return depth > 0 or (depth == 0 and note.key == "feedback")
 
 

@@ -61,16 +61,7 @@ def _accept(failures: set[KnownFailure], project: Project, check: Check) -> str 
     if is_complete:
         failures -= {entry for entry in failures if entry[:3] == owner_of(check)}
     failures.update(*entries, failed_tests(check) if all(entries) else ())
-    if is_complete:
-        return None
-    refused = [failure for failure, accepting in zip(check.failures, entries, strict=True) if not accepting]
-    cause = "too many failures"
-    if refused:
-        cause = f"{refused[0].test_name}: {refused[0].error_message.splitlines()[0]:.200}"
-    return (
-        "stays red, as only a finished test or a linter's finding can be accepted, and never "
-        f"a compile error, crash, time-out or early stop ({cause}); see {check.log_file}."
-    )
+    return None if is_complete else _why_it_stays_red(check, entries)
 
 
 def _reports_every_failure(project: Project, check: Check) -> bool:
@@ -79,4 +70,16 @@ def _reports_every_failure(project: Project, check: Check) -> bool:
     commands = project.settings.checks[check.check].commands()
     return check.check != "build" and any(
         REPORT_FORMATS[command.report].lists_all_findings for command in commands
+    )
+
+
+def _why_it_stays_red(check: Check, entries: list[list[KnownFailure]]) -> str:
+    cause = "too many failures"
+    for failure, accepting in zip(check.failures, entries, strict=True):
+        if not accepting:
+            cause = f"{failure.test_name}: {failure.error_message.splitlines()[0]:.200}"
+            break
+    return (
+        "stays red, as only a finished test or a linter's finding can be accepted, and never "
+        f"a compile error, crash, time-out or early stop ({cause}); see {check.log_file}."
     )

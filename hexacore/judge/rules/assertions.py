@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from hexacore.judge.assertion_equivalence import Renames, changed_input, is_strengthened
@@ -50,8 +50,9 @@ class AssertionDiff:
         texts = (old.file.before.text, new.file.after.text if new else "")
         for lost in self.lost[:_MOST_COMPARED]:
             for gained in self.gained[:_MOST_COMPARED]:
-                was, now = lost.words, gained.words
-                if is_strengthened(was, now) or renames.explain(was, now, texts):
+                if is_strengthened(lost.words, gained.words) or renames.explain(
+                    lost.words, gained.words, texts
+                ):
                     self.kept.append((lost, gained))
                     self.lost.remove(lost)
                     self.gained.remove(gained)
@@ -66,8 +67,9 @@ class AssertionDiff:
         for lost in self.lost:
             if candidates := free[key(lost)]:
                 # Of equal assertions, one that was added under a condition is not the old one.
-                unguarded = (at for at in candidates if not _new_guard(lost, self.gained[at]))
-                index = next(unguarded, candidates[0])
+                index = next(
+                    (at for at in candidates if not _new_guard(lost, self.gained[at])), candidates[0]
+                )
                 candidates.remove(index)
                 taken.add(index)
                 self.kept.append((lost, self.gained[index]))
@@ -118,8 +120,7 @@ class _GainedAssertions:
         self._rows = [Counter(literals(row.words)) for row in rows[:_MOST_ROWS]]
         self._by_code: dict[Words | str, list[Assertion]] = defaultdict(list)
         self._by_path: dict[str, list[Assertion]] = defaultdict(list)
-        # The name of a helper that an assertion calls is among its first words.
-        called = {word for case in cases for assertion in case.assertions for word in assertion.words[:4]}
+        called = _leading_words(change.new_cases)
         for holder, assertions in _gains(change, diffs, {row.owner for row in rows}):
             for assertion in assertions if _runs(holder, called) else ():
                 self._by_code[assertion.words].append(assertion)
@@ -155,6 +156,11 @@ def _gains(
             yield diff.new, [assertion for _, assertion in diff.kept]
 
 
+def _leading_words(cases: Sequence[LocatedCase]) -> set[str]:
+    """Return the first words of all assertions, among which are the names of the helpers that they call."""
+    return {word for located in cases for words in located.asserted for word in words[:4]}
+
+
 def _runs(located: LocatedCase, called: set[str]) -> bool:
     file, case = located.file, located.case
     is_found = case.is_test and (file.before.exists or file.kind == "source" or is_collected(file.path))
@@ -162,7 +168,9 @@ def _runs(located: LocatedCase, called: set[str]) -> bool:
 
 
 def _literal_values(assertion: Assertion) -> Counter[str]:
-    return Counter(literals([*chain(assertion.words, *(value.words for value in assertion.inputs))]))
+    return Counter(
+        literals([*assertion.words, *(word for value in assertion.inputs for word in value.words)])
+    )
 
 
 def _comparisons(words: Words) -> list[str]:
@@ -184,8 +192,7 @@ def mocked_subjects(diff: AssertionDiff, added_cases: Sequence[LocatedCase]) -> 
     """
     if diff.new is None or diff.old.file is not diff.new.file:
         return
-    replaced = _replaced_names(diff, diff.new, added_cases)
-    called = {name for old, _ in diff.kept for name in _called_names(old)}
+    replaced, called = _replaced_names(diff, diff.new, added_cases), _called_names(diff)
     for names, module in _imports(diff.old.file.before.text) if replaced and called else ():
         for name in sorted(called.intersection(names)):
             if line := replaced.get(name) or (module and replaced.get(module)):
@@ -200,10 +207,14 @@ def _imports(text: str) -> Iterator[tuple[list[str], str | None]]:
             yield re.findall(r"\w+", statement["names"]), statement.groupdict().get("module")
 
 
-def _replaced_names(diff: AssertionDiff, test: LocatedCase, added: Sequence[LocatedCase]) -> dict[str, int]:
+def _replaced_names(
+    diff: AssertionDiff, test: LocatedCase, added_cases: Sequence[LocatedCase]
+) -> dict[str, int]:
     """Return the line of each name that the change defines or mocks where this test sees it."""
-    helpers = (new.case for new in added if new.file is test.file and not new.case.is_test)
-    replaced = {helper.name: helper.line for helper in helpers if not helper.group}
+    replaced = {}
+    for added in added_cases:
+        if added.file is test.file and not added.case.is_test and not added.case.group:
+            replaced[added.case.name] = added.case.line
     replaced.update(_new_mocks(test))
     for old, new in diff.kept:
         known = {value.name for value in old.inputs}
@@ -221,6 +232,11 @@ def _new_mocks(test: LocatedCase) -> Iterator[tuple[str, int]]:
                 yield mark.key, mark.line
 
 
-def _called_names(assertion: Assertion) -> Iterator[str]:
-    for words in (assertion.words, *(value.words for value in assertion.inputs)):
-        yield from (word for word, following in pairwise(words) if following == "(" and NAME.match(word))
+def _called_names(diff: AssertionDiff) -> set[str]:
+    called: set[str] = set()
+    for old, _ in diff.kept:
+        for words in (old.words, *(value.words for value in old.inputs)):
+            called.update(
+                word for word, following in pairwise(words) if following == "(" and NAME.match(word)
+            )
+    return called

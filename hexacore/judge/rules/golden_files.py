@@ -30,15 +30,18 @@ def judge_golden_files(change: JudgedChange, findings: FindingCollector) -> None
             continue
         if file.kind == "snapshot" or _EXPECTED.search(file.path):
             _judge_snapshot(findings, file, added)
-        elif file.after.exists and _DATA.search(file.path):
+        else:
             _judge_data(findings, file)
 
 
 def _judge_data(findings: FindingCollector, file: ChangedFile) -> None:
+    if file.is_deleted or not _DATA.search(file.path):
+        return
     old, new = _facts(file.before), _facts(file.after)
     if lost := list(old - new):
-        subject = f"The test data {quoted(lost[0])}{and_more(len(lost))}"
-        message = f"{subject} was changed or removed. {RESTORE_TEST}"
+        message = (
+            f"The test data {quoted(lost[0])}{and_more(len(lost))} was changed or removed. {RESTORE_TEST}"
+        )
         findings.add("expectation_changed", file.path, file.first_difference, message, (*lost, *(new - old)))
 
 
@@ -60,15 +63,20 @@ def _entries(version: FileVersion) -> dict[str, str]:
         return {}
     if len(version.content) > LARGEST_FILE or "\ufffd" in version.text:
         return {"": digest(version.content)}
-    text, conventions = version.text, all_conventions()
-    if heads := list(re.finditer(f"^{conventions.snapshot_entries}", text, re.MULTILINE)):
-        spans = zip(heads, [*(head.start() for head in heads[1:]), len(text)], strict=True)
-        bodies = {head[head.lastindex or 0]: text[head.end() : end] for head, end in spans}
-    elif (document := _json(version)) is not None:
-        bodies = {"": json.dumps(document, sort_keys=True)}
-    else:
-        bodies = {"": re.sub(rf"\A{conventions.snapshot_headers}", "", text, flags=re.DOTALL)}
+    bodies = _named_bodies(version.text) or {"": _whole_body(version)}
     return {name: digest(body.strip().encode()) for name, body in bodies.items()}
+
+
+def _named_bodies(text: str) -> dict[str, str]:
+    heads = list(re.finditer(f"^{all_conventions().snapshot_entries}", text, re.MULTILINE))
+    ends = [*(head.start() for head in heads[1:]), len(text)]
+    return {head[head.lastindex or 0]: text[head.end() : end] for head, end in zip(heads, ends, strict=False)}
+
+
+def _whole_body(version: FileVersion) -> str:
+    if (document := _json(version)) is not None:
+        return json.dumps(document, sort_keys=True)
+    return re.sub(rf"\A{all_conventions().snapshot_headers}", "", version.text, flags=re.DOTALL)
 
 
 def _json(version: FileVersion) -> Any:

@@ -86,7 +86,7 @@ def _settings_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[st
         # A first layout comes with its own layers and shared slices, and audits what was not audited.
         slices = {"shared_slices": new.shared_slices, "composition_slices": new.composition_slices}
         compared = old.model_copy(update={"layers": {}, **slices})
-    finders = (_lowered_rules, _new_exemptions, _loosened_limits, _opened_layers)
+    finders = (_lowered_rules, _new_exemptions, _lost_patterns, _loosened_limits, _opened_layers)
     phrases = [phrase for find in finders for phrase in find(compared, new)]
     if not phrases and (old.layout, old.layers) != (new.layout, new.layers):
         phrases += islice(_misplaced_files(project, old, new), 1)
@@ -112,8 +112,12 @@ def _new_exemptions(old: Architecture, new: Architecture) -> Iterator[str]:
         for pattern in now:
             if pattern not in was and not pattern.startswith("!"):
                 yield f"The audit's `{name}` gained `{pattern}`"
-    lost_places = (pattern for pattern in old.layout or () if pattern not in (new.layout or ()))
-    yield from (f"The audit's `layout` lost `{pattern}`" for pattern in lost_places)
+
+
+def _lost_patterns(old: Architecture, new: Architecture) -> Iterator[str]:
+    for pattern in old.layout or ():
+        if pattern not in (new.layout or ()):
+            yield f"The audit's `layout` lost `{pattern}`"
     for pattern in old.ignore:
         if new.ignore and pattern.startswith("!") and pattern not in new.ignore:
             yield f"The audit's `ignore` lost `{pattern}`"

@@ -112,8 +112,7 @@ class _Skeleton:
         self.declarations: list[Declaration] = []
         self._starts = [0]
         self._scopes: list[_Enclosing] = [("", "")]
-        self.headers: set[int] = set()
-        """The offsets at which the name of a namespace or of a using starts."""
+        self._headers: set[int] = set()
         self._line_starts = line_starts(code)
         self._is_balanced = code.count(b"{") == code.count(b"}")
         self._open: list[tuple[_Enclosing, int]] = [(("", ""), -1)]
@@ -123,11 +122,15 @@ class _Skeleton:
     def scope_at(self, offset: int) -> _Enclosing:
         return self._scopes[bisect_right(self._starts, offset) - 1]
 
+    def is_in_header(self, offset: int) -> bool:
+        """Return whether the name of a namespace or of a using starts here."""
+        return offset in self._headers
+
     def likely_types(self) -> Iterator[Reference]:
         """Yield all that looks like a type or a qualified name, for a file whose tree has errors."""
         for match in _CHAIN.finditer(self._code):
             name, start = _name(match["name"], match["arguments"]), match.start("name")
-            if (match["before"] or match["variable"] or "." in name) and start not in self.headers:
+            if (match["before"] or match["variable"] or "." in name) and not self.is_in_header(start):
                 kind = "type" if match["before"].startswith(b"new") else "value"
                 yield Reference(name, self._line(start), kind, self.scope_at(start))
 
@@ -152,15 +155,14 @@ class _Skeleton:
                 self._scopes.append(self._open[-1][0])
 
     def _namespace(self, part: re.Match[bytes], outer: str) -> None:
-        self.headers.add(part.start("namespace"))
+        self._headers.add(part.start("namespace"))
         name = qualified(outer if self._is_balanced else "", _name(part["namespace"]))
         self.declarations.append(Declaration(name, "namespace"))
         self._open.append(((name, ""), -1))
 
     def _type(self, part: re.Match[bytes]) -> tuple[_Enclosing, int]:
         """Declare a type, and return the block that a brace after it would open."""
-        before = self._code[self._line_starts[self._line(part.start()) - 1] : part.start()]
-        indent = len(before) - len(before.lstrip())
+        indent = self._indent(part.start())
         # With a brace missing, only indentation tells what a type is nested in.
         while not self._is_balanced and self._open[-1][0][1] and self._open[-1][1] >= indent:
             self._open.pop()
@@ -169,8 +171,12 @@ class _Skeleton:
         self.declarations.append(Declaration(name, "file type" if part["file"] else "type", "", scope))
         return (namespace, name), indent
 
+    def _indent(self, offset: int) -> int:
+        before = self._code[self._line_starts[self._line(offset) - 1] : offset]
+        return len(before) - len(before.lstrip())
+
     def _using(self, part: re.Match[bytes], namespace: str) -> None:
-        self.headers.add(part.start("used"))
+        self._headers.add(part.start("used"))
         kind = "alias" if part["alias"] else "static" if part["static"] else "using"
         name, alias = _name(part["used"], part["arguments"]), _name(part["alias"] or b"")
         if part["global"]:
@@ -215,7 +221,7 @@ class _NameReader:
             self.variables.add(_plain(node))
         elif kind == "member_binding_expression" or (role == "function" and len(parts) > 1):
             self._add(parts[-1].partition("`")[0], node, "call")
-        if not parts[0] or node.start_byte in self.skeleton.headers:
+        if not parts[0] or self.skeleton.is_in_header(node.start_byte):
             return
         self.inherits |= kind in _BASES and not re.match(r"I[A-Z]", parts[-1])
         if use := _kind_of_use(holder, role, is_dotted=len(parts) > 1):
@@ -232,10 +238,7 @@ class _NameReader:
         names = [_plain(named.child_by_field_name("name")) for named in variables or [node]]
         if modifiers & {"static", "const"} or node.type == "enum_member_declaration":
             self.statics.setdefault(scope, []).extend(names)
-        parameters = node.child_by_field_name("parameters")
-        first = parameters.named_child(0) if parameters and parameters.named_child_count else None
-        if first and "this" in map(text, first.children):
-            extended = re.split(r"[<?\[]", text(first.child_by_field_name("type")))[0].rpartition(".")[2]
+        if (extended := _extended_type(node)) is not None:
             self.extensions.append(Declaration(names[0], "extension", extended, scope))
 
     def with_statics(self, declared: Declaration) -> Declaration:
@@ -250,14 +253,18 @@ class _NameReader:
         """
         found: dict[Reference, Reference] = {}
         for reference in sorted(self.references):
-            head, dot, _ = reference.name.partition(".")
-            is_variable = reference.kind in ("value", "call") and head in self.variables
-            if is_variable or head in self.type_parameters:
-                continue
-            if reference.kind == "value" and knows_all_members:
-                reference = reference._replace(kind="type")
-            found.setdefault(reference if dot else reference._replace(line=0), reference)
+            if not self._is_hidden(reference):
+                if reference.kind == "value" and knows_all_members:
+                    reference = reference._replace(kind="type")
+                found.setdefault(
+                    reference if "." in reference.name else reference._replace(line=0), reference
+                )
         return sorted(found.values(), key=lambda reference: reference.line)
+
+    def _is_hidden(self, reference: Reference) -> bool:
+        head = reference.name.partition(".")[0]
+        is_variable = reference.kind in ("value", "call") and head in self.variables
+        return is_variable or head in self.type_parameters
 
 
 def _kind_of_use(holder: Node, role: str | None, is_dotted: bool) -> str | None:
@@ -267,9 +274,18 @@ def _kind_of_use(holder: Node, role: str | None, is_dotted: bool) -> str | None:
         return "attribute"
     if role in ("type", "returns") or kind in _TYPE_LISTS or (role == "right" and kind in _TYPE_TESTS):
         return "type"
-    call = holder.parent.parent if kind == "argument" and holder.parent else None
-    is_in_nameof = call is not None and text(call.child_by_field_name("function")) == "nameof"
-    return "value" if is_dotted or kind == "constant_pattern" or is_in_nameof else None
+    if is_dotted or kind == "constant_pattern" or (kind == "argument" and _is_in_nameof(holder)):
+        return "value"
+    return None
+
+
+def _extended_type(member: Node) -> str | None:
+    """Return the bare name of the type that an extension method extends, and None for any other member."""
+    parameters = member.child_by_field_name("parameters")
+    first = parameters.named_child(0) if parameters and parameters.named_child_count else None
+    if first is None or "this" not in map(text, first.children):
+        return None
+    return re.split(r"[<?\[]", text(first.child_by_field_name("type")))[0].rpartition(".")[2]
 
 
 def _children(node: Node, kind: str) -> list[Node]:
@@ -278,6 +294,11 @@ def _children(node: Node, kind: str) -> list[Node]:
 
 def _plain(node: Node | None) -> str:
     return text(node).removeprefix("@")
+
+
+def _is_in_nameof(argument: Node) -> bool:
+    call = argument.parent.parent if argument.parent else None
+    return call is not None and text(call.child_by_field_name("function")) == "nameof"
 
 
 def _segments(node: Node, waiting: list[Node]) -> list[str]:

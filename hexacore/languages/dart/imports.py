@@ -35,11 +35,14 @@ def _references(root: Node, lines_before: int = 0) -> Iterator[Reference]:
 def _one_by_one(source: bytes, starts: list[int]) -> Iterator[Reference]:
     """Parse each directive alone: after a missing semicolon the grammar joins two of them into one."""
     root = _GRAMMAR.parse(source)
-    in_code = []
-    for start in starts:
-        node = root.descendant_for_byte_range(start, start + 1)
-        if node and node.start_byte == start and text(node) in ("import", "export", "part", "part of"):
-            in_code.append(start)
+    in_code = [start for start in starts if _is_code(root, start)]
     for start, following in pairwise([*in_code, len(source)]):
         directive = _DIRECTIVE_END.split(source[start:following], maxsplit=1)[0]
         yield from _references(_GRAMMAR.parse(directive + b"\n;"), source.count(b"\n", 0, start))
+
+
+def _is_code(root: Node, position: int) -> bool:
+    node = root.descendant_for_byte_range(position, position + 1)
+    if node is None or node.start_byte != position:
+        return False
+    return text(node) in ("import", "export", "part", "part of")

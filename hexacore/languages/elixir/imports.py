@@ -151,12 +151,6 @@ class _ModuleReader:
             self._template(node, scope)
         return _within(node.named_children, scope)
 
-    def _template(self, sigil: Node, scope: _AliasScope) -> None:
-        for content in sigil.named_children:
-            if content.type == "quoted_content":
-                code = _GRAMMAR.parse(_template_code(content.text or b""))
-                self._walk(code, self._lines_before + line(content) - 1, scope.inner())
-
     def _enter_block(self, block: Node, scope: _AliasScope) -> _Work:
         inner = self._block = scope.inner()
         siblings = _BLOCKS - {"stab_clause"}  # An `else` or `rescue` does not see the aliases of its `do`.
@@ -171,10 +165,6 @@ class _ModuleReader:
         if _UNKNOWN not in name:
             self.declarations.append(Declaration(name, "module"))
 
-    def _declare_if_quoted(self, name: str, kind: str, value: str, scope: _AliasScope) -> None:
-        if scope.quoted:
-            self.declarations.append(Declaration(name, kind, value, (scope.module, scope.function)))
-
     def _directive(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
         if not arguments:
             return _within(call.named_children, scope)
@@ -182,13 +172,21 @@ class _ModuleReader:
         for name, node in _modules_in(first, scope):
             self._refer(name, node, scope, needed=form != "alias")
             if form == "use" and name:
-                use = name + (text(arguments[1]) if arguments[1:] and arguments[1].type == "atom" else ":")
-                scope.uses += (use,)
-                self._declare_if_quoted(use, "use", "", scope)
+                self._use(name, arguments[1:], scope)
             elif short := (renamed or name.rpartition(".")[2] if form == "alias" else renamed):
-                scope.aliases[short] = name or _UNKNOWN
-                self._declare_if_quoted(short, "alias", scope.aliases[short], scope)
+                self._alias(short, name or _UNKNOWN, scope)
         return _rest(call, first, scope) if form == "use" else ()
+
+    def _alias(self, short: str, name: str, scope: _AliasScope) -> None:
+        scope.aliases[short] = name
+        if scope.quoted:
+            self.declarations.append(Declaration(short, "alias", name, (scope.module, scope.function)))
+
+    def _use(self, name: str, options: list[Node], scope: _AliasScope) -> None:
+        use = name + (text(options[0]) if options and options[0].type == "atom" else ":")
+        scope.uses += (use,)
+        if scope.quoted:
+            self.declarations.append(Declaration(use, "use", scope=(scope.module, scope.function)))
 
     def _module(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
         if not arguments:
@@ -202,7 +200,9 @@ class _ModuleReader:
             name = f"{outer}.{written}"
             scope.aliases[head] = f"{outer}.{head}"
         self._declare(name)
-        return _rest(call, arguments[0], replace(scope.inner(), module=name, function=""))
+        inner = scope.inner()
+        inner.module, inner.function = name, ""
+        return _rest(call, arguments[0], inner)
 
     def _implementation(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
         inner = scope.inner()
@@ -217,9 +217,10 @@ class _ModuleReader:
         # With a block, Ecto defines the module inside the current one.
         if len(arguments) < 2 or call.named_children[-1].type != "do_block":
             return _within(call.named_children, scope)
-        name = f"{scope.module}.{_written_name(arguments[1]) or _UNKNOWN}"
-        self._declare(name)
-        return _rest(call, arguments[1], replace(scope.inner(), module=name))
+        inner = scope.inner()
+        inner.module = f"{scope.module}.{_written_name(arguments[1]) or _UNKNOWN}"
+        self._declare(inner.module)
+        return _rest(call, arguments[1], inner)
 
     def _function(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
         inner = scope.inner()
@@ -229,11 +230,14 @@ class _ModuleReader:
         return _within(call.named_children, inner)
 
     def _quote(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
-        return _within(call.named_children, replace(scope.inner(), quoted=True))
+        inner = scope.inner()
+        inner.quoted = True
+        return _within(call.named_children, inner)
 
     def _typespec(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
-        in_type = scope.in_type or text(call.prev_sibling) == "@"
-        return _within(call.named_children, replace(scope.inner(), in_type=in_type))
+        inner = scope.inner()
+        inner.in_type = scope.in_type or text(call.prev_sibling) == "@"
+        return _within(call.named_children, inner)
 
     def _route_scope(self, call: Node, form: str, arguments: list[Node], scope: _AliasScope) -> _Work:
         # Phoenix puts the alias of `scope "/", MyAppWeb do` before the module of each route inside.
@@ -252,6 +256,12 @@ class _ModuleReader:
             return _within(call.named_children, scope)
         self._refer(scope.route_prefix + scope.expand(plug), plug, scope, needed=True)
         return _rest(call, plug, scope)
+
+    def _template(self, sigil: Node, scope: _AliasScope) -> None:
+        for content in sigil.named_children:
+            if content.type == "quoted_content":
+                code = _GRAMMAR.parse(_template_code(content.text or b""))
+                self._walk(code, self._lines_before + line(content) - 1, scope.inner())
 
 
 def _modules_in(argument: Node, scope: _AliasScope) -> list[tuple[str, Node]]:

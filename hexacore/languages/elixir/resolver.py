@@ -54,10 +54,12 @@ class ElixirResolver(Resolver):
                 yield reference, None
 
     def _file(self, module: str, path: str, projects: frozenset[str]) -> str | None:
-        files = [file for file in self._files.get(module, []) if self._project_of[file] in projects]
-        if _is_compiled(path):  # Compiled code sees neither scripts nor test support.
-            files = list(filter(_is_compiled, files))
+        files = [file for file in self._files.get(module, []) if self._sees(path, file, projects)]
         return max(files, key=lambda file: nearness(path, file), default=None)
+
+    def _sees(self, path: str, file: str, projects: frozenset[str]) -> bool:
+        """Return whether `path` can use `file`. Compiled code sees neither scripts nor test support."""
+        return self._project_of[file] in projects and (_is_compiled(file) or not _is_compiled(path))
 
     def _is_ours(self, name: str, path: str, projects: frozenset[str]) -> bool:
         """Return whether a name lies under a module of the workspace, or under one of its Mix projects."""

@@ -55,15 +55,13 @@ def grammar_for(suffix: str) -> Grammar:
 def extract(source: bytes, suffix: str) -> Facts:
     if suffix in (".vue", ".svelte", ".astro"):
         source = scripts_of(source)
-    found = [match for keyword in _KEYWORDS for match in keyword.finditer(source)]
-    matches = sorted((match for match in found if _may_be_code(source, match)), key=re.Match.start)
+    matches = sorted(
+        (match for keyword in _KEYWORDS for match in keyword.finditer(source) if _may_be_code(source, match)),
+        key=lambda match: match.start(),
+    )
     references = list(_directives(source))
     if matches:
-        after_imports = _TOP_LEVEL.search(source, max(matches[-1].end("plus") - 1, 0))
-        end = after_imports.end() if after_imports else len(source)
-        if _may_be_in_comment(source, end):  # Half a comment can pass for a regular expression.
-            end = len(source)
-        root = parse_head(grammar_for(suffix), source, end)
+        root = parse_head(grammar_for(suffix), source, _end_of_imports(source, matches[-1].end("plus")))
         references += filter(None, (_reference(source, root, match) for match in matches))
     return Facts(tuple(references))
 
@@ -88,6 +86,15 @@ def _may_be_in_comment(source: bytes, offset: int) -> bool:
     return source.rfind(b"/*", 0, offset) > source.rfind(b"*/", 0, offset)
 
 
+def _end_of_imports(source: bytes, last: int) -> int:
+    """Return where the first top-level statement after the `last` import starts, or the end of the file."""
+    gap = _TOP_LEVEL.search(source, max(last - 1, 0))
+    # Half a comment can pass for a regular expression.
+    if gap is None or _may_be_in_comment(source, gap.end()):
+        return len(source)
+    return gap.end()
+
+
 def _directives(source: bytes) -> Iterator[Reference]:
     """Yield the paths of the `/// <reference path="…">` comments at the top."""
     header = _LEADING_COMMENTS.match(source) if b"///" in source else None
@@ -107,10 +114,7 @@ def _reference(source: bytes, root: Node, match: re.Match[bytes]) -> Reference |
     number = line(keyword) + source.count(b"\n", keyword.start_byte, start)
     number -= source.count(b"\n", start, keyword.start_byte)
     computed = match["plus"] or b"${" in (match["template"] or b"")
-    if match["call"] and keyword.type != "require":
-        type_only = match[0] == b"import" and _is_in_type(keyword)
-    else:
-        type_only = bool(_TYPE_CLAUSE.match(re.sub(_COMMENT, b" ", source[start : match.start()])))
+    type_only = _is_type_only(source[start : match.start()], keyword, match)
     return Reference(name, number, "computed" if computed else "", type_only=type_only)
 
 
@@ -134,6 +138,12 @@ def _statement_start(source: bytes, keyword: Node, match: re.Match[bytes]) -> in
         return match.start()
     is_parsed = holder.type in ("import_statement", "export_statement")
     return holder.start_byte if is_parsed else _clause_start(source, match.start())
+
+
+def _is_type_only(clause: bytes, keyword: Node, match: re.Match[bytes]) -> bool:
+    if match["call"] and keyword.type != "require":
+        return match[0] == b"import" and _is_in_type(keyword)
+    return bool(_TYPE_CLAUSE.match(re.sub(_COMMENT, b" ", clause)))
 
 
 def _clause_start(source: bytes, end: int) -> int:

@@ -162,12 +162,16 @@ def _kind(node: Node, holder: Node, is_first: bool) -> str | None:
         return "class"
     if kind == "function_call_expression":
         return "function"
-    before, after = node.prev_sibling, node.next_sibling
-    if (before and before.type in ("instanceof", "new")) or (after and after.type == "::"):
+    if _is_beside_class_operator(node):
         return "class"
     if kind == "ERROR":
         return "class" if node.type != "name" else None
     return "const" if _is_constant(node, holder) else None
+
+
+def _is_beside_class_operator(node: Node) -> bool:
+    before, after = node.prev_sibling, node.next_sibling
+    return bool((before and before.type in ("instanceof", "new")) or (after and after.type == "::"))
 
 
 def _is_constant(node: Node, holder: Node) -> bool:

@@ -33,6 +33,16 @@ def _roots(folder: str, manifest: Any) -> Iterator[tuple[str, str]]:
                     yield prefix and f"{prefix}\\", located(folder, path, below)
 
 
+def _requirements(manifests: dict[str, dict[str, Any]]) -> dict[str, set[str]]:
+    """Return, for each project's folder, the folders of the workspace's projects that it requires."""
+    folder_of = {str(manifest.get("name")): folder for folder, manifest in manifests.items()}
+    required = {}
+    for folder, manifest in manifests.items():
+        names = table(manifest, "require") | table(manifest, "require-dev")
+        required[folder] = {folder_of[name] for name in names if name in folder_of}
+    return required
+
+
 def _key(name: str, kind: str) -> tuple[str, str]:
     """Return the key by which a name is looked up. Only the last part of a constant's is case-sensitive."""
     namespace, _, last = name.rpartition("\\")
@@ -47,11 +57,7 @@ class PhpResolver(Resolver):
         }
         self._roots = {folder: list(_roots(folder, data)) for folder, data in manifests.items()}
         self._roots.setdefault("", [])
-        folder_of = {str(manifest.get("name")): folder for folder, manifest in manifests.items()}
-        self._requires: dict[str, set[str]] = {}
-        for folder, manifest in manifests.items():
-            names = table(manifest, "require") | table(manifest, "require-dev")
-            self._requires[folder] = {folder_of[name] for name in names.keys() & folder_of}
+        self._requires = _requirements(manifests)
         self._views: dict[str, tuple[frozenset[str], list[tuple[str, str]]]] = {}
         self._declared: dict[tuple[str, str], list[str]] = {}
         self._namespaces: dict[str, list[str]] = {}

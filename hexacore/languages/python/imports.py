@@ -78,19 +78,24 @@ def _facts(source: bytes, root: Node, offsets: list[int]) -> Facts:
         statement = keyword.parent
         if statement and statement.type in _STATEMENTS and not statement.has_error:
             references += _references(statement, line(statement), _is_type_only(statement))
-            continue
-        # A syntax error nearby can swallow an import, so it is parsed on its own.
-        start = source.rfind(b"\n", 0, offset) + 1
-        alone = _GRAMMAR.parse(source[start : _end(_STATEMENT_END.match(source, offset))].lstrip())
-        for statement in alone.children:
-            if statement.type in _STATEMENTS:
-                references += _references(statement, source.count(b"\n", 0, start) + 1, False)
+        else:
+            references += _recover(source, offset)
     return Facts(tuple(references))
 
 
+def _recover(source: bytes, offset: int) -> Iterator[Reference]:
+    """Parse the import at this offset on its own, since a syntax error nearby can swallow it."""
+    start = source.rfind(b"\n", 0, offset) + 1
+    alone = _GRAMMAR.parse(source[start : _end(_STATEMENT_END.match(source, offset))].lstrip())
+    for statement in alone.children:
+        if statement.type in _STATEMENTS:
+            yield from _references(statement, source.count(b"\n", 0, start) + 1, False)
+
+
 def _references(statement: Node, number: int, type_only: bool) -> Iterator[Reference]:
-    imported = statement.children_by_field_name("name")
-    names = tuple(_dotted(name.child_by_field_name("name") or name) for name in imported)
+    names = tuple(
+        _dotted(name.child_by_field_name("name") or name) for name in statement.children_by_field_name("name")
+    )
     if module := statement.child_by_field_name("module_name"):
         yield Reference(_dotted(module), number, "from", names or ("*",), type_only)
     else:

@@ -10,6 +10,7 @@ from hexacore.languages.base.imports import Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec
 
 _GENERATED = ("_pb2.py", "_pb2_grpc.py")
+
 _PACKAGED = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKERS = (*_PACKAGED, "requirements.txt", "manage.py", "Pipfile")
 _ROOT_KEYS = (
@@ -73,12 +74,14 @@ class PythonResolver(Resolver):
         for module in modules:
             inner = _under(module, name)
             # A folder with no __init__.py is a package too, but it loses to any real module.
-            folder = f"{inner}/" if inner in self._folders else None
-            if target := self._module(inner) or folder or self._module(module):
+            if target := self._module(inner) or self._folder(inner) or self._module(module):
                 return target
             if name == "*" and module in self._folders:
                 return f"{module}/"
         return None
+
+    def _folder(self, path: str) -> str | None:
+        return f"{path}/" if path in self._folders else None
 
     def _is_ours(self, bases: list[str], path: str) -> bool:
         # A plain folder may only share its name with an installed package.
@@ -101,8 +104,10 @@ class PythonResolver(Resolver):
                 return [base]
             if base in self._folders:
                 portions.append(base)
-        if top in sys.stdlib_module_names:
-            return []
+        return [] if top in sys.stdlib_module_names else self._bases_off_path(folder, top, portions)
+
+    def _bases_off_path(self, folder: str, top: str, portions: list[str]) -> list[str]:
+        """Look further for a name that the known roots have only as these `portions` of a namespace."""
         elsewhere = self._published.get(top, [])
         if portions:
             return portions + [base for base in elsewhere if not self._module(base)]

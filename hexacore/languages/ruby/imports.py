@@ -121,8 +121,16 @@ def _constant_path(node: Node | None) -> str:
     return "::".join([text(node), *reversed(segments)])
 
 
-def _body_of(node: Node, ends: Mapping[int, int]) -> _ClassBody | None:
-    """Read a definition. `ends` has the end of each one whose header was parsed alone."""
+def _find_bodies(definitions: Sequence[Node], ends: Mapping[int, int]) -> list[_ClassBody]:
+    """Return the bodies in order. `ends` has the end of each one whose header was parsed alone."""
+    bodies = sorted(body for node in definitions if (body := _body_of(node)))
+    return [
+        body._replace(end=ends[body.header], wrapper=body.kind == "module") if body.header in ends else body
+        for body in bodies
+    ]
+
+
+def _body_of(node: Node) -> _ClassBody | None:
     name = node.child_by_field_name("name")
     if name is None or not (path := _constant_path(name)):
         return None
@@ -131,11 +139,10 @@ def _body_of(node: Node, ends: Mapping[int, int]) -> _ClassBody | None:
     block = node.child_by_field_name("body")
     statements = block.named_children if block and not superclass else []
     wrapper = bool(statements) and all(_only_defines(statement, node.type) for statement in statements)
-    header, end = node.byte_range
-    if header in ends:
-        end, wrapper = ends[header], node.type == "module"
     parent_end = (superclass or name).end_byte
-    return _ClassBody(header, name.end_byte, end, path, node.type, parent, parent_end, wrapper)
+    return _ClassBody(
+        node.start_byte, name.end_byte, node.end_byte, path, node.type, parent, parent_end, wrapper
+    )
 
 
 def _only_defines(statement: Node, owner: str) -> bool:
@@ -172,7 +179,7 @@ class _Nesting:
 def extract(source: bytes, suffix: str) -> Facts:
     parsed = _ParsedFile(source)
     found = parsed.captures()
-    bodies = sorted(body for node in found.get("definition", []) if (body := _body_of(node, parsed.ends)))
+    bodies = _find_bodies(found.get("definition", []), parsed.ends)
     nesting = _Nesting(bodies)
     declarations = [_definition(body, nesting) for body in bodies]
     declarations += (_assignment(node, nesting) for node in _in_order(found.get("assigned", [])))

@@ -110,14 +110,18 @@ class _RustTokens:
 
     def item_end(self, index: int) -> int:
         """Return the last token of the item, statement, field or match arm that starts here."""
-        while self[index] == "#" or self[index] in _QUALIFIERS:
-            has_argument = self[index + 1] in ("[", _STRING) or (self[index], self[index + 1]) == ("pub", "(")
-            index = self.after(index + 1) if has_argument else index + 1
+        index = self._after_qualifiers(index)
         first = self[index]
         if first in _BRACED_ITEMS or (first == "const" and self[index + 1] in ("fn", *_QUALIFIERS)):
             return self._end(index, at_comma=False, at_brace=True)
         is_plain = first in _PLAIN_ITEMS
         return self._end(index, at_comma=not is_plain, at_brace=not is_plain)
+
+    def _after_qualifiers(self, index: int) -> int:
+        while self[index] == "#" or self[index] in _QUALIFIERS:
+            has_argument = self[index + 1] in ("[", _STRING) or (self[index], self[index + 1]) == ("pub", "(")
+            index = self.after(index + 1) if has_argument else index + 1
+        return index
 
     def _end(self, index: int, *, at_comma: bool, at_brace: bool) -> int:
         """Return the next `;`, or the comma or closing brace if it may end there, or else the last token."""
@@ -177,8 +181,9 @@ class _UseLeaf(NamedTuple):
 def _starts_path(tokens: _RustTokens, index: int) -> bool:
     word, before = tokens[index], tokens[index - 1]
     if word == "::":
-        is_after_name = _is_name(before) and before not in _KEYWORDS
-        continues = is_after_name or before == ">" or before[:1] in ("$", "#")
+        continues = (
+            before == ">" or before[:1] in ("$", "#") or (_is_name(before) and before not in _KEYWORDS)
+        )
         return not continues and _is_name(tokens[index + 1])
     return word == "$crate" or (_is_name(word) and word not in _KEYWORDS and before not in ("::", "."))
 
@@ -226,8 +231,9 @@ class _Attributes:
 
     def read(self, tokens: _RustTokens, index: int) -> None:
         path, after = _read_path(tokens, index)
-        self.test |= path[-1] in ("test", "bench", "rstest")
-        self.test |= path == ("cfg",) and _needs_test(tokens, after + 1)
+        self.test |= path[-1] in ("test", "bench", "rstest") or (
+            path == ("cfg",) and _needs_test(tokens, after + 1)
+        )
         self.macro_use |= path == ("macro_use",)
         self.macro_export |= path == ("macro_export",)
         if path == ("path",) and (file := tokens.string(after + 1)):
@@ -303,10 +309,7 @@ class _ItemReader:
             case "pub", _:
                 return self._visibility(index)
             case "use", following if following != "<":
-                leaves: list[_UseLeaf] = []
-                end = _read_use(tokens, index + 1, (), leaves)
-                self._import(leaves, index)
-                return end
+                return self._use_tree(index)
             case "extern", "crate":
                 return self._extern_crate(index)
             case "mod", name if _is_name(name) and not scope.template:
@@ -324,17 +327,24 @@ class _ItemReader:
         self._attributed = self._public if self._attributed == index else -1
         return self._public
 
-    def _macro_rules(self, index: int) -> int:
-        kind = "export" if self._attributes_at(index).macro_export else "macro"
-        self._declare(self._tokens[index + 2], kind)
-        self._enter(self._tokens.after(index + 3) - 1, template=True)
-        return index + 3
+    def _use_tree(self, index: int) -> int:
+        leaves: list[_UseLeaf] = []
+        end = _read_use(self._tokens, index + 1, (), leaves)
+        self._import(leaves, index)
+        return end
 
     def _extern_crate(self, index: int) -> int:
         name = self._tokens[index + 2]
         alias = self._tokens[index + 4] if self._tokens[index + 3] == "as" else name
         self._import([_UseLeaf(("crate",) if name == "self" else ("", name), alias, index)], index)
         self._declare(alias, "extern", name)
+        return index + 3
+
+    def _macro_rules(self, index: int) -> int:
+        self._declare(
+            self._tokens[index + 2], "export" if self._attributes_at(index).macro_export else "macro"
+        )
+        self._enter(self._tokens.after(index + 3) - 1, template=True)
         return index + 3
 
     def _enter(self, end: int, template: bool) -> None:
@@ -431,13 +441,14 @@ class _ItemReader:
             self._use(path, index, "macro")
         if path[0][:1].isupper():
             self._use(path[:1], index, "name")
-        if not is_macro:
-            return after
+        return self._macro_call(path[-1], index, after + 1) if is_macro else after
+
+    def _macro_call(self, name: str, index: int, opener: int) -> int:
         if not self._scopes[-1].outer:
             self._declare("", "open")
-        if path[-1] == "include" and (file := tokens.string(after + 2)):
+        if name == "include" and (file := self._tokens.string(opener + 1)):
             self._use((file,), index, "include")
-        return tokens.after(after + 1) if path[-1] in _QUOTING else after
+        return self._tokens.after(opener) if name in _QUOTING else opener - 1
 
     def _references(self) -> tuple[Reference, ...]:
         has_globs = any(declared.name == "*" for declared in self._declarations)

@@ -74,6 +74,12 @@ class _CargoPackages:
             edition_2015=bool(package) and manifest.declared_edition == "2015",
         )
 
+    def _workspace_of(self, manifest: CargoManifest) -> CargoManifest:
+        if (named := manifest.path_in(manifest.package, "workspace")) is not None:
+            return self._manifests.get(named) or CargoManifest(named, {})
+        around = map(self._manifests.get, (manifest.folder, *ancestors(manifest.folder)))
+        return next((outer for outer in around if outer and outer.is_workspace), manifest)
+
     def _dependencies(self, manifest: CargoManifest) -> Iterator[tuple[str, str | None]]:
         workspace = self._workspace_of(manifest)
         for key, entry in manifest.dependency_entries():
@@ -88,12 +94,6 @@ class _CargoPackages:
                 yield _identifier(key) if renamed else self.in_folder[home].name, home
             else:
                 yield _identifier(key), None
-
-    def _workspace_of(self, manifest: CargoManifest) -> CargoManifest:
-        if (named := manifest.path_in(manifest.package, "workspace")) is not None:
-            return self._manifests.get(named) or CargoManifest(named, {})
-        around = map(self._manifests.get, (manifest.folder, *ancestors(manifest.folder)))
-        return next((outer for outer in around if outer and outer.is_workspace), manifest)
 
 
 def _identifier(name: object) -> str:
@@ -149,21 +149,16 @@ class _ModuleTree:
         rest = sorted(
             codebase.declarations, key=lambda path: (path.count("/") - path.endswith("/mod.rs"), path)
         )
-        unowned = [path for path in rest if packages.folder_of(path) is None]
-        roots += [path for path in unowned if path.rpartition("/")[2] in ("lib.rs", "main.rs")]
         for path in filter(None, roots):
             self._add(path, parent(path), None)
             self._grow()
         for path in rest:
+            if path.rpartition("/")[2] in ("lib.rs", "main.rs") and packages.folder_of(path) is None:
+                self._add(path, parent(path), None)
+                self._grow()
+        for path in rest:
             if path not in self.of_file:
                 self._adopt(path)
-
-    def _adopt(self, path: str) -> None:
-        """Add a file that no `mod` reaches, at the place that its path gives it."""
-        folder = parent(path) if path.rpartition("/")[2] == "mod.rs" else path.removesuffix(".rs")
-        outer = self._holder(parent(folder), self._packages.folder_of(path))
-        self._add(path, folder, outer, outer.test)
-        self._grow()
 
     def every(self) -> list[_Mod]:
         return [*self.of_file.values(), *self._inline.values()]
@@ -182,6 +177,13 @@ class _ModuleTree:
             self._of_folder.setdefault(folder, module)
             self._waiting.append((path, module))
         return self.of_file[path]
+
+    def _adopt(self, path: str) -> None:
+        """Add a file that no `mod` reaches, at the place that its path gives it."""
+        folder = parent(path) if path.rpartition("/")[2] == "mod.rs" else path.removesuffix(".rs")
+        outer = self._holder(parent(folder), self._packages.folder_of(path))
+        self._add(path, folder, outer, outer.test)
+        self._grow()
 
     def _holder(self, folder: str, top: str | None) -> _Mod:
         if folder not in self._of_folder:
@@ -251,8 +253,9 @@ class _PathEnd(NamedTuple):
 def _place(path: str, layout: SliceLayout) -> SlicePosition | None:
     """Place `orders.rs` beside `orders/` as if it were `orders/mod.rs`."""
     located, owner = layout.locate(path), layout.slice_at(path.removesuffix(".rs"))
-    is_inside = located and located.slice == owner
-    return SlicePosition(owner, public=True) if owner and not is_inside else located
+    return (
+        SlicePosition(owner, public=True) if owner and not (located and located.slice == owner) else located
+    )
 
 
 class RustResolver(Resolver):
@@ -358,16 +361,10 @@ class RustResolver(Resolver):
             inner = list(filter(None, [module if name == "self" else module.outer]))
         elif not (inner := self._submodules(module, name, user, is_last=len(rest) == 1)):
             return [_PathEnd(module, rest)]
-        ends = [end for child in inner for end in self._descend(child, rest[1:], user, is_use)]
-        # Of the modules that `cfg` chooses among, only some may have the rest of the path.
-        fewest = min((len(end.rest) for end in ends), default=0)
-        return [end for end in ends if len(end.rest) == fewest]
+        return _furthest([end for child in inner for end in self._descend(child, rest[1:], user, is_use)])
 
     def _submodules(self, module: _Mod, name: str, user: _Mod, is_last: bool) -> list[_Mod]:
-        # After `mod create; pub use create::create;`, outsiders who import `create` get the function.
-        has_twin = name in module.imports or ("item", name) in module.declared_names
-        is_private = ("private", name) in module.declared_names
-        if is_last and has_twin and is_private and module not in user.lineage():
+        if is_last and _hides_module(module, name, user):
             return []
         if (found := self._member(module, name, user, set())) or name in module.imports:
             return found
@@ -409,6 +406,9 @@ class RustResolver(Resolver):
         seen.add((module, name))
         if imports := module.imports.get(name):
             return [source for imported in imports for source in self._named_by(module, imported)]
+        return self._through_globs(module, name, user, seen)
+
+    def _through_globs(self, module: _Mod, name: str, user: _Mod, seen: _Seen) -> list[_Mod]:
         found = []
         for glob in module.imports.get("*", ()):
             if glob.kind == "pub use" or module in user.lineage():
@@ -435,6 +435,12 @@ def _imports_to_follow(module: _Mod, name: str, user: _Mod) -> Iterator[Declarat
             yield imported
 
 
+def _furthest(ends: list[_PathEnd]) -> list[_PathEnd]:
+    """Keep the ends that got furthest: of the modules that `cfg` chooses among, only some may have a path."""
+    fewest = min((len(end.rest) for end in ends), default=0)
+    return [end for end in ends if len(end.rest) == fewest]
+
+
 def _hides_crate(user: _Mod, name: str) -> bool:
     """Return whether an import takes a crate's name. `use log::log;` brings a macro, and does not."""
     return any(imported.value.lstrip(":").split("::")[0] != name for imported in user.imports.get(name, ()))
@@ -442,6 +448,15 @@ def _hides_crate(user: _Mod, name: str) -> bool:
 
 def _is_public(module: _Mod, name: str) -> bool:
     return not module.declared_names & {("private", name), ("use", name), ("test use", name)}
+
+
+def _hides_module(module: _Mod, name: str, user: _Mod) -> bool:
+    """Return whether the user gets an item instead of the private module of the same name.
+
+    After `mod create; pub use create::create;`, outsiders who import `create` get the function.
+    """
+    has_twin = name in module.imports or ("item", name) in module.declared_names
+    return has_twin and ("private", name) in module.declared_names and module not in user.lineage()
 
 
 RESOLVER = ResolverSpec(create=RustResolver, place=_place)

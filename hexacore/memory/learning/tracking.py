@@ -53,8 +53,7 @@ def track(context: Context, project: Project, checks: Sequence[Check]) -> Learni
             matches = best_matches(context.workspace, project.stack, queries, MAX_SUGGESTIONS)
             for match in matches:
                 _record_offer(project, state, [red[number] for number in match.queries], match)
-            for store in {match.store for match in matches}:
-                store.count_offers(match.stored.id for match in matches if match.store == store)
+            _count_offers(matches)
             learning.suggestions = [match.lesson for match in matches]
     return learning
 
@@ -82,8 +81,13 @@ def _open_failures(
 
 def _storable(context: Context, failure: Failure) -> Failure:
     """Return a short copy of a failure without this machine's folders, since episodes are committed."""
-    message = failure.error_message.replace(f"{context.workspace.root}{os.sep}", "")[:_STORED_CHARS]
-    return Failure(file=failure.file, line=failure.line, test_name=failure.test_name, error_message=message)
+    message = failure.error_message.replace(f"{context.workspace.root}{os.sep}", "")
+    return Failure(
+        file=failure.file,
+        line=failure.line,
+        test_name=failure.test_name,
+        error_message=message[:_STORED_CHARS],
+    )
 
 
 def _record_offer(
@@ -101,3 +105,8 @@ def _record_offer(
     if runs >= RUNS_BEFORE_DEBIT and lesson.id not in state.debited:
         state.debited.append(lesson.id)
         match.store.add_evidence(match.stored, "debit", project.stack)
+
+
+def _count_offers(matches: list[LessonMatch]) -> None:
+    for store in {match.store for match in matches}:
+        store.count_offers(match.stored.id for match in matches if match.store == store)

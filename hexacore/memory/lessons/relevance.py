@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import filterfalse, pairwise
+from itertools import pairwise
 
 from hexacore.memory.lessons.identity import StoredLesson
 from hexacore.memory.words import suffix_terms, terms
@@ -55,7 +55,6 @@ _FRAME = re.compile(
     r"|\s*\S+:\d+(?: \+0x\w+)?|[\w./*()-]+\.[\w*().]+\(.*0x.*\))$"
 )
 _LOCATION = re.compile(r"(?<!\S)\S{1,300}\.\w{1,4}:\d+(?::\d+)?:?|\b0x[0-9a-f]+\b")
-_QUOTED = re.compile(r"[`\"“]([^`\"”\n]{12,300})[`\"”]")
 _MESSAGE_CHARS, _SPEAKS_FOR_ITSELF = 500, 3
 _PAIR, _NAME_OF_ERROR, _NAME_OF_TEST = 0.8, 2.5, 0.7
 _SMALLEST, _PLENTY = 3.0, 10.0
@@ -65,9 +64,10 @@ def failure_features(failure: Failure) -> Features:
     message = _LOCATION.sub(" ", _FRAME.sub("", failure.error_message)).strip()
     if len(message) > 2 * _MESSAGE_CHARS:
         message = f"{message[:_MESSAGE_CHARS]}\n{message[-_MESSAGE_CHARS:]}"
-    named = features(_short_name(failure))
-    for feature in filterfalse(_is_error_name, named):
-        named[feature] *= _NAME_OF_TEST
+    name = features(_short_name(failure))
+    named = {
+        feature: size if _is_error_name(feature) else size * _NAME_OF_TEST for feature, size in name.items()
+    }
     return named | features(message)
 
 
@@ -84,11 +84,17 @@ def symptom(failure: Failure) -> str:
 def features(text: str) -> Features:
     found: Features = {}
     for line in text.splitlines():
-        sequence = [term for term in terms(line) if len(term) > 1 and not _is_any_number(term)]
-        found |= {term: _weight(term) for term in sequence if term not in _BOILERPLATE}
-        found |= {" ".join(pair): _PAIR for pair in pairwise(sequence) if _is_phrase(*pair)}
+        found |= _line_features(line)
     names = (name for name in _ERROR_NAME.findall(text) if not _GENERIC_ERROR.search(name))
     return found | {f"!{name.lower()}": _NAME_OF_ERROR for name in names}
+
+
+def _line_features(line: str) -> Features:
+    sequence = [term for term in terms(line) if len(term) > 1 and not _is_any_number(term)]
+    singles = {term: _weight(term) for term in sequence if term not in _BOILERPLATE}
+    return singles | {
+        f"{first} {second}": _PAIR for first, second in pairwise(sequence) if _is_phrase(first, second)
+    }
 
 
 def is_pair(feature: str) -> bool:
@@ -99,13 +105,11 @@ def _is_error_name(feature: str) -> bool:
     return feature[0] == "!"
 
 
-def _is_word(feature: str) -> bool:
-    return not is_pair(feature) and not _is_error_name(feature)
-
-
 @lru_cache(maxsize=20_000)
 def _cues(described: str, seen: tuple[str, ...]) -> tuple[Cue, ...]:
-    quotes = [quote for quote in _QUOTED.findall(described) if quote.count(" ") > 1]
+    quotes = [
+        quote for quote in re.findall(r"[`\"“]([^`\"”\n]{12,300})[`\"”]", described) if quote.count(" ") > 1
+    ]
     texts = (described, *quotes[:5], *map(_without_test_name, seen[:5]))
     return tuple(dict.fromkeys(tuple(features(text)) for text in texts))
 
@@ -122,7 +126,7 @@ def cues(lesson: StoredLesson) -> tuple[Cue, ...]:
 
 
 def _size(cue: Iterable[str]) -> float:
-    return sum(map(_weight, filter(_is_word, cue)))
+    return sum(_weight(feature) for feature in cue if not is_pair(feature) and not _is_error_name(feature))
 
 
 def relevance(query: Features, cue: Cue, rarity: Features) -> float:
@@ -131,7 +135,9 @@ def relevance(query: Features, cue: Cue, rarity: Features) -> float:
     `rarity` damps the features that very many lessons have.
     """
     shared = query.keys() & cue
-    asked = sum(size for feature, size in query.items() if _is_word(feature))
+    asked = sum(
+        size for feature, size in query.items() if not is_pair(feature) and not _is_error_name(feature)
+    )
     if _is_chance(query, shared, asked):
         return 0
     overlap = math.fsum(query[feature] * rarity.get(feature, 1) for feature in shared)

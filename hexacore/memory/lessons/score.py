@@ -22,7 +22,7 @@ class ScoredLesson:
     store: LessonStore
     stored: StoredLesson
     lesson: Lesson
-    """The lesson as tools return it."""
+    """As results give it."""
 
     def with_content(self) -> Lesson:
         """Return the lesson with its text, cut short if it is long."""
@@ -56,13 +56,7 @@ def score_lesson(
     offered = [offers[lesson_id] for lesson_id in stored.ids if lesson_id in offers]
     stats, fixes = _counts(evidence, sum(count for count, _ in offered))
     effectiveness = (stats.helped + 1) / (stats.helped + stats.not_helped + 2)
-    is_weak = stats.not_helped >= WEAK_DEBITS and effectiveness < WEAK_EFFECTIVENESS
-    status: LessonStatus = "active"
-    if stored.merged_into or _is_retired(stored, evidence):
-        status = "retired"
-    # A rewrite answers the flag, until the new text is debited too.
-    elif is_weak and any(_blames_current_text(stored, record) for record in evidence):
-        status = "needs_review"
+    status = _status(stored, evidence, stats.not_helped >= WEAK_DEBITS and effectiveness < WEAK_EFFECTIVENESS)
     is_helpful = stats.helped >= PROVEN_SHARE * (stats.helped + stats.not_helped) - 1e-9
     uses = [*(record.at for record in evidence), *(at for _, at in offered)]
     lesson = Lesson(
@@ -111,6 +105,15 @@ def _counts(evidence: list[LessonEvidence], offered: int) -> tuple[LessonStats, 
         not_helped=kinds["debit"] + kinds["unhelpful"] + sum(counts.not_helped for counts in carried),
     )
     return stats, kinds["credit"] + sum(counts.fixes for counts in carried)
+
+
+def _status(stored: StoredLesson, evidence: list[LessonEvidence], is_weak: bool) -> LessonStatus:
+    if stored.merged_into or _is_retired(stored, evidence):
+        return "retired"
+    # A rewrite answers the flag, until the new text is debited too.
+    if is_weak and any(_blames_current_text(stored, record) for record in evidence):
+        return "needs_review"
+    return "active"
 
 
 def _is_retired(stored: StoredLesson, evidence: list[LessonEvidence]) -> bool:

@@ -38,8 +38,9 @@ class SearchIndex:
                     del self._postings[key][number]
         for document in documents:
             if document not in self._documents:
-                added = (self._add(document, section) for section in document.sections)
-                self._documents[document] = dict(added)
+                self._documents[document] = dict(
+                    self._add(document, section) for section in document.sections
+                )
 
     def scores(self, meanings: Iterable[Meaning]) -> dict[int, float]:
         """Return the score of each section that matches. A meaning counts once, by the best of its forms."""
@@ -47,12 +48,7 @@ class SearchIndex:
         total = totals.get
         for meaning in meanings:
             matched: dict[int, float] = {}
-            alike = {key for spelling in meaning.lookalikes for key in self._lookalikes.get(spelling, ())}
-            for keys, weight in (
-                (meaning.same, 1),
-                (alike - meaning.same, _LOOKALIKE_WEIGHT),
-                (meaning.similar - meaning.same, _SIMILAR_WEIGHT),
-            ):
+            for keys, weight in self._forms(meaning):
                 if not (found := self._strongest(keys)):
                     continue
                 if matched:
@@ -64,6 +60,15 @@ class SearchIndex:
                 for number, strength in found.items():
                     totals[number] = total(number, 0) + strength * factor
         return totals
+
+    def _forms(self, meaning: Meaning) -> list[tuple[set[TermKey], float]]:
+        """Return a meaning's terms with their weights, the closest first."""
+        lookalikes = {key for spelling in meaning.lookalikes for key in self._lookalikes.get(spelling, ())}
+        return [
+            (meaning.same, 1),
+            (lookalikes - meaning.same, _LOOKALIKE_WEIGHT),
+            (meaning.similar - meaning.same, _SIMILAR_WEIGHT),
+        ]
 
     def _strongest(self, keys: Iterable[TermKey]) -> dict[int, float]:
         postings = sorted((self._postings[key] for key in keys if key in self._postings), key=len)

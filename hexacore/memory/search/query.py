@@ -5,8 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +29,7 @@ _ON_TOPIC_WEIGHT, _NEAR_TOPIC_WEIGHT = 3, 1.6
 _HEAVIEST = max(2 * _SOURCE_WEIGHTS["lesson"], _ON_TOPIC_WEIGHT * _SOURCE_WEIGHTS["project"])
 """A lesson's evidence can double its weight."""
 _OTHER_STACK_WEIGHT, _NOT_IN_FORCE_WEIGHT = 0.4, 0.6
-_INJECTED_RULES = {"project": 4, "stack": 2, "bundled": 2}  # `bundled` are the general ones.
+_INJECTED_PROJECT_RULES, _INJECTED_STACK_RULES, _INJECTED_GENERAL_RULES = 4, 2, 2
 _MAX_SKIPPED, _MAX_STACKS = 20, 3
 # As in "where do models go?", and unlike "errors in go".
 _THE_VERB_GO = re.compile(
@@ -106,7 +105,9 @@ def rules_for(workspace: Workspace, stack: str, task: str) -> SearchResult:
 
     A rule applies whether or not it shares a word with the task, so the first ones fill any room left.
     """
-    hits: dict[str, list[Hit]] = {group: [] for group in _INJECTED_RULES}
+    own: list[Hit] = []
+    of_stack: list[Hit] = []
+    general: list[Hit] = []
     corpus = _corpus(workspace.root)
     with corpus.lock:
         skipped = corpus.refresh()
@@ -114,12 +115,13 @@ def rules_for(workspace: Workspace, stack: str, task: str) -> SearchResult:
         for number, (document, section) in corpus.index.sections.items():
             applies = not document.stacks or stack_key(stack) in document.stacks
             if applies and document.source in ("bundled", "project"):
-                origin = "stack" if document.source == "bundled" and document.stacks else document.source
-                score = scores.get(number, 0) * _SOURCE_WEIGHTS[document.source]
-                hits[origin].append((document, section, score))
-    snippets = []
-    for group, count in _INJECTED_RULES.items():
-        snippets += [_snippet(*hit) for hit in heapq.nlargest(count, hits[group], key=lambda hit: hit[2])]
+                group = own if document.source == "project" else of_stack if document.stacks else general
+                group.append((document, section, scores.get(number, 0) * _SOURCE_WEIGHTS[document.source]))
+    snippets = [
+        *_best(own, _INJECTED_PROJECT_RULES),
+        *_best(of_stack, _INJECTED_STACK_RULES),
+        *_best(general, _INJECTED_GENERAL_RULES),
+    ]
     return SearchResult(snippets=snippets, skipped=skipped or None)
 
 
@@ -176,8 +178,10 @@ def _stacks_named(query: str) -> set[str]:
 def _snippet(document: SearchDocument, section: MarkdownSection, score: float) -> Snippet:
     heading, content = section.heading, section.content
     if document.not_in_force:
-        heading = f"{heading} ({document.not_in_force})"
-        content = f"Not in force: {document.not_in_force}.\n\n{content}"
+        heading, content = (
+            f"{heading} ({document.not_in_force})",
+            f"Not in force: {document.not_in_force}.\n\n{content}",
+        )
     return Snippet(
         source_doc=document.name,
         source=document.source,
@@ -185,6 +189,10 @@ def _snippet(document: SearchDocument, section: MarkdownSection, score: float) -
         content=content if len(content) <= MAX_SNIPPET_CHARS else f"{content[:MAX_SNIPPET_CHARS]}…",
         score=round(score, 6),
     )
+
+
+def _best(hits: Iterable[Hit], count: int) -> list[Snippet]:
+    return [_snippet(*hit) for hit in heapq.nlargest(count, hits, key=lambda hit: hit[2])]
 
 
 _KEPT_NS = 60 * 10**9
@@ -205,10 +213,7 @@ def stacks_in_use(workspace: Workspace) -> frozenset[str]:
     Detecting them lists every file, which costs more than a search. So they are detected again only when
     something at the top of the workspace changes, or after a minute.
     """
-    started, stamps = time.time_ns(), {}
-    for name in {*os.listdir(workspace.root), f"{STATE_DIR}/stacks.yaml"} - {".git", STATE_DIR}:
-        with suppress(OSError):
-            stamps[name] = signature(os.stat(f"{workspace.root}/{name}"))
+    started, stamps = time.time_ns(), _top_level_stamps(workspace.root)
     last = _detected.get(workspace.root)
     if last and last.stamps == stamps and 0 <= started - last.at < _KEPT_NS:
         return last.stacks
@@ -216,3 +221,14 @@ def stacks_in_use(workspace: Workspace) -> frozenset[str]:
     if all(is_settled(stamp, started) for stamp in stamps.values()):
         _detected[workspace.root] = _DetectedStacks(started, stamps, stacks)
     return stacks
+
+
+def _top_level_stamps(root: Path) -> dict[str, Signature]:
+    paths = [name for name in os.listdir(root) if name not in (".git", STATE_DIR)]
+    stamps = {}
+    for path in (*paths, f"{STATE_DIR}/stacks.yaml"):
+        try:
+            stamps[path] = signature(os.stat(f"{root}/{path}"))
+        except OSError:
+            continue
+    return stamps

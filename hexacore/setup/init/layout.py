@@ -61,16 +61,21 @@ def _propose_layout(
     inventory: Inventory, projects: list[Project], code: list[str], layers: dict[str, Layer]
 ) -> list[str]:
     with_slices = {inventory.sources[path].project for path in code if inventory.place(path)}
-    by_language: dict[str | None, list[str]] = defaultdict(list)
-    for path in code:
-        by_language[inventory.sources[path].language].append(path)
-    unplaced = [paths for paths in by_language.values() if not any(map(inventory.place, paths))]
-    if not (globs := _suggest_globs(sorted(unplaced, key=len, reverse=True), layers, guess=not with_slices)):
+    if not (globs := _suggest_globs(_unplaced_by_language(inventory, code), layers, guess=not with_slices)):
         return []
     # A layout replaces the usual ones, so those that are in use come along.
     in_use = [project for project in projects if project.dir in with_slices]
     usual = [project.prefix + glob for project in in_use for glob in project.settings.layout]
     return list(dict.fromkeys(usual + globs))
+
+
+def _unplaced_by_language(inventory: Inventory, code: list[str]) -> list[list[str]]:
+    """Return the files of each language that has no slice so far, the largest language first."""
+    by_language: dict[str | None, list[str]] = defaultdict(list)
+    for path in code:
+        by_language[inventory.sources[path].language].append(path)
+    unplaced = [paths for paths in by_language.values() if not any(map(inventory.place, paths))]
+    return sorted(unplaced, key=len, reverse=True)
 
 
 def _suggest_globs(groups: list[list[str]], layers: dict[str, Layer], *, guess: bool) -> list[str]:

@@ -47,7 +47,11 @@ def find_candidates(workspace: Workspace, graph: ImportGraph) -> list[CandidateP
         candidates.append(candidate)
     # A folder is left out whole, so one stack in it that is a project keeps it.
     wanted = {candidate.project.dir for candidate in candidates if not candidate.not_a_project}
-    return [found for found in candidates if not found.not_a_project or found.project.dir not in wanted]
+    return [
+        candidate
+        for candidate in candidates
+        if not candidate.not_a_project or candidate.project.dir not in wanted
+    ]
 
 
 def _reason_to_leave_out(
@@ -58,10 +62,8 @@ def _reason_to_leave_out(
     sources = [source for source in inventory.sources.values() if source.project == project.dir]
     if _is_docs_site(workspace, project, sources):
         return "the docs site"
-    if basename(project.dir) in ("src", "lib") and not any(source.test for source in sources):
-        for outer in projects:
-            if outer.stack == project.stack and outer.path == project.path.parent:
-                return f"the source folder of the project in {outer.dir}, where its tests are"
+    if (outer := _owner_of_source_folder(project, projects)) and not any(source.test for source in sources):
+        return f"the source folder of the project in {outer.dir}, where its tests are"
     return None
 
 
@@ -77,6 +79,14 @@ def _is_docs_site(workspace: Workspace, project: Project, sources: list[SourceFi
     if basename(project.dir) in _SITE_FOLDERS:
         return builds_docs
     return is_a_site and not has_tests and len(sources) < _MAX_SITE_SOURCES
+
+
+def _owner_of_source_folder(project: Project, projects: list[Project]) -> Project | None:
+    """Return the project of the same stack whose src/ or lib/ this one is."""
+    outer = (
+        other for other in projects if other.stack == project.stack and other.path == project.path.parent
+    )
+    return next(outer, None) if basename(project.dir) in ("src", "lib") else None
 
 
 def _checks_through(manager: Manager, project: Project) -> dict[str, Any]:

@@ -59,8 +59,7 @@ def affected_tests(context: Context, project: Project, paths: Sequence[str]) -> 
         if key in dependents.concerned(path, role)
     }
     graph = ImpactGraph(context, imports)
-    commands = applicable_commands(project, "test")
-    if not all(any("{scope}" in word for word in command.run or ()) for command in commands):
+    if not _takes_scope(project):
         return _everything("the test command has no {scope}")
     if why := _why_untraceable(context, graph, changed):
         return _everything(why)
@@ -74,6 +73,11 @@ def _whole_graph(context: Context) -> ImportGraph:
 
 def _everything(why: str) -> Selection:
     return Selection(None, f"All tests run, since {why}.")
+
+
+def _takes_scope(project: Project) -> bool:
+    commands = applicable_commands(project, "test")
+    return all(any("{scope}" in word for word in command.run or ()) for command in commands)
 
 
 def _why_untraceable(context: Context, graph: ImpactGraph, changed: Mapping[str, Role]) -> str | None:
@@ -121,12 +125,7 @@ class _Selector:
         runnable = self._support.runnable(self._host, tests)
         if runnable is None:
             return None
-        # A scope replaces `defaultScope`, and must not bring in what that omits.
-        commands, folder = applicable_commands(self._project, "test"), self._project.path
-        roots = [folder / word for command in commands for word in command.default_scope]
-        if roots and all(root.exists() for root in roots):
-            runnable = [name for name in runnable if any(map((folder / name).is_relative_to, roots))]
-        return [self._project.prefix + name for name in runnable]
+        return [self._project.prefix + name for name in _in_default_scope(self._project, runnable)]
 
     def _narrowed(self, tests: list[str], reached: set[str]) -> Selection:
         """Return the scope that runs the reached tests. Where it has to name folders, it runs others too."""
@@ -163,3 +162,12 @@ class _Selector:
 def _is_runner_settings(path: str) -> bool:
     is_named = (language.impact.runner_settings(path) for language in all_languages().values())
     return not parent(path) and bool(_SETTINGS_FILE.search(path) or any(is_named))
+
+
+def _in_default_scope(project: Project, tests: list[str]) -> list[str]:
+    """Return the tests inside `defaultScope`: a scope replaces it, and must not bring in what it omits."""
+    words = [word for command in applicable_commands(project, "test") for word in command.default_scope]
+    if not words or not all((project.path / word).exists() for word in words):
+        return tests
+    roots = [project.path / word for word in words]
+    return [name for name in tests if any(map((project.path / name).is_relative_to, roots))]

@@ -1,4 +1,7 @@
-"""A draft is all that scaffolding a slice would write. The guards here refuse a bad one."""
+"""A draft is all that scaffolding a slice would write.
+
+The guards refuse one that would replace files, or put a slice where no check or audit would see it.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -29,6 +32,10 @@ class SliceDraft:
     """Those of `contents` that keep another file's mode, or are links."""
     mentions: list[Mention] | None = None
     next_actions: list[str] = field(default_factory=list)
+
+    def add_copy(self, name: str, file: FileContent) -> None:
+        self.contents[name], self.copies[name] = file.content, file
+        self.own.add(name)
 
 
 def refuse_conflicts(names: Sequence[str]) -> None:

@@ -32,6 +32,8 @@ from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import is_test_file
 
+_DEFAULT_FIELDS = (EntityField(name="name", type="string"),)
+
 
 @dataclass(frozen=True)
 class TemplateField:
@@ -74,13 +76,8 @@ class TemplateDrafter:
         refuse_ignored_files(self._workspace, self._project, draft.own)
         self._add_edits(draft)
         self._add_glue(draft)
-        for rule in filter(self._applies, self._manifest.next_actions):
-            text = self._render(rule.text)
-            text = self._mover.rewrite_advice(text) if self._mover else text
-            draft.next_actions.append(" ".join(text.split()))
-        draft.next_actions += notes
-        layout, layers = self._settings.layout, self._settings.layers
-        if layout and draft.own and not any(map(LayoutPatterns(layout, layers).match, draft.own)):
+        draft.next_actions = self._advice() + notes
+        if self._is_outside_layout(draft.own):
             draft.next_actions.append(
                 "The `layout` in hexacore.json does not cover this slice; add a pattern for it, "
                 "or it will not be audited."
@@ -102,27 +99,10 @@ class TemplateDrafter:
         return begun
 
     def _variables_for(self, request: SliceRequest) -> dict[str, Any]:
-        project, manifest = self._project, self._manifest
-        name = Name.parse(request.name, "slice name")
-        refuse_reserved_name(name, request.name, project.stack, manifest.keywords + manifest.reserved_slices)
-        entity = name.singular
-        if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICE_NAMES):
-            entity = Name((*entity.words, "entity"))
-        language = all_languages().get(project.settings.language or "")
-        variables = {
-            "host": self._host,
-            "project": _project_name(project, manifest),
-            "slice": name,
-            "entity": entity,
-            "description": request.description,
-            "fields": _fields(request.fields or [], manifest, project.stack),
-            "keywords": manifest.keywords,
-            **(language.scaffold(self._host) if language else {}),
-            "include_tests": self._tests,
-            "layers": LAYERS,
-        }
-        for key, source in manifest.variables.items():
-            variables[key] = self._templates.render(source, variables)
+        variables = _template_variables(self._host, self._project, self._manifest, request)
+        variables |= {"include_tests": self._tests, "layers": LAYERS}
+        for name, source in self._manifest.variables.items():
+            variables[name] = self._templates.render(source, variables)
         return variables
 
     def _settle_fields(self) -> list[str]:
@@ -148,26 +128,25 @@ class TemplateDrafter:
         return None
 
     def _add_files(self, draft: SliceDraft) -> None:
-        conflicts, stack = [], self._project.stack
+        conflicts = []
         for rule in filter(self._applies, self._manifest.files):
-            path = self._render(rule.path)
-            if self._mover and rule.keep and self._mover.drops_file(join(path)):
+            if self._mover and rule.keep and self._mover.drops_file(join(self._render(rule.path))):
                 continue
             name = self._name(rule.path)
-            if not rule.keep and not rule.test and is_test_file(self._project.settings, path):
-                raise HexaCoreError(
-                    f"{name} would be taken for a test in {stack}; give the slice another name."
-                )
-            if (old := self._on_disk(name, draft)) is not None:
-                if self._is_kept(rule):
-                    continue
+            self._refuse_a_test_name(rule, name)
+            old = self._on_disk(name, draft)
+            if old is not None and self._is_kept(rule):
+                continue
+            if old is not None and not self._overwrite:
                 conflicts.append(name)
             self._add_file(draft, name, rule, old)
-        refuse_conflicts([] if self._overwrite else conflicts)
+        refuse_conflicts(conflicts)
 
-    def _is_kept(self, rule: FileRule) -> bool:
-        """Return whether an existing file stays. Asking for one layer never replaces one about others."""
-        return rule.keep or (self.request.layer != "full" and rule.layers != [self.request.layer])
+    def _refuse_a_test_name(self, rule: FileRule, name: str) -> None:
+        if not rule.keep and not rule.test and is_test_file(self._project.settings, self._render(rule.path)):
+            raise HexaCoreError(
+                f"{name} would be taken for a test in {self._project.stack}; give the slice another name."
+            )
 
     def _add_file(self, draft: SliceDraft, name: str, rule: FileRule, old: bytes | None) -> None:
         text = self._templates.render_file(rule.template, self._variables) if rule.template else ""
@@ -207,6 +186,20 @@ class TemplateDrafter:
     def _moved(self, text: str, source: str) -> str:
         return self._mover.rewrite(text, join(self._render(source))) if self._mover else text
 
+    def _advice(self) -> list[str]:
+        texts = [self._render(rule.text) for rule in filter(self._applies, self._manifest.next_actions)]
+        if self._mover:
+            texts = list(map(self._mover.rewrite_advice, texts))
+        return [" ".join(text.split()) for text in texts]
+
+    def _is_outside_layout(self, names: set[str]) -> bool:
+        layout, layers = self._settings.layout, self._settings.layers
+        return bool(layout and names and not any(map(LayoutPatterns(layout, layers).match, names)))
+
+    def _is_kept(self, rule: FileRule) -> bool:
+        """Return whether an existing file stays. Asking for one layer never replaces one about others."""
+        return rule.keep or (self.request.layer != "full" and rule.layers != [self.request.layer])
+
     def _has_layer(self, layer: LayerName) -> bool:
         return any(
             self._path(rule.path).exists()
@@ -237,11 +230,33 @@ class TemplateDrafter:
 
     def _path(self, source: str) -> Path:
         path = self._render(source)
-        moved = self._mover.placement.move(join(path)) if self._mover else path
-        return self._workspace.resolve(moved, self._project.path)
+        return self._workspace.resolve(
+            self._mover.placement.move(join(path)) if self._mover else path, self._project.path
+        )
 
     def _render(self, source: str) -> str:
         return self._templates.render(source, self._variables)
+
+
+def _template_variables(
+    host: Host, project: Project, manifest: TemplateManifest, request: SliceRequest
+) -> dict[str, Any]:
+    name = Name.parse(request.name, "slice name")
+    refuse_reserved_name(name, request.name, project.stack, manifest.keywords + manifest.reserved_slices)
+    entity = name.singular
+    if entity.is_among(manifest.keywords + manifest.reserved_entities + DEVICE_NAMES):
+        entity = Name((*entity.words, "entity"))
+    language = all_languages().get(project.settings.language or "")
+    return {
+        "host": host,
+        "project": _project_name(project, manifest),
+        "slice": name,
+        "entity": entity,
+        "description": request.description,
+        "fields": _fields(request.fields or [], manifest, project.stack),
+        "keywords": manifest.keywords,
+        **(language.scaffold(host) if language else {}),
+    }
 
 
 def _project_name(project: Project, manifest: TemplateManifest) -> Name:
@@ -268,7 +283,7 @@ def _fields(given: list[EntityField], manifest: TemplateManifest, stack: str) ->
         if name.flat != "id":
             description = (field.description or "").strip() or None
             fields[name.flat] = TemplateField(name, field.type, field.required, description)
-    return list(fields.values()) or _fields([EntityField(name="name", type="string")], manifest, stack)
+    return list(fields.values()) or _fields(list(_DEFAULT_FIELDS), manifest, stack)
 
 
 def apply_edit(content: bytes, rule: EditRule, insert: str, unless: str | None) -> bytes:
@@ -283,9 +298,7 @@ def apply_edit(content: bytes, rule: EditRule, insert: str, unless: str | None) 
 
     position, is_among_peers = _position(lines, rule, insert)
     if rule.apart and not is_among_peers:
-        above = "\n" if position and lines[position - 1].strip() else ""
-        below = "\n" if position < len(lines) and lines[position].strip() else ""
-        insert = f"{above}{insert}{below}"
+        insert = _set_apart(insert, lines, position)
     if position and not raw_lines[position - 1].endswith((b"\n", b"\r")):
         insert = f"\n{insert}"
     raw_lines.insert(position, _with_line_ends_of(text, f"{insert}\n").encode())
@@ -304,6 +317,12 @@ def _position(lines: list[str], rule: EditRule, insert: str) -> tuple[int, bool]
     if found := matching(rule.after):
         return found[-1] + 1, False
     return next(iter(matching(rule.before)), len(lines)), False
+
+
+def _set_apart(insert: str, lines: list[str], position: int) -> str:
+    above = "\n" if position and lines[position - 1].strip() else ""
+    below = "\n" if position < len(lines) and lines[position].strip() else ""
+    return f"{above}{insert}{below}"
 
 
 def _with_line_ends_of(original: str, text: str) -> str:

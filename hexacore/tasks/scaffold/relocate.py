@@ -42,11 +42,7 @@ def choose_mover(
     old_root = join(variables.get("root", ""))
     language = all_languages().get(project.settings.language or "")
     if not language or not old_root:
-        # The slice can't be moved, so the layout must cover it where it is.
-        patterns = LayoutPatterns(settings.layout, settings.layers)
-        if not patterns.match(join(project.dir, old_root, "domain", "_")):
-            place = old_root or "a place of their own"
-            raise layout_misfit(f"those of {project.stack} put a slice in {place}")
+        _require_covered(settings, project, old_root)
         return None
     mover = language.renaming.mover
     folder = _folder_name(basename(old_root), variables["slice"], layout.slice_names, sources)
@@ -55,6 +51,13 @@ def choose_mover(
         return None
     _refuse_other_projects(layout.shape, project, host)
     return mover(host, placement, variables)
+
+
+def _require_covered(settings: Architecture, project: Project, root: str) -> None:
+    """Raise unless the layout covers `root`, the folder of a slice that can't be moved."""
+    patterns = LayoutPatterns(settings.layout or [], settings.layers)
+    if not patterns.match(join(project.dir, root, "domain", "_")):
+        raise layout_misfit(f"those of {project.stack} put a slice in {root or 'a place of their own'}")
 
 
 def _folder_name(usual: str, name: Name, slice_folders: set[str], sources: list[str]) -> str:
@@ -118,11 +121,7 @@ class _ProjectLayout:
             raise layout_misfit("it keeps two of the templates' layers in one folder")
         if shape.endswith("/{layer}"):
             return Placement(old_root, parent(shape), folders)
-        # The files that wire a slice together go to a further layer that may use all four.
-        needed = set(map(self._own_name, LAYERS))
-        able = (name for name, layer in self._layers.items() if needed <= set(layer.depends_on))
-        outer = next((name for name in able if name not in needed), _COMPOSITION)
-        wiring = self._folder_of(outer, pascal_case=pascal_case)
+        wiring = self._folder_of(self._wiring_layer(), pascal_case=pascal_case)
         return Placement(old_root, shape.replace("{layer}", wiring), folders)
 
     def _check_dependencies(self, layers: set[str]) -> None:
@@ -203,6 +202,14 @@ class _ProjectLayout:
         allowed = {word.lower() for word in (name, *(layer.aliases if layer else ()))}
         used = (folder for folder, _ in self._layer_folders.most_common() if folder.lower() in allowed)
         return next(used, name[0].upper() + name[1:] if pascal_case else name)
+
+    def _wiring_layer(self) -> str:
+        """Return a further layer that may use all four, for the files that wire a slice together."""
+        needed = set(map(self._own_name, LAYERS))
+        for name, layer in self._layers.items():
+            if name not in needed and needed <= set(layer.depends_on):
+                return name
+        return _COMPOSITION
 
 
 def _head(glob: str) -> str | None:

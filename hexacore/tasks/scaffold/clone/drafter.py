@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from posixpath import basename
@@ -79,17 +79,11 @@ class CloneDrafter:
         )
         draft = SliceDraft()
         for path in sorted(self._wanted(renamer) & files.keys()):
-            name, file, content = renamer.path(path), files[path], files[path].content
+            name = renamer.path(path)
             if name == path or name in draft.own:
                 raise HexaCoreError(f"{path} would have no name of its own in the copy; rename it first.")
-            if path in texts:
-                text = renamer.text(*texts[path], partial(foreign.keeps, path), prose=path.endswith(".md"))
-                content = text.encode(errors="surrogateescape")
-            elif file.link and (target := join(parent(path), os.fsdecode(content))) in files:
-                # A link within the original becomes a link within the clone.
-                content = os.fsencode(os.path.relpath(renamer.path(target), parent(name) or "."))
-            draft.contents[name], draft.copies[name] = content, FileContent(content, file.mode, file.link)
-            draft.own.add(name)
+            content = _renamed_content(path, files, texts, renamer, foreign)
+            draft.add_copy(name, FileContent(content, files[path].mode, files[path].link))
         draft.existing = {name for name in draft.own if os.path.lexists(locate(self._workspace, name))}
         refuse_conflicts([] if self._overwrite else sorted(draft.existing))
         refuse_ignored_files(self._workspace, self._project, draft.own)
@@ -124,8 +118,11 @@ class CloneDrafter:
         """Return each text file's content and rules. One that is not code spells names as the code does."""
         code = self._renaming
         other = Renaming(joiner=code.joiner, folder_joiner=code.folder_joiner, url_joiner=code.url_joiner)
-        texts = {path: _text_of(path, file) for path, file in files.items()}
-        return {path: (text, renaming_of(path) or other) for path, text in texts.items() if text is not None}
+        return {
+            path: (text, renaming_of(path) or other)
+            for path, file in files.items()
+            if (text := _text_of(path, file)) is not None
+        }
 
     def _folder_joiner(self) -> str | None:
         """Return what joins the words of the clone's file names. Its neighbours count most."""
@@ -139,11 +136,14 @@ class CloneDrafter:
     def _wanted(self, renamer: Renamer) -> set[str]:
         """Return the original's files that the request asks for."""
         code, tests = self._original.code, self._original.tests if self._tests else set()
-        if (layer := self.request.layer) == "full":
+        if self.request.layer == "full":
             return code | tests
-        if not (asked := self._files_of_layers({layer})):
-            raise HexaCoreError(f"{self.request.like!r} has no {layer} layer; leave `layer` out.")
-        below = self._files_of_layers(BUILDS_ON.get(layer, set()))
+        asked = self._files_of_layers({self.request.layer})
+        if not asked:
+            raise HexaCoreError(
+                f"{self.request.like!r} has no {self.request.layer} layer; leave `layer` out."
+            )
+        below = self._files_of_layers(BUILDS_ON.get(self.request.layer, set()))
         absent = {path for path in below if renamer.path(path) not in self._graph.inventory.files}
         left_out = code - asked - below
         tests = {path for path in tests if imports_any(self._graph, path, asked)}
@@ -157,18 +157,20 @@ class CloneDrafter:
         """Declare the clone wherever the original's module is declared, or its tests would never run."""
         if not (module_line := self._renaming.module_line):
             return
-        others = [path for path in self._graph.reports if path not in self._original.files]
         for anchor in sorted(self._original.anchors):
             if not any(name.startswith(renamer.path(anchor)) for name in draft.own):
                 continue
             old = basename(anchor).partition(".")[0]
-            # A module is declared by a file beside it, or by the one that is named like its folder.
-            parents = (path for path in others if parent(anchor) in (parent(path), path.rpartition(".")[0]))
-            for path in parents:
+            for path in self._parent_modules(anchor):
                 content = draft.contents.get(path) or self._workspace.readable(path).read_bytes()
                 if edited := _with_twin_line(content, module_line, old, renamer.relative_path(old)):
                     draft.contents[path] = edited
                     draft.existing.add(path)
+
+    def _parent_modules(self, anchor: str) -> list[str]:
+        """Return the files that may declare a module: those beside it, and the one named like its folder."""
+        outside = (path for path in self._graph.reports if path not in self._original.files)
+        return [path for path in outside if parent(anchor) in (parent(path), path.rpartition(".")[0])]
 
     def _mentions(self, foreign: ForeignNames, drafted: set[str]) -> list[Mention]:
         """Return the lines outside the original that name it, and probably need a twin for the clone."""
@@ -180,11 +182,10 @@ class CloneDrafter:
             is_generated = path in graph.inventory.sources and path not in graph.reports
             if is_generated or _MACHINE_MADE.search(path):
                 continue
-            for number, line in self._mentioning_lines(path, foreign).items():
-                shown = line.partition("=")[0] if _ENV_FILE.search(path) else line
-                # Masked before it is cut, since a part of a value would not be recognised.
-                text = mask(sendable(shown.strip("\ufeff \t\r")[:2000]))[:160]
-                mentions.append(Mention(file=path, line=number, text=text))
+            text = self._read(path)
+            if indexes := self._mentioning_lines(path, text, foreign):
+                lines = text.split("\n")
+                mentions += [_mention(path, index + 1, lines[index], mask) for index in indexes]
         return mentions[:_MAX_MENTIONS]
 
     def _likeliest_first(self, paths: frozenset[str]) -> list[str]:
@@ -199,18 +200,17 @@ class CloneDrafter:
 
         return sorted(paths, key=rank)
 
-    def _mentioning_lines(self, path: str, foreign: ForeignNames) -> dict[int, str]:
-        if not self._old.occurs_in(text := self._read(path)):
-            return {}
-        idioms, lines = idiom_spans(text, renaming_of(path) or Renaming()), text.split("\n")
-        by_number = {}
-        for occurrence in self._old.find(text):
+    def _mentioning_lines(self, path: str, text: str, foreign: ForeignNames) -> list[int]:
+        if not (occurrences := list(self._old.find(text))):
+            return []
+        idioms = idiom_spans(text, renaming_of(path) or Renaming())
+        indexes: set[int] = set()
+        for occurrence in occurrences:
             if not occurrence.starts_in(idioms) and not foreign.is_in_host_name(text, occurrence):
-                index = text.count("\n", 0, occurrence.start)
-                by_number[index + 1] = lines[index]
-            if len(by_number) == _MAX_MENTIONS_A_FILE:
+                indexes.add(text.count("\n", 0, occurrence.start))
+            if len(indexes) == _MAX_MENTIONS_A_FILE:
                 break
-        return by_number
+        return sorted(indexes)
 
     def _advice(self, mentions: list[Mention], new: Name, kept: list[str]) -> list[str]:
         like, advice = self._old.name.text, []
@@ -251,6 +251,23 @@ def _text_of(path: str, file: FileContent) -> str | None:
     return None if re.search("[\x01-\x08\x0e-\x1a]|^[\udc80-\udcff]", text[:2000]) else text
 
 
+def _renamed_content(
+    path: str,
+    files: Mapping[str, FileContent],
+    texts: Mapping[str, tuple[str, Renaming]],
+    renamer: Renamer,
+    foreign: ForeignNames,
+) -> bytes:
+    """Return a file's content in the clone. A link within the original becomes a link within the clone."""
+    if path in texts:
+        text = renamer.text(*texts[path], partial(foreign.keeps, path), prose=path.endswith(".md"))
+        return text.encode(errors="surrogateescape")
+    file = files[path]
+    if file.link and (target := join(parent(path), os.fsdecode(file.content))) in files:
+        return os.fsencode(os.path.relpath(renamer.path(target), parent(renamer.path(path)) or "."))
+    return file.content
+
+
 def _with_twin_line(content: bytes, module_line: str, old: str, new: str) -> bytes | None:
     """Return the content with `new` declared beside `old`. None if it has `new` already, or lacks `old`."""
     text = content.decode(errors="surrogateescape")
@@ -261,3 +278,9 @@ def _with_twin_line(content: bytes, module_line: str, old: str, new: str) -> byt
     twin = new.join(found[0].rsplit(old, 1))
     pair = line_end_of(text).join([found[0], twin] if old < new else [twin, found[0]])
     return (text[: found.start()] + pair + text[found.end() :]).encode(errors="surrogateescape")
+
+
+def _mention(path: str, number: int, line: str, mask: Callable[[str], str]) -> Mention:
+    line = line.partition("=")[0] if _ENV_FILE.search(path) else line
+    # Masked before it is cut, since a part of a value would not be recognised.
+    return Mention(file=path, line=number, text=mask(sendable(line.strip("\ufeff \t\r")[:2000]))[:160])

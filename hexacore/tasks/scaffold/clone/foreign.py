@@ -69,9 +69,7 @@ class ForeignNames:
         """The identifiers that `keeps` has kept so far, in order, apart from the application's name."""
         self._own_parts = {_letters(stem) for path in original.files for stem in _stems(path)}
         self._declared = {name for text, _ in texts.values() for name in _declared_in(text)}
-        # The last two parts of each anchor's path, as an import would write them.
-        qualified = (_SEPARATOR.join(map(_loosely, anchor.split("/")[-2:])) for anchor in original.anchors)
-        self._own_path = re.compile(rf"(?:{'|'.join(qualified)})\b", re.IGNORECASE)
+        self._own_path = re.compile("|".join(map(_qualified_name, original.anchors)), re.IGNORECASE)
         self._host_patterns = list(map(self._host_pattern, filter(spellings.occurs_in, self._host_names())))
         self._declared_outside = self._names_of_imported_code() - self._declared
         self._imports = {path: self._read_imports(path) for path in texts}
@@ -99,22 +97,21 @@ class ForeignNames:
         )
 
     def _is_foreign(self, path: str, occurrence: Occurrence) -> bool:
-        (text, renaming), imports, token = self._texts[path], self._imports[path], occurrence.token
+        (text, renaming), imports = self._texts[path], self._imports[path]
         if occurrence.starts_in(imports.kept_spans):
             return True
         if occurrence.starts_in(imports.own_spans) or _is_prose(text, occurrence):
             return False
-        if not self._declared_outside.isdisjoint([token, _hyphenated(text, occurrence)]):
+        if not self._declared_outside.isdisjoint([occurrence.token, _hyphenated(text, occurrence)]):
             return True
         if receiver := _receiver(text, occurrence):
             return self._is_foreign_member(text, occurrence, receiver[1], imports)
         if text[occurrence.token_start - 1 : occurrence.token_start] in ("'", '"', "/"):
             return False
-        if token in imports.libraries:
-            # A library's function `post(…)` leaves a variable `post` free to be the slice's own.
-            is_call = text.startswith("(", occurrence.token_end)
-            return is_call or not token.islower() or f"{token}(" not in text
-        return (token in imports.neighbours or token in renaming.builtins) and not self._is_own(token)
+        if occurrence.token in imports.libraries:
+            return not _shadows_a_function(text, occurrence)
+        is_borrowed = occurrence.token in imports.neighbours or occurrence.token in renaming.builtins
+        return is_borrowed and not self._is_own(occurrence.token)
 
     def _is_foreign_member(
         self, text: str, occurrence: Occurrence, root: str | None, imports: _FileImports
@@ -159,8 +156,8 @@ class ForeignNames:
         imports = _FileImports(idiom_spans(text, renaming))
         end = next(re.finditer(renaming.imports_end, text, re.MULTILINE)).start()
         for statement in re.finditer(renaming.imports, text[:end], re.MULTILINE):
-            targets, is_own = self._resolve(path, statement, renaming)
-            if is_own:
+            targets, is_unresolved = self._resolve(path, statement)
+            if self._is_own_import(statement[0], renaming, targets, is_unresolved=is_unresolved):
                 imports.own_spans.append(statement.span())
                 continue
             names = set(re.findall(renaming.imported_names, statement[0]))
@@ -173,19 +170,34 @@ class ForeignNames:
                     imports.kept_spans.append((offset + word.start(), offset + word.end()))
         return imports
 
-    def _resolve(self, path: str, statement: re.Match[str], renaming: Renaming) -> tuple[list[str], bool]:
-        """Return an import's targets in the workspace, and whether it imports the slice's own files."""
-        report = self._graph.reports.get(path)
+    def _resolve(self, path: str, statement: re.Match[str]) -> tuple[list[str], bool]:
+        """Return an import's targets in the workspace, and whether the audit failed to resolve it."""
+        if (report := self._graph.reports.get(path)) is None:
+            return [], True
         first = statement.string.count("\n", 0, statement.start()) + 1
         lines = range(first, first + statement[0].count("\n") + 1)
-        if report and (targets := [edge.target for edge in report.edges if edge.line in lines]):
-            return targets, any(leads_into(target, self._original.files) for target in targets)
-        if re.search(renaming.relative_import, statement[0]):
-            return [], True
+        targets = [edge.target for edge in report.edges if edge.line in lines]
+        return targets, any(line in lines for line, _ in report.unresolved)
+
+    def _is_own_import(
+        self, statement: str, renaming: Renaming, targets: list[str], *, is_unresolved: bool
+    ) -> bool:
+        if targets:
+            return any(leads_into(target, self._original.files) for target in targets)
+        if re.search(renaming.relative_import, statement):
+            return True
         # A namespace leads to no file, but names one of the slice's folders together with its parent.
-        found = self._own_path.search(statement[0])
-        is_unresolved = report is None or any(line in lines for line, _ in report.unresolved)
-        return [], bool(found and (is_unresolved or re.search(_SEPARATOR, found[0])))
+        found = self._own_path.search(statement)
+        return bool(found and (is_unresolved or re.search(_SEPARATOR, found[0])))
+
+    def _names_of_imported_code(self) -> set[str]:
+        """Return the names of the outside files that the slice imports, and those that they declare."""
+        names = set()
+        for target in self._outside_targets():
+            names |= {stem for stem in _stems(target.rstrip("/")) if _letters(stem) not in self._own_parts}
+            # A plain `tag` in another file says nothing of the slice's own variables.
+            names |= {name for name in self._declared_at(target) if not (name.isalpha() and name.islower())}
+        return {name for name in names if not (name.islower() and self._spellings.is_name(name))}
 
     def _outside_targets(self) -> set[str]:
         targets = {target for path in self._original.files for target in import_targets(self._graph, path)}
@@ -200,15 +212,6 @@ class ForeignNames:
         if target.endswith("/"):
             files = [path for path in self._graph.inventory.sources if parent(path) == target[:-1]]
         return {name for file in files for name in _declared_in(self._read(file))}
-
-    def _names_of_imported_code(self) -> set[str]:
-        """Return the names of the outside files that the slice imports, and those that they declare."""
-        names = set()
-        for target in self._outside_targets():
-            names |= {stem for stem in _stems(target.rstrip("/")) if _letters(stem) not in self._own_parts}
-            # A plain `tag` in another file says nothing of the slice's own variables.
-            names |= {name for name in self._declared_at(target) if not (name.isalpha() and name.islower())}
-        return {name for name in names if not (name.islower() and self._spellings.is_name(name))}
 
     def _host_names(self) -> set[str]:
         """Return what the application may be called, by the folders and the manifests above the slice."""
@@ -254,6 +257,12 @@ def _receiver(text: str, occurrence: Occurrence) -> re.Match[str] | None:
     return _RECEIVER.search(text[max(0, occurrence.token_start - 120) : occurrence.token_start])
 
 
+def _shadows_a_function(text: str, occurrence: Occurrence) -> bool:
+    """Return whether this is a variable `post` in a file that also calls a library's `post(…)`."""
+    is_call = text.startswith("(", occurrence.token_end)
+    return not is_call and occurrence.token.islower() and f"{occurrence.token}(" in text
+
+
 def _is_prose(text: str, occurrence: Occurrence) -> bool:
     """Return whether this is a word among others in a string, or on a line of markup's text."""
     before = text[max(0, occurrence.start - 200) : occurrence.start].rpartition("\n")[2]
@@ -284,3 +293,8 @@ def _letters(text: str) -> str:
 def _loosely(name: str) -> str:
     """Return a pattern for a name, whatever joins its words."""
     return "[-_.]?".join(words_of(name)) or re.escape(name)
+
+
+def _qualified_name(anchor: str) -> str:
+    """Return a pattern for the last two parts of a path, as an import would write them."""
+    return _SEPARATOR.join(map(_loosely, anchor.split("/")[-2:])) + r"\b"

@@ -75,12 +75,10 @@ class OriginalFinder:
 
     def find(self, folder: str | None = None) -> OriginalSlice:
         """Return the slice, which is empty if there is none. `folder` picks one of several of that name."""
-        in_layout, globs = self._by_layout(folder), self._graph.inventory.settings.layout or []
-        files = in_layout or self._by_folder(folder) or (set() if folder else self._by_file_name())
-        if in_layout and any(re.search(r"\{layer\}.*\{slice\}", glob) for glob in globs):
-            # A layer may keep the slice a folder down, as in infrastructure/sqlite/tags.
-            nested = self._by_folder(None) - in_layout
-            files = in_layout | nested if self._importers(nested, in_layout) else in_layout
+        if in_layout := self._by_layout(folder):
+            files = in_layout | self._nested_in_layers(in_layout)
+        else:
+            files = self._by_folder(folder) or (set() if folder else self._by_file_name())
         if not any(map(self._paths.is_code, files)):
             return OriginalSlice()
         files |= self._companions(files, is_in_layout=bool(in_layout))
@@ -91,18 +89,22 @@ class OriginalFinder:
         return sorted({owner.name for path, owner in self._paths.slices.items() if self._is_in_project(path)})
 
     def _by_layout(self, folder: str | None) -> set[str]:
-        groups: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for path in self._project_files:
-            if (owner := self._paths.slices.get(path)) and self._spellings.is_name(owner.name):
-                groups[owner.scope, folded(owner.name)].add(path)
         fitting: list[set[str]] = []
         exact: list[set[str]] = []
-        for (_, name), paths in groups.items():
+        for (_, name), paths in self._slices_of_that_name().items():
             is_in_folder = not folder or any(f"{path}/".startswith(f"{folder}/") for path in paths)
             if is_in_folder and not all(map(self._paths.is_test, paths)):
                 (exact if name == self._spellings.name.flat else fitting).append(paths)
         self._refuse_several(exact or fitting)
         return set(chain(*(exact or fitting)))
+
+    def _slices_of_that_name(self) -> dict[tuple[str, str], set[str]]:
+        """Return the files of each slice with the name in either number, by its scope and its name."""
+        groups: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for path in self._project_files:
+            if (owner := self._paths.slices.get(path)) and self._spellings.is_name(owner.name):
+                groups[owner.scope, folded(owner.name)].add(path)
+        return groups
 
     def _refuse_several(self, groups: list[set[str]]) -> None:
         """Raise unless the groups import each other, and so are one slice under a glob for each layer."""
@@ -111,6 +113,14 @@ class OriginalFinder:
             if not self._importers(paths, others) and not self._importers(others, paths):
                 listed = ", ".join(sorted(self._paths.anchor(first) or first for first in map(min, groups)))
                 raise HexaCoreError(f"Several slices have that name ({listed}); give `like` one's folder.")
+
+    def _nested_in_layers(self, files: set[str]) -> set[str]:
+        """Return the slice's files that a layer keeps a folder down, as in infrastructure/sqlite/tags."""
+        layout = self._graph.inventory.settings.layout or []
+        if not any(re.search(r"\{layer\}.*\{slice\}", glob) for glob in layout):
+            return set()
+        nested = self._by_folder(None) - files
+        return nested if self._importers(nested, files) else set()
 
     def _by_folder(self, folder: str | None) -> set[str]:
         groups: dict[str, set[str]] = defaultdict(set)
@@ -154,15 +164,15 @@ class OriginalFinder:
         """Return the files elsewhere that belong to the slice: its users, their helpers, and its tests."""
         paths, named = self._paths, set(self._named_elsewhere(files))
         test_files = set(filter(paths.is_test, named))
-        others = filter(self._is_in_project, named - test_files)
-        code = {path for path in others if paths.is_plainly_named(path) or paths.starts_with_name(path)}
+        code = {
+            path
+            for path in filter(self._is_in_project, named - test_files)
+            if paths.is_plainly_named(path) or paths.starts_with_name(path)
+        }
         users = self._importers(code, files)
         tests = {path for path in test_files if self._is_its_test(path, files | users)}
         if is_in_layout:
-            # A controller that is kept apart from the slice comes along only if the tests need it.
-            tested = {path for path in users if any(self._is_test_of(test, path) for test in tests)}
-            beside = {path for path in users if parent(path) in map(parent, tested)}
-            users = tested | set(filter(paths.is_plainly_named, beside))
+            users = self._needed_by_tests(users, tests)
         helpers = {path for path in filter(paths.is_plainly_named, code) if self._importers(users, {path})}
         return users | tests | helpers
 
@@ -175,6 +185,12 @@ class OriginalFinder:
                 continue
             if self._may_be_code(path) and not paths.is_named_after_a_longer_name(path):
                 yield path
+
+    def _needed_by_tests(self, users: set[str], tests: set[str]) -> set[str]:
+        """Return the users that the tests need. A controller kept apart from a slice comes along only so."""
+        tested = {path for path in users if any(self._is_test_of(test, path) for test in tests)}
+        beside = {path for path in users if parent(path) in map(parent, tested)}
+        return tested | set(filter(self._paths.is_plainly_named, beside))
 
     def _is_in_a_neighbour(self, path: str, folders: Iterable[str]) -> bool:
         """Return whether a path lies in what looks like another slice's folder, beside one of `folders`."""
@@ -197,8 +213,10 @@ class OriginalFinder:
 
     def _is_test_of(self, test: str, path: str) -> bool:
         subject = folded(basename(path).rpartition(".")[0])
-        is_named = re.fullmatch(rf"(test)?{re.escape(subject)}\.?(tests?|spec)?\.\w+", folded(basename(test)))
-        return (is_named and not self._spellings.is_name(subject)) or imports_any(self._graph, test, {path})
+        test_name = rf"(test)?{re.escape(subject)}\.?(tests?|spec)?\.\w+"
+        if re.fullmatch(test_name, folded(basename(test))) and not self._spellings.is_name(subject):
+            return True
+        return imports_any(self._graph, test, {path})
 
     def _importers(self, paths: set[str], files: set[str]) -> set[str]:
         return {path for path in paths if imports_any(self._graph, path, files)}
@@ -279,10 +297,13 @@ class _PathClassifier:
 
     def holds_the_slice(self, folder: str) -> bool:
         """Return whether a folder has one of the same name with code below it, as in orders/orders."""
-        name = folded(basename(folder))
-        for inner in (named for named in self._named_folders if named.startswith(f"{folder}/")):
-            is_repeated = folded(basename(inner)) == name and not self.is_test(f"{inner}/_")
-            if is_repeated and any(path.startswith(f"{inner}/") for path in self._inventory.sources):
+        for inner in self._named_folders:
+            is_repeated = inner.startswith(f"{folder}/") and folded(basename(inner)) == folded(
+                basename(folder)
+            )
+            if not is_repeated or self.is_test(f"{inner}/_"):
+                continue
+            if any(path.startswith(f"{inner}/") for path in self._inventory.sources):
                 return True
         return False
 
@@ -293,16 +314,22 @@ class _PathClassifier:
     @cached_property
     def _longer_names(self) -> list[list[str]]:
         """The words of other features' names that contain this one, such as order_items beside orders."""
-        names = {owner.name for owner in self.slices_with_code}
+        slice_names = {owner.name for owner in self.slices_with_code}
         holders = set(map(parent, self._named_folders))
         neighbours = {basename(folder) for folder in self._inventory.folders if parent(folder) in holders}
-        features = list(map(words_of, names | neighbours))
+        features = list(map(words_of, slice_names | neighbours))
+        containing = filter(self._spellings.occurs_in, slice_names | self._names_outside_slices())
+        found = list(map(self._without_roles, containing))
+        longer = [words for words in found if len(words) > len(self._spellings.name.words)]
+        return [words for words in longer if words in features or longer.count(words) > 1]
+
+    def _names_outside_slices(self) -> set[str]:
+        """Return the names of the code files that are in no slice, and those of their folders."""
+        names = set()
         for path in self._inventory.sources:
             if not self.is_test(path) and path not in self.slices:
                 names |= {basename(path).rpartition(".")[0], basename(parent(path))}
-        found = map(self._without_roles, filter(self._spellings.occurs_in, names))
-        longer = [words for words in found if len(words) > len(self._spellings.name.words)]
-        return [words for words in longer if words in features or longer.count(words) > 1]
+        return names
 
     def _without_roles(self, name: str) -> list[str]:
         return [word for word in words_of(name) if not _is_role(word) or self._spellings.is_name(word)]
@@ -313,10 +340,14 @@ class _PathClassifier:
         is_name = self._spellings.is_name
         named_files = [path for path in self._inventory.sources if is_name(basename(path).partition(".")[0])]
         around = set(chain(*map(ancestors, self._named_folders + named_files)))
-        in_named_folders = [path for path in self._inventory.files if self._spellings.occurs_in(parent(path))]
-        for marker in self._project.settings.detect.files:
-            around |= {parent(path) for path in in_named_folders if fnmatch(basename(path), marker)}
+        around |= set(map(parent, filter(self._marks_a_named_project, self._inventory.files)))
         return {folder for folder in around if not is_name(basename(folder)) or self.holds_the_slice(folder)}
+
+    def _marks_a_named_project(self, path: str) -> bool:
+        markers = self._project.settings.detect.files
+        return self._spellings.occurs_in(parent(path)) and any(
+            fnmatch(basename(path), glob) for glob in markers
+        )
 
 
 def _is_role(name: str) -> bool:

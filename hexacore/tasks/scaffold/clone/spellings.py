@@ -70,9 +70,7 @@ class Spellings:
     def evident_joiner(self, text: str, occurrence: Occurrence) -> tuple[bool, str | None]:
         """Return whether an occurrence or its neighbours show how words are joined there, and how."""
         if len(self.name.words) > 1:
-            if mark := re.search(r"[-_ ]", occurrence.text):
-                return True, mark[0]
-            return True, "" if occurrence.text[1:].islower() or occurrence.text.isupper() else None
+            return True, _joiner_within(occurrence.text)
         before = text[max(0, occurrence.start - 2) : occurrence.start]
         after = text[occurrence.end : occurrence.end + 2]
         if re.fullmatch(r"[A-Za-z]-", before) or re.fullmatch(r"-[A-Za-z]", after):
@@ -96,6 +94,12 @@ def spell(name: Name, like: Occurrence, joiner: str | None) -> str:
 
 def words_of(text: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)]
+
+
+def _joiner_within(text: str) -> str | None:
+    if mark := re.search(r"[-_ ]", text):
+        return mark[0]
+    return "" if text[1:].islower() or text.isupper() else None
 
 
 def _expression(words: tuple[str, ...]) -> str:
