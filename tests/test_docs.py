@@ -1,10 +1,13 @@
 """The manual says what the product is today."""
 
 import re
+from typing import get_args
 
 import pytest
 
 from hexacore.cli.main import COMMANDS
+from hexacore.models.findings import FindingKind
+from hexacore.models.task_registry import BUNDLED_TASKS
 from scripts.tools_page import PAGE, page
 from tests.support.workspace import REPOSITORY
 
@@ -21,7 +24,7 @@ def links(path):
 
 def anchors(path):
     headings = re.findall(r"(?m)^#+ (.*)", prose(path))
-    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_tools_page_is_what_the_catalog_gives():
@@ -46,6 +49,24 @@ def test_every_command_and_flag_is_in_the_manual(command):
     manual = "".join(path.read_text("utf-8") for path in PAGES)
     for option in command.options:
         assert not option.flags[0].startswith("-") or any(flag in manual for flag in option.flags)
+
+
+@pytest.mark.parametrize("kind", get_args(FindingKind))
+def test_every_kind_of_finding_is_in_the_manual(kind):
+    assert f"`{kind}`" in prose(REPOSITORY / "docs/judge.md")
+
+
+@pytest.mark.parametrize("task", BUNDLED_TASKS)
+def test_every_task_is_in_the_manual(task):
+    assert f"`{task}`" in prose(REPOSITORY / "docs/pipelines.md")
+
+
+@pytest.mark.parametrize(("name", "root"), [("architecture.md", "hexacore"), ("contributing.md", ".")])
+def test_the_paths_that_guide_a_contributor_exist(name, root):
+    paths = re.findall(r"`([a-z]+/[a-z_/.]*)`", prose(REPOSITORY / "docs" / name))
+    assert len(paths) > 15
+    missing = [path for path in paths if not (REPOSITORY / root / path).exists()]
+    assert [path for path in missing if not (REPOSITORY / path).exists()] == []
 
 
 def test_every_setting_in_the_environment_is_in_the_manual():
