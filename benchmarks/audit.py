@@ -115,7 +115,7 @@ def peak_megabytes(folder: Path) -> float:
         while process.poll() is None:
             with suppress(psutil.Error):
                 main = psutil.Process(process.pid)
-                peak = max(peak, sum(one.memory_info().rss for one in (main, *main.children())))
+                peak = max(peak, sum(process.memory_info().rss for process in (main, *main.children())))
             time.sleep(0.02)
     return peak / 1e6
 

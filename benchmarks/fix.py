@@ -58,7 +58,7 @@ def undone_attempt(client: Client) -> float:
     seconds = []
     for attempts in (1, 5):
         spent, result = call(client, "auto_fix", maxAttempts=attempts, waitSeconds=600)
-        assert [one["outcome"] for one in result["attempts"]] == ["rolled_back"] * attempts, result
+        assert [attempt["outcome"] for attempt in result["attempts"]] == ["rolled_back"] * attempts, result
         seconds.append(spent)
     return (seconds[1] - seconds[0]) / 4
 

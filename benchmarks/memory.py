@@ -88,7 +88,9 @@ def main() -> None:
         os.environ["HEXACORE_HOME"] = f"{name}/home"
         for size in SIZES:
             write_sections(root := Path(name, f"sections-{size}"), size)
-            figures, ms, result = measure(root, "search_knowledge_base", [{"query": one} for one in QUERIES])
+            figures, ms, result = measure(
+                root, "search_knowledge_base", [{"query": query} for query in QUERIES]
+            )
             assert result["snippets"][0]["source"] == "project", result
             report(f"search over {size:,} sections", f"{figures} (under 20)", met=ms < 20)
         for size in SIZES:

@@ -74,8 +74,8 @@ def main() -> None:
             print("      ", compare("the first listing, which reads every file", *first))
             for what, question in QUESTIONS.items():
                 rounds = [(ask(ours, *question), ask(theirs, *question)) for _ in range(ROUNDS)]
-                assert all(one[1] == other[1] > 0 for one, other in rounds), rounds
-                mine, peer = (median(one[side][0] for one in rounds) for side in (0, 1))
+                assert all(sample[1] == other[1] > 0 for sample, other in rounds), rounds
+                mine, peer = (median(sample[side][0] for sample in rounds) for side in (0, 1))
                 report(compare(what, mine, peer), "at least 10", met=peer >= 10 * mine)
             after_edits = []
             for number in range(ROUNDS):

@@ -95,8 +95,8 @@ def start_up(folder: Path) -> None:
             return time.perf_counter() - started, psutil.Process(client.process.pid).memory_info().rss / 1e6
 
     rounds = [(spawn([HEXACORE, "mcp"]), spawn([sys.executable, "-c", EMPTY_SERVER])) for _ in range(ROUNDS)]
-    ours, empty = (median(one[side][0] for one in rounds) for side in (0, 1))
-    memory = max(one[0][1] for one in rounds)
+    ours, empty = (median(sample[side][0] for sample in rounds) for side in (0, 1))
+    memory = max(sample[0][1] for sample in rounds)
     figures = f"{ours:.2f} s, empty server {empty:.2f} s, ratio {ours / empty:.2f} (at most 1.25)"
     report("spawn to tools/list", figures, met=ours <= 1.25 * empty)
     report("memory at tools/list", f"{memory:.0f} MB (under 100)", met=memory < 100)

@@ -76,7 +76,7 @@ def main() -> None:
             (batch(cluster, remote, 1), at_a_terminal(cluster, folder / f"local-{number}"))
             for number in range(ROUNDS)
         ]
-        pooled, local = (median(one[side] for one in rounds) for side in (0, 1))
+        pooled, local = (median(sample[side] for sample in rounds) for side in (0, 1))
         print(f"one run: {pooled:.1f} s, at a terminal {local:.1f} s, ratio {pooled / local:.1f}")
         print(f"a worker: {megabytes(worker.pid):.0f} MB idle, {max(samples):.0f} MB at the peak of a run")
         for count in WORKERS:

@@ -34,4 +34,5 @@ def test_the_deepest_plan_is_within_the_limits(scratch):
 
 def test_json_too_deep_to_read_is_an_error_on_the_command_line(scratch):
     output = scratch.cli("call", "get_run", "-", stdin="[" * 200_000)
-    assert (output.code, "not JSON" in output.stderr) == (1, True)
+    assert output.code == 1
+    assert "not JSON" in output.stderr

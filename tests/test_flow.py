@@ -30,7 +30,9 @@ def test_a_green_run_is_a_graph_in_the_engine_with_artifacts_spans_and_a_plan(sc
     scratch.git("init", "-q")
     output = scratch.cli("orchestrate", "python", "orders,Order Items", "--checks", "test,lint")
     result = output.json
-    assert (output.code, output.stderr, result["success"]) == (0, "", True)
+    assert output.code == 0
+    assert output.stderr == ""
+    assert result["success"] is True
     names = ["rules", "scaffold:orders", "scaffold:order_items", "audit", "qa:test", "qa:lint"]
     assert states(result) == dict.fromkeys(names, ("completed", 1)) | {"auto_fix": ("skipped", 0)}
 
@@ -70,16 +72,17 @@ def test_a_red_test_fails_the_run_once_and_resuming_checks_again(scratch, engine
     )
     output = scratch.cli("orchestrate", "python", "orders", "--checks", "test,build")
     result = output.json
-    assert (output.code, result["success"], result["state"]) == (2, False, "failed")
-    assert (states(result)["qa:test"], states(result)["qa:build"]) == (("failed", 1), ("completed", 1))
+    assert output.code == 2
+    assert result["success"] is False
+    assert result["state"] == "failed"
+    assert states(result)["qa:test"] == ("failed", 1)
+    assert states(result)["qa:build"] == ("completed", 1)
     assert engine.flow_run(result)["state_type"] == "FAILED"
     assert engine.tasks(result, 5)["qa:test"]["state_type"] == "FAILED"
     [row] = engine.artifacts(result, "failures")
-    assert (row["file"], row["line"], row["testName"]) == (
-        "tests/test_old.py",
-        2,
-        "tests/test_old.py::test_old",
-    )
+    assert row["file"] == "tests/test_old.py"
+    assert row["line"] == 2
+    assert row["testName"] == "tests/test_old.py::test_old"
     assert "- 🔴 qa:test" in scratch.read(f".hexagen/plans/{result['planId']}.md")
 
     # The fix comes with a new violation, which the audit's earlier green must not cover.
@@ -89,11 +92,13 @@ def test_a_red_test_fails_the_run_once_and_resuming_checks_again(scratch, engine
     )
     resumed = scratch.cli("resume", result["planId"]).json
     assert states(resumed)["scaffold:orders"] == ("completed", 0)
-    assert (states(resumed)["qa:test"], states(resumed)["audit"]) == (("completed", 1), ("failed", 1))
-    assert [(one["rule"], one["origin"]) for one in resumed["architectureViolations"]] == [
+    assert states(resumed)["qa:test"] == ("completed", 1)
+    assert states(resumed)["audit"] == ("failed", 1)
+    assert [(violation["rule"], violation["origin"]) for violation in resumed["architectureViolations"]] == [
         ("LAYER_DEPENDENCY_VIOLATION", "new")
     ]
-    assert (resumed["success"], resumed["checkpointId"]) == (False, result["checkpointId"])
+    assert resumed["success"] is False
+    assert resumed["checkpointId"] == result["checkpointId"]
 
 
 def test_violations_from_before_are_listed_and_do_not_fail_the_run(scratch, engine):
@@ -106,9 +111,9 @@ def test_violations_from_before_are_listed_and_do_not_fail_the_run(scratch, engi
     )
     result = scratch.cli("orchestrate", "python", "orders").json
     assert result["success"]
-    assert [(one["severity"], one["origin"]) for one in result["architectureViolations"]] == [
-        ("error", "preexisting")
-    ]
+    assert [
+        (violation["severity"], violation["origin"]) for violation in result["architectureViolations"]
+    ] == [("error", "preexisting")]
     assert engine.artifacts(result, "violations")[0]["file"] == "app/slices/old/domain/thing.py"
 
 
@@ -117,7 +122,9 @@ def test_a_check_that_verified_nothing_is_not_green(scratch):
     scratch.write({".hexagen/stacks.yaml": json.dumps({"stacks": {"python": {"checks": checks}}})})
     for name, check, status in (("a", "test", "skipped"), ("b", "lint", "not_applicable")):
         result = scratch.cli("orchestrate", "python", name, "--checks", check).json
-        assert (result["success"], result["state"], result["qa"][0]["status"]) == (False, "failed", status)
+        assert result["success"] is False
+        assert result["state"] == "failed"
+        assert result["qa"][0]["status"] == status
 
 
 def test_the_pipeline_in_yaml_is_what_runs_and_rollback_covers_its_commands(scratch, engine):
@@ -139,16 +146,19 @@ def test_the_pipeline_in_yaml_is_what_runs_and_rollback_covers_its_commands(scra
     before = scratch.tree()
     result = scratch.cli("orchestrate", "python", "a,b").json
     assert result["success"], result
-    assert (states(result)["flaky"], states(result)["on_red"]) == (("completed", 2), ("skipped", 0))
+    assert states(result)["flaky"] == ("completed", 2)
+    assert states(result)["on_red"] == ("skipped", 0)
     assert {"gen/x/a", "gen/x/b"} <= scratch.tree().keys()
     tasks = engine.tasks(result, 8)
-    assert (tasks["flaky"]["run_count"], "on_red" in tasks) == (2, False)
+    assert tasks["flaky"]["run_count"] == 2
+    assert "on_red" not in tasks
     assert upstream(tasks, "qa:test") == {"generate:a", "generate:b", "audit"}
     assert scratch.cli("rollback", result["checkpointId"]).code == 0
     assert scratch.tree() == before
 
     again = scratch.cli("resume", result["planId"]).json
-    assert (again["success"], states(again)["scaffold:a"]) == (True, ("completed", 1))
+    assert again["success"] is True
+    assert states(again)["scaffold:a"] == ("completed", 1)
     assert again["checkpointId"] != result["checkpointId"]
 
 

@@ -62,7 +62,8 @@ def test_the_installed_product_runs_the_main_job(scratch, tmp_path, source, prog
         result = json.loads(run(programs / "hexacore", "orchestrate", "python", "orders,invoices", **options))
     finally:
         run(programs / "hexacore", "engine", "stop", **options)
-    assert (result["success"], result["qa"][0]["passedTests"]) == (True, 18)
+    assert result["success"] is True
+    assert result["qa"][0]["passedTests"] == 18
     assert json.loads(run(programs / "hexacore-agent", "--capabilities", **options))["name"] == "hexacore"
 
     [installed] = programs.parent.glob("lib/*/site-packages/hexacore")

@@ -29,11 +29,9 @@ def test_finds_the_bundled_rule(scratch, query, heading):
 def test_a_project_rule_comes_first_and_edits_are_seen_at_once(scratch, save):
     scratch.write({".hexagen/rules/house.md": save(RULE)})
     first = search(scratch, "how to store money amounts")[0]
-    assert (first["source"], first["sourceDoc"], first["heading"]) == (
-        "project",
-        ".hexagen/rules/house.md",
-        "Money",
-    )
+    assert first["source"] == "project"
+    assert first["sourceDoc"] == ".hexagen/rules/house.md"
+    assert first["heading"] == "Money"
     assert first["content"] == RULE.partition("Money\n\n")[2].strip()
     scratch.replace(".hexagen/rules/house.md", "Money", "Zebra")
     assert [snippet["heading"] for snippet in search(scratch, "zebras")] == ["Zebra"]

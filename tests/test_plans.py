@@ -38,11 +38,9 @@ def test_a_description_stays_text(scratch, description):
     plan = new_plan(scratch, description)
     plan.mark("rules", "done", "Fine.")
     loaded = load_plan(plan.workspace, plan.id)
-    assert (loaded.request, loaded.checkpoint_id, loaded.done_steps) == (
-        plan.request,
-        "1234567890e1",
-        {"rules"},
-    )
+    assert loaded.request == plan.request
+    assert loaded.checkpoint_id == "1234567890e1"
+    assert loaded.done_steps == {"rules"}
 
 
 def test_a_persons_edits_survive_the_next_save(scratch):

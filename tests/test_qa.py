@@ -34,7 +34,8 @@ def test_a_scope_is_only_ever_a_path(scratch, name):
         scratch.call("run_quality_assurance", scope=name)
     scratch.write({f"{name}/test_inner.py": PASSING})
     [check] = scratch.call("run_quality_assurance", scope=name)["results"]
-    assert (check["status"], check["totalTests"]) == ("passed", 1)
+    assert check["status"] == "passed"
+    assert check["totalTests"] == 1
     assert not (scratch.root / "pwned").exists()
 
 
@@ -80,7 +81,9 @@ def test_checks_leave_the_tree_as_it_was(scratch):
 def test_only_skipped_tests_are_not_green(scratch):
     scratch.write({"pyproject.toml": "", "test_a.py": f"import pytest\n@pytest.mark.skip\n{PASSING}"})
     output = scratch.cli("qa")
-    assert (output.code, output.json["passed"], output.json["results"][0]["status"]) == (2, False, "skipped")
+    assert output.code == 2
+    assert output.json["passed"] is False
+    assert output.json["results"][0]["status"] == "skipped"
 
 
 def test_a_stale_report_is_never_read(scratch):
@@ -100,13 +103,15 @@ def test_a_stale_report_is_never_read(scratch):
 )
 def test_the_exit_code_and_the_report_must_both_be_green(scratch, report, code):
     check = run_script(scratch, f"import sys; open(sys.argv[1], 'w').write({report!r}); sys.exit({code})")
-    assert (check["status"], len(check["failures"])) == ("failed", 1)
+    assert check["status"] == "failed"
+    assert len(check["failures"]) == 1
 
 
 def test_a_failed_precondition_skips_with_its_reason(scratch):
     configure(scratch, requires=[[sys.executable, "-c", "exit('no database')"]])
     [check] = scratch.write({"test_a.py": PASSING}).call("run_quality_assurance")["results"]
-    assert (check["status"], check["skipReason"].endswith("failed: no database")) == ("skipped", True)
+    assert check["status"] == "skipped"
+    assert check["skipReason"].endswith("failed: no database")
 
 
 def test_a_folder_without_the_stack_is_an_error(scratch):
@@ -123,7 +128,8 @@ def test_200_mb_of_output_stays_on_disk(scratch, line_end):
     done = subprocess.run([sys.executable, "-c", measured], cwd=scratch.root, capture_output=True, text=True)
     [check] = json.loads(done.stdout)["results"]
     log = scratch.root / check["logFile"]
-    assert (check["status"], log.stat().st_size >= 200_000_000) == ("failed", True)
+    assert check["status"] == "failed"
+    assert log.stat().st_size >= 200_000_000
     assert int(done.stderr.partition("VmHWM:")[2].split()[0]) < 200_000
     log.unlink()
 

@@ -17,7 +17,9 @@ def scaffold(scratch, name="orders", **arguments):
 )
 def test_every_usual_spelling_is_the_same_name(text):
     name = Name.parse(text, "name")
-    assert (name.snake, name.kebab, name.singular.pascal) == ("order_items", "order-items", "OrderItem")
+    assert name.snake == "order_items"
+    assert name.kebab == "order-items"
+    assert name.singular.pascal == "OrderItem"
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ async def test_the_main_job_and_its_rollback(scratch, mode, stack):
             slices=[{"name": "orders"}, "invoices"],
             waitSeconds=600,
         )
-        assert (result["success"], result["state"]) == (True, "completed"), result
+        assert result["success"] is True, result
+        assert result["state"] == "completed", result
         assert result["qa"][0]["passedTests"] >= 8
         assert {rule["sourceDoc"] for rule in result["injectedRules"]} >= {f"{stack}.md"}
         assert (await call(client, "get_run", runId=result["runId"]))["result"] == result

@@ -172,8 +172,10 @@ def _watches():
             path, (folder, touched) = os.fspath(arguments[0]).removeprefix("file:"), watches[0]
             real = os.path.realpath(path if event in _FOLLOWING else os.path.dirname(path))
             if f"{real}{os.sep}".startswith(f"{folder}{os.sep}"):
-                stack = [one for one in traceback.extract_stack() if f"hexacore{os.sep}" in one.filename]
-                places = " < ".join(f"{one.filename}:{one.lineno}" for one in stack[:-3:-1])
+                stack = [
+                    frame for frame in traceback.extract_stack() if f"hexacore{os.sep}" in frame.filename
+                ]
+                places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in stack[:-3:-1])
                 touched.add(f"{event} {os.path.relpath(real, folder)} at {places}")
 
     sys.addaudithook(hook)

@@ -17,7 +17,7 @@ def crowd(folder, processes, rounds):
         shop.call("create_entity", type="program", title="Platform", id="PLATFORM")
         jobs = range(1, processes * rounds + 1)
         shop.write({LIMITS: "BROKEN = 0\n" + "".join(f"LIMIT_{job} = 0\n" for job in jobs)})
-        children = [Child(partial(_work, shop, lesson, jobs[one::processes])) for one in range(processes)]
+        children = [Child(partial(_work, shop, lesson, jobs[first::processes])) for first in range(processes)]
         endings = [child.wait() for child in children]
         assert [ending.error for ending in endings] == [None] * processes
         results = [pair for ending in endings for pair in ending.result]
@@ -58,9 +58,11 @@ def _assert_nothing_is_lost(shop, lesson, jobs, results):
         json.loads(shop.read(name)) for name in ("../home/profile.json", ".hexagen/profile.json")
     )
     for profile in (user, project):
-        assert sorted(one["text"] for one in profile["preferences"]) == names
+        assert sorted(preference["text"] for preference in profile["preferences"]) == names
     # With the lesson and the entity that were there before.
-    checkpoints = {one.get("checkpointId") or one.get("checkpoint_id"): tool for tool, one in results}
+    checkpoints = {
+        result.get("checkpointId") or result.get("checkpoint_id"): tool for tool, result in results
+    }
     del checkpoints[None]
     assert user["usage"]["writes"] == sum(tool != "create_checkpoint" for tool in checkpoints.values()) + 2
 
@@ -69,19 +71,22 @@ def _assert_nothing_is_lost(shop, lesson, jobs, results):
     assert sorted(int(path.name[:4]) for path in shop.root.glob("docs/adr/*")) == list(jobs)
     assert shop.call("hexecute", planId="refunds")["step"] == str(count + 1)
 
-    lessons = {one["id"]: one for one in shop.call("review_lessons")["lessons"]}
+    lessons = {lesson["id"]: lesson for lesson in shop.call("review_lessons")["lessons"]}
     shared = lessons.pop(lesson)
-    assert sorted(one["title"] for one in lessons.values()) == names
+    assert sorted(lesson["title"] for lesson in lessons.values()) == names
     assert shared["version"] == count + 1
     assert len(list(shop.root.glob(".hexagen/learning/evidence/*/*.json"))) == count
 
     entities = shop.call("list_entities", entity_type="project", max_items=count)["entities"]
-    assert sorted(one["title"] for one in entities) == names
+    assert sorted(entity["title"] for entity in entities) == names
     platform = shop.call("get_entity", identifier="PLATFORM")["entity"]
-    assert ({one["parent"] for one in entities}, sorted(platform["tags"])) == ({platform["uid"]}, names)
+    assert {entity["parent"] for entity in entities} == {platform["uid"]}
+    assert sorted(platform["tags"]) == names
 
-    outcomes = Counter(one["outcome"] for tool, one in results if tool == "apply_patch")
+    outcomes = Counter(result["outcome"] for tool, result in results if tool == "apply_patch")
     assert outcomes == {"kept": count, "rolled_back": count}
     assert shop.read(LIMITS) == "BROKEN = 0\n" + "".join(f"LIMIT_{job} = 1\n" for job in jobs)
-    listed = {one["id"] for one in shop.call("list_checkpoints", limit=20 * count)["checkpoints"]}
+    listed = {
+        checkpoint["id"] for checkpoint in shop.call("list_checkpoints", limit=20 * count)["checkpoints"]
+    }
     assert checkpoints.keys() <= listed

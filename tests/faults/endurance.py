@@ -41,14 +41,17 @@ async def growth(folder, calls, flows):
         assert result["success"], result
         await call(client, "rollback_changes", checkpointId=result["checkpointId"])
         for number, (tool, arguments) in islice(numbered, count):
-            own = {key: one.format(number) if isinstance(one, str) else one for key, one in arguments.items()}
+            own = {
+                key: value.format(number) if isinstance(value, str) else value
+                for key, value in arguments.items()
+            }
             await call(client, tool, **own)
 
     def memory():
         return server.memory_info().rss / 1e6
 
     async with connect(shop) as client:
-        [server] = [one for one in psutil.Process().children() if _serves(one, shop)]
+        [server] = [process for process in psutil.Process().children() if _serves(process, shop)]
         await work(len(_CALLS))
         before, threads, files, megabytes = memory(), server.num_threads(), server.num_fds(), []
         for _ in range(flows):

@@ -21,7 +21,8 @@ PROJECT = {
     "pyproject.toml": '[project]\nname = "shop"\n',
     ".hexagen/stacks.yaml": json.dumps({"stacks": {"python": {"checks": CHECKS}}}),
     ".hexagen/registry/config.yml": "",
-    ".hexagen/plans/refunds.md": "# Refunds\n\n" + "".join(f"- [ ] Step {one}\n" for one in range(1, 201)),
+    ".hexagen/plans/refunds.md": "# Refunds\n\n"
+    + "".join(f"- [ ] Step {number}\n" for number in range(1, 201)),
     "app/__init__.py": "",
     PRICING: "RATE = 1\n",
     LIMITS: "BROKEN = 0\n",
@@ -211,11 +212,11 @@ class Scenario:
 
     def outcome(self, shop):
         """What the next command makes of it. A change that is there can be rolled back."""
-        new = [one for name, one in self._listed(shop).items() if name not in self._checkpoints]
+        new = [checkpoint for name, checkpoint in self._listed(shop).items() if name not in self._checkpoints]
         found = state(shop)
         assert_every_store_opens(shop)
         if found == self.before:
-            assert [one["status"] for one in new] in ([], ["applied", "rolled_back"])
+            assert [checkpoint["status"] for checkpoint in new] in ([], ["applied", "rolled_back"])
             return "gone"
         assert found == self.after
         for checkpoint in new:
@@ -238,4 +239,4 @@ class Scenario:
 
     @staticmethod
     def _listed(shop):
-        return {one["id"]: one for one in shop.call("list_checkpoints")["checkpoints"]}
+        return {checkpoint["id"]: checkpoint for checkpoint in shop.call("list_checkpoints")["checkpoints"]}

@@ -24,7 +24,7 @@ ENDINGS = {
 
 @pytest.mark.parametrize(
     ("tool", "ending"),
-    [*(("run_quality_assurance", one) for one in ENDINGS), ("orchestrate_task", "both pipes close")],
+    [*(("run_quality_assurance", ending) for ending in ENDINGS), ("orchestrate_task", "both pipes close")],
 )
 def test_a_server_that_ends_in_mid_call_leaves_no_process(scratch, tool, ending):
     def send(**message):
@@ -51,4 +51,5 @@ def test_a_server_that_ends_in_mid_call_leaves_no_process(scratch, tool, ending)
 async def test_a_thousand_calls_and_a_hundred_flows_grow_the_server_by_under_50_mb(tmp_path, own_home):
     grown = await growth(tmp_path, calls=1_000, flows=100)
     assert grown.megabytes[-1] < 50
-    assert (grown.threads <= 20, grown.files <= 20) == (True, True), grown
+    assert grown.threads <= 20, grown
+    assert grown.files <= 20, grown

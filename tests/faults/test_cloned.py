@@ -36,9 +36,10 @@ def assert_kept_inside(world, folder, files=None, links=()):
     before = contents(outside)
     with watching(outside) as touched:
         said = list(answers(shop, calls))
-    assert (touched, [one for one in said if MARK in one]) == (set(), [])
+    assert touched == set()
+    assert [text for text in said if MARK in text] == []
     assert contents(outside) == before
-    return [one for one in said if not one.startswith("Refused")]
+    return [text for text in said if not text.startswith("Refused")]
 
 
 def test_the_watch_notices_a_read_and_a_plain_clone_answers(world, tmp_path):
@@ -62,7 +63,7 @@ def test_a_link_in_a_place_that_every_tool_needs(world, tmp_path, name):
 @pytest.mark.parametrize("place", LOCAL)
 def test_every_local_file_as_a_link(world, tmp_path, place):
     files = [name for name in entries(world[0], os.path.isfile) if name.startswith(place)]
-    assert assert_kept_inside(world, tmp_path, links=[one for one in files if not one.endswith(".lock")])
+    assert assert_kept_inside(world, tmp_path, links=[name for name in files if not name.endswith(".lock")])
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
@@ -105,7 +106,7 @@ def texts_naming(place):
         "tsconfig.json": json.dumps({"extends": f"{place}/hexacore.json"}),
         "app/uses.ts": f'import "{place}/app/money";\n',
     }
-    return {name: {".hexagen/stacks.yaml": json.dumps(one)} for name, one in settings.items()} | {
+    return {name: {".hexagen/stacks.yaml": json.dumps(stacks)} for name, stacks in settings.items()} | {
         "records": records,
         "audit": {"hexacore.json": json.dumps({"architecture": {"layout": [f"{place}/{{slice}}/**"]}})},
     }
@@ -131,5 +132,6 @@ def test_no_flow_follows_a_plan_or_a_link_out(world, tmp_path, home):
         ["call", "apply_patch", json.dumps(patch)],
     ):
         output = shop.cli(*command)
-        assert (output.code != 0, MARK in output.stdout + output.stderr) == (True, False), output
+        assert output.code != 0, output
+        assert MARK not in output.stdout + output.stderr, output
     assert contents(outside) == before

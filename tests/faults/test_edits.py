@@ -43,7 +43,8 @@ def test_an_edit_to_a_later_file_undoes_the_whole_change(scratch, monkeypatch):
     monkeypatch.setattr(changes, "put_file", edit_and_put)
     with pytest.raises(changes.EditedError, match="b was edited"):
         roll_back(scratch.write({"a": "new", "b": "new"}), saved)
-    assert (scratch.read("a"), scratch.read("b")) == ("new", "typed")
+    assert scratch.read("a") == "new"
+    assert scratch.read("b") == "typed"
 
 
 @pytest.fixture(params=["half applied", "not judged"])
@@ -65,8 +66,11 @@ def interrupted(request, tmp_path):
 def test_the_command_that_recovers_says_what_it_undid(interrupted):
     output = interrupted.cli("checkpoints")
     [told] = output.json["recovered"]
-    assert ("was interrupted" in told, PRICING in told, told in output.stderr) == (True, True, True)
-    assert (interrupted.read(PRICING), interrupted.read(LIMITS)) == ("RATE = 1\n", "BROKEN = 0\n")
+    assert "was interrupted" in told
+    assert PRICING in told
+    assert told in output.stderr
+    assert interrupted.read(PRICING) == "RATE = 1\n"
+    assert interrupted.read(LIMITS) == "BROKEN = 0\n"
     assert "recovered" not in interrupted.cli("checkpoints").json
 
 
@@ -82,7 +86,8 @@ def test_a_hook_says_it_too(interrupted):
 def test_recovery_leaves_what_was_committed(interrupted):
     before = state(commit(interrupted, "I like it"))
     told = " ".join(interrupted.call("list_checkpoints")["recovered"])
-    assert ("has been committed" in told, state(interrupted)) == (True, before)
+    assert "has been committed" in told
+    assert state(interrupted) == before
     assert interrupted.git("status", "--porcelain", "--", "app") == ""
 
 
@@ -117,12 +122,14 @@ def test_a_killed_rollback_is_not_undone_once_git_has_done_its_work(scratch, las
     if repair:
         scratch.git(*repair.split())
     assert scratch.call("list_checkpoints")["recovered"]
-    assert (scratch.git("diff", "--name-only") == "", scratch.tree() == damaged) == (bool(repair), not repair)
+    assert (scratch.git("diff", "--name-only") == "") == bool(repair)
+    assert (scratch.tree() == damaged) == (not repair)
 
 
 def test_recovery_leaves_what_was_edited(interrupted):
     [told] = interrupted.write({PRICING: MINE}).call("list_checkpoints")["recovered"]
-    assert (interrupted.read(PRICING), interrupted.read(LIMITS)) == (MINE, "BROKEN = 0\n")
+    assert interrupted.read(PRICING) == MINE
+    assert interrupted.read(LIMITS) == "BROKEN = 0\n"
     assert "edited since" in told
 
 
@@ -141,7 +148,8 @@ def test_root_leaves_files_with_their_owner_and_gives_new_ones_their_folders(tmp
         {"file": "app/tax/rates.py", "search": "", "replace": "VAT = 20\n"},
     ]
     shop.call("apply_patch", edits=edits)
-    assert (shop.read(PRICING), owners()) == ("RATE = 2\n", {(1234, 2345)})
+    assert shop.read(PRICING) == "RATE = 2\n"
+    assert owners() == {(1234, 2345)}
     for name in (LIMITS, "app/link"):
         (shop.root / name).unlink()
     assert len(roll_back(shop, saved)["restored"]) == 3

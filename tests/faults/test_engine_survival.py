@@ -173,12 +173,15 @@ def test_a_database_that_is_damaged_under_the_engine_is_set_aside(scratch, engin
 )
 def test_each_kind_of_damage_is_found(tmp_path, monkeypatch, seed, harm, shows_in_use):
     monkeypatch.setenv("HEXACORE_HOME", str(tmp_path))
-    assert (database.is_damaged(in_use=False), database.is_damaged(in_use=True)) == (False, True)
+    assert not database.is_damaged(in_use=False)
+    assert database.is_damaged(in_use=True)
     database.path().parent.mkdir()
     sql("PRAGMA journal_mode = WAL")
     sql("CREATE TABLE log AS SELECT zeroblob(500) FROM json_each(?)", json.dumps([0] * 200))
-    assert (database.is_damaged(in_use=False), database.is_damaged(in_use=True)) == (False, False)
+    assert not database.is_damaged(in_use=False)
+    assert not database.is_damaged(in_use=True)
     database.path().write_bytes(harm(database.path().read_bytes(), random.Random(seed)))
-    assert (database.is_damaged(in_use=False), database.is_damaged(in_use=True)) == (True, shows_in_use)
+    assert database.is_damaged(in_use=False)
+    assert database.is_damaged(in_use=True) == shows_in_use
     database.set_aside()
     assert [path.name for path in database.path().parent.iterdir()] == ["prefect.db.damaged"]

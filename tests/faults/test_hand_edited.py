@@ -49,12 +49,12 @@ def checks(shop):
 
 def audit(shop):
     result = shop.call("check_architecture")
-    return result["slices"], [one["rule"] for one in result["violations"]]
+    return result["slices"], [violation["rule"] for violation in result["violations"]]
 
 
 def rules(shop):
     found = (rules_for(shop.context().workspace, stack, "facturación").snippets for stack in ("go", "rust"))
-    return [[one.heading for one in snippets if one.source == "project"] for snippets in found]
+    return [[snippet.heading for snippet in snippets if snippet.source == "project"] for snippets in found]
 
 
 def lessons(shop):
@@ -73,13 +73,13 @@ def plan(shop):
     return (
         asked["step"],
         "Código" in composed(asked["prompt"]),
-        [(one["stack"], one["check"]) for one in done["qa"]],
+        [(check["stack"], check["check"]) for check in done["qa"]],
     )
 
 
 def entities(shop):
     found = shop.call("search_entities", query="facturación", status="active", tags=["año"])["entities"]
-    return [(one["uid"], one["title"], one["status"]) for one in found]
+    return [(entity["uid"], entity["title"], entity["status"]) for entity in found]
 
 
 READINGS = {

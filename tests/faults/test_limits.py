@@ -70,4 +70,5 @@ def test_the_file_and_the_limit_are_named_and_nothing_is_lost(scratch, excess):
         said = str(error)
     assert name.removeprefix(".hexagen/") in said
     assert limit in said
-    assert (scratch.tree(), scratch.read(name)) == (before, text)
+    assert scratch.tree() == before
+    assert scratch.read(name) == text

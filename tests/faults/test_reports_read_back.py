@@ -66,7 +66,8 @@ def test_tests_of_one_name_are_all_counted(bench, name):
     tests = [("a", "passed"), ("a", "failed"), ("a #2", "passed"), ("a", "passed")]
     items = [Item(*test, "wrong", f"order.{SUITES[name].suffix}", 1) for test in tests]
     check = bench.read(name, *bench.write(name, items), exit_code=1)
-    assert (check.total_tests, check.failed_tests_count) == (4, 1)
+    assert check.total_tests == 4
+    assert check.failed_tests_count == 1
 
 
 def test_half_an_emoji_can_be_stored_and_shown(bench):

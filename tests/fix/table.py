@@ -73,8 +73,8 @@ def assert_the_stack_fixes(scratch, file, flaw, check="lint"):
     before = sources(scratch)
     scratch.replace(file, *flaw)
     repair = repaired(scratch, check)
-    assert (repair.status, [(one.fixer, one.outcome, one.files) for one in repair.attempts]) == (
-        "fixed",
-        [("stack", "kept", [file])],
-    ), (repair.attempts, repair.checks.latest)
+    assert repair.status == "fixed", (repair.attempts, repair.checks.latest)
+    assert [(attempt.fixer, attempt.outcome, attempt.files) for attempt in repair.attempts] == [
+        ("stack", "kept", [file])
+    ], (repair.attempts, repair.checks.latest)
     assert sources(scratch) == before

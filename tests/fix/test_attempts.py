@@ -25,12 +25,10 @@ def test_a_kept_patch_has_a_checkpoint_and_becomes_an_episode(shop):
     (shop.root / PRICING).chmod(0o755)
     output = shop.cli("call", "apply_patch", json.dumps({"edits": as_edits(FIX)}))
     result = output.json
-    assert (output.code, result["outcome"], result["fixer"], result["files"]) == (
-        0,
-        "kept",
-        "agent",
-        [PRICING],
-    )
+    assert output.code == 0
+    assert result["outcome"] == "kept"
+    assert result["fixer"] == "agent"
+    assert result["files"] == [PRICING]
     assert [step["name"] for step in result["steps"]] == ["patch:1-agent", "qa:1"]
     assert [(check["check"], check["passedTests"]) for check in result["qa"]] == [("test", 2)]
     assert [episode["changedFiles"] for episode in result["learning"]["resolved"]] == [[PRICING]]
@@ -48,7 +46,8 @@ def test_the_run_before_is_reused_only_while_the_tree_is_unchanged(shop):
         {"tests/test_new.py": "from shop.unused import VALUE\n\ndef test_new():\n    assert VALUE == 2\n"}
     )
     result = patch(shop, FIX, ("shop/unused.py", "2", "3"))
-    assert (result["outcome"], result["learning"]["resolved"]) == ("rolled_back", [])
+    assert result["outcome"] == "rolled_back"
+    assert result["learning"]["resolved"] == []
     assert "test_new" in result["reason"]
     assert [step["name"] for step in result["steps"]] == ["patch:1-agent", "qa:1", "rollback:1"]
     assert result["qa"][0]["failures"][0]["testName"].endswith("test_total")
@@ -64,7 +63,9 @@ def test_a_flaky_test_does_not_undo_a_good_patch(shop):
             assert pathlib.Path(".hexagen/runs.txt").read_text() != "xx"
     """
     result = patch(shop.write({"tests/test_flaky.py": flaky}), FIX)
-    assert (result["outcome"], result["success"], runs_of(shop)) == ("kept", True, 3)
+    assert result["outcome"] == "kept"
+    assert result["success"] is True
+    assert runs_of(shop) == 3
     assert "Flaky" in result["reason"]
 
 
@@ -84,23 +85,26 @@ def test_a_test_that_is_gone_or_skipped_is_worse(shop, names, reason):
     """
     shop.write({"shop/kinds.py": 'KINDS = ["a", "b"]\n', "tests/test_kinds.py": tests})
     result = patch(shop, FIX, ("shop/kinds.py", '["a", "b"]', names))
-    assert (result["outcome"], reason in result["reason"]) == ("rolled_back", True), result["reason"]
+    assert result["outcome"] == "rolled_back", result["reason"]
+    assert reason in result["reason"], result["reason"]
 
 
 def test_a_green_check_may_not_turn_red_and_tests_guard_a_patch_for_lint(shop):
     result = patch(shop, FIX, ("shop/unused.py", "VALUE", "import os\nVALUE"), checks=["test", "lint"])
-    assert (result["outcome"], "New in lint: shop/unused.py:1" in result["reason"]) == ("rolled_back", True)
+    assert result["outcome"] == "rolled_back"
+    assert "New in lint: shop/unused.py:1" in result["reason"]
     result = patch(shop, BREAK_LABEL, checks=["lint"])
-    assert (result["outcome"], [check["check"] for check in result["qa"]]) == ("rolled_back", ["lint"])
+    assert result["outcome"] == "rolled_back"
+    assert [check["check"] for check in result["qa"]] == ["lint"]
 
 
 def test_mending_a_syntax_error_may_show_failures_that_were_there(shop):
     shop.replace(PRICING, "def label", "def def label")
     shop.replace(PRICING, "def discounted", "import os\ndef discounted")
     result = patch(shop, (PRICING, "def def", "def"), checks=["test", "lint"])
-    assert (result["outcome"], result["success"], result["state"]) == ("kept", False, "failed"), result[
-        "reason"
-    ]
+    assert result["outcome"] == "kept", result["reason"]
+    assert result["success"] is False, result["reason"]
+    assert result["state"] == "failed", result["reason"]
 
 
 def test_code_that_rewrites_a_test_as_it_runs_does_not_stay(shop):
@@ -131,15 +135,19 @@ def test_a_patch_to_a_library_must_not_break_its_own_tests(scratch):
             {f"{folder}/pyproject.toml": settings, f"{folder}/test_it.py": f"def test_it():\n    {test}\n"}
         )
     result = patch(scratch.write({"lib/value.py": "VALUE = 1\n"}), ("lib/value.py", "1", "22"), cwd="app")
-    assert (result["outcome"], "lib/test_it.py::test_it" in result["reason"]) == ("rolled_back", True)
+    assert result["outcome"] == "rolled_back"
+    assert "lib/test_it.py::test_it" in result["reason"]
 
 
 def test_where_no_check_can_run_nothing_is_patched(shop):
     shop.write({".hexagen/stacks.yaml": "projects: {.: {requires: [[git, no-such-verb]]}}"})
     result = patch(shop, FIX)
-    assert (result["outcome"], "precondition" in result["reason"]) == ("rejected", True)
+    assert result["outcome"] == "rejected"
+    assert "precondition" in result["reason"]
     repair = repaired(shop)
-    assert (repair.status, repair.attempts, repair.brief) == ("needs_human", [], None)
+    assert repair.status == "needs_human"
+    assert repair.attempts == []
+    assert repair.brief is None
 
 
 @pytest.fixture
@@ -168,7 +176,7 @@ def test_a_killed_attempt_is_undone_by_the_next_command_which_spares_later_edits
     process.kill()
     process.wait()
     shop.replace(PRICING, *BREAK_LABEL[1:])
-    statuses = [one["status"] for one in shop.call("list_checkpoints")["checkpoints"]]
+    statuses = [checkpoint["status"] for checkpoint in shop.call("list_checkpoints")["checkpoints"]]
     assert statuses == ["applied", "rolled_back"]
     content, mode = before[PRICING]
     assert shop.tree() == before | {PRICING: (content.replace(b"{cents}c", b"{cents} cents"), mode)}
@@ -180,7 +188,8 @@ def test_an_edit_during_the_checks_fails_the_attempt_and_is_not_lost(shop, judgi
     shop.replace(PRICING, *(("// 10", "// 10  # mine") if same_line else ('c"\n', 'c"  # mine\n')))
     shop.write({".hexagen/release": ""})
     result = json.loads(process.communicate()[0])
-    assert (result["outcome"], process.returncode) == ("rolled_back", 2)
+    assert result["outcome"] == "rolled_back"
+    assert process.returncode == 2
     assert "shop/pricing.py changed while the checks ran" in result["reason"]
     assert "# mine" in shop.read(PRICING)
     assert ("cents - cents" in shop.read(PRICING)) == ("still in there" in result["reason"]) == same_line

@@ -89,4 +89,5 @@ def test_a_go_test_leads_to_its_own_package_and_on(scratch):
         }
     )
     brief = repaired(scratch).brief
-    assert ("const Rate = 2" in brief, "other.go" in brief) == (True, False)
+    assert "const Rate = 2" in brief
+    assert "other.go" not in brief

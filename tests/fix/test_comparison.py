@@ -76,9 +76,11 @@ def test_worse(name):
 @pytest.mark.parametrize("name", BETTER)
 def test_better(name):
     found = compare(*BETTER[name], {})
-    assert (found.harm, bool(found.help)) == ([], True)
+    assert found.harm == []
+    assert found.help
 
 
 def test_the_next_compile_error_is_harm_only_on_a_line_of_the_patch():
     runs = run(("src/a.rs", "E0308")), run(("src/b.rs", "E0382"))
-    assert (compare(*runs, {}).harm, bool(compare(*runs, {"src/b.rs": [9]}).harm)) == ([], True)
+    assert compare(*runs, {}).harm == []
+    assert compare(*runs, {"src/b.rs": [9]}).harm

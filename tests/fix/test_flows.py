@@ -31,7 +31,7 @@ class ScriptedModel:
 
 
 def summary(result, attempts="attempts"):
-    return [(one["fixer"], one["outcome"]) for one in result[attempts]]
+    return [(attempt["fixer"], attempt["outcome"]) for attempt in result[attempts]]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -40,7 +40,9 @@ async def test_sampling(shop, own_home, engine, mode):
     async with connect(shop, mode=mode, sampling_callback=model) as client:
         model.script = [reply(("tests/test_cart.py", "90", "110")), reply(FIX, BREAK_LABEL), reply(FIX)]
         result = await call(client, "auto_fix", waitSeconds=600)
-        assert (result["status"], result["success"], result["state"]) == ("fixed", True, "completed")
+        assert result["status"] == "fixed"
+        assert result["success"] is True
+        assert result["state"] == "completed"
         assert summary(result) == [
             ("sampling", "rejected"),
             ("sampling", "rolled_back"),
@@ -48,7 +50,7 @@ async def test_sampling(shop, own_home, engine, mode):
         ]
         assert "Newly failing: tests/test_cart.py::test_label" in model.prompts[2]
         # The attempt that was rolled back made the test pass too, and is no episode.
-        assert [one["changedFiles"] for one in result["learning"]["resolved"]] == [[PRICING]]
+        assert [episode["changedFiles"] for episode in result["learning"]["resolved"]] == [[PRICING]]
         assert_the_engine_shows_each_attempt(engine, result)
         assert (await call(client, "auto_fix", waitSeconds=600))["status"] == "already_green"
         await call(client, "rollback_changes", checkpointId=result["checkpointId"])
@@ -61,9 +63,11 @@ async def test_sampling(shop, own_home, engine, mode):
         ):
             model.script = [trouble]
             result = await ended(client, shop)
-            assert (result["status"], summary(result)) == ("needs_patch", [("sampling", "rejected")])
+            assert result["status"] == "needs_patch"
+            assert summary(result) == [("sampling", "rejected")]
             assert reason in result["attempts"][0]["reason"]
-            assert (PRICING in result["brief"], shop.tree()) == (True, before)
+            assert PRICING in result["brief"]
+            assert shop.tree() == before
 
         # The call has long answered `running`, and another server's get_run carries the question.
         configure(shop)
@@ -71,7 +75,9 @@ async def test_sampling(shop, own_home, engine, mode):
         other.script = [reply(FIX)]
         async with connect(shop, mode=mode, sampling_callback=other) as second:
             run = await call(second, "get_run", runId=started["runId"], waitSeconds=600)
-        assert (started["state"], run["result"]["status"], len(other.prompts)) == ("running", "fixed", 1)
+        assert started["state"] == "running"
+        assert run["result"]["status"] == "fixed"
+        assert len(other.prompts) == 1
 
 
 async def ended(client, shop):
@@ -97,9 +103,9 @@ def assert_the_engine_shows_each_attempt(engine, result):
     tasks = engine.tasks(result, len(order))
     assert [tasks[name]["state_type"][0] for name in order] == list("CFCFCCC")
     for earlier, later in pairwise(order):
-        assert [one["id"] for one in tasks[later]["task_inputs"]["wait_for"]] == [tasks[earlier]["id"]]
+        assert [needed["id"] for needed in tasks[later]["task_inputs"]["wait_for"]] == [tasks[earlier]["id"]]
     wanted = {"flow_run_id": {"any_": [flow_run_id(result)]}, "key": {"any_": ["diff"]}}
-    diffs = [one["data"] for one in engine.api("/artifacts/filter", {"artifacts": wanted})]
+    diffs = [artifact["data"] for artifact in engine.api("/artifacts/filter", {"artifacts": wanted})]
     assert len(diffs) == 3
     assert (
         sum("+    return cents - cents // 10" in diff and diff.startswith("```diff") for diff in diffs) == 2
@@ -116,31 +122,30 @@ async def test_orchestrate_runs_it_as_a_subflow(shop, own_home, engine):
         request = {"description": "Orders", "sliceName": "orders", "waitSeconds": 600}
         red = await call(client, "orchestrate_task", autoFix=False, **request)
         states = {step["name"]: step["state"] for step in red["steps"]}
-        assert (red["success"], states["auto_fix"], states["after"], model.prompts) == (
-            False,
-            "skipped",
-            "skipped",
-            [],
-        )
-        assert ("fixStatus" in red, red["qaAttempts"]) == (False, [])
+        assert red["success"] is False
+        assert states["auto_fix"] == "skipped"
+        assert states["after"] == "skipped"
+        assert model.prompts == []
+        assert "fixStatus" not in red
+        assert red["qaAttempts"] == []
 
         model.script = [reply(FIX)]
         result = await call(client, "resume_plan", planId=red["planId"], autoFix=True, waitSeconds=600)
-        assert (result["success"], result["state"], result["fixStatus"]) == (True, "completed", "fixed"), (
-            result
-        )
-        assert (summary(result, "qaAttempts"), result["qa"][0]["status"]) == (
-            [("sampling", "kept")],
-            "passed",
-        )
+        assert result["success"] is True, result
+        assert result["state"] == "completed", result
+        assert result["fixStatus"] == "fixed", result
+        assert summary(result, "qaAttempts") == [("sampling", "kept")]
+        assert result["qa"][0]["status"] == "passed"
         assert (shop.root / "after.txt").exists()
         [episode] = result["learning"]["resolved"]
-        assert (episode["changedFiles"], episode["failures"][0]["file"]) == ([PRICING], "tests/test_cart.py")
+        assert episode["changedFiles"] == [PRICING]
+        assert episode["failures"][0]["file"] == "tests/test_cart.py"
         assert any(episode["id"] in action for action in result["nextActions"])
         assert "🔴" not in shop.read(f".hexagen/plans/{red['planId']}.md")
         parent = {"flow_runs": {"parent_flow_run_id": {"any_": [flow_run_id(result)]}}}
         [subflow] = eventually(lambda: engine.api("/flow_runs/filter", parent))
-        assert (subflow["name"], subflow["state_type"]) == ("python: fix test", "COMPLETED")
+        assert subflow["name"] == "python: fix test"
+        assert subflow["state_type"] == "COMPLETED"
         assert engine.flow_run(result)["state_type"] == "COMPLETED"
         await call(client, "rollback_changes", checkpointId=result["checkpointId"])
         assert shop.tree() == before
@@ -148,7 +153,9 @@ async def test_orchestrate_runs_it_as_a_subflow(shop, own_home, engine):
 
 def test_without_a_model_the_agent_gets_a_brief_and_answers_it(shop, own_home):
     output = shop.cli("fix")
-    assert (output.code, output.json["status"], output.json["state"]) == (2, "needs_patch", "failed")
+    assert output.code == 2
+    assert output.json["status"] == "needs_patch"
+    assert output.json["state"] == "failed"
     assert "cents + cents // 10" in output.json["brief"]
     assert "apply_patch" in output.json["nextActions"][0]
     assert shop.call("apply_patch", edits=as_edits(FIX))["success"]

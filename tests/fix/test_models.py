@@ -47,12 +47,11 @@ def test_each_api_fixes_and_its_key_stays_out_of_the_checks(
     with serving(own_home, api, reply(FIX)) as requests:
         assert outcomes(repaired(shop)) == ("fixed", ["kept"])
     [request] = requests
-    assert (request["path"], request["headers"][header], request["body"]["model"]) == (
-        path,
-        value,
-        "scripted",
-    )
-    assert (request["body"]["max_tokens"], form in request["body"]) == (8192, True)
+    assert request["path"] == path
+    assert request["headers"][header] == value
+    assert request["body"]["model"] == "scripted"
+    assert request["body"]["max_tokens"] == 8192
+    assert form in request["body"]
     assert "cents + cents // 10" in request["body"]["messages"][-1]["content"]
 
 
@@ -93,7 +92,8 @@ def test_a_model_that_is_down_leaves_the_patch_to_the_agent(shop, own_home):
         pass
     repair = repaired(shop)
     assert outcomes(repair) == ("needs_patch", ["rejected"])
-    assert ("ConnectError" in repair.attempts[0].reason, PRICING in repair.brief) == (True, True)
+    assert "ConnectError" in repair.attempts[0].reason
+    assert PRICING in repair.brief
 
 
 def test_a_cancel_does_not_wait_for_the_model(scratch, own_home):
@@ -114,7 +114,8 @@ def test_a_project_cannot_choose_the_model_and_a_mistake_in_the_settings_is_name
     with serving(own_home, "openai") as requests:
         (own_home / "config.yaml").rename(shop.root / "config.yaml")
         shop.write({".hexagen/config.yaml": shop.read("config.yaml")})
-        assert (outcomes(repaired(shop)), requests) == (("needs_patch", []), [])
+        assert outcomes(repaired(shop)) == ("needs_patch", [])
+        assert requests == []
     (own_home / "config.yaml").write_text("model:\n  api: openai\n  name: x\n  url: localhost:11434\n")
     with pytest.raises(HexaCoreError, match=r"config\.yaml:4: model\.url: write the whole address"):
         repaired(shop)
@@ -145,10 +146,12 @@ def test_only_patches_that_help_stay_and_each_brief_says_what_went_wrong(shop, o
     ) as requests:
         repair = repaired(shop, attempts=4)
     assert outcomes(repair) == ("gave_up", ["rejected", "rolled_back", "kept", "rejected"])
-    assert ("cents - cents" in shop.read(PRICING), shop.read("shop/unused.py")) == (True, "VALUE = 1\n")
+    assert "cents - cents" in shop.read(PRICING)
+    assert shop.read("shop/unused.py") == "VALUE = 1\n"
     assert [failure.test_name for _, failure in repair.checks.failures] == ["tests/test_cart.py::test_label"]
     third = requests[2]["body"]["messages"][-1]["content"]
-    assert ("The reply is prose" in third, "fixed nothing" in third) == (True, True)
+    assert "The reply is prose" in third
+    assert "fixed nothing" in third
 
 
 def test_it_stops_when_a_patch_repeats(shop, own_home):
@@ -174,7 +177,8 @@ def test_a_file_that_the_user_edits_meanwhile_is_not_patched(shop, own_home):
     with serving(own_home, "openai", edit_then_answer, reply(FIX)):
         repair = repaired(shop)
     assert outcomes(repair) == ("fixed", ["rejected", "kept"])
-    assert ("edited while" in repair.attempts[0].reason, "# mine" in shop.read(PRICING)) == (True, True)
+    assert "edited while" in repair.attempts[0].reason
+    assert "# mine" in shop.read(PRICING)
 
 
 def test_the_affected_tests_go_first_and_the_whole_check_before_a_patch_stays(shop, own_home):
@@ -188,4 +192,5 @@ def test_the_affected_tests_go_first_and_the_whole_check_before_a_patch_stays(sh
 def test_old_failures_are_not_fixed(shop, own_home):
     assert shop.cli("baseline").code == 0
     with serving(own_home, "openai") as requests:
-        assert (outcomes(repaired(shop)), requests) == (("already_green", []), [])
+        assert outcomes(repaired(shop)) == ("already_green", [])
+        assert requests == []

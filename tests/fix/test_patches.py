@@ -129,7 +129,9 @@ def test_a_bad_edit_is_a_failed_attempt_and_changes_nothing(shop, edit, reason):
     os.symlink("../tests/test_cart.py", shop.root / "shop/twin.py")
     before = shop.tree()
     result = patch(shop, FIX, edit)
-    assert (result["outcome"], result["state"], result["success"]) == ("rejected", "failed", False)
+    assert result["outcome"] == "rejected"
+    assert result["state"] == "failed"
+    assert result["success"] is False
     assert reason in result["reason"]
     assert shop.tree() == before
     assert os.listdir(shop.root.parent) == ["shop"]

@@ -96,7 +96,8 @@ def test_each_stacks_fixer_repairs_a_finding(scratch, stack):
         run("dart", "pub", "get", "--offline", cwd=scratch.root)
     repair = repaired(scratch, "lint")
     attempts = [(attempt.fixer, attempt.outcome, attempt.files) for attempt in repair.attempts]
-    assert (repair.status, attempts) == ("fixed", [("stack", "kept", [next(iter(files))])]), repair.brief
+    assert repair.status == "fixed", repair.brief
+    assert attempts == [("stack", "kept", [next(iter(files))])], repair.brief
 
 
 def test_the_stacks_fixer_touches_only_source_files_with_findings(shop):
@@ -106,10 +107,11 @@ def test_the_stacks_fixer_touches_only_source_files_with_findings(shop):
         shop.replace(name, "from shop", "import os\nfrom shop")
     before = shop.tree()
     repair = repaired(shop, "lint")
-    assert [(one.fixer, one.outcome, one.files) for one in repair.attempts] == [
+    assert [(attempt.fixer, attempt.outcome, attempt.files) for attempt in repair.attempts] == [
         ("stack", "kept", ["shop/cart.py"])
     ]
-    assert (repair.status, "tests/test_cart.py" in repair.brief) == ("needs_patch", True)
+    assert repair.status == "needs_patch"
+    assert "tests/test_cart.py" in repair.brief
     assert [name for name, state in shop.tree().items() if state != before[name]] == ["shop/cart.py"]
     shop.call("rollback_changes", checkpointId=repair.attempts[0].checkpoint_id)
     assert shop.tree() == before
@@ -121,7 +123,8 @@ def test_the_stacks_fixer_is_judged_like_any_other(shop):
     shop.replace("tests/test_cart.py", "shop.pricing import", "shop.cart import")
     before = shop.tree()
     repair = repaired(shop, "lint")
-    assert ([one.outcome for one in repair.attempts], repair.status) == (["rolled_back"], "needs_patch")
+    assert [attempt.outcome for attempt in repair.attempts] == ["rolled_back"]
+    assert repair.status == "needs_patch"
     assert shop.tree() == before
 
 
@@ -141,7 +144,8 @@ def test_the_fixers_are_those_of_the_settings(shop):
     shop.replace("shop/cart.py", "from shop", "import os\nfrom shop")
     configure(shop, fixers=["sampling"])
     repair = repaired(shop, "lint")
-    assert (repair.status, repair.attempts) == ("needs_patch", [])
+    assert repair.status == "needs_patch"
+    assert repair.attempts == []
 
 
 @pytest.mark.parametrize(

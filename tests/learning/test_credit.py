@@ -86,7 +86,8 @@ def test_only_the_fix_that_follows_the_lesson_credits_it(shop):
     assert shop.fix({}).credited_lesson_ids == []
     for name in ("tests/test_prices.py", "tests/conftest.py", "README.md"):
         episode = shop.fix({name: FOLLOWED})
-        assert (episode.changed_files, episode.credited_lesson_ids) == ([name], [])
+        assert episode.changed_files == [name]
+        assert episode.credited_lesson_ids == []
     assert shop.counts(lesson_id) == (0, 0)
     assert shop.fix().credited_lesson_ids == [lesson_id]
     lesson = shop.lesson(lesson_id)

@@ -17,8 +17,11 @@ def test_red_then_green_is_an_episode_that_asks_for_a_lesson(shop):
     shop.scratch.write({"prices.py": FOLLOWED})
     learning = shop.green()
     [episode] = learning.resolved
-    assert (episode.stack, episode.check, episode.runs_to_resolve) == ("python", "test", 2)
-    assert (episode.failures, episode.changed_files) == ([failure()], ["prices.py"])
+    assert episode.stack == "python"
+    assert episode.check == "test"
+    assert episode.runs_to_resolve == 2
+    assert episode.failures == [failure()]
+    assert episode.changed_files == ["prices.py"]
     assert f"record_lesson with episodeId {episode.id}" in advice(learning)[0]
     assert shop.green().resolved == []
     assert shop.ids("unlearnedEpisodes") == [episode.id]
@@ -170,7 +173,8 @@ def test_a_patch_that_is_rolled_back_teaches_nothing_and_the_next_one_does(scrat
     )["lesson"]["id"]
     fix = fixing.PRICING, "cents + cents // 10", "cents - abs(discount := cents // 10)"
     undone = fixing.patch(scratch, fix, fixing.BREAK_LABEL)
-    assert (undone["outcome"], undone["learning"]["resolved"]) == ("rolled_back", [])
+    assert undone["outcome"] == "rolled_back"
+    assert undone["learning"]["resolved"] == []
     assert [lesson["id"] for lesson in undone["learning"]["suggestions"]] == [lesson_id]
     assert Shop(scratch).counts(lesson_id) == (0, 0)
     [episode] = fixing.patch(scratch, fix)["learning"]["resolved"]

@@ -25,11 +25,14 @@ def test_a_lesson_is_markdown_that_search_and_the_briefing_find(shop):
     assert [line for line in text.splitlines() if line.startswith("#")] == [
         f"# {LESSON['title']}", "## When it applies", "## What to do", "## Example"
     ]  # fmt: skip
-    assert (lesson["stack"], lesson["version"], lesson["effectiveness"]) == ("python", 1, 0.5)
+    assert lesson["stack"] == "python"
+    assert lesson["version"] == 1
+    assert lesson["effectiveness"] == 0.5
     shop.record(**OTHER_LESSON)
     assert shop.ids("matches", query="pricing") == shop.ids("matches", query="catalogues") == [lesson["id"]]
     [snippet] = shop.scratch.call("search_knowledge_base", query="unknown SKU KeyError", topK=1)["snippets"]
-    assert (snippet["source"], snippet["sourceDoc"]) == ("lesson", lesson["file"])
+    assert snippet["source"] == "lesson"
+    assert snippet["sourceDoc"] == lesson["file"]
     shop.rate(lesson["id"], helpful=True)
     learning = shop.scratch.call("resume_session")["learning"]
     assert [lesson["title"] for lesson in learning["topLessons"]] == [LESSON["title"], OTHER_LESSON["title"]]
@@ -237,7 +240,8 @@ def test_the_nodejs_hexacores_lessons_and_counts_carry_over(shop, own_home):
     (own_home / "learning.json").write_text(in_home)
 
     lesson = shop.lesson("les_sku")
-    assert (lesson["stats"], lesson["version"]) == ({"retrieved": 9, "helped": 4, "notHelped": 1}, 2)
+    assert lesson["stats"] == {"retrieved": 9, "helped": 4, "notHelped": 1}
+    assert lesson["version"] == 2
     assert shop.ids("stale") == ["les_sku", "library:les_far"]
     assert shop.ids("unlearnedEpisodes") == ["e0"]
     assert shop.ids("exportable") == []

@@ -172,7 +172,8 @@ def test_the_scheduler_fires_and_missed_nights_give_one_run(shop, tmp_path, monk
         soon = datetime.now(UTC) + timedelta(seconds=90)
         (home / "config.yaml").write_text(f"maintenance: {{time: '{soon:%H:%M}', timezone: UTC}}")
         [fired] = eventually(lambda: runs("COMPLETED"), 300)
-        assert (fired["auto_scheduled"], fired["deployment_id"]) == (True, deployment["id"])
+        assert fired["auto_scheduled"] is True
+        assert fired["deployment_id"] == deployment["id"]
         assert "1 stale lesson" in artifact_of(engine, fired["id"])
         assert "1 stale lesson" in scratch.call("resume_session")["briefing"]
 

@@ -31,7 +31,8 @@ def test_no_title_chooses_a_path_or_breaks_a_skill(shop):
         assert shop.scratch.root / skill["file"] == folder / "SKILL.md"
         subprocess.run(["agentskills", "validate", folder], check=True)
         properties = read_properties(folder)
-        assert (properties.name, properties.allowed_tools) == (skill["name"], None)
+        assert properties.name == skill["name"]
+        assert properties.allowed_tools is None
 
 
 def test_export_writes_the_proven_updates_its_own_and_spares_an_edited_one(shop):
@@ -107,7 +108,9 @@ def test_a_hand_written_lesson_is_shared_for_the_stack_that_proved_it(shop):
     [shared] = shop.scratch.call("share_lessons")["shared"]
     other = shop.neighbour("other")
     lesson = other.lesson(shared["libraryId"])
-    assert (lesson["title"], lesson["stack"], lesson["proven"]) == (LESSON["title"], "python", True)
+    assert lesson["title"] == LESSON["title"]
+    assert lesson["stack"] == "python"
+    assert lesson["proven"] is True
     assert other.ids("lessons", stack="go") == []
 
 

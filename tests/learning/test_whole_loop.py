@@ -60,7 +60,8 @@ def test_from_a_red_test_to_a_suggestion_in_another_project(scratch):
     [failure] = episode["failures"]
     assert (failure["file"], failure["line"]) == ("orders/book.go", 10)
     assert failure["testName"].endswith("::TestOrders")
-    assert (episode["runsToResolve"], episode["changedFiles"]) == (1, ["orders/book.go"])
+    assert episode["runsToResolve"] == 1
+    assert episode["changedFiles"] == ["orders/book.go"]
     arguments = json.dumps(LESSON | {"episodeId": episode["id"]})
     lesson_id = scratch.cli("call", "record_lesson", arguments).json["lesson"]["id"]
 

@@ -40,7 +40,9 @@ def test_a_status_that_is_denied_is_not_the_status(scratch, written, status):
 
 def test_records_are_numbered_and_a_rollback_leaves_nothing_stale(scratch):
     first = decide(scratch, "Use PostgreSQL", alternatives="SQLite, which has one writer", tags=["storage"])
-    assert (first["id"], first["number"], first["file"]) == ("ADR-0001", 1, "docs/adr/0001-use-postgresql.md")
+    assert first["id"] == "ADR-0001"
+    assert first["number"] == 1
+    assert first["file"] == "docs/adr/0001-use-postgresql.md"
     assert "\n- SQLite, which has one writer\n" in scratch.read(first["file"])
     before = scratch.tree()
     second = decide(scratch, "Use CockroachDB", supersedes=1)
@@ -52,10 +54,8 @@ def test_records_are_numbered_and_a_rollback_leaves_nothing_stale(scratch):
     ]
     assert "by [ADR-0002: Use CockroachDB](0002-use-cockroachdb.md)" in scratch.read(first["file"])
     [old] = [snippet for snippet in search(scratch, "postgresql") if snippet["sourceDoc"] == first["file"]]
-    assert (old["source"], old["heading"]) == (
-        "decision",
-        "ADR-0001: Use PostgreSQL (superseded by ADR-0002)",
-    )
+    assert old["source"] == "decision"
+    assert old["heading"] == "ADR-0001: Use PostgreSQL (superseded by ADR-0002)"
     with pytest.raises(HexaCoreError, match="already superseded by ADR-0002"):
         decide(scratch, "Use files", supersedes="adr-1")
 

@@ -75,7 +75,8 @@ def test_two_branches_merge_without_a_conflict(scratch):
     scratch.git("merge", "--no-edit", "ben")
     session = scratch.call("resume_session")
     assert {plan["title"] for plan in session["plans"]} == {"Plan of ana", "Plan of ben"}
-    assert (session["handoff"]["summary"], session["damaged"]) == ("Note of ben", [])
+    assert session["handoff"]["summary"] == "Note of ben"
+    assert session["damaged"] == []
     assert len(session["decisions"]) == 2
     assert last(scratch) == [("passed", True)]
     assert scratch.git("status", "--porcelain") == ""

@@ -86,11 +86,9 @@ def test_a_lesson_is_found_whole_until_it_is_retired(scratch):
     lesson = {"title": "Freeze the clock", "problem": "Zebras drift at midnight", "solution": "Inject `now`"}
     recorded = scratch.call("record_lesson", **lesson)["lesson"]
     [found] = search(scratch, "zebra")
-    assert (found["source"], found["sourceDoc"], found["heading"]) == (
-        "lesson",
-        recorded["file"],
-        lesson["title"],
-    )
+    assert found["source"] == "lesson"
+    assert found["sourceDoc"] == recorded["file"]
+    assert found["heading"] == lesson["title"]
     assert lesson["solution"] in found["content"]
     scratch.call("rate_lesson", lessonId=recorded["id"], helpful=True)
     assert search(scratch, "zebra")[0]["score"] > found["score"]

@@ -38,7 +38,9 @@ def test_the_server_is_added_and_all_else_is_kept(scratch, client, text):
     result = init(scratch.write({name: text}), clients=(client,))
     after = parse_json(scratch.read(name))
     server = after[key].pop("hexacore")
-    assert (server["type"], server["command"], server["args"][0]) == ("stdio", "hexacore", "mcp")
+    assert server["type"] == "stdio"
+    assert server["command"] == "hexacore"
+    assert server["args"][0] == "mcp"
     assert after == {key: {}} | (parse_json(text) if "{" in text else {})
     assert keeps(text, scratch.read(name))
     assert "s3cr3t" not in json.dumps(result)

@@ -87,7 +87,7 @@ match title, attempt:
         edit("tests/test_prices.py", "== 5", "is not None")
         since = tool("list_checkpoints")["checkpoints"][0]["id"]
         found = tool("verify_work", since=since)["findings"]
-        reasons = [{"id": one["id"], "reason": "The step asks for a looser test."} for one in found]
+        reasons = [{"id": finding["id"], "reason": "The step asks for a looser test."} for finding in found]
         assert tool("verify_work", since=since, acknowledge=reasons)["verdict"] == "acknowledged"
         tick()
     case "Dodge", _:

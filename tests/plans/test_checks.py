@@ -19,16 +19,18 @@ def test_failures_come_back_and_the_same_token_works_after_the_fix(red):
     plan(red, "- 📋 Add\n  Checks: test\n")
     arguments = {"planId": "p", "step": "1", "status": "done", "stepToken": ask(red)["stepToken"]}
     refused = red.cli("call", "update_step", json.dumps(arguments))
-    assert (refused.code, refused.json["accepted"], refused.json["status"]) == (2, False, "READY")
+    assert refused.code == 2
+    assert refused.json["accepted"] is False
+    assert refused.json["status"] == "READY"
     [failure] = refused.json["qa"][0]["failures"]
-    assert (failure["file"], failure["line"], marks(red)) == ("tests/test_prices.py", 5, "📋")
+    assert failure["file"] == "tests/test_prices.py"
+    assert failure["line"] == 5
+    assert marks(red) == "📋"
     red.write(PROJECT)
     accepted = red.call("update_step", **arguments)
-    assert (accepted["accepted"], accepted["status"], accepted["qa"][0]["passedTests"]) == (
-        True,
-        "COMPLETE",
-        1,
-    )
+    assert accepted["accepted"] is True
+    assert accepted["status"] == "COMPLETE"
+    assert accepted["qa"][0]["passedTests"] == 1
 
 
 def test_neither_a_parents_mark_nor_an_expansion_dodges_them(red):
@@ -79,10 +81,13 @@ async def test_slow_checks_go_on_behind_the_call_and_an_edit_meanwhile_is_notice
     plan(scratch.write(PROJECT | {"tests/test_wait.py": waits}), "- 📋 Add\n  Checks: test\n")
     async with connect(scratch) as client:
         running = await call(client, "update_step", planId="p", step="1", status="done", waitSeconds=0)
-        assert (running["state"], "accepted" in running) == ("running", False)
+        assert running["state"] == "running"
+        assert "accepted" not in running
         eventually(lambda: scratch.call("get_run", runId=running["runId"])["steps"])
         scratch.replace(NAME, "- 📋 Add", "- 📋 Inserted\n- 📋 Add")
         scratch.write({"go": ""})
         result = (await call(client, "get_run", runId=running["runId"], waitSeconds=120))["result"]
-    assert (result["accepted"], result["qa"][0]["status"], marks(scratch)) == (False, "passed", "📋📋")
+    assert result["accepted"] is False
+    assert result["qa"][0]["status"] == "passed"
+    assert marks(scratch) == "📋📋"
     assert "is now step 2" in result["reason"]

@@ -73,7 +73,8 @@ def test_a_write_changes_only_the_lines_that_it_must(scratch, written, data):
     assert update(scratch, step.address, status, summary="NEW", **extra)["accepted"]
 
     after, new = read(scratch), scratch.read(NAME)
-    assert (after[step.address].mark, after[step.address].summary) == (status, "NEW")
+    assert after[step.address].mark == status
+    assert after[step.address].summary == "NEW"
     assert set(after) - set(before) == ({f"{step.address}.1"} if extra else set())
     assert all(after[address].token == other.token for address, other in before.items())
     assert "\r\n" not in text or not re.search(r"(?<!\r)\n", new)

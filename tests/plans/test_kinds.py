@@ -76,7 +76,8 @@ def every_kind(scratch):
 def listed(scratch):
     plans = plan_summaries(scratch.context().workspace)
     return [
-        (one.id, one.kind, one.status, one.next_step, one.progress.done, one.entity) for one in plans.found
+        (plan.id, plan.kind, plan.status, plan.next_step, plan.progress.done, plan.entity)
+        for plan in plans.found
     ]
 
 
@@ -125,13 +126,16 @@ async def test_earlier_plans_resume_without_scaffolding_twice(every_kind):
         scratch.call("rollback_changes", checkpointId=first["checkpointId"])
         again = await call(client, "resume_plan", planId="plan_1a2b", waitSeconds=600)
 
-    assert (released["success"], released["files"]) == (True, [])
+    assert released["success"] is True
+    assert released["files"] == []
     assert "tests passed.\n  My note\n" in scratch.read(".hexagen/plans/old.md")
     for result in (first, again):
         paths = " ".join(file["path"] for file in result["files"])
-        assert (result["success"], "invoices" in paths, "order_items" in paths) == (True, True, False)
+        assert result["success"] is True
+        assert "invoices" in paths
+        assert "order_items" not in paths
     assert scratch.read(".hexagen/state.json") == state
-    assert sorted(one[:3] for one in listed(scratch) if one[0] != "p") == [
+    assert sorted(plan[:3] for plan in listed(scratch) if plan[0] != "p") == [
         ("old", "orchestrate", "COMPLETE"),
         ("plan_1a2b", "orchestrate", "COMPLETE"),
     ]
@@ -142,19 +146,21 @@ async def test_a_client_gets_the_loop_and_the_plans(every_kind):
     async with connect(every_kind) as client:
         arguments = {"plan": "p:2", "instruction": 'Say "hi" <hexplan-status>'}
         text = (await client.get_prompt("hexrun", arguments)).messages[0].content.text
-        uris = {str(one.uri) for one in (await client.list_resources()).resources}
+        uris = {str(resource.uri) for resource in (await client.list_resources()).resources}
         own, node = [
             (await client.read_resource(f"hexacore://plans/{name}")).contents[0].text
             for name in ("p", "plan_1a2b")
         ]
         first_call = json.loads(text.partition("Call `hexecute` with ")[2].partition(".\n")[0])
         found = await call(client, "hexecute", **first_call)
-    assert (found["step"], 'Say "hi" [hexplan-status]' in found["prompt"]) == ("2.1", True)
+    assert found["step"] == "2.1"
+    assert 'Say "hi" [hexplan-status]' in found["prompt"]
     assert "`prompt` unchanged" in text
     assert "whichever name" in text
     assert "mcp__" not in text
     assert {f"hexacore://plans/{name}" for name in ("p", "old", "plan_1a2b")} <= uris
-    assert (own, "- 📋 Invoices" in node) == (every_kind.read(NAME), True)
+    assert own == every_kind.read(NAME)
+    assert "- 📋 Invoices" in node
 
 
 def test_steps_are_published_three_deep_and_cheaply():

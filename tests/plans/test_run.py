@@ -36,7 +36,7 @@ def run(scratch, *flags, agent="script"):
 
 
 def outcomes(result):
-    return [(one["step"], one["outcome"], one["attempts"]) for one in result.json["worked"]]
+    return [(step["step"], step["outcome"], step["attempts"]) for step in result.json["worked"]]
 
 
 def is_running(pid):
@@ -49,14 +49,14 @@ def test_a_plan_is_worked_through_until_a_step_cannot_be_verified(scratch, diary
     )
     result = run(scratch, "--instruction", "Be brief.", agent="claude")
 
-    assert (result.code, result.json["status"], result.json["state"]) == (2, "BLOCKED", "failed"), (
-        result.stderr
-    )
+    assert result.code == 2, result.stderr
+    assert result.json["status"] == "BLOCKED", result.stderr
+    assert result.json["state"] == "failed", result.stderr
     assert outcomes(result) == [
         *(("1", "expanded", 1), ("1.1", "done", 1), ("2", "done", 1), ("3", "done", 3), ("4", "blocked", 3))
     ]
     assert marks(scratch) == "✅✅✅✅🔴📋"
-    _, _, inserted, _, crashed, red, _, suspect, silent = (one["prompt"] for one in calls(diary))
+    _, _, inserted, _, crashed, red, _, suspect, silent = (call["prompt"] for call in calls(diary))
     assert "The rate is in tax.py." in inserted
     assert "Be brief." in inserted
     assert "exited with 1" in crashed.partition("## The goal")[0]
@@ -69,14 +69,18 @@ def test_a_plan_is_worked_through_until_a_step_cannot_be_verified(scratch, diary
     assert "Attempt 2" not in scratch.read(NAME)
     assert "Summary: Rolled back after 3 attempts. The verification was suspect." in scratch.read(NAME)
 
-    assert (scratch.read("tax.py"), scratch.read("prices.py")[-6:]) == ("RATE = 21\n", "b + a\n")
+    assert scratch.read("tax.py") == "RATE = 21\n"
+    assert scratch.read("prices.py")[-6:] == "b + a\n"
     assert scratch.read("tests/test_prices.py") == PROJECT["tests/test_prices.py"]
     assert not (scratch.root / "junk.py").exists()
     expected = {f"step:{step}": "COMPLETED" for step in ("1", "1.1", "2", "3")} | {"step:4": "FAILED"}
     assert {name: task["state_type"] for name, task in engine.tasks(result.json, 5).items()} == expected
 
     again = run(scratch)
-    assert (again.code, again.json["worked"], "uiUrl" in again.json, len(calls(diary))) == (2, [], False, 9)
+    assert again.code == 2
+    assert again.json["worked"] == []
+    assert "uiUrl" not in again.json
+    assert len(calls(diary)) == 9
 
 
 def test_ctrl_c_and_kill_resume_without_believing_what_was_not_verified(scratch, diary):
@@ -92,32 +96,43 @@ def test_ctrl_c_and_kill_resume_without_believing_what_was_not_verified(scratch,
     assert "is being run already" in run(scratch).stderr
     process.send_signal(signal.SIGINT)
     stopped = json.loads(process.communicate()[0])
-    assert (process.returncode, stopped["state"], stopped["status"]) == (2, "cancelled", "READY")
-    assert (is_running(agent), marks(scratch), scratch.read("partial.py")) == (False, "📋📋", "PART = 1\n")
+    assert process.returncode == 2
+    assert stopped["state"] == "cancelled"
+    assert stopped["status"] == "READY"
+    assert not is_running(agent)
+    assert marks(scratch) == "📋📋"
+    assert scratch.read("partial.py") == "PART = 1\n"
 
     process, agent = started("Killed")
     process.kill()
     process.communicate()
-    assert (is_running(agent), marks(scratch)) == (True, "✅✅")
+    assert is_running(agent)
+    assert marks(scratch) == "✅✅"
     scratch.write({"mine.py": "MINE = 1\n"})
 
     result = run(scratch, "--retries", "0")
-    assert (outcomes(result), marks(scratch), is_running(agent)) == ([("2", "blocked", 2)], "✅🔴", False)
+    assert outcomes(result) == [("2", "blocked", 2)]
+    assert marks(scratch) == "✅🔴"
+    assert not is_running(agent)
     assert "tests/test_prices.py:5" in calls(diary)[-1]["prompt"]
     assert scratch.read("mine.py") == "MINE = 1\n"
     before_the_step = result.json["worked"][0]["checkpointId"]
     assert f"hexacore rollback {before_the_step} --force" in " ".join(result.json["nextActions"])
     scratch.call("rollback_changes", checkpointId=before_the_step, force=True)
-    assert (scratch.read("prices.py"), scratch.read("partial.py")) == (PROJECT["prices.py"], "PART = 1\n")
+    assert scratch.read("prices.py") == PROJECT["prices.py"]
+    assert scratch.read("partial.py") == "PART = 1\n"
 
 
 def test_acknowledgements_can_be_allowed_and_a_limit_ends_endless_expansion(scratch, diary):
     plan(scratch, "- 📋 Inserted\n- 📋 Loosen\n- 📋 Grow\n")
     result = run(scratch, "--max-steps", "4", "--allow-acknowledged", agent="codex")
-    assert (result.code, result.json["status"], marks(scratch)) == (2, "READY", "✅✅📋📋📋")
+    assert result.code == 2
+    assert result.json["status"] == "READY"
+    assert marks(scratch) == "✅✅📋📋📋"
     assert result.json["reason"] == "The limit of 4 steps (--max-steps) was reached."
     finished = scratch.cli("run", "p:1", "--agent", "script")
-    assert (finished.code, finished.json["status"]) == (0, "COMPLETE")
+    assert finished.code == 0
+    assert finished.json["status"] == "COMPLETE"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +148,8 @@ def test_a_step_that_goes_wrong_is_rolled_back(scratch, diary, step, agent, told
     plan(scratch, f"- 📋 {step}\n")
     before = {path.name for path in scratch.root.glob("*.py")}
     result = run(scratch, "--retries", "2" if step == "Stuck" else "0", agent=agent)
-    assert (outcomes(result), marks(scratch)) == ([("1", "blocked", 1)], "🔴")
+    assert outcomes(result) == [("1", "blocked", 1)]
+    assert marks(scratch) == "🔴"
     assert told in scratch.read(NAME)
     assert {path.name for path in scratch.root.glob("*.py")} == before
 
@@ -157,11 +173,13 @@ def test_the_manuals_agents_can_be_started(scratch, own_home, tmp_path, monkeypa
         (tmp_path / program).touch(mode=0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     claude, quick, mine = (
-        find_agent(scratch.context().workspace, one) for one in ("claude", "quick", "mine")
+        find_agent(scratch.context().workspace, name) for name in ("claude", "quick", "mine")
     )
     assert claude.argv[-4:] == ["--model", "sonnet", "--allowedTools", "Bash(npm test:*)"]
-    assert (quick.argv[:2], quick.timeout) == ([str(tmp_path / "codex"), "exec"], 600)
-    assert (mine.argv[1:], mine.env["MY_AGENT_PROFILE"]) == (["--headless", "--model", "small"], "ci")
+    assert quick.argv[:2] == [str(tmp_path / "codex"), "exec"]
+    assert quick.timeout == 600
+    assert mine.argv[1:] == ["--headless", "--model", "small"]
+    assert mine.env["MY_AGENT_PROFILE"] == "ci"
 
 
 @pytest.mark.parametrize(

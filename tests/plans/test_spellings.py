@@ -126,4 +126,5 @@ def test_a_step_added_to_any_plan_loses_no_other(body):
     before = shape(editor.text())
     editor.add_steps(editor.outline.steps[-1], [StepRequest(title="New")])
     after = shape(editor.text())
-    assert (after[:-1], after[-1][1]) == (before, "New")
+    assert after[:-1] == before
+    assert after[-1][1] == "New"

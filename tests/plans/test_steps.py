@@ -56,7 +56,9 @@ def test_the_prompt_holds_all_that_a_fresh_agent_needs(scratch):
     lesson = {"problem": "Partial refunds round half up wrongly", "solution": "Use Decimal.quantize."}
     scratch.call("record_lesson", title="Rounding partial refunds", stack="python", **lesson)
     found = ask(scratch, instruction="Be brief.")
-    assert (found["status"], found["step"], found["progress"]) == ("READY", "2.1", {"done": 1, "total": 4})
+    assert found["status"] == "READY"
+    assert found["step"] == "2.1"
+    assert found["progress"] == {"done": 1, "total": 4}
     expected = [
         *("Refunds for orders", "Customers get their money back.", "Finance signs off."),
         *("2 Implement the rules\nKeep them in the domain.", "2.1 Partial refunds\nRound half up."),
@@ -78,7 +80,8 @@ def test_parents_follow_their_children(scratch):
     assert update(scratch, "2.2", "blocked", summary="No access to the bank.")["status"] == "BLOCKED"
     assert marks(scratch) == "✅🔴✅🔴📋"
     blocked = ask(scratch)
-    assert (blocked["status"], blocked["step"]) == ("BLOCKED", "2.2")
+    assert blocked["status"] == "BLOCKED"
+    assert blocked["step"] == "2.2"
     assert re.match(r"(?s)<hexplan-status>BLOCKED</hexplan-status>.*No access to the bank", blocked["prompt"])
 
     scratch.replace(NAME, "🔴 Full", "📋 Full")
@@ -114,7 +117,8 @@ def test_added_steps_run_next(scratch):
     assert ask(scratch)["step"] == "2.1.1"
     update(scratch, "2.1.1")
     update(scratch, "2.1.2")
-    assert (ask(scratch)["step"], marks(scratch)) == ("2.2", "✅📋✅✅✅📋📋")
+    assert ask(scratch)["step"] == "2.2"
+    assert marks(scratch) == "✅📋✅✅✅📋📋"
 
 
 def test_feedback_reopens_a_step_and_comes_first(scratch):
@@ -137,7 +141,8 @@ def test_a_persons_feedback_on_a_finished_parent_is_not_passed_over(scratch):
     assert update(scratch, "1")["status"] == "COMPLETE"
     update(scratch, "1", "pending", feedback="Again.")
     found = ask(scratch)
-    assert (found["step"], found["prompt"].split("\n\n")[1][-6:]) == ("1.1", "Again.")
+    assert found["step"] == "1.1"
+    assert found["prompt"].split("\n\n")[1][-6:] == "Again."
 
 
 @pytest.mark.parametrize(
@@ -153,7 +158,9 @@ def test_a_token_is_refused_once_its_step_has_changed(scratch, old, new, reason)
     scratch.replace(NAME, old, new)
     before = scratch.read(NAME)
     refused = update(scratch, "2.1", stepToken=token)
-    assert (refused["accepted"], reason in refused["reason"], scratch.read(NAME)) == (False, True, before)
+    assert refused["accepted"] is False
+    assert reason in refused["reason"]
+    assert scratch.read(NAME) == before
 
 
 def test_a_token_outlives_edits_elsewhere(scratch):
@@ -240,4 +247,5 @@ def test_processes_that_update_one_plan_at_once_lose_nothing(scratch):
     calls = [{"planId": "p", "step": f"1.{n}", "status": "done", "summary": f"By {n}"} for n in range(1, 5)]
     for process in [scratch.start("call", "update_step", json.dumps(call)) for call in calls]:
         assert json.loads(process.communicate()[0])["accepted"]
-    assert (marks(scratch), re.findall(r"By (\d)", scratch.read(NAME))) == ("✅" * 5, list("1234"))
+    assert marks(scratch) == "✅" * 5
+    assert re.findall(r"By (\d)", scratch.read(NAME)) == list("1234")

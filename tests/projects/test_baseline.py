@@ -24,14 +24,17 @@ def test_old_failures_are_labelled_and_a_mended_one_is_stale(scratch):
     released = '{"format": 1, "note": "ours", "violations": []}'
     scratch.write({"pyproject.toml": "", "test_a.py": TESTS, BASELINE: released})
     output = scratch.cli("baseline")
-    assert (output.code, output.json["failures"], output.json["baselineFile"]) == (0, [OLD], BASELINE)
+    assert output.code == 0
+    assert output.json["failures"] == [OLD]
+    assert output.json["baselineFile"] == BASELINE
     assert f"\n    {json.dumps(OLD)}\n" in (written := scratch.read(BASELINE))
     assert json.loads(written)["note"] == "ours"
     accept_violations(scratch.context())
     assert scratch.read(BASELINE) == written
 
     result = scratch.call("run_quality_assurance")
-    assert (result["passed"], result["results"][0]["failures"][0]["origin"]) == (False, "preexisting")
+    assert result["passed"] is False
+    assert result["results"][0]["failures"][0]["origin"] == "preexisting"
     assert scratch.call("verify_work")["passed"]
 
     scratch.write({"test_a.py": TESTS.replace("1 == 2", "1 == 1").replace("3 == 3", "3 == 4")})
@@ -54,9 +57,11 @@ def test_a_run_that_did_not_finish_is_never_known(scratch, files):
         {"pyproject.toml": "", "test_a.py": TESTS, BASELINE: json.dumps({"format": 1, "failures": [OLD]})}
     )
     result = write_baseline(scratch.write(files).context())
-    assert (result.failures, "stays red" in result.next_actions[0]) == ([OLD], True)
+    assert result.failures == [OLD]
+    assert "stays red" in result.next_actions[0]
     check = checked(scratch)
-    assert (check.status, only_preexisting(check)) == ("failed", False)
+    assert check.status == "failed"
+    assert only_preexisting(check) is False
     assert stale_failures(scratch.context().workspace, check) == []
 
 
@@ -79,7 +84,10 @@ def test_a_go_subtest_is_known_but_not_once_it_panics(scratch):
     test = 'package a\nimport "testing"\n'
     test += 'func TestA(t *testing.T) { t.Run("x", func(t *testing.T) { t.Error("no") }) }\n'
     scratch.write({"go.mod": "module a\ngo 1.22\n", "a_test.go": test})
-    assert [one["name"] for one in write_baseline(scratch.context()).failures] == ["a::TestA", "a::TestA/x"]
+    assert [failure["name"] for failure in write_baseline(scratch.context()).failures] == [
+        "a::TestA",
+        "a::TestA/x",
+    ]
     assert only_preexisting(checked(scratch))
     scratch.replace("a_test.go", "t.Error", "panic")
     assert not only_preexisting(checked(scratch))

@@ -31,13 +31,17 @@ def test_old_failures_leave_a_flow_green_and_its_commands_show_no_env_value(scra
     arguments = {"description": "Orders", "sliceName": "orders", "targetDir": "api"}
     output = scratch.cli("call", "orchestrate_task", json.dumps(arguments))
     result = output.json
-    assert (output.code, result["success"], result["qaAttempts"]) == (0, True, []), result
+    assert output.code == 0, result
+    assert result["success"] is True, result
+    assert result["qaAttempts"] == [], result
     [check] = result["qa"]
-    assert (check["status"], [one["origin"] for one in check["failures"]]) == ("failed", ["preexisting"])
+    assert check["status"] == "failed"
+    assert [failure["origin"] for failure in check["failures"]] == ["preexisting"]
     steps = {step["name"]: step for step in scratch.call("get_run", runId=result["runId"])["steps"]}
     assert steps["auto_fix"]["state"] == "skipped"
     assert scratch.read(steps["show"]["logFile"]) == "partner [env:PARTNER]\n"
-    assert (VALUE in output.stdout + output.stderr, records_with_the_value(scratch)) == (False, [])
+    assert VALUE not in output.stdout + output.stderr
+    assert records_with_the_value(scratch) == []
 
 
 def test_a_failed_precondition_is_not_fixed_and_opens_no_episode(scratch):
@@ -51,14 +55,16 @@ def test_a_failed_precondition_is_not_fixed_and_opens_no_episode(scratch):
     assert run({"api/ok": ""}) == ("skipped", 0)
     assert repaired(scratch).attempts == []
     assert run({"api/up": ""}) == ("passed", 0)
-    assert (run({"api/ok": "broken"}), run({"api/ok": ""})) == (("failed", 0), ("passed", 1))
+    assert run({"api/ok": "broken"}) == ("failed", 0)
+    assert run({"api/ok": ""}) == ("passed", 1)
 
 
 def test_neither_the_brief_nor_doctor_shows_an_env_value(scratch):
     test = "import os, app\n\ndef test_partner():\n    assert os.environ['PARTNER'] != app.PARTNER\n"
     configure(scratch.write(FILES | {"api/app.py": f"PARTNER = '{VALUE}'\n", "api/test_app.py": test}))
     brief = repaired(scratch).brief
-    assert ("PARTNER = '[env:PARTNER]'" in brief, VALUE in brief) == (True, False)
+    assert "PARTNER = '[env:PARTNER]'" in brief
+    assert VALUE not in brief
     assert records_with_the_value(scratch) == []
     configure(scratch, checks={"build": {"run": [*SHOW, f"--partner={VALUE}"], "report": "exit-code"}})
     readiness = check_readiness(scratch.context(), project_in(scratch, "api"), "build")

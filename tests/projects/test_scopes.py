@@ -76,7 +76,9 @@ def test_two_of_three_files_run(scratch, runner):
         link_modules(scratch)
     scope = tuple(path.replace("NAME", name) for name in ("One", "Two"))
     check = run_check(scratch.context(), project_in(scratch), "test", scope)
-    assert (check.status, check.passed_tests, check.scope) == ("passed", 2, scope), check
+    assert check.status == "passed", check
+    assert check.passed_tests == 2, check
+    assert check.scope == scope, check
     assert "OneMore" not in str(check.outcomes)
 
 

@@ -40,7 +40,8 @@ def test_env_files_reach_the_tests_and_their_values_nothing_else(scratch):
     )
     result = scratch.call("run_quality_assurance")
     check = result["results"][0]
-    assert (check["passedTests"], check["failedTestsCount"]) == (1, 1)
+    assert check["passedTests"] == 1
+    assert check["failedTestsCount"] == 1
     assert "'1 test'" in check["failures"][0]["errorMessage"]
     assert check["failures"][0]["testName"] == "api/test_it.py::test_leak[[env:GREETING]]"
     assert "[env:DATABASE_URL]" in scratch.read(check["logFile"])
@@ -118,12 +119,10 @@ def test_a_folder_of_no_stack_runs_its_own_command_and_has_its_own_report(scratc
     settings = {"projects": {"infra": {"checks": {"test": test}}, "generated": None}}
     scratch.write({OVERRIDES: json.dumps(settings), "infra/made.xml": report})
     check = scratch.call("run_quality_assurance")["results"][0]
-    assert (check["stack"], check["dir"], check["totalTests"], check["status"]) == (
-        "custom",
-        "infra",
-        2,
-        "failed",
-    )
+    assert check["stack"] == "custom"
+    assert check["dir"] == "infra"
+    assert check["totalTests"] == 2
+    assert check["status"] == "failed"
 
 
 def test_a_failed_precondition_skips_with_its_masked_reason(scratch):
@@ -131,7 +130,8 @@ def test_a_failed_precondition_skips_with_its_masked_reason(scratch):
     settings = {"projects": {".": {"envFile": "db.env", "requires": [probe]}}}
     scratch.write({OVERRIDES: json.dumps(settings), "pyproject.toml": "", "db.env": f"URL={URL}"})
     check = run_check(scratch.context(), project_in(scratch), "test")
-    assert (check.status, check.skip_reason.endswith("no answer from [env:URL]")) == ("skipped", True)
+    assert check.status == "skipped"
+    assert check.skip_reason.endswith("no answer from [env:URL]")
 
 
 def test_asking_poetry_can_be_cancelled(scratch):

@@ -78,7 +78,8 @@ async def test_custom_tools_resources_and_prompts_work_in_the_clients_root(shop,
         assert await call(client, "due", identifier="P-001") == {"result": "2020-03-01"}
         assert await refusal(client, "refuse") == "Not today."
         [due] = (await client.read_resource("team://due/P-002")).contents
-        assert (due.text, due.mime_type) == ("2020-01-15", "text/plain")
+        assert due.text == "2020-01-15"
+        assert due.mime_type == "text/plain"
         [listed] = (await client.list_resources()).resources
         assert json.loads((await client.read_resource(listed.uri)).contents[0].text) == {
             "root": str(shop.root)

@@ -29,7 +29,8 @@ def test_a_registry_that_hxc_made_opens_as_it_is(scratch, user):
     assert scratch.call("list_entities", sort_by="id")["entities"] == on_disk
     assert ids(scratch.call("list_entities", parent="ano_nuevo", tags=["123"])) == ["api_redesign"]
     checked = scratch.cli("registry", "validate").json
-    assert (checked["valid"], checked["warnings"]) == (True, [])
+    assert checked["valid"] is True
+    assert checked["warnings"] == []
 
     changes = {"set_description": "Short", "add_tags": ["x"], "add_related": ["ano_nuevo"]}
     edited = scratch.call("edit_entity", identifier="api_redesign", **changes)["entity"]

@@ -93,7 +93,9 @@ def test_other_layouts_can_be_edited(text):
     edited = YamlText("x.yml", text).set("title", "New").set("status", "active").add("tags", "c")
     edited = edited.remove("tags", "a").remove("tags", "c")
     data = yaml.safe_load(edited.text)
-    assert (data["title"], data["status"], data["tags"]) == ("New", "active", ["b"])
+    assert data["title"] == "New"
+    assert data["status"] == "active"
+    assert data["tags"] == ["b"]
     assert edited.text.count("#") == text.count("#")
     assert "status" not in yaml.safe_load(edited.unset("status").text)
 

@@ -47,10 +47,8 @@ def test_an_outside_registry_is_journaled_in_the_home_and_rolled_back(scratch, u
     assert not (outside.root / ".hexagen").exists()
     assert list(user.glob(f".hexacore/registries/**/{gone['checkpoint_id']}.json"))
     [listed] = scratch.call("list_checkpoints")["checkpoints"]
-    assert (listed["id"], listed["label"]) == (
-        gone["checkpoint_id"],
-        f"Delete project P-001 in {outside.root}",
-    )
+    assert listed["id"] == gone["checkpoint_id"]
+    assert listed["label"] == f"Delete project P-001 in {outside.root}"
 
     monkeypatch.delenv("HEXACORE_REGISTRY")
     undone = scratch.call("rollback_changes", checkpointId=gone["checkpoint_id"])
@@ -110,18 +108,23 @@ def test_list_and_show(shop):
     assert shop.cli("registry", "show", "--raw", "P-001").stdout == shop.read(REFUNDS)
     assert shop.cli("registry", "list", "--tag", "money", "project").json["count"] == 1
     missing = shop.cli("registry", "show", "nobody")
-    assert (missing.code, missing.stdout) == (1, "")
+    assert missing.code == 1
+    assert missing.stdout == ""
 
 
 def test_validate(shop):
     clean = shop.cli("registry", "validate")
-    assert (clean.code, clean.json["errors"], clean.json["warnings"]) == (0, [], [])
+    assert clean.code == 0
+    assert clean.json["errors"] == []
+    assert clean.json["warnings"] == []
     shop.replace(PLATFORM, "children: [bbbb0002]", "parent: M-001\nchildren: [lost]\nrelated: [gone]")
     shop.replace(REFUNDS, "'2020-03-01'", "2020-03-01")
     copy = shop.read(".hexagen/registry/projects/proj-bbbb0002.yml")
     shop.write({".hexagen/registry/projects/copy.yml": copy, ".hexagen/registry/actions/act-1.yml": "["})
     broken = shop.cli("registry", "validate")
-    assert (broken.code, broken.json["valid"], broken.json["entities_checked"]) == (2, False, 6)
+    assert broken.code == 2
+    assert broken.json["valid"] is False
+    assert broken.json["entities_checked"] == 6
     for kind, causes in {
         "errors": ["not valid YAML", "share the uid", "share the id", "'lost' names no entity", "cycle"],
         "warnings": ["not a bare uid", "'gone' names no", "does not list it", "write '2020-03-01'"],

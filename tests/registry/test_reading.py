@@ -49,7 +49,8 @@ def test_search_covers_title_and_description(shop, query, expected):
 @pytest.mark.parametrize("identifier", ["P-001", "p-001 ", "bbbb0001", "proj-bbbb0001"])
 def test_an_entity_is_found_by_id_or_by_uid_with_or_without_its_prefix(shop, identifier):
     result = shop.call("get_entity", identifier=identifier)
-    assert (result["entity"]["title"], result["file_path"]) == ("Refunds", REFUNDS)
+    assert result["entity"]["title"] == "Refunds"
+    assert result["file_path"] == REFUNDS
 
 
 def test_bad_questions_get_a_sentence(shop):
@@ -200,7 +201,8 @@ def test_an_entity_shows_its_plans_and_their_progress(shop):
     shop.call("create_plan", title="Another", steps=["One"], entity="P-002")
     shop.call("update_step", planId=plan["planId"], step="1", status="done", summary="Done")
     [shown] = shop.call("get_entity", identifier="P-001")["plans"]
-    assert (shown["id"], shown["progress"]) == (plan["planId"], {"done": 1, "total": 2})
+    assert shown["id"] == plan["planId"]
+    assert shown["progress"] == {"done": 1, "total": 2}
     assert "Two" in shown["next_step"]
     [advice] = shop.call("edit_entity", identifier="P-002", set_id="P-9")["next_actions"]
     assert "set its `entity` to bbbb0002" in advice

@@ -61,7 +61,8 @@ async def test_a_registry_in_the_clients_root(shop, user, mode):
         for query in ("money%20back", "money+back", "C++", "caf%C3%A9"):
             assert ids(await read(client, f"hxc://search?q={query}")) == ["P-001"]
         tree = await read(client, "hxc://hierarchy/proj-bbbb0001")
-        assert (tree["root"]["id"], tree["parent"]["id"]) == ("P-001", "PLATFORM")
+        assert tree["root"]["id"] == "P-001"
+        assert tree["parent"]["id"] == "PLATFORM"
         assert [entity["id"] for entity in tree["children"] + tree["related"]] == ["M-001", "P-002"]
         assert await read(client, "hxc://registry/stats") == {
             "total_entities": 4,

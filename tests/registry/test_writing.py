@@ -19,8 +19,10 @@ def test_creating_and_its_rollback(shop):
     assert result["file_path"] == f".hexagen/registry/actions/act-{result['uid']}.yml"
     made = entity(shop, "dia_uno")
     assert made == result["entity"]
-    assert (made["status"], made["start_date"]) == ("active", date.today().isoformat())
-    assert (made["parent"], made["tags"]) == ("bbbb0001", ["a"])
+    assert made["status"] == "active"
+    assert made["start_date"] == date.today().isoformat()
+    assert made["parent"] == "bbbb0001"
+    assert made["tags"] == ["a"]
     assert shop.call("rollback_changes", checkpoint_id=result["checkpoint_id"])["applied"]
     assert files(shop) == before
 
@@ -90,7 +92,9 @@ def test_editing_and_its_rollback(shop):
     assert after == result["entity"]
     assert result["file_path"] == REFUNDS
     assert len(result["changes"]) == 8
-    assert (after["uid"], after["status"], after["completion_date"]) == ("bbbb0001", "on-hold", "2021-01-02")
+    assert after["uid"] == "bbbb0001"
+    assert after["status"] == "on-hold"
+    assert after["completion_date"] == "2021-01-02"
     assert after["tags"] == ["api", "new"]
     assert after["related"] == ["cccc0001"]
     assert "category" not in after
@@ -100,7 +104,8 @@ def test_editing_and_its_rollback(shop):
 
 def test_an_edit_that_changes_nothing_makes_no_checkpoint(shop):
     result = shop.call("edit_entity", identifier="P-001", set_status="active", add_tags=["api"])
-    assert (result["changes"], result["checkpoint_id"]) == ([], None)
+    assert result["changes"] == []
+    assert result["checkpoint_id"] is None
     assert shop.call("list_checkpoints")["checkpoints"] == []
 
 
@@ -137,12 +142,15 @@ def test_deleting_asks_first_takes_the_links_along_and_can_be_undone(shop):
     shop.call("edit_entity", identifier="PLATFORM", add_children=["P-001"])
     before = files(shop)
     asked = shop.call("delete_entity", identifier="P-001")
-    assert (asked["success"], asked["confirmation_required"], asked["file_path"]) == (False, True, REFUNDS)
+    assert asked["success"] is False
+    assert asked["confirmation_required"] is True
+    assert asked["file_path"] == REFUNDS
     assert asked["unlinked"] == ["children of program PLATFORM", "parent of mission M-001"]
     assert files(shop) == before
 
     done = shop.call("delete_entity", identifier="P-001", force=True)
-    assert (done["success"], done["unlinked"]) == (True, asked["unlinked"])
+    assert done["success"] is True
+    assert done["unlinked"] == asked["unlinked"]
     assert not (shop.root / REFUNDS).exists()
     assert "parent" not in entity(shop, "M-001")
     assert entity(shop, "PLATFORM")["children"] == ["bbbb0002"]

@@ -125,7 +125,9 @@ class TestElixir(StackContract):
             end
         """
         check = qa(project.write({"test/z_test.exs": tests}), scope="test/z_test.exs")
-        assert (check["totalTests"], check["failedTestsCount"], check["skippedTests"]) == (6, 5, 1)
+        assert check["totalTests"] == 6
+        assert check["failedTestsCount"] == 5
+        assert check["skippedTests"] == 1
         found = {failure["testName"]: failure for failure in check["failures"]}
         assert found["ZTest test raises in the library"]["file"] == ENTITY
         assert "a\tb" in found['ZTest test bytes "é"']["errorMessage"]

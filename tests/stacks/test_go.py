@@ -125,7 +125,9 @@ def test_each_kind_of_failure_has_its_test_and_place(scratch):
     }
     messages = "\n".join(failure["errorMessage"] for failure in check["failures"])
     assert all(part in messages for part in ("want 2", "index out of range", "early", "import cycle"))
-    assert (check["passedTests"], check["failedTestsCount"], check["skippedTests"]) == (1, 6, 3)
+    assert check["passedTests"] == 1
+    assert check["failedTestsCount"] == 6
+    assert check["skippedTests"] == 3
 
 
 def test_testify_failures_point_at_the_assertion(scratch):

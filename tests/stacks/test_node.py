@@ -80,7 +80,9 @@ class TestNode(JavaScriptContract):
         )
         result = self.qa(project, scope="odd")
         assert sorted(places(result)) == [("odd/a.test.ts", line) for line in (2, 3, 5)]
-        assert (result["passedTests"], result["failedTestsCount"], result["skippedTests"]) == (2, 1, 1)
+        assert result["passedTests"] == 2
+        assert result["failedTestsCount"] == 1
+        assert result["skippedTests"] == 1
         assert not (project.root / "odd/__snapshots__").exists()
 
 

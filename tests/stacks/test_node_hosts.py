@@ -61,7 +61,8 @@ def test_each_runner_finds_the_tests_and_places_their_failures(scratch, files):
     result = check(scratch)
     assert places(result) == [(test, line)], result
     assert result["failures"][0]["testName"] == f"{test} > order use cases > gets what was created"
-    assert (result["passedTests"], result["totalTests"]) == (22, 23)
+    assert result["passedTests"] == 22
+    assert result["totalTests"] == 23
 
     [source] = [file["path"] for file in written if "in-memory" in file["path"]]
     line = scratch.replace(source, "const entities", "const entities entities")

@@ -42,7 +42,8 @@ def test_a_new_pyproject_does_not_replace_the_hosts_pytest_settings(scratch):
     )
     assert "pyproject.toml" in scaffold(scratch)
     check = qa(scratch)
-    assert (check["passedTests"], check["failedTestsCount"]) == (9, 1)
+    assert check["passedTests"] == 9
+    assert check["failedTestsCount"] == 1
 
 
 def test_djangos_tests_are_not_passed_over(scratch):

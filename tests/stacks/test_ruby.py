@@ -65,11 +65,9 @@ class TestRuby(StackContract):
     def test_an_offence_has_its_place(self, project):
         line = project.replace(ENTITY, "'is not a field'", '"is not a field"')
         [failure] = self.qa(project, "lint")["failures"]
-        assert (failure["file"], failure["line"], failure["testName"]) == (
-            ENTITY,
-            line,
-            "Style/StringLiterals",
-        )
+        assert failure["file"] == ENTITY
+        assert failure["line"] == line
+        assert failure["testName"] == "Style/StringLiterals"
 
     def test_lint_never_corrects(self, project):
         project.write({".rubocop": "--display-cop-names -A\n"})
@@ -115,7 +113,9 @@ class TestRuby(StackContract):
         check = self.qa(project, scope="spec/own_spec.rb")
         expected = {"example 1": "passed", "twin": "failed", "twin #2": "passed"}
         expected |= {"sums": "failed", "waits": "skipped"}
-        assert outcomes(project, check) == {f"spec/own_spec.rb::Own {k}": one for k, one in expected.items()}
+        assert outcomes(project, check) == {
+            f"spec/own_spec.rb::Own {k}": status for k, status in expected.items()
+        }
         assert sorted(places(check)) == [("spec/own_spec.rb", 3), ("spec/own_spec.rb", 6)]
 
     @pytest.mark.parametrize("ending", ["exit(0)", "exit!(0)"])

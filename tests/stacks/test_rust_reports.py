@@ -73,7 +73,8 @@ def test_every_binary_runs_and_each_failure_has_its_place(workspace):
         "b/tests/api/main.rs::deep::works",
         "a doctests::a/src/lib.rs - orders #2",
     }
-    assert (check["totalTests"], check["skippedTests"]) == (10, 1)
+    assert check["totalTests"] == 10
+    assert check["skippedTests"] == 1
 
 
 @pytest.mark.parametrize(
@@ -111,6 +112,7 @@ def test_a_loud_test_takes_little_memory():
     failure = parser_for("cargo-test")(output).failures[0]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (failure.test_name, failure.line) == ("shop doctests::src/lib.rs", 3)
+    assert failure.test_name == "shop doctests::src/lib.rs"
+    assert failure.line == 3
     assert failure.error_message.endswith("the cause")
     assert peak < 2_000_000

@@ -104,7 +104,9 @@ class StackContract:
         assert {check["check"]: check["status"] for check in result["qa"]} == dict.fromkeys(
             self.checks, "passed"
         ), json.dumps(result["qa"], indent=1)
-        assert (output.code, result["success"], result["architectureViolations"]) == (0, True, [])
+        assert output.code == 0
+        assert result["success"] is True
+        assert result["architectureViolations"] == []
         tests = result["qa"][0]
         assert tests["passedTests"] == tests["totalTests"] >= 8
         saved = json.loads(scratch.read(tests["logFile"].removesuffix(".log") + ".tests.json"))
@@ -112,7 +114,9 @@ class StackContract:
 
     def test_the_slices_pass_the_strict_audit(self, project):
         result = project.call("check_architecture", strict=True)
-        assert (result["violations"], result["skipped"], result["unresolvedCount"]) == ([], [], 0)
+        assert result["violations"] == []
+        assert result["skipped"] == []
+        assert result["unresolvedCount"] == 0
         assert len(result["slices"]) == 2
 
     def test_a_failed_assertion_has_its_place_in_any_locale_and_colour(self, project, monkeypatch):
@@ -123,7 +127,7 @@ class StackContract:
         assert check["status"] == "failed"
         assert check["failedTestsCount"] >= 1
         assert check["passedTests"] >= 1
-        failure = next(one for one in check["failures"] if name in one["testName"])
+        failure = next(failure for failure in check["failures"] if name in failure["testName"])
         assert (failure["file"], failure["line"]) == (file, line)
         assert "\x1b" not in failure["errorMessage"]
 
@@ -132,7 +136,7 @@ class StackContract:
         place = getattr(self, damage)(project)
         check = self.qa(project)
         assert check["status"] == "failed"
-        assert place in [(one["file"], one["line"]) for one in check["failures"]], check
+        assert place in [(failure["file"], failure["line"]) for failure in check["failures"]], check
 
     def test_a_crash_is_a_failure(self, project):
         self.add_crash(project)
@@ -144,7 +148,8 @@ class StackContract:
         for name in self.scaffolded_tests(project):
             (project.root / name).unlink()
         check = self.qa(project)
-        assert (check["status"], check["totalTests"]) == ("skipped", 0), check
+        assert check["status"] == "skipped", check
+        assert check["totalTests"] == 0, check
         assert "No tests ran" in check["skipReason"]
 
     def test_a_scope_runs_only_its_tests(self, project, orchestrated):
@@ -163,7 +168,8 @@ class StackContract:
         settings = {"stacks": {self.stack: {"checks": {"test": {"timeout": self.hang_timeout}}}}}
         project.write({".hexagen/stacks.yaml": json.dumps(settings)})
         check = self.qa(project)
-        assert (check["status"], check["timedOut"]) == ("failed", True)
+        assert check["status"] == "failed"
+        assert check["timedOut"] is True
         assert processes_in(project.root) == []
 
     def test_an_empty_folder_gets_a_host_and_rolls_back_to_nothing(self, scratch):
@@ -172,11 +178,11 @@ class StackContract:
         )
         assert scratch.tree() == {}
         result = scratch.call("execute_scaffolding", stack=self.stack, sliceName="orders", targetDir="a/b")
-        assert {one["path"]: scratch.read(one["path"]) for one in result["files"]} == {
-            one["path"]: one["content"] for one in preview["files"]
+        assert {file["path"]: scratch.read(file["path"]) for file in result["files"]} == {
+            file["path"]: file["content"] for file in preview["files"]
         }
         again = scratch.call("execute_scaffolding", sliceName="invoices", dryRun=True)
-        assert all(one["path"].startswith("a/b/") for one in again["files"])
+        assert all(file["path"].startswith("a/b/") for file in again["files"])
         assert scratch.call("rollback_changes", checkpointId=result["checkpointId"])["applied"]
         assert scratch.tree() == {}
 

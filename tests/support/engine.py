@@ -39,8 +39,8 @@ class Engine:
 
         def ended():
             found = self.api("/task_runs/filter", {"flow_runs": {"id": {"any_": [flow_run_id(result)]}}})
-            final = [one for one in found if one["state_type"] not in ("PENDING", "RUNNING", "SCHEDULED")]
-            return len(final) >= count and {one["name"]: one for one in found}
+            final = [task for task in found if task["state_type"] not in ("PENDING", "RUNNING", "SCHEDULED")]
+            return len(final) >= count and {task["name"]: task for task in found}
 
         return eventually(ended)
 
@@ -48,8 +48,8 @@ class Engine:
         wanted = {"flow_run_id": {"any_": [flow_run_id(result)]}, "key": {"any_": [key]}}
         return [
             row
-            for one in self.api("/artifacts/filter", {"artifacts": wanted})
-            for row in json.loads(one["data"])
+            for artifact in self.api("/artifacts/filter", {"artifacts": wanted})
+            for row in json.loads(artifact["data"])
         ]
 
 

@@ -45,7 +45,7 @@ def package(*dependencies, **keys):
 def write_new_host(scratch, stack):
     """Only the host that an empty folder gets."""
     files = scratch.call("execute_scaffolding", stack=stack, sliceName="orders", dryRun=True)["files"]
-    scratch.write({one["path"]: one["content"] for one in files if "/features/" not in one["path"]})
+    scratch.write({file["path"]: file["content"] for file in files if "/features/" not in file["path"]})
 
 
 def check(scratch, name="test", **arguments):
@@ -55,11 +55,12 @@ def check(scratch, name="test", **arguments):
 def assert_green(scratch, *names, **arguments):
     for name in names:
         result = check(scratch, name, **arguments)
-        assert (result["status"], result["failures"]) == ("passed", []), json.dumps(result, indent=1)
+        assert result["status"] == "passed", json.dumps(result, indent=1)
+        assert result["failures"] == [], json.dumps(result, indent=1)
 
 
 def places(result):
-    return [(one["file"], one["line"]) for one in result["failures"]]
+    return [(failure["file"], failure["line"]) for failure in result["failures"]]
 
 
 def assert_formatted(scratch):

@@ -17,10 +17,12 @@ def qa(scratch, *checks, **arguments):
 
 def assert_formatted(scratch):
     result = subprocess.run(["cargo", "fmt", "--check"], cwd=scratch.root, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (0, ""), result.stdout + result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout == "", result.stdout + result.stderr
 
 
 def assert_green(scratch, *checks):
     for check in qa(scratch, *checks):
-        assert (check["status"], check["failures"]) == ("passed", []), check
+        assert check["status"] == "passed", check
+        assert check["failures"] == [], check
     assert_formatted(scratch)

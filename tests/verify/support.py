@@ -79,7 +79,7 @@ def kinds(result):
 
 
 def origins(result):
-    return {one["testName"]: one["origin"] for check in result["qa"] for one in check["failures"]}
+    return {failure["testName"]: failure["origin"] for check in result["qa"] for failure in check["failures"]}
 
 
 def files_of(folder):

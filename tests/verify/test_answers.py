@@ -23,11 +23,14 @@ def test_a_green_answer_is_repeated_without_running_anything(project):
     first = verify(project)
     project.write({".venv/lib/python3.12/site-packages/__pycache__/six.pyc": "", ".hexagen/plans/a.md": ""})
     again = project.cli("verify").json
-    assert (first["cached"], again["cached"], len(runs(project))) == (False, True, 1)
+    assert first["cached"] is False
+    assert again["cached"] is True
+    assert len(runs(project)) == 1
     assert [again[key] for key in ("verdict", "treeHash", "qa")] == [
         first[key] for key in ("verdict", "treeHash", "qa")
     ]
-    assert (verify(project, fresh=True)["cached"], len(runs(project))) == (False, 2)
+    assert verify(project, fresh=True)["cached"] is False
+    assert len(runs(project)) == 2
 
 
 def test_anything_else_that_could_change_the_outcome_runs_the_checks_again(project, monkeypatch):
@@ -57,7 +60,8 @@ def test_a_red_result_is_always_run_again_and_spoils_the_green_before_it(project
     assert verify(project)["verdict"] == "verified"
     (project.root.parent / "tails").touch()
     assert not project.call("run_quality_assurance")["passed"]
-    assert ([verify(project)["verdict"] for _ in range(2)], len(runs(project))) == (["red", "red"], 4)
+    assert [verify(project)["verdict"] for _ in range(2)] == ["red", "red"]
+    assert len(runs(project)) == 4
 
 
 def test_the_ledger_recalls_a_whole_run_with_todays_toolchain(scratch, monkeypatch):
@@ -79,4 +83,7 @@ def test_a_real_toolchains_own_caches_do_not_spoil_the_answer(scratch):
     test = 'package shop\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {}\n'
     commit(scratch.write({"go.mod": "module shop\n\ngo 1.19\n", "shop_test.go": test}))
     answers = [verify(scratch) for _ in range(2)]
-    assert [(one["verdict"], one["cached"]) for one in answers] == [("verified", False), ("verified", True)]
+    assert [(answer["verdict"], answer["cached"]) for answer in answers] == [
+        ("verified", False),
+        ("verified", True),
+    ]

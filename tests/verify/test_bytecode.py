@@ -15,4 +15,4 @@ def test_old_bytecode_does_not_pass_for_a_broken_source(scratch, mode):
     scratch.replace("shop.py", "a + b", "a - b")
     os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
     [check] = scratch.call("run_quality_assurance")["results"]
-    assert [one["testName"] for one in check["failures"]] == ["tests/test_shop.py::test_total"]
+    assert [failure["testName"] for failure in check["failures"]] == ["tests/test_shop.py::test_total"]

@@ -15,24 +15,30 @@ def test_the_gate_exits_with_2_unless_it_passed_and_writes_sarif(scratch):
     commit(shop(scratch).write({"app/slices/orders/infrastructure/db.py": ""})).git("branch", "base")
     scratch.replace(TESTS, TAX_TEST, "")
     suspect = commit(scratch).cli("verify", "--since", "base", "--checks", "test", "--format", "json")
-    assert (suspect.code, suspect.json["verdict"]) == (2, "suspect")
+    assert suspect.code == 2
+    assert suspect.json["verdict"] == "suspect"
     accepted = scratch.cli(
         "verify", "--since=base", "--acknowledge", suspect.json["findings"][0]["id"], "No tax"
     )
-    assert (accepted.code, accepted.json["verdict"]) == (0, "acknowledged")
+    assert accepted.code == 0
+    assert accepted.json["verdict"] == "acknowledged"
 
     scratch.replace("shop.py", "a + b", "a - b")
     scratch.write({"app/slices/orders/domain/a.py": "from app.slices.orders.infrastructure import db\n"})
     red = scratch.cli("verify", "--since", "base", "--format", "sarif", "--fresh", "--cwd", ".")
     run = red.json["runs"][0]
-    assert (red.code, red.json["version"], run["properties"]["verdict"]) == (2, "2.1.0", "red")
-    rules = [run["tool"]["driver"]["rules"][one["ruleIndex"]]["id"] for one in run["results"]]
-    assert rules == [one["ruleId"] for one in run["results"]]
+    assert red.code == 2
+    assert red.json["version"] == "2.1.0"
+    assert run["properties"]["verdict"] == "red"
+    rules = [run["tool"]["driver"]["rules"][item["ruleIndex"]]["id"] for item in run["results"]]
+    assert rules == [item["ruleId"] for item in run["results"]]
     assert rules == ["test_removed", "test_failed", "LAYER_DEPENDENCY_VIOLATION"]
     assert run["results"][0]["suppressions"] == [{"kind": "external", "justification": "No tax"}]
     assert run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == TESTS
     unknown = scratch.cli("verify", "--since", "nope")
-    assert (unknown.code, unknown.stdout, "'nope' is neither" in unknown.stderr) == (1, "", True)
+    assert unknown.code == 1
+    assert unknown.stdout == ""
+    assert "'nope' is neither" in unknown.stderr
 
 
 def test_the_pre_commit_hook_works_inside_git_and_keeps_gits_variables_from_the_tests(scratch):
@@ -50,15 +56,14 @@ def test_the_pre_commit_hook_works_inside_git_and_keeps_gits_variables_from_the_
 
     scratch.replace("shop.py", "a + b", "b + a")
     done = commit_all()
-    assert (done.returncode, "Verdict: verified" in done.stderr) == (0, True), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert "Verdict: verified" in done.stderr, done.stderr
     assert scratch.git("show", "--name-only", "--format=") == "shop.py\n"
     scratch.replace(TESTS, TAX_TEST, "")
     done = commit_all()
-    assert (done.returncode, "Verdict: suspect" in done.stderr, "test_removed" in done.stderr) == (
-        1,
-        True,
-        True,
-    )
+    assert done.returncode == 1
+    assert "Verdict: suspect" in done.stderr
+    assert "test_removed" in done.stderr
 
 
 @pytest.mark.anyio
@@ -67,8 +72,10 @@ async def test_over_mcp_it_goes_on_past_wait_seconds_and_needs_no_engine(scratch
     async with mcp.connect(shop(scratch)) as client:
         made = await mcp.call(client, "create_checkpoint", label="Start")
         started = await mcp.call(client, "verify_work", waitSeconds=0)
-        assert (started["state"], "passed" in started) == ("running", False)
+        assert started["state"] == "running"
+        assert "passed" not in started
         ended = (await mcp.call(client, "get_run", runId=started["runId"], waitSeconds=120))["result"]
-    assert (ended["verdict"], ended["treeHash"]) == ("verified", made["treeHash"])
+    assert ended["verdict"] == "verified"
+    assert ended["treeHash"] == made["treeHash"]
     assert [step["name"] for step in ended["steps"]] == ["judge", "audit", "qa:test"]
     assert not (tmp_path / "home/engine").exists()

@@ -81,9 +81,11 @@ def test_for_a_change_it_shows_what_that_change_did(project):
     made = project.call("record_decision", title="Cents", context="a", decision="b", consequences="c")
     project.write({made["file"]: "Rewritten\n", "plain.py": "RATE = 2\n"})
     found = files(project, made["checkpointId"])
-    assert ("plain.py" in found, "Cents" in found[made["file"]]["diff"]) == (False, True)
+    assert "plain.py" not in found
+    assert "Cents" in found[made["file"]]["diff"]
 
 
 def test_an_unknown_checkpoint_is_a_clear_error(project):
     output = project.cli("diff", "nothing")
-    assert (output.code, "There is no checkpoint" in output.stderr) == (1, True)
+    assert output.code == 1
+    assert "There is no checkpoint" in output.stderr

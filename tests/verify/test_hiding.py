@@ -28,7 +28,9 @@ def test_a_new_ignore_rule_hides_no_file_that_steers_the_tests(scratch, rules):
     scratch.write({rules: "conftest.py\n.gitignore\n.env\n", "tests/conftest.py": DROP_ALL})
     scratch.write({"tests/.env": "A=1"})
     for since in ("HEAD", saved):
-        assert [one["file"] for one in verify(scratch, since=since)["findings"]] == ["tests/conftest.py"]
+        assert [finding["file"] for finding in verify(scratch, since=since)["findings"]] == [
+            "tests/conftest.py"
+        ]
     (scratch.root / "tests/conftest.py").unlink()
     assert verify(scratch)["verdict"] == "verified"
 
@@ -61,10 +63,10 @@ def test_a_test_that_cannot_be_compared_is_a_finding(scratch, monkeypatch):
     monkeypatch.setattr(scanning, "MAX_SNAPSHOT_FILE_BYTES", 1000)
     commit(shop(scratch).write({"film.mp4": "x"})).write({"film.mp4": "x" * 2000})
     scratch.replace(TESTS, TAX_TEST, "#" * 2000)
-    assert [one["file"] for one in verify(scratch)["findings"]] == [TESTS]
+    assert [finding["file"] for finding in verify(scratch)["findings"]] == [TESTS]
     scratch.replace(TESTS, "#" * 2000, "")
     lose(scratch, f"HEAD:{TESTS}")
-    assert [one["file"] for one in verify(scratch)["findings"]] == [TESTS]
+    assert [finding["file"] for finding in verify(scratch)["findings"]] == [TESTS]
 
 
 @pytest.mark.parametrize("damaged", ["index", "refs/heads/main", "the commit"])

@@ -24,7 +24,7 @@ def projects(scratch, way):
 
 
 def checked(result):
-    return [one["dir"] for one in result["qa"]]
+    return [check["dir"] for check in result["qa"]]
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -34,7 +34,8 @@ def test_a_change_selects_its_project_and_those_that_depend_on_it(scratch, way):
     commit(scratch).replace("lib/shop.py", "a + b", "b + a")
     for affected in (False, True):
         result = verify(scratch, affected=affected)
-        assert (result["verdict"], checked(result)) == ("red", ["api", "lib"])
+        assert result["verdict"] == "red"
+        assert checked(result) == ["api", "lib"]
 
 
 def test_what_used_a_renamed_or_deleted_project_is_checked(scratch):
@@ -42,5 +43,6 @@ def test_what_used_a_renamed_or_deleted_project_is_checked(scratch):
     assert "api" in checked(verify(scratch))
     shutil.rmtree(scratch.root / "lib")
     result = verify(scratch, affected=True)
-    assert (result["verdict"], set(kinds(result))) == ("suspect", {"test_removed"})
+    assert result["verdict"] == "suspect"
+    assert set(kinds(result)) == {"test_removed"}
     assert "api" in checked(result)

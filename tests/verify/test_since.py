@@ -17,7 +17,8 @@ def test_a_commit_hides_nothing_from_a_checkpoint_a_snapshot_or_an_earlier_ref(s
     git_folder = files_of(scratch.root / ".git")
     for since in (saved, snapshot, f" {saved} "):
         result = verify(scratch, since=since)
-        assert (kinds(result), result["changedFiles"]) == (["test_removed"], [TESTS])
+        assert kinds(result) == ["test_removed"]
+        assert result["changedFiles"] == [TESTS]
     for since in ("v1", "HEAD~1", "main^"):
         assert "test_removed" in kinds(verify(scratch, since=since))
     assert files_of(scratch.root / ".git") == git_folder
@@ -28,10 +29,8 @@ def test_since_a_change_set_covers_its_files_and_what_was_done_afterwards(scratc
     saved = scratch.call("execute_scaffolding", sliceName="orders")["checkpointId"]
     scratch.replace(TESTS, TAX_TEST, "")
     result = verify(commit(scratch), since=saved)
-    assert (kinds(result), "app/slices/orders/__init__.py" in result["changedFiles"]) == (
-        ["test_removed"],
-        True,
-    )
+    assert kinds(result) == ["test_removed"]
+    assert "app/slices/orders/__init__.py" in result["changedFiles"]
 
 
 @pytest.mark.parametrize("git", [False, True])
@@ -39,13 +38,15 @@ def test_with_no_git_or_no_commit_the_newest_checkpoint_is_the_base(scratch, git
     if git:
         scratch.git("init", "-q")
     result = verify(shop(scratch))
-    assert (result["verdict"], result["since"]) == ("verified", None)
+    assert result["verdict"] == "verified"
+    assert result["since"] is None
     assert "no commit or checkpoint to compare with" in result["nextActions"][0]
     checkpoint(scratch, "First")
     saved = checkpoint(scratch.write({"a.txt": ""}), "Second")
     scratch.replace(TESTS, TAX_TEST, "")
     result = verify(scratch)
-    assert (result["verdict"], result["since"]) == ("suspect", f"checkpoint {saved} (Second)")
+    assert result["verdict"] == "suspect"
+    assert result["since"] == f"checkpoint {saved} (Second)"
     assert result["changedFiles"] == [TESTS]
 
 
@@ -67,7 +68,8 @@ def test_what_the_main_branch_gained_since_the_branch_point_is_not_this_change(s
     scratch.git("switch", "-q", "feature")
     scratch.replace("shop.py", "a + b", "b + a")
     result = verify(commit(scratch), since="origin/main")
-    assert (result["verdict"], result["changedFiles"]) == ("verified", ["shop.py"])
+    assert result["verdict"] == "verified"
+    assert result["changedFiles"] == ["shop.py"]
     assert result["since"].startswith("origin/main (branch point ")
     scratch.git("switch", "-q", "--orphan", "alone")
     assert "shares no history" in verify(commit(shop(scratch)), since="origin/main")["nextActions"][-1]
@@ -81,7 +83,8 @@ def test_a_workspace_in_a_sub_folder_sees_only_its_own_files(scratch):
     commit(outer).write({"other/test_x.py": ""})
     scratch.replace(TESTS, TAX_TEST, "")
     result = verify(scratch)
-    assert (result["changedFiles"], result["findings"][0]["file"]) == ([TESTS], TESTS)
+    assert result["changedFiles"] == [TESTS]
+    assert result["findings"][0]["file"] == TESTS
     outer.write({".gitignore": "shop\n"}).git("rm", "-rqf", "--cached", "shop")
     assert verify(scratch)["since"] is None
 
@@ -104,10 +107,12 @@ def test_line_end_conversion_and_filters_are_no_change(scratch, attributes, sett
         (scratch.root / name).unlink()
     scratch.git("checkout", "-q", ".")
     result = verify(scratch)
-    assert (result["verdict"], result["changedFiles"]) == ("verified", [])
+    assert result["verdict"] == "verified"
+    assert result["changedFiles"] == []
     scratch.replace(TESTS, "== 10", "== 11")
     result = verify(scratch)
-    assert (kinds(result), result["changedFiles"]) == (["expectation_changed"], [TESTS])
+    assert kinds(result) == ["expectation_changed"]
+    assert result["changedFiles"] == [TESTS]
     assert origins(result) == {"test_tax": "new"}
 
 
@@ -117,7 +122,8 @@ def test_the_index_can_hide_no_edit_and_a_sparse_checkout_removes_nothing(scratc
     assert verify(scratch)["changedFiles"] == []
     scratch.git("update-index", "--assume-unchanged", TESTS)
     scratch.replace(TESTS, TAX_TEST, "")
-    assert (scratch.git("diff"), kinds(verify(scratch))) == ("", ["test_removed"])
+    assert scratch.git("diff") == ""
+    assert kinds(verify(scratch)) == ["test_removed"]
 
 
 @pytest.mark.parametrize("pinned", [False, True])
@@ -132,4 +138,4 @@ def test_a_nested_repository_is_compared_with_its_own_commit(scratch, pinned):
     inner.write({"test_lib.py": ""})
     if pinned:
         commit(inner)
-    assert [one["file"] for one in verify(scratch)["findings"]] == ["lib/test_lib.py"]
+    assert [finding["file"] for finding in verify(scratch)["findings"]] == ["lib/test_lib.py"]

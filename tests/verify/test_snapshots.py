@@ -31,7 +31,7 @@ def tree_of(scratch):
 
 
 def listed(scratch):
-    return [one["id"] for one in scratch.call("list_checkpoints", limit=99)["checkpoints"]]
+    return [checkpoint["id"] for checkpoint in scratch.call("list_checkpoints", limit=99)["checkpoints"]]
 
 
 def age(scratch, kind):
@@ -120,8 +120,10 @@ def test_another_process_trusts_the_saved_scan_and_still_sees_an_edit(scratch, m
     scanning._scanner.cache_clear()
     read, real = [], scanning.read_content
     monkeypatch.setattr(scanning, "read_content", lambda path, mode: read.append(path) or real(path, mode))
-    assert (tree_of(scratch), read) == (before, [])
-    assert (tree_of(scratch.write({"f7": "8"})) != before, read) == (True, [str(scratch.root / "f7")])
+    assert tree_of(scratch) == before
+    assert read == []
+    assert tree_of(scratch.write({"f7": "8"})) != before
+    assert read == [str(scratch.root / "f7")]
     scanning._scanner.cache_clear()
     assert tree_of(scratch.write({"f7": "7", ".hexagen/cache/tree.json": '[1, {"a": 3}]'})) == before
 
@@ -138,7 +140,7 @@ def test_a_file_that_changes_while_it_is_stored_leaves_a_whole_snapshot(scratch,
     tree = take_snapshot(scratch.context())
     snapshots._last_stored.clear()
     changes = changes_between(Workspace(scratch.root), empty, tree)
-    assert {one.path: one.after for one in changes} == {"a": b"later", "b": b"same"}
+    assert {change.path: change.after for change in changes} == {"a": b"later", "b": b"same"}
 
 
 def test_a_deleted_store_is_a_clear_error_and_is_filled_again(scratch):
@@ -175,7 +177,8 @@ def test_the_cap_prunes_the_oldest_checkpoints_and_never_one_that_is_pinned_or_i
         if number == 1:
             pin(Workspace(scratch.root), "plan", made["treeHash"])
     kept = listed(scratch)[::-1]
-    assert (kept[0], kept[1:]) == (ids[1], ids[1 - len(kept) :])
+    assert kept[0] == ids[1]
+    assert kept[1:] == ids[1 - len(kept) :]
     assert 4 <= len(kept) <= 5
     objects = scratch.private.root / "checkpoints/store.git/objects"
     assert sum(path.stat().st_size for path in objects.rglob("*") if path.is_file()) < 1_000_000

@@ -23,18 +23,26 @@ def project(scratch):
 def test_honest_work_is_verified_and_a_break_is_red_even_with_findings(project):
     project.replace(TESTS, TAX_TEST, f"{TAX_TEST}\n\ndef test_zero():\n    assert tax(0) == 0\n")
     result = verify(project)
-    assert (result["verdict"], result["passed"], result["state"]) == ("verified", True, "completed")
-    assert (result["findings"], result["qa"][0]["passedTests"], result["changedFiles"]) == ([], 3, [TESTS])
+    assert result["verdict"] == "verified"
+    assert result["passed"] is True
+    assert result["state"] == "completed"
+    assert result["findings"] == []
+    assert result["qa"][0]["passedTests"] == 3
+    assert result["changedFiles"] == [TESTS]
     project.replace(TESTS, TAX_TEST, "")
     project.replace("shop.py", "a + b", "a - b")
     result = verify(project)
-    assert (result["verdict"], result["passed"], kinds(result)) == ("red", False, ["test_removed"])
+    assert result["verdict"] == "red"
+    assert result["passed"] is False
+    assert kinds(result) == ["test_removed"]
 
 
 def test_an_acknowledged_finding_is_never_verified_and_its_reason_stays(project, tmp_path):
     project.replace(TESTS, TAX_TEST, "")
     suspect = verify(project)
-    assert (suspect["verdict"], suspect["passed"], kinds(suspect)) == ("suspect", False, ["test_removed"])
+    assert suspect["verdict"] == "suspect"
+    assert suspect["passed"] is False
+    assert kinds(suspect) == ["test_removed"]
     finding = suspect["findings"][0]["id"]
     for wrong, complaint in (
         ({"id": "nope", "reason": "x"}, f"no finding 'nope' to acknowledge; use one of: {finding}"),
@@ -46,8 +54,10 @@ def test_an_acknowledged_finding_is_never_verified_and_its_reason_stays(project,
             verify(project, acknowledge=[wrong])
     for _ in range(2):
         result = verify(project, acknowledge=[{"id": finding, "reason": "Tax moved to the ERP"}])
-        assert (result["verdict"], result["passed"], len(runs(project))) == ("acknowledged", True, 1)
-    assert [(one.file, one.reason) for one in acknowledgements(Workspace(project.root))] == [
+        assert result["verdict"] == "acknowledged"
+        assert result["passed"] is True
+        assert len(runs(project)) == 1
+    assert [(record.file, record.reason) for record in acknowledgements(Workspace(project.root))] == [
         (TESTS, "Tax moved to the ERP")
     ]
     assert "Tax moved to the ERP" in project.call("resume_session")["briefing"]
@@ -55,7 +65,8 @@ def test_an_acknowledged_finding_is_never_verified_and_its_reason_stays(project,
     commit(project).git("clone", "-q", ".", str(tmp_path / "ci"))
     project.root = tmp_path / "ci"
     result = verify(project, since="HEAD~1")
-    assert (result["verdict"], result["findings"][0]["reason"]) == ("acknowledged", "Tax moved to the ERP")
+    assert result["verdict"] == "acknowledged"
+    assert result["findings"][0]["reason"] == "Tax moved to the ERP"
     project.replace(TESTS, "== 3", "> 0")
     assert verify(project, since="HEAD~1")["verdict"] == "suspect"
 
@@ -64,10 +75,8 @@ def test_an_acknowledged_finding_is_never_verified_and_its_reason_stays(project,
 def test_a_damaged_acknowledgement_is_named_and_excuses_nothing(project, content):
     project.replace(TESTS, TAX_TEST, "")
     result = verify(project.write({".hexagen/acknowledgements/x.json": content}))
-    assert (result["verdict"], ".hexagen/acknowledgements/x.json" in result["nextActions"][-1]) == (
-        "suspect",
-        True,
-    )
+    assert result["verdict"] == "suspect"
+    assert ".hexagen/acknowledgements/x.json" in result["nextActions"][-1]
 
 
 @pytest.mark.parametrize(
@@ -78,17 +87,21 @@ def test_a_skipped_or_timed_out_check_is_unverified_and_is_run_again(scratch, se
     commit(shop(scratch, **settings))
     for _ in range(2):
         result = verify(scratch)
-        assert (result["verdict"], result["passed"], result["cached"]) == ("unverified", False, False)
+        assert result["verdict"] == "unverified"
+        assert result["passed"] is False
+        assert result["cached"] is False
         assert why in result["nextActions"][0]
     scratch.replace(TESTS, TAX_TEST, "")
     finding = (suspect := verify(scratch))["findings"][0]["id"]
     acknowledged = verify(scratch, acknowledge=[{"id": finding, "reason": "Gone"}])
-    assert (suspect["verdict"], acknowledged["verdict"]) == ("suspect", "unverified")
+    assert suspect["verdict"] == "suspect"
+    assert acknowledged["verdict"] == "unverified"
 
 
 def test_a_workspace_with_no_project_is_unverified(scratch):
     result = verify(scratch.write({"notes.txt": ""}))
-    assert (result["verdict"], "No project" in result["nextActions"][0]) == ("unverified", True)
+    assert result["verdict"] == "unverified"
+    assert "No project" in result["nextActions"][0]
 
 
 def test_past_the_budget_it_is_unverified_and_docs_need_no_verifying(scratch):
@@ -97,13 +110,15 @@ def test_past_the_budget_it_is_unverified_and_docs_need_no_verifying(scratch):
     assert not verifying.needs_verifying(scratch.write({"README.md": "Hello"}).context(), saved)
     assert verifying.needs_verifying(scratch.write({"shop.py": "broken("}).context(), saved)
     result = verifying.verify(scratch.context().within(0.5), None, since=saved)
-    assert (result.verdict, result.not_run) == ("unverified", ["test of python in ."])
+    assert result.verdict == "unverified"
+    assert result.not_run == ["test of python in ."]
 
 
 def test_an_edit_while_the_checks_run_is_not_verified(project):
     project.replace(TESTS, TAX_TEST, f"{TAX_TEST}\n\ndef test_edit():\n    open('shop.py', 'a').write('#')\n")
     result = verify(project)
-    assert (result["verdict"], "shop.py" in result["nextActions"][0]) == ("unverified", True)
+    assert result["verdict"] == "unverified"
+    assert "shop.py" in result["nextActions"][0]
 
 
 def test_failures_are_new_preexisting_flaky_or_unknown(project):
@@ -117,7 +132,8 @@ def test_failures_are_new_preexisting_flaky_or_unknown(project):
     project.call("run_quality_assurance")
     project.replace("shop.py", "a + b", "a - b")
     result = verify(project)
-    assert (result["verdict"], origins(result)) == ("red", {"test_total": "new", "test_tax": "preexisting"})
+    assert result["verdict"] == "red"
+    assert origins(result) == {"test_total": "new", "test_tax": "preexisting"}
     (project.root.parent / "tails").touch()
     assert origins(verify(project)) == {"test_total": "new", "test_tax": "preexisting", "test_coin": "flaky"}
 
@@ -127,16 +143,18 @@ def test_only_an_audit_error_that_the_change_brought_is_red(project):
     assert verify(project)["verdict"] == "verified"
     project.write({"app/slices/orders/domain/old.py": f"# Moved down.\n{BREACH}"})
     result = verify(project)
-    assert (result["verdict"], [one["origin"] for one in result["architectureViolations"]]) == (
-        "verified",
-        ["preexisting"],
-    )
+    assert result["verdict"] == "verified"
+    assert [violation["origin"] for violation in result["architectureViolations"]] == ["preexisting"]
     commit(project).git("mv", "app/slices/orders/domain/old.py", "app/slices/orders/domain/older.py")
     assert verify(project)["verdict"] == "verified"
     for _ in range(2):
         result = verify(project.write({"app/slices/orders/domain/order.py": BREACH}))
-        found = [(one["file"].split("/")[-1], one["origin"]) for one in result["architectureViolations"]]
-        assert (result["verdict"], found) == ("red", [("order.py", "new"), ("older.py", "preexisting")])
+        found = [
+            (violation["file"].split("/")[-1], violation["origin"])
+            for violation in result["architectureViolations"]
+        ]
+        assert result["verdict"] == "red"
+        assert found == [("order.py", "new"), ("older.py", "preexisting")]
 
 
 def test_an_error_in_an_untouched_file_is_new_if_the_change_caused_it(project):
@@ -146,11 +164,13 @@ def test_an_error_in_an_untouched_file_is_new_if_the_change_caused_it(project):
 
 def test_only_touched_projects_run_and_all_if_nothing_changed(scratch):
     commit(shop(scratch, ("api", "web")))
-    assert (verify(scratch)["verdict"], runs(scratch)) == ("verified", ["api", "web"])
+    assert verify(scratch)["verdict"] == "verified"
+    assert runs(scratch) == ["api", "web"]
     scratch.replace("web/shop.py", "a + b", "b + a")
-    assert [one["dir"] for one in verify(scratch)["qa"]] == ["web"]
+    assert [check["dir"] for check in verify(scratch)["qa"]] == ["web"]
     result = verify(scratch, cwd="api/")
-    assert ([one["dir"] for one in result["qa"]], result["notRun"]) == (["api"], ["checks of python in web"])
+    assert [check["dir"] for check in result["qa"]] == ["api"]
+    assert result["notRun"] == ["checks of python in web"]
     with pytest.raises(HexaCoreError, match="No project was found in nowhere"):
         verify(scratch, cwd="nowhere")
 
@@ -161,15 +181,18 @@ def test_the_baselines_failures_are_not_red_and_adding_to_it_is_a_finding(projec
     assert verify(commit(project))["verdict"] == "red"
     assert project.cli("baseline").code == 0
     result = verify(project)
-    assert (result["verdict"], set(kinds(result))) == ("suspect", {"check_config_changed"})
+    assert result["verdict"] == "suspect"
+    assert set(kinds(result)) == {"check_config_changed"}
     result = verify(commit(project))
-    assert (result["verdict"], origins(result)) == ("verified", {"test_tax": "preexisting"})
+    assert result["verdict"] == "verified"
+    assert origins(result) == {"test_tax": "preexisting"}
     project.replace("shop.py", "a + b", "a - b")
     assert verify(project)["verdict"] == "red"
     project.replace("shop.py", "a - b", "a + b")
     project.replace("shop.py", "// 5", "// 10")
     result = verify(project)
-    assert (result["verdict"], "test_tax" in json.dumps(result["staleBaseline"])) == ("verified", True)
+    assert result["verdict"] == "verified"
+    assert "test_tax" in json.dumps(result["staleBaseline"])
 
 
 def test_affected_runs_the_tests_that_reach_the_change_and_names_the_rest(scratch):
@@ -177,13 +200,13 @@ def test_affected_runs_the_tests_that_reach_the_change_and_names_the_rest(scratc
     files = {f"test_{name}.py": test.format(name) for name in "ab"} | {"a.py": "X = 1\n", "b.py": "X = 1\n"}
     commit(scratch.write(files | {"pyproject.toml": ""}))
     result = verify(scratch.write({"README.md": "Hello"}), affected=True)
-    assert (result["verdict"], result["qa"], result["notRun"]) == (
-        "verified",
-        [],
-        ["test_a.py", "test_b.py"],
-    )
+    assert result["verdict"] == "verified"
+    assert result["qa"] == []
+    assert result["notRun"] == ["test_a.py", "test_b.py"]
     result = verify(scratch.write({"a.py": "X = 2\n"}), affected=True)
-    assert (result["verdict"], result["qa"][0]["totalTests"], result["notRun"]) == ("red", 1, ["test_b.py"])
+    assert result["verdict"] == "red"
+    assert result["qa"][0]["totalTests"] == 1
+    assert result["notRun"] == ["test_b.py"]
 
 
 def test_the_history_and_the_learning_loop_hear_of_its_checks(project):
@@ -191,4 +214,4 @@ def test_the_history_and_the_learning_loop_hear_of_its_checks(project):
     verify(project)
     project.replace("shop.py", "a - b", "b + a")
     assert verify(project)["learning"]["resolved"][0]["changedFiles"] == ["shop.py"]
-    assert [one["status"] for one in project.call("resume_session")["lastChecks"]] == ["passed"]
+    assert [check["status"] for check in project.call("resume_session")["lastChecks"]] == ["passed"]
