@@ -14,7 +14,6 @@ from hexacore.flows.engine import state
 from hexacore.flows.engine.connection import Connection
 from hexacore.flows.engine.control import connected
 from hexacore.flows.engine.launch import load_prefect
-from hexacore.flows.engine.reporting import Heading
 from hexacore.flows.engine.schedule import read_schedule
 from hexacore.memory.lessons.store import LessonStore, library
 from hexacore.memory.maintenance import as_text, last_report, maintain_store, report_path, save_report
@@ -30,8 +29,6 @@ from hexacore.workspace.locks import locked
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.private_state import roots_with_state
-
-_HEADING = Heading("maintenance", "Maintenance", {})
 
 
 def maintain(progress: Callable[[str], None]) -> MaintenanceReport:
@@ -118,8 +115,9 @@ def _run_flow(context: Context, connection: Connection, scheduled: UUID | None) 
 
     from hexacore.flows.engine.patches import unwatched
     from hexacore.flows.engine.reachability import refusal
-    from hexacore.flows.engine.reporting import client_of, create_flow_run, is_asked_to_stop
+    from hexacore.flows.engine.reporting import Heading, client_of, create_flow_run, is_asked_to_stop
 
+    heading = Heading("maintenance", "Maintenance", {})
     ended: list[MaintenanceReport | Exception] = []
 
     def body() -> State[Any]:
@@ -135,11 +133,11 @@ def _run_flow(context: Context, connection: Connection, scheduled: UUID | None) 
 
     try:
         with client_of(connection) as client:
-            flow_run = client.read_flow_run(scheduled) if scheduled else create_flow_run(client, _HEADING)
+            flow_run = client.read_flow_run(scheduled) if scheduled else create_flow_run(client, heading)
             if connection.lease:
                 connection.lease.flow_run_id = str(flow_run.id)
                 connection.lease.save()
-            flow = Flow(body, name=_HEADING.name, persist_result=False)
+            flow = Flow(body, name=heading.name, persist_result=False)
             run_flow_sync(flow, unwatched(flow_run), {}, return_type="state")
     except (Exception, Abort) as error:
         if not ended:  # Otherwise the work is done, and only its page is incomplete.

@@ -70,6 +70,14 @@ def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop,
     assert tended(shop.scratch, StoreReport.model_validate(done)).newly_proven == []
 
 
+def test_maintain_ignores_the_prefect_settings_of_the_user_and_the_folder(scratch, engine, monkeypatch):
+    scratch.write({"pyproject.toml": "[broken", "prefect.toml": "[broken"})
+    monkeypatch.setenv("PREFECT_CLIENT_MAX_RETRIES", "not a number")
+    output = scratch.cli("maintain")
+    assert output.code == 0, output.stderr
+    assert artifact_of(engine, flow_run_id(output.json))
+
+
 def test_only_old_logs_and_caches_go_and_no_snapshot_in_use(shop, monkeypatch):
     monkeypatch.setattr("hexacore.workspace.checkpoints.pruning._IN_USE_SECONDS", -10)
     scratch, lesson_id = shop.scratch, shop.record()
