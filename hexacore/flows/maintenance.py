@@ -134,9 +134,7 @@ def _run_flow(context: Context, connection: Connection, scheduled: UUID | None) 
     try:
         with client_of(connection) as client:
             flow_run = client.read_flow_run(scheduled) if scheduled else create_flow_run(client, heading)
-            if connection.lease:
-                connection.lease.flow_run_id = str(flow_run.id)
-                connection.lease.save()
+            connection.note_flow_run(str(flow_run.id))
             flow = Flow(body, name=heading.name, persist_result=False)
             run_flow_sync(flow, unwatched(flow_run), {}, return_type="state")
     except (Exception, Abort) as error:

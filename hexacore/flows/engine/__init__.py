@@ -2,6 +2,6 @@
 
 - Finding and starting it, without Prefect: `state`, `connection`, `control`, `reachability`, `database`.
 - Its own process: `serve`, with `gate`, `janitor`, `nightly` and `schedule`.
-- A process that runs a flow: `bootstrap`, then `launch`, `hosting`, `runner` and `reporting`.
+- A process that runs a flow: `bootstrap`, then `launch`, `hosting` and `reporting`.
 - `patches` has all that depends on Prefect's internals.
 """

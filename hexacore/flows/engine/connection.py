@@ -34,6 +34,12 @@ class Connection:
     def run_url(self, flow_run_id: str) -> str:
         return f"{self.runs_url}/flow-run/{flow_run_id}"
 
+    def note_flow_run(self, flow_run_id: str) -> None:
+        """Name the flow run in the lease, so that the engine closes it if this process dies."""
+        if self.lease:
+            self.lease.flow_run_id = flow_run_id
+            self.lease.save()
+
     def is_gone(self) -> bool:
         """Return whether the embedded engine has ended or moved, so that its port may be another's."""
         if self.lease is None:

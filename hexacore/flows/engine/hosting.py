@@ -1,6 +1,7 @@
 """Running a flow in this process, and its steps as tasks. Import this only after `isolate_prefect`."""
 
-from collections.abc import Callable, Iterable
+import queue
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
 from typing import Any
@@ -21,12 +22,13 @@ from hexacore.flows.engine.reachability import current_breaker, refusal
 from hexacore.flows.engine.reporting import Heading, client_of, create_flow_run, is_asked_to_stop, publish
 from hexacore.flows.engine.state import Ending
 from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
-from hexacore.tasks.steps import Outcome, StepAttempts
+from hexacore.tasks.steps import Outcome, StepAttempts, StepRunner
+from hexacore.workspace.context import Context
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.runs import LiveRun
 
-CANCEL_POLL_SECONDS = 0.5
+_CANCEL_POLL_SECONDS = 0.5
 # Steps watch their own deadline, because Prefect's time-out ends no child process and may strike in the
 # middle of a write. Prefect's comes this much later, for a step that is stuck in Python.
 _BACKSTOP_SECONDS = 30
@@ -111,9 +113,7 @@ class FlowHost:
                 client.set_flow_run_state(flow_run.id, ended, force=True)
 
     def _execute(self, client: SyncPrefectClient, connection: Connection, flow_run: FlowRun) -> None:
-        if lease := connection.lease:
-            lease.flow_run_id = str(flow_run.id)
-            lease.save()
+        connection.note_flow_run(str(flow_run.id))
         self._run.update(ui_url=connection.run_url(str(flow_run.id)))
 
         def listen() -> None:
@@ -156,7 +156,29 @@ class FlowHost:
         )
 
 
-def submit(attempts: StepAttempts, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
+class PrefectRunner(StepRunner):
+    """Submits each step as a Prefect task, so steps that don't need each other run side by side."""
+
+    def __init__(self, context: Context, run: LiveRun, listen: Callable[[], None], prefix: str = "") -> None:
+        """`listen` is called while waiting, and passes the UI's Cancel on to the run."""
+        super().__init__(context, run, prefix)
+        self._listen = listen
+        self._futures: dict[str, PrefectFuture[Any]] = {}
+
+    def start(self, attempts: StepAttempts, after: Sequence[str]) -> None:
+        earlier = [self._futures[name] for name in after if name in self._futures]
+        future = self._futures[attempts.name] = _submit(attempts, earlier)
+        future.add_done_callback(lambda _future: self.ended.put(attempts))
+
+    def wait(self) -> StepAttempts:
+        while True:
+            try:
+                return self.ended.get(timeout=_CANCEL_POLL_SECONDS)
+            except queue.Empty:
+                self._listen()
+
+
+def _submit(attempts: StepAttempts, after: Iterable[PrefectFuture[Any]]) -> PrefectFuture[Any]:
     """Start a step as a task. `after` only draws the edges."""
 
     def attempt() -> State[Any]:

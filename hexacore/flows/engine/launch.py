@@ -41,8 +41,7 @@ class Launcher:
         self, flow: "Flow[P, Outcome]", state: object, title: str, *args: P.args, **parameters: P.kwargs
     ) -> Outcome:
         """Run a flow, and return its outcome or raise its error. It gets `state` from `current_flow`."""
-        from hexacore.flows.engine.hosting import FlowHost
-        from hexacore.flows.engine.runner import PrefectRunner
+        from hexacore.flows.engine.hosting import FlowHost, PrefectRunner
 
         def body(listen: Callable[[], None]) -> Outcome:
             prefix = f"{flow.name}/" if self.is_subflow else ""
@@ -72,7 +71,7 @@ def launching(context: Context, run: LiveRun, *, subflow: bool = False) -> Itera
 def load_prefect() -> None:
     isolate_prefect()
     with _importing:
-        import_module("hexacore.flows.engine.runner")
+        import_module("hexacore.flows.engine.hosting")
 
 
 def current_flow(state_type: type[T]) -> tuple[StepRunner, T]:

@@ -27,10 +27,10 @@ from prefect.states import Cancelled, Completed, Crashed, Failed
 
 from hexacore.flows import maintenance, start_auto_fix, start_orchestrate
 from hexacore.flows.engine.connection import Connection
+from hexacore.flows.engine.hosting import PrefectRunner
 from hexacore.flows.engine.launch import within_this_flow
 from hexacore.flows.engine.patches import unwatched
 from hexacore.flows.engine.reporting import asks_to_stop
-from hexacore.flows.engine.runner import PrefectRunner
 from hexacore.flows.graph import Node
 from hexacore.flows.team.access import HEARTBEAT_EVENT, HEARTBEAT_SECONDS, RESULT_KEY, parse
 from hexacore.flows.team.clones import Clone, scratch_folder
