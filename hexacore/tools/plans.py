@@ -133,9 +133,8 @@ def update_step(context: Context, arguments: UpdateStepArguments) -> Result:
 def run(context: Context, arguments: RunArguments) -> Result:
     """Work through a plan unattended. Only the command line has it: a client must not start agents."""
     from hexacore.flows.run_plan.agents import find_agent
-    from hexacore.flows.run_plan.review import Reviewer
     from hexacore.flows.run_plan.start import run_plan
-    from hexacore.flows.run_plan.step_work import PlanRun
+    from hexacore.flows.run_plan.step_work import PlanRun, Reviewer
     from hexacore.flows.verify import verify_checks
     from hexacore.memory.plans.stepwise import StepPlan
     from hexacore.tools.background import run_in_background
