@@ -42,11 +42,10 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
     if not (sys.stdin.isatty() and session.readable):
         proposal.result.next_actions.append("Nothing was written; add --yes to accept this proposal.")
         return _show_result(session, proposal.result)
-    _show_result(session, proposal.result)
+    _show_proposal(proposal.result)
     if not _confirmed(proposal):
         print("Nothing was written.")
         return FINE
-    # REMOVE ME
 
     _show_files_and_advice(apply(session.context, proposal), already_shown=proposal.result.next_actions)
     return FINE
@@ -55,7 +54,6 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
 def _show_result(session: Session, result: "InitResult") -> int:
     if not session.readable:
         return session.show(result)
-    # REMOVE ME
 
     _show_proposal(result)
     return FINE

@@ -22,10 +22,10 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
     from hexacore.memory.registry.location import named_registry
 
     if named := named_registry(parsed.folder or session.registry_flag):
-        return _show_result(session, parsed, initialise(session.anywhere, named))
-    return _show_result(
-        session, parsed, initialise(session.context, session.context.workspace.state("registry"))
-    )
+        result = initialise(session.anywhere, named)
+    else:
+        result = initialise(session.context, session.context.workspace.state("registry"))
+    return _show_result(session, parsed, result)
 
 
 def _list(session: Session, parsed: argparse.Namespace) -> int:

@@ -9,6 +9,9 @@ from hexacore.models.slices import Checks
 from hexacore.tools.spec import Arguments, tool
 from hexacore.workspace.context import Context
 
+if TYPE_CHECKING:
+    from hexacore.workspace.runs import LiveRun
+
 
 class AuditArguments(Arguments):
     path: str | None = Field(None, description="Report only findings in this file or folder.")
@@ -49,10 +52,6 @@ def dependency_graph(context: Context, arguments: GraphArguments) -> Result:
     from hexacore.audit.report import describe_graph
 
     return describe_graph(context, arguments.path)
-
-
-if TYPE_CHECKING:
-    from hexacore.workspace.runs import LiveRun
 
 
 class BaselineArguments(Arguments):

@@ -63,17 +63,15 @@ class _ScheduleSettings(Strict):
 
 def read_schedule() -> tuple[Schedule | None, str | None]:
     """Return the schedule (None if off), and any mistake in the config, after which the default holds."""
+    settings, mistake = _ScheduleSettings(), None
     try:
-        settings, mistake = user_setting("maintenance", _ScheduleSettings) or _ScheduleSettings(), None
+        settings = user_setting("maintenance", _ScheduleSettings) or settings
     except (HexaCoreError, OSError) as error:
-        settings, mistake = (
-            _ScheduleSettings(),
-            f"{explain(error)} Until that is mended, maintenance runs at 03:00.",
-        )
-    time = _TIME.fullmatch(settings.time or "")
-    cron = (
-        f"{int(time[2])} {int(time[1])} * * *" if time else " ".join((settings.cron or _DEFAULT_CRON).split())
-    )
+        mistake = f"{explain(error)} Until that is mended, maintenance runs at 03:00."
+    if time := _TIME.fullmatch(settings.time or ""):
+        cron = f"{int(time[2])} {int(time[1])} * * *"
+    else:
+        cron = " ".join((settings.cron or _DEFAULT_CRON).split())
     return Schedule(cron, settings.timezone or _local_zone()) if settings.enabled else None, mistake
 
 

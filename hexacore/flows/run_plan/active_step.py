@@ -1,4 +1,4 @@
-"""The step that an unattended run is working on.
+"""The record of the step that an unattended run is working on.
 
 It is kept on disk, so that a run that dies leaves no ✅ that nobody has verified.
 """

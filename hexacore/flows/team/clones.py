@@ -26,13 +26,8 @@ _NON_INTERACTIVE = {
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
-_REPOSITORY_VARIABLES = (
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_COMMON_DIR",
-)
+# Each would point git at another repository than the clone.
+_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _USERINFO = re.compile(r"(?<=://)[^/\s]+@")
 _IDENTITY = {"user.name": "HexaCore", "user.email": "hexacore@localhost"}
 
@@ -169,9 +164,7 @@ class Clone:
         errors.unlink(missing_ok=True)
         settings = ("protocol.ext.allow=never", "core.fsmonitor=false", "gc.auto=0", *config)
         argv = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
-        env = {
-            name: value for name, value in child_environment().items() if name not in _REPOSITORY_VARIABLES
-        }
+        env = {name: value for name, value in child_environment().items() if name not in _GIT_LOCATIONS}
         finished = run_process(
             context, argv, cwd=self.root, env=env | _NON_INTERACTIVE, log=errors, stdin=source, stdout=output
         )

@@ -1,4 +1,4 @@
-"""The checks that a step must pass."""
+"""Which checks a plan's step must pass to count as done, and in which projects they run."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The two tags that only HexaCore may put in a prompt."""
+"""The two tags that mark HexaCore's own words in a prompt, and defusing imitations in a plan's text."""
 
 import html
 import re

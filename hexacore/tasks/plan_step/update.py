@@ -1,4 +1,4 @@
-"""Recording what became of a step."""
+"""The work of `update_step`: running a plan step's checks, and writing its outcome into the plan."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
