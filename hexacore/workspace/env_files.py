@@ -17,7 +17,7 @@ from hexacore.workspace.disk import Signature, is_settled, read_text, signature
 from hexacore.workspace.git import GitError, is_in_repository
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import STATE_DIR, Workspace, as_on_disk, inside, text_within
-from hexacore.workspace.tool_folders import is_regenerable
+from hexacore.workspace.tool_folders import is_regenerable, source_suffixes
 
 # Projects and stacks are imported where they are needed, since every hook loads this module.
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ _ENV_FILE = re.compile(
     r"|env\.(local|dev(elopment)?|test|staging|prod(uction)?)"
 )
 _ENV_FOLDERS = frozenset({".envs", ".env.d"})
-# Such as `prod.env.ts`. This package can't ask the languages for their suffixes, since they import it.
-_SOURCE_FILE = re.compile(r"(?i).*\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|cs|dart|exs?|md)")
 # Tools write into folders of these names, but people keep deployment files in them too.
 _SEARCHED_ANYWAY = frozenset({"bin", "build", "cache", "dist", "out"})
 
@@ -71,7 +69,8 @@ def read_env_files(workspace: Workspace, project: "Project", inherited: Mapping[
 
 
 def is_env_file_name(name: str) -> bool:
-    return bool(_ENV_FILE.fullmatch(name)) and not _SOURCE_FILE.fullmatch(name)
+    """Return whether a file is named like an env file, and is neither code nor a document about one."""
+    return bool(_ENV_FILE.fullmatch(name)) and not name.lower().endswith((*source_suffixes(), ".md"))
 
 
 def declared_files(workspace: Workspace, project: "Project") -> Iterator[Path]:

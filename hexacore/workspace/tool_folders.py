@@ -108,11 +108,18 @@ def _regenerable_pattern(key: Literal["files", "folders"], flags: int = 0) -> re
 
 
 @cache
-def _tables() -> dict[str, dict[str, Any]]:
+def source_suffixes() -> tuple[str, ...]:
+    """Return the suffixes of all languages' code, from `languages/<name>/files.toml`."""
+    return tuple(suffix for table in _tables("files.toml").values() for suffix in table["source_suffixes"])
+
+
+@cache
+def _tables(name: str = "folders.toml") -> dict[str, dict[str, Any]]:
     """Return each language's table. They are data, since this package must not import `languages`."""
     import tomllib  # Kept out of start-up.
 
     top = Path(__file__).parents[1] / "languages"
-    files = {path.parent.name: path for path in sorted(top.glob("*/folders.toml"))}
-    files[""] = top / "folders.toml"
+    files = {path.parent.name: path for path in sorted(top.glob(f"*/{name}"))}
+    if (top / name).exists():
+        files[""] = top / name
     return {language: tomllib.loads(path.read_text(encoding="utf-8")) for language, path in files.items()}

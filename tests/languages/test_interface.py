@@ -9,6 +9,7 @@ import pytest
 
 from hexacore.languages import all_languages
 from hexacore.languages.base import Language
+from hexacore.workspace.env_files import is_env_file_name
 from hexacore.workspace.tool_folders import Treatment, Where
 
 PARTS = [name for name, member in vars(Language).items() if isinstance(member, cached_property)]
@@ -30,6 +31,13 @@ def test_a_language_lists_the_folders_that_its_tools_fill(name):
         assert treatments <= set(get_args(Treatment))
         assert {row[treatment] for treatment in treatments} <= set(get_args(Where))
         assert ("manifests" in row) == ("beside-manifest" in row.values())
+
+
+@pytest.mark.parametrize("name", all_languages())
+def test_a_languages_code_is_no_env_file(name):
+    """Without its suffixes in `files.toml`, the code's values would be masked as secrets."""
+    assert is_env_file_name("prod.env.bak")
+    assert not is_env_file_name(f"prod.env{all_languages()[name].suffixes[0]}")
 
 
 @pytest.mark.parametrize("name", all_languages())
