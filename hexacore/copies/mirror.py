@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -23,6 +22,7 @@ from hexacore.workspace.disk import (
     list_folder,
     open_to_owner,
     remove_tree,
+    signature,
     write_atomically,
 )
 
@@ -30,7 +30,6 @@ _FORMAT = 2
 _FASTEST_MARSHAL = 2  # Later versions look for objects that occur twice.
 _LARGEST_RELOCATED_BYTES = 5_000_000
 _SECOND_NS = 1_000_000_000
-_SIGNATURE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 ReadFiles = Callable[[dict[str, Item]], Iterable[tuple[str, bytes]]]
 """Yields the path and the content of each of a snapshot's files."""
@@ -133,7 +132,7 @@ class Mirror:
     def is_intact(self, path: str) -> bool:
         """Return whether a file is still as it was written."""
         with suppress(OSError, KeyError):
-            return self._written[path][1] == _SIGNATURE(os.lstat(self._prefix + path))
+            return self._written[path][1] == signature(os.lstat(self._prefix + path))
         return False
 
     @property
@@ -152,7 +151,7 @@ class Mirror:
             for name, now in _statuses_in(self._prefix + folder):
                 path = folder + name
                 if (source := take(path, None)) is not None:
-                    if written(path) == (source, _SIGNATURE(now)):
+                    if written(path) == (source, signature(now)):
                         continue
                     missing[path] = source
                 elif f"{path}/" in plan.folders:
@@ -251,7 +250,7 @@ class Mirror:
             os.utime(self._prefix + path, ns=(modified_ns, modified_ns))
         # `marshal` takes no named tuple, and a plain one compares equal to it.
         plain = source if isinstance(source, bytes) else tuple(source)
-        self._written[path] = plain, _SIGNATURE(os.lstat(self._prefix + path))
+        self._written[path] = plain, signature(os.lstat(self._prefix + path))
 
     def _save(self) -> None:
         record = self._header, self._long_ago_ns, dict(self._written)

@@ -18,6 +18,7 @@ from hexacore.models.task_registry import (
     task_names,
 )
 from hexacore.models.values import (
+    MAX_SECONDS,
     Argv,
     EntryName,
     Env,
@@ -32,7 +33,6 @@ from hexacore.models.values import (
 )
 
 MAX_ATTEMPTS = 20
-MAX_SECONDS = 86_400
 
 
 class Condition(Strict):
@@ -82,7 +82,8 @@ class CheckSpec(Command):
 
     @model_validator(mode="after")
     def _has_a_command(self) -> Self:
-        if self.run is None and not (self.variants and all(v.run for v in self.variants.values())):
+        has_runnable_variants = self.variants and all(variant.run for variant in self.variants.values())
+        if self.run is None and not has_runnable_variants:
             raise problem("a check needs `run`, or `variants` that each have one.")
         return self
 

@@ -1,7 +1,10 @@
-"""Normalising text before it is compared or sent."""
+"""Preparing text to be compared, or to be shown in a message."""
 
+from collections.abc import Collection
 from typing import Any
 from unicodedata import normalize
+
+_MAX_NAMED_PATHS = 20
 
 
 def sendable(text: str) -> str:
@@ -17,3 +20,9 @@ def caseless(text: str) -> str:
 def lowered(value: Any) -> Any:
     """Strip and lower-case a string, before it is validated as a choice among words."""
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def name_paths(paths: Collection[str]) -> str:
+    """Return the first few paths for use in a sentence."""
+    more = f" and {len(paths) - _MAX_NAMED_PATHS} more" if len(paths) > _MAX_NAMED_PATHS else ""
+    return ", ".join(sorted(paths)[:_MAX_NAMED_PATHS]) + more

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from hexacore.models.base import problem
 
+MAX_SECONDS = 86_400
+
 
 def _as_text(value: Any) -> Any:
     """Turn a number or a boolean into text: people write `[sleep, 5]` and `{DEBUG: true}`."""
@@ -74,4 +76,4 @@ Paths = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}}),
 ]
-Seconds = Annotated[float, Field(gt=0, le=86_400, strict=True)]
+Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 MOST_LEVELS, MOST_VALUES = 100, 200_000
@@ -18,19 +18,13 @@ def parse_json(text: str, *, unique: bool = False) -> Any:
     """Parse JSON with comments and trailing commas. They are blanked, so errors keep their position."""
     for pattern in (_COMMENT, _LAST_COMMA):
         text = pattern.sub(lambda match: match[0] if match.lastindex else re.sub(".", " ", match[0]), text)
-    try:
-        return _bounded(json.loads(text, object_pairs_hook=_without_repeats if unique else None))
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
+    return _within_limits(json.loads, text, object_pairs_hook=_without_repeats if unique else None)
 
 
 def parse_toml(text: str) -> Any:
     import tomllib
 
-    try:
-        return _bounded(tomllib.loads(text))
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
+    return _within_limits(tomllib.loads, text)
 
 
 def parse_yaml(text: str) -> Any:
@@ -38,9 +32,7 @@ def parse_yaml(text: str) -> Any:
     import yaml
 
     try:
-        return _bounded(yaml.load(text, yaml.BaseLoader))
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
+        return _within_limits(yaml.load, text, Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"line {mark.line + 1}" if mark else "a character is not allowed") from None
@@ -66,11 +58,15 @@ def _items(holder: list[Any] | dict[Any, Any]) -> Iterable[Any]:
     return holder.values() if isinstance(holder, dict) else holder
 
 
-def _bounded(data: Any) -> Any:
-    """Return the data, unless it is too deep or too large.
+def _within_limits(parse: Callable[..., Any], text: str, **options: Any) -> Any:
+    """Parse a text, and raise ValueError if its data is too deep or too large.
 
     An alias counts each time it is used, since a few lines of them can stand for billions of values.
     """
+    try:
+        data = parse(text, **options)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
     level, count = [data], 0
     for _ in range(MOST_LEVELS):
         holders = [value for value in level if isinstance(value, list | dict)]

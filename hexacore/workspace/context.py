@@ -6,7 +6,7 @@ Notes on recovered work go the other way, from the layers below to the front end
 import secrets
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 T = TypeVar("T")
-_MAX_NAMED_PATHS = 20
+ID_PATTERN = r"^[0-9a-z]{1,64}$"
+"""What the id of a run or a checkpoint must match before it becomes a file's name."""
 _recovery_notes: dict[Path, list[str]] = {}
 
 
@@ -100,9 +101,3 @@ def take_recovery_notes(workspace: Workspace | None = None) -> list[str]:
     """Return the sentences about a workspace, or about all, that nobody has been told, and forget them."""
     roots = [workspace.root] if workspace else list(_recovery_notes)
     return [sentence for root in roots for sentence in _recovery_notes.pop(root, [])]
-
-
-def name_paths(paths: Collection[str]) -> str:
-    """Return the first few paths for use in a sentence."""
-    more = f" and {len(paths) - _MAX_NAMED_PATHS} more" if len(paths) > _MAX_NAMED_PATHS else ""
-    return ", ".join(sorted(paths)[:_MAX_NAMED_PATHS]) + more

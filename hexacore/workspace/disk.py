@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 
 from hexacore.models.errors import HexaCoreError
@@ -23,6 +24,10 @@ _PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else
 
 Signature = tuple[int, ...]
 """The times, size and inode of a file, which change whenever it does."""
+signature: Callable[[os.stat_result], Signature] = attrgetter(
+    "st_mtime_ns", "st_ctime_ns", "st_size", "st_ino"
+)
+"""Return a status's signature. Scans call this for every file, and a `def` would be slower."""
 
 
 def read_text(path: Path) -> str:
@@ -157,10 +162,6 @@ def _replace(temporary: Path, path: Path) -> None:
             return os.replace(temporary, path)
         time.sleep(pause)
     return os.replace(temporary, path)
-
-
-def signature(status: os.stat_result) -> Signature:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def is_settled(file_signature: Signature, read_at: int) -> bool:

@@ -205,9 +205,8 @@ def read_head(root: Path) -> Head | None:
     if not is_in_repository(root):
         return None
     with suppress(GitError, ValueError):
-        commit, branch = (ask_git(root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or "").split(
-            "\n"
-        )
+        answer = ask_git(root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""
+        commit, branch = answer.split("\n")
         return Head(commit=commit, branch=None if branch == "HEAD" else branch.removeprefix("refs/heads/"))
     with suppress(GitError):
         return Head(

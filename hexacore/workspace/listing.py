@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hexacore.workspace.disk import TEMPORARY_PREFIX, read_text
 from hexacore.workspace.git import GitError, git, is_in_repository, join_paths, split_paths
+from hexacore.workspace.paths import STATE_DIR
 from hexacore.workspace.tool_folders import unlisted_patterns
 
 EMPTY_HEAD = b"ref: refs/heads/main\n"
@@ -39,7 +40,7 @@ def list_tree(root: Path) -> Listing:
         if entry[-1] == "/" or (entry in submodules and is_repository(root / entry)):
             nested.append(folder := entry.rstrip("/"))
             files += (f"{folder}/{path}" for path in list_files(root / folder))
-        elif not entry.startswith(".hexagen/"):
+        elif not entry.startswith(f"{STATE_DIR}/"):
             files.append(entry)
     return Listing(sorted(files), nested, in_git)
 
@@ -86,7 +87,7 @@ def _entries(root: Path) -> tuple[dict[str, None], bool]:
 
     Git's order is kept: it is nearly sorted.
     """
-    excluded = (f"--exclude={pattern}" for pattern in (*_never_listed(), ".hexagen/"))
+    excluded = (f"--exclude={pattern}" for pattern in (*_never_listed(), f"{STATE_DIR}/"))
     command = ("ls-files", "-zco", "--exclude-standard", *excluded)
     if is_in_repository(root):
         # Git refuses another user's repository, and lists nothing in a folder that a parent ignores.

@@ -145,7 +145,8 @@ class Masker:
 
     def _mask(self, text: str, mask_for: Callable[[str], str] = lambda _secret: MASK) -> str:
         def unless_harmless(run: re.Match[str]) -> str:
-            return run[0] if self._fragments.isdisjoint(_fragments_of(run[0])) else mask_for(run[0])
+            is_harmless = self._fragments.isdisjoint(_stretches(run[0], _FRAGMENT_CHARS))
+            return run[0] if is_harmless else mask_for(run[0])
 
         text = mask_secrets(self.values(text), mask_for)
         return _LONG_RUN.sub(unless_harmless, text) if self._fragments else text
@@ -154,7 +155,7 @@ class Masker:
     def _fragments(self) -> frozenset[str]:
         """The random-looking stretches of the known values."""
         runs = {run for value in self._labels for run in _LONG_RUN.findall(value)}
-        fragments = (fragment for run in runs for fragment in _fragments_of(run))
+        fragments = (fragment for run in runs for fragment in _stretches(run, _FRAGMENT_CHARS))
         return frozenset(fragment for fragment in fragments if randomness(fragment) >= _FRAGMENT_RANDOMNESS)
 
     def _mask_shortened(self, text: str) -> str:
@@ -181,9 +182,7 @@ class Masker:
         index: dict[str, list[str]] = {}
         for value in self._labels:
             if 12 <= len(value) <= 4_000:
-                for stretch in {
-                    value[start : start + SHORTEST] for start in range(len(value) - SHORTEST + 1)
-                }:
+                for stretch in set(_stretches(value, SHORTEST)):
                     index.setdefault(stretch, []).append(value)
         return index
 
@@ -276,8 +275,8 @@ def _masker(search: EnvSearch, environment: tuple[tuple[str, str], ...]) -> Mask
     return Masker(hidden_texts(variables, search.file_names), values)
 
 
-def _fragments_of(run: str) -> Iterator[str]:
-    return (run[start : start + _FRAGMENT_CHARS] for start in range(len(run) - _FRAGMENT_CHARS + 1))
+def _stretches(text: str, length: int) -> Iterator[str]:
+    return (text[start : start + length] for start in range(len(text) - length + 1))
 
 
 def _tagged_mask(secret: str) -> str:

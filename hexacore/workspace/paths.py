@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from hexacore.models.errors import HexaCoreError, NotAProjectError
+from hexacore.models.errors import HexaCoreError, NotAProjectError, newer_format_error
 from hexacore.workspace import private_state, user_env
 from hexacore.workspace.disk import (
     TEMPORARY_PREFIX,
@@ -213,7 +213,7 @@ class Workspace:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise HexaCoreError(f"{STATE_DIR}/format.json is damaged; restore it from git.") from None
         if newer:
-            raise HexaCoreError(f"{STATE_DIR}/ was written by a newer HexaCore; upgrade this one.")
+            raise newer_format_error(f"{STATE_DIR}/")
 
     def _writable(self, *parts: str) -> Path:
         self._refuse_if_read_only()

@@ -17,7 +17,7 @@ from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.runs import Run, RunRecord, RunStatus, StepRun, StepState
 from hexacore.models.sampling import Question, Reply
-from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.context import ID_PATTERN, Context, new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.masking import masked
 from hexacore.workspace.paths import Workspace
@@ -104,7 +104,7 @@ class LiveRun:
 
 def read_run(workspace: Workspace, run_id: str) -> RunRecord:
     """Return a run's record. A run whose process has died is shown as crashed."""
-    path = workspace.private("runs", f"{run_id}.json") if re.fullmatch(r"[0-9a-z]{1,64}", run_id) else None
+    path = workspace.private("runs", f"{run_id}.json") if re.fullmatch(ID_PATTERN, run_id) else None
     if path is None or not path.exists():
         raise HexaCoreError(
             f"There is no run {run_id!r} in this workspace; get_run without an id lists them."

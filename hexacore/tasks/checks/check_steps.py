@@ -9,7 +9,8 @@ from hexacore.memory.learning import learn_from
 from hexacore.models.checks import Check, CheckName
 from hexacore.models.lessons import Learning
 from hexacore.models.runs import StepRun
-from hexacore.models.stacks import MAX_SECONDS, Limits
+from hexacore.models.stacks import Limits
+from hexacore.models.values import MAX_SECONDS
 from hexacore.tasks.checks.result_cache import remember
 from hexacore.tasks.checks.run import run_check
 from hexacore.tasks.steps import Outcome, StepRunner

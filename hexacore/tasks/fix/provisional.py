@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hexacore.models.checkpoints import Entry, Intent
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
+from hexacore.models.text import name_paths
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial_record import (
     TrialRecord,
@@ -23,7 +24,7 @@ from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import FileContent, locate, read_file, state_of
 from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
 from hexacore.workspace.checkpoints.snapshots import changes_between, take_snapshot, unpin
-from hexacore.workspace.context import Context, name_paths, note_recovery
+from hexacore.workspace.context import Context, note_recovery
 from hexacore.workspace.disk import refuse_read_only
 from hexacore.workspace.git import GitError, committed_since, git
 from hexacore.workspace.locks import workspace_lock

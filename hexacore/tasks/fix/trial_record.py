@@ -9,8 +9,7 @@ from pydantic import Field
 from hexacore.models.base import Model
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
-from hexacore.workspace.checkpoints.history import ID_PATTERN
-from hexacore.workspace.context import Context, new_id
+from hexacore.workspace.context import ID_PATTERN, Context, new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import TRIAL_FILE, Workspace
 from hexacore.workspace.processes import is_alive, start_time

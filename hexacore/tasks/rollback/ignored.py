@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from hexacore.models.checkpoints import Entry, WholeTree
 from hexacore.models.errors import HexaCoreError
+from hexacore.models.text import name_paths
 from hexacore.workspace.checkpoints.changes import ChangeSet
 from hexacore.workspace.checkpoints.files import FileContent, file_state, read_file
 from hexacore.workspace.checkpoints.ignored import MAX_KEPT_FILE_BYTES, outermost_ignored
@@ -22,7 +23,6 @@ from hexacore.workspace.checkpoints.snapshot_limits import ignored_with_rules, i
 from hexacore.workspace.checkpoints.snapshots import stored_tree
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import Tree, item_of
-from hexacore.workspace.context import name_paths
 from hexacore.workspace.git import read_excludes
 from hexacore.workspace.paths import STATE_DIR, Workspace
 from hexacore.workspace.tool_folders import is_regenerable

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from hexacore.models.checkpoints import Checkpoint, Entry, Head, RollbackResult, WholeTree
 from hexacore.models.errors import HexaCoreError
+from hexacore.models.text import name_paths
 from hexacore.tasks.rollback.ignored import (
     IgnoredChanges,
     RollbackPlan,
@@ -26,7 +27,6 @@ from hexacore.workspace.checkpoints.scanning import TreeScan, is_setting, scan
 from hexacore.workspace.checkpoints.snapshot_limits import NOT_COVERED, entries_between, unstored, was_ignored
 from hexacore.workspace.checkpoints.snapshots import stored_tree
 from hexacore.workspace.checkpoints.trees import Tree
-from hexacore.workspace.context import name_paths
 from hexacore.workspace.git import read_head, tracked_below
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import Workspace

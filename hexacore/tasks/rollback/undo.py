@@ -27,6 +27,7 @@ from hexacore.workspace.checkpoints.history import (
 from hexacore.workspace.checkpoints.ignored import ignored_files
 from hexacore.workspace.checkpoints.journal import remove_empty_folders
 from hexacore.workspace.checkpoints.scanning import scan
+from hexacore.workspace.checkpoints.snapshot_limits import is_rule_file
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import make_folders
 from hexacore.workspace.paths import STATE_DIR, Workspace
@@ -86,7 +87,7 @@ def _conflicts(entries: dict[str, Entry], on_disk: dict[str, FileState | None]) 
 
 def _plan(workspace: Workspace, checkpoint: Checkpoint, entries: dict[str, Entry]) -> RollbackPlan:
     """Plan the rollback so that new ignored files stay ignored. Older ones get their old rules back."""
-    if not any(PurePosixPath(name).name == ".gitignore" for name in entries):
+    if not any(map(is_rule_file, entries)):
         return RollbackPlan(entries, {}, [])
     now = scan(workspace)
     since = datetime.fromisoformat(checkpoint.created_at).timestamp() - _FILE_CLOCK_LAG_SECONDS

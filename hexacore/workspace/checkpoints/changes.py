@@ -224,9 +224,8 @@ def _observed_changes(workspace: Workspace, before: Tree) -> dict[str, Entry]:
     entries = entries_between(before, scan(workspace).tree)
     if any(map(is_rule_file, entries)):
         # They were there all along, and only the change to the rules has brought them into view.
-        for name in was_ignored(
-            workspace, before, "", [name for name in entries if not entries[name].before]
-        ):
+        added = [name for name, entry in entries.items() if not entry.before]
+        for name in was_ignored(workspace, before, "", added):
             del entries[name]
     for entry in entries.values():
         entry.observed = True

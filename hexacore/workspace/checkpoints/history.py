@@ -12,11 +12,11 @@ from hexacore.models.base import now
 from hexacore.models.checkpoints import Checkpoint, Intent, Scaffolded
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.checkpoints.trees import is_unsafe_path
+from hexacore.workspace.context import ID_PATTERN
 from hexacore.workspace.disk import Signature, is_settled, signature, write_atomically
 from hexacore.workspace.git import read_head
 from hexacore.workspace.paths import Workspace
 
-ID_PATTERN = r"^[0-9a-z]{1,64}$"
 _FOLDER = ("checkpoints", "journal")
 
 

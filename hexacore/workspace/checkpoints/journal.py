@@ -11,6 +11,7 @@ from pydantic import Field
 
 from hexacore.models.checkpoints import Entry, FileState, Intent
 from hexacore.models.errors import HexaCoreError, explain
+from hexacore.models.text import name_paths
 from hexacore.workspace.checkpoints.files import (
     EditedError,
     file_state,
@@ -21,10 +22,10 @@ from hexacore.workspace.checkpoints.files import (
     read_file,
     refuse_if_edited,
 )
-from hexacore.workspace.checkpoints.history import ID_PATTERN, add_to_checkpoint, find_checkpoint
+from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import is_unsafe_path
-from hexacore.workspace.context import name_paths, note_recovery
+from hexacore.workspace.context import ID_PATTERN, note_recovery
 from hexacore.workspace.disk import TEMPORARY_PREFIX, make_private_folder, write_atomically
 from hexacore.workspace.git import committed_since, matching_head
 from hexacore.workspace.paths import INTENT_FILE, Workspace

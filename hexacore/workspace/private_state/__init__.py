@@ -27,7 +27,7 @@ from typing import Any
 from pydantic import Field
 
 from hexacore.models.base import Model
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.workspace import user_env
 from hexacore.workspace.disk import make_private_folder, remove_tree, temporary_beside, write_atomically
 
@@ -205,7 +205,7 @@ def _read_state(folder: Path) -> PrivateState | None:
         # The index still leads the workspace here, and its next claim writes the file again.
         owner = StateOwner()
     if owner.format > _FORMAT:
-        raise HexaCoreError(f"{folder} was written by a newer HexaCore; upgrade this one.")
+        raise newer_format_error(folder)
     return PrivateState(folder, owner)
 
 

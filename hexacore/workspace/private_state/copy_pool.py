@@ -29,7 +29,7 @@ _HOLDER = "holder"
 def hold_copy_folder(context: Context) -> Iterator[Path]:
     """Yield the folder of a copy, which nobody else uses meanwhile."""
     try:
-        context.workspace.private_file(_COPIES, "0.lock")
+        context.workspace.private_file(_COPIES, "0.lock")  # Creates the folder of the locks.
     except (OSError, HexaCoreError) as error:
         raise CopyError(f"No scratch copy can be made: {explain(error)}") from None
     with _free_folder(context) as folder, _held(context, folder):
@@ -108,15 +108,12 @@ def _free_folder(context: Context) -> Iterator[Path]:
     has_told = False
     while True:
         for folder in sorted(_folders(context.workspace), key=_last_use, reverse=True):
-            lock = _lock(folder)
             try:
-                lock.acquire()
+                held = _lock(folder).acquire()
             except Timeout:
                 continue
-            try:
+            with held:
                 yield folder
-            finally:
-                lock.release()
             return
         if not has_told:
             context.progress("Waiting for a free scratch copy")

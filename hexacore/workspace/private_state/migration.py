@@ -24,16 +24,11 @@ from hexacore.workspace.private_state import STORE, UnwritableHomeError, tempora
 from hexacore.workspace.private_state.cache_files import SALT_FILE, save_salt
 
 # In this order, nothing arrives before what it refers to.
-_COPIED = tuple(
-    map(
-        re.compile,
-        (
-            r"checkpoints/store\.git/objects/([0-9a-f]{2}/[0-9a-f]{38}|pack/pack-[0-9a-f]{40}\.(pack|rev))",
-            r"checkpoints/store\.git/objects/pack/pack-[0-9a-f]{40}\.idx",
-            r"checkpoints/store\.git/refs/(changes|checkpoints|pins|snapshots)/[0-9a-z]+",
-            r"checkpoints/journal/[^/]+\.json|runs/[^/]+\.json|local/.+\.json",
-        ),
-    )
+_COPIED = (
+    r"checkpoints/store\.git/objects/([0-9a-f]{2}/[0-9a-f]{38}|pack/pack-[0-9a-f]{40}\.(pack|rev))",
+    r"checkpoints/store\.git/objects/pack/pack-[0-9a-f]{40}\.idx",
+    r"checkpoints/store\.git/refs/(changes|checkpoints|pins|snapshots)/[0-9a-z]+",
+    r"checkpoints/journal/[^/]+\.json|runs/[^/]+\.json|local/.+\.json",
 )
 _INTERRUPTED = ("checkpoints/intent.json", "checkpoints/trial.json")
 # The Node.js HexaCore keeps its own journals directly in `checkpoints/`. They stay.
@@ -109,7 +104,7 @@ def _copy_state(old: Path, new: Path, files: list[str], *, with_interrupted: boo
         # The names of some records were salted with this file's inode and change time.
         mark = (old / _COPY_MARK).stat()
         save_salt(new.joinpath(*SALT_FILE), (mark.st_ino, mark.st_ctime_ns))
-    names = [name for pattern in _COPIED for name in files if pattern.fullmatch(name)]
+    names = [name for pattern in _COPIED for name in files if re.fullmatch(pattern, name)]
     if with_interrupted:
         names += [name for name in _INTERRUPTED if name in files]
     create_git_directory(new.joinpath(*STORE))
