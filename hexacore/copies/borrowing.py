@@ -56,7 +56,7 @@ class Borrowings:
     shared: set[Path] = field(default_factory=set)
     """The real folders that the copy has links into."""
     linked_folders: set[str] = field(default_factory=set)
-    """The names of those that hold installed packages, such as `node_modules`."""
+    """The names of those that hold installed packages."""
 
 
 class StackRules:
@@ -111,7 +111,7 @@ class Borrower:
         if workspace_folder:
             self._add_rest_of_repository(workspace_folder)
         for path in [path for path, item in tree.files.items() if item.mode in (UNSTORED, stat.S_IFLNK)]:
-            self._replace_stand_in(workspace_folder + path, tree.files[path].mode)
+            self._replace_placeholder(workspace_folder + path, tree.files[path].mode)
         for folder, entries in tree.folders.items():
             if STATE_DIR not in folder.split("/"):
                 self._add_ignored_in(workspace_folder + folder, entries)
@@ -127,7 +127,7 @@ class Borrower:
             if not folder.startswith((workspace_folder, ".git/")):
                 self._add_ignored_in(folder)
 
-    def _replace_stand_in(self, path: str, mode: int) -> None:
+    def _replace_placeholder(self, path: str, mode: int) -> None:
         """Borrow a file that is too large for a snapshot, or packages that it has only as a link."""
         if mode == UNSTORED:
             del self._plan.files[path]
@@ -267,7 +267,7 @@ class _PackageLender:
     def _environment_file(self, path: str, *, may_copy: bool) -> CopySource:
         source = _source_of(path, self._prefix + path, "installed", self._relocation)
         if isinstance(source, Link) and os.sep not in source.target:
-            return source  # As from `python3` to `python`.
+            return source  # Another name for a program beside it.
         if may_copy and isinstance(source, Borrowed) and source.size <= _LARGEST_SCRIPT_BYTES:
             return source
         return Link(os.path.realpath(self._prefix + path))
@@ -317,7 +317,7 @@ def _source_of(path: str, real: str, kind: BorrowedKind, relocation: Relocation)
 
 
 def _add_repository(plan: CopyPlan, folder: str, real: Path) -> None:
-    """CopyPlan a `.git` in the copy's `folder`, like the `real` folder's. If that has none, it is empty.
+    """Plan a `.git` in the copy's `folder`, like the `real` folder's. If that has none, it is empty.
 
     Programs ask git for a version or a list of files, and some commit or stash. So a copy gets the real
     branches, tags and index, and reads the real objects as alternates, to which git adds nothing. It has no

@@ -1,4 +1,4 @@
-"""Making a folder hold exactly the files of a plan, by writing only those that differ."""
+"""Syncing a scratch copy's folder with the list of files that it must hold, writing only what differs."""
 
 import marshal
 import os
@@ -233,7 +233,7 @@ class Mirror:
         os.chmod(self._prefix + path, stat.S_IMODE(mode))
 
     def _wait_if_edit_could_be_missed(self, path: str, size: int) -> None:
-        """Wait for the next second if a tool could miss the edit. Python and Mix go by size and seconds."""
+        """Wait for the next second if a tool could miss the edit. Some go by size and whole seconds."""
         if path not in self._written or not self._last_run.exists():
             return
         modified_ns, _, earlier_size, _ = self._written[path][1]

@@ -1,4 +1,7 @@
-"""An argument of `verify_work`, apart from its results so that the server starts without them."""
+"""The argument of `verify_work` that accepts a finding, with the reason why the change is right.
+
+It is not in `verification`, so that the server starts without loading that.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The record of what HexaCore changed, from which it can be undone."""
+"""Checkpoints as they are stored, and the results of creating, listing, comparing and rolling them back."""
 
 from typing import Annotated, Literal
 
@@ -94,7 +94,7 @@ class Checkpoint(Model):
 
 
 class Intent(Model):
-    """A change set that is being applied."""
+    """The changes of one change set, and the checkpoint that they are added to."""
 
     format: Literal[1] = 1
     id: str

@@ -1,4 +1,4 @@
-"""Patches, and what became of them."""
+"""The edits of a patch, and the results of trying one and of `auto_fix`."""
 
 from typing import Annotated, Literal
 

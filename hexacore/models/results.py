@@ -1,4 +1,4 @@
-"""The results of the tools that build and check."""
+"""The results of searching the rules, scaffolding, running checks and orchestrating a task."""
 
 from typing import Literal
 

@@ -31,7 +31,7 @@ class TaskSpec:
     runs_checks: bool = False
     """A time-out is not retried, since tests that hang are red tests."""
     writes_slice: bool = False
-    """It is tried on paper before the run, and is done for good only while its slice exists."""
+    """It gets a dry run first, and a resumed plan skips it only while its slice exists."""
     resumable: bool = False
     """A resumed plan does not run it again once it has passed."""
     repairs: bool = False

@@ -1,4 +1,4 @@
-"""A verification of the work on the tree."""
+"""What `verify_work` finds out about a change, and the verdict that it returns."""
 
 from typing import Literal
 

@@ -109,8 +109,9 @@ defmodule Mix.Tasks.Hexacore.Compile do
     found =
       if strict? or (status == :error and errors == []), do: errors ++ warnings, else: errors
 
-    for one <- found do
-      Report.diagnostic(one.severity, IO.chardata_to_string(one.message), one.file, line(one))
+    for diagnostic <- found do
+      message = IO.chardata_to_string(diagnostic.message)
+      Report.diagnostic(diagnostic.severity, message, diagnostic.file, line(diagnostic))
     end
 
     if status == :error or found != [], do: exit({:shutdown, 1})

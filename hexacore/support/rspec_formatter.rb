@@ -51,7 +51,7 @@ class HexaCoreFormatter
 
   # `aggregate_failures` and failing hooks put several errors in one.
   def leaves(error)
-    error.respond_to?(:all_exceptions) ? error.all_exceptions.flat_map { |one| leaves(one) } : [error]
+    error.respond_to?(:all_exceptions) ? error.all_exceptions.flat_map { |inner| leaves(inner) } : [error]
   end
 
   def describe(error)

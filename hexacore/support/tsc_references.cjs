@@ -21,10 +21,10 @@ function checkAll(ts) {
   let failed = false;
   let checked = 0;
   const print = (diagnostics) => {
-    failed = failed || diagnostics.some((one) => one.category === ts.DiagnosticCategory.Error);
+    failed = failed || diagnostics.some((diagnostic) => diagnostic.category === ts.DiagnosticCategory.Error);
     process.stdout.write(ts.formatDiagnostics(diagnostics, names));
   };
-  const reader = { ...ts.sys, onUnRecoverableConfigFileDiagnostic: (one) => print([one]) };
+  const reader = { ...ts.sys, onUnRecoverableConfigFileDiagnostic: (diagnostic) => print([diagnostic]) };
   const configs = new Set([path.join(folder, "tsconfig.json")]);
   for (const file of configs) {
     const config = ts.getParsedCommandLineOfConfigFile(file, {}, reader);

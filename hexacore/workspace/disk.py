@@ -50,7 +50,7 @@ def make_private_folder(folder: Path) -> None:
 def remove_tree(path: str | Path, *, best_effort: bool = False) -> None:
     """Delete a file, a link or a whole folder, if it exists. No link is followed.
 
-    Read-only ones go too, such as git's objects and Go's module folders. With `best_effort`, what we may not
+    Read-only ones go too, such as git's objects and downloaded packages. With `best_effort`, what we may not
     delete stays, and is no error.
     """
     with suppress(OSError if best_effort else FileNotFoundError):

@@ -203,8 +203,8 @@ def _spellings(value: str) -> list[str]:
         value,
         *(normalize(form, value) for form in ("NFC", "NFD")),
         in_json,
-        re.sub(r"[<>&]", lambda match: f"\\u{ord(match[0]):04x}", in_json),  # Go's JSON
-        in_json.replace("/", "\\/"),  # PHP's JSON
+        re.sub(r"[<>&]", lambda match: f"\\u{ord(match[0]):04x}", in_json),  # JSON that is safe in HTML
+        in_json.replace("/", "\\/"),  # JSON with escaped slashes
         json.dumps(value, ensure_ascii=False)[1:-1],
         repr(value)[1:-1],
         ascii(value)[1:-1],

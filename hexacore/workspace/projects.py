@@ -120,7 +120,7 @@ def _candidates(
         projects = detect_projects(workspace, strict=False)
     if not stack:
         return projects
-    # A React project is also a Node.js one, for a caller who says so.
+    # A framework's project also belongs to the stack that it replaces, for a caller who names that.
     related = [project for project in projects if stack in project.settings.detect.replaces]
     return [project for project in projects if project.stack == stack] or related
 
@@ -237,7 +237,7 @@ def _is_excluded(folder: str, catalog: Catalog, outer: list[Project]) -> bool:
 
 
 def _is_member(project: Project, outer: list[Project]) -> bool:
-    """Return whether an outer project owns this one, as a Cargo workspace does its crates."""
+    """Return whether an outer project owns this one, as a monorepo does its packages."""
     return any(
         other.stack == project.stack
         and project.path.is_relative_to(other.path)

@@ -1,4 +1,7 @@
-"""A folder of small files that people edit and merge. Each is parsed once, and again when it changes."""
+"""Reading and writing records: the small files, such as plans and lessons, that people commit and edit.
+
+Each is parsed once, and again when it changes.
+"""
 
 import json
 import os

@@ -89,7 +89,7 @@ class Catalog:
 
     def _add_stacks(self, bundled: StacksFile, own: StacksFile) -> None:
         for name in bundled.stacks | own.stacks:
-            # `Ruby: null` would remove nothing.
+            # A null under a name in the wrong letter case would remove nothing.
             entry = own.stacks.get(name, {})
             is_misspelt = name.lower() in bundled.stacks if entry is None else "detect" not in entry
             if name not in bundled.stacks and is_misspelt:

@@ -1,4 +1,4 @@
-"""A span per tool call and step, in `.hexagen/telemetry.log`. It never leaves the machine."""
+"""Logging the time and outcome of each tool call and step to `.hexagen/telemetry.log`, which stays local."""
 
 import json
 import time

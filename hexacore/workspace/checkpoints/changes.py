@@ -104,7 +104,7 @@ class ChangeSet:
         _refuse_odd_names(self._wanted)
         change_id = new_id()
         entries = self._keep_contents(paths, f"changes/{change_id}")
-        intent = Journal(
+        journal = Journal(
             id=change_id,
             checkpoint_id=checkpoint_id or new_id(),
             label=label,
@@ -113,21 +113,21 @@ class ChangeSet:
             created_folders=self._folders_needed({paths[name]: entries[name].after for name in entries}),
             vacated_folders=sorted(vacates),
         )
-        open_journal(self.workspace, intent)
+        open_journal(self.workspace, journal)
         try:
-            link_backups(self.workspace, intent, paths)
+            link_backups(self.workspace, journal, paths)
             self._apply(entries, paths)
             add_to_checkpoint(
                 self.workspace,
-                intent,
+                journal,
                 label,
                 scaffolded=scaffolded,
                 undoes=undoes,
                 spares_ignored=spares_ignored,
             )
         finally:
-            close_journal(self.store, intent)
-        return intent.checkpoint_id
+            close_journal(self.store, journal)
+        return journal.checkpoint_id
 
     def _keep_contents(self, paths: dict[str, Path], ref: str) -> dict[str, Entry]:
         """Store both sides of every file that is to change, and return those changes."""

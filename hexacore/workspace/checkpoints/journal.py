@@ -32,7 +32,7 @@ from hexacore.workspace.paths import INTENT_FILE, Workspace
 
 
 class Journal(Intent):
-    """A change set that is being applied."""
+    """The record on disk of a change set that is being applied."""
 
     id: str = Field(pattern=ID_PATTERN)
     label: str = "A change"
