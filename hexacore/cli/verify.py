@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 _MOST_NAMES = 10
 _BASELINE_STATES: dict[str | None, str] = {"preexisting": "unchanged", "new": "new"}
-# Git sets these for a hook. With them, a test that runs git in a folder of its own would act on the commit.
-_SET_FOR_HOOKS = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
 
 def _leave_the_hooks_environment() -> None:
-    for name in _SET_FOR_HOOKS:
+    from hexacore.workspace.git import GIT_LOCATIONS
+
+    for name in GIT_LOCATIONS:
         os.environ.pop(name, None)
     # pre-commit puts the environment that it made for HexaCore first, which hides the project's Python.
     if os.environ.get("PRE_COMMIT") and os.path.basename(sys.prefix).startswith("py_env-"):

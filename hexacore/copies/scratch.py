@@ -19,6 +19,7 @@ from hexacore.workspace.checkpoints.snapshots import stored_tree, stream_stored,
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import Item, Tree, blob_id, is_unsafe_path
 from hexacore.workspace.context import Context
+from hexacore.workspace.git import GIT_LOCATIONS
 from hexacore.workspace.listing import list_files, list_tree
 from hexacore.workspace.paths import Workspace, repository_root
 from hexacore.workspace.private_state.copy_pool import hold_copy_folder, note_copy_size
@@ -30,10 +31,6 @@ Edits = Mapping[str, bytes | None]
 
 _NO_LINKS = "no-linked-modules"
 _LARGEST_READ_BYTES = 1_000_000
-# Git sets these for its hooks, and they would lead git in the copy to the real repository.
-_GIT_LOCATIONS = frozenset(
-    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
-)
 
 
 class ScratchCopy(Checkout):
@@ -109,7 +106,7 @@ class ScratchCopy(Checkout):
         return self.folder / "cache" / project.stack / project.dir
 
     def environment(self, env: dict[str, str]) -> dict[str, str]:
-        moved = {name: self._relocation.variable(env[name]) for name in env.keys() - _GIT_LOCATIONS}
+        moved = {name: self._relocation.variable(env[name]) for name in env.keys() - GIT_LOCATIONS}
         # A folder of programs that the copy left out is used where it is, and not swapped for a later one.
         folders = ((self.from_workspace(folder), folder) for folder in os.get_exec_path(env))
         moved["PATH"] = os.pathsep.join(own if os.path.isdir(own) else real for own, real in folders)

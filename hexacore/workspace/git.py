@@ -19,6 +19,10 @@ from hexacore.workspace.disk import read_text
 _DISTRUST = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 LOW_MEMORY = ("-c", "core.packedGitLimit=32m", "-c", "core.packedGitWindowSize=8m")
 """Options that keep git from mapping whole packs."""
+GIT_LOCATIONS = frozenset(
+    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+)
+"""Variables that git sets for its hooks. With them, git in any other folder acts on the user's repository."""
 
 
 class GitError(HexaCoreError):

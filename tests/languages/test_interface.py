@@ -25,7 +25,7 @@ def test_a_language_has_every_part(name, part):
 def test_a_language_lists_the_folders_that_its_tools_fill(name):
     table = tomllib.loads((files("hexacore.languages") / name / "folders.toml").read_text())
     assert table["folders"]
-    assert table.keys() <= {"folders", "regenerable", "only_own_output"}
+    assert table.keys() <= {"folders", "regenerable", "only_own_output", "source_suffixes"}
     for row in table["folders"]:
         treatments = row.keys() - {"names", "manifests", "holds", "may_be_link"}
         assert treatments <= set(get_args(Treatment))
@@ -35,7 +35,7 @@ def test_a_language_lists_the_folders_that_its_tools_fill(name):
 
 @pytest.mark.parametrize("name", all_languages())
 def test_a_languages_code_is_no_env_file(name):
-    """Without its suffixes in `files.toml`, the code's values would be masked as secrets."""
+    """Without its suffixes in `folders.toml`, the code's values would be masked as secrets."""
     assert is_env_file_name("prod.env.bak")
     assert not is_env_file_name(f"prod.env{all_languages()[name].suffixes[0]}")
 

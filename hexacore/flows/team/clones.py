@@ -13,7 +13,7 @@ from hexacore.parsers.markdown import one_line
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import remove_tree
-from hexacore.workspace.git import GitError, join_paths, split_paths
+from hexacore.workspace.git import GIT_LOCATIONS, GitError, join_paths, split_paths
 from hexacore.workspace.masking import environment_masker
 from hexacore.workspace.paths import STATE_DIR
 from hexacore.workspace.private_state import remove_state, roots_with_state
@@ -26,8 +26,6 @@ _NON_INTERACTIVE = {
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
-# Each would point git at another repository than the clone.
-_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _USERINFO = re.compile(r"(?<=://)[^/\s]+@")
 _IDENTITY = {"user.name": "HexaCore", "user.email": "hexacore@localhost"}
 
@@ -164,7 +162,7 @@ class Clone:
         errors.unlink(missing_ok=True)
         settings = ("protocol.ext.allow=never", "core.fsmonitor=false", "gc.auto=0", *config)
         argv = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
-        env = {name: value for name, value in child_environment().items() if name not in _GIT_LOCATIONS}
+        env = {name: value for name, value in child_environment().items() if name not in GIT_LOCATIONS}
         finished = run_process(
             context, argv, cwd=self.root, env=env | _NON_INTERACTIVE, log=errors, stdin=source, stdout=output
         )

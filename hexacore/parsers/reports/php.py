@@ -153,7 +153,7 @@ def _add_unformatted_file(report: ParsedReport, output: RunnerOutput, file: dict
 
 
 def _fatal_error(output: RunnerOutput) -> ParsedReport:
-    """ParsedReport the error that stopped PHP before the tool could write its report."""
+    """Report the error that stopped PHP before the tool could write its report."""
     report = ParsedReport()
     if output.exit_code:
         text = last_output(output, lines=300, width=4_000)
