@@ -3,7 +3,7 @@
 import pytest
 
 from hexacore.models.checks import Check, Failure
-from hexacore.tasks.fix.comparison import compare
+from hexacore.tasks.fix.trial import compare
 
 LOADING = "test/a_test.dart::loading test/a_test.dart"
 

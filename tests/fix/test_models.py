@@ -8,9 +8,8 @@ import pytest
 
 from hexacore.models.errors import CancelledError, HexaCoreError
 from hexacore.models.sampling import Reply
-from hexacore.tasks.fix.endpoint import Endpoint
+from hexacore.tasks.fix.llm import Endpoint, read_reply
 from hexacore.tasks.fix.refusals import RejectedError
-from hexacore.tasks.fix.replies import read_reply
 from hexacore.workspace.user_env import user_setting
 from tests.fix.model_server import completion, serving
 from tests.fix.support import BREAK_LABEL, FIX, PRICING, repaired, reply

@@ -25,7 +25,7 @@ from hexacore.judge import roles
 from hexacore.judge.config_files import config_file_of
 from hexacore.models.checks import Check, CheckName
 from hexacore.tasks.checks.commands import log_lines
-from hexacore.tasks.checks.toolchain import toolchain
+from hexacore.tasks.checks.result_cache import toolchain
 from hexacore.workspace.checkout import UntrustedCopyError
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.checkpoints.snapshots import read_on_disk

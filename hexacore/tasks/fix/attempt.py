@@ -10,9 +10,9 @@ from hexacore.parsers.diffs import write_diff
 from hexacore.tasks.fix import provisional
 from hexacore.tasks.fix.attempt_history import note_undone
 from hexacore.tasks.fix.check_runner import CheckRunner
+from hexacore.tasks.fix.provisional import close_trial
 from hexacore.tasks.fix.refusals import RejectedError
 from hexacore.tasks.fix.trial import Trial, audit_errors
-from hexacore.tasks.fix.trial_record import close_trial
 from hexacore.tasks.steps import Artifact, Outcome, RunCheckpoint
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context

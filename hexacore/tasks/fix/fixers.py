@@ -17,10 +17,9 @@ from hexacore.tasks.checks.commands import build_invocation
 from hexacore.tasks.checks.run import alone_in, running_in
 from hexacore.tasks.fix.brief import write_brief
 from hexacore.tasks.fix.check_runner import CheckRunner
-from hexacore.tasks.fix.endpoint import Endpoint
+from hexacore.tasks.fix.llm import INSTRUCTIONS, Endpoint, read_reply
 from hexacore.tasks.fix.patches import changes_from
 from hexacore.tasks.fix.refusals import RejectedError, UnavailableError
-from hexacore.tasks.fix.replies import INSTRUCTIONS, read_reply
 from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context, new_id

@@ -1,35 +1,58 @@
-"""A patch that is on disk and not yet judged. Unless it is kept, it goes, even if its process is killed."""
+"""Writing a patch to disk until it is judged, and withdrawing it unless it is kept.
 
+A record of the patch is saved first, so that any process can withdraw it if its own is killed.
+"""
+
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from pydantic import Field
+
+from hexacore.models.base import Model
 from hexacore.models.checkpoints import Entry, Intent
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.tasks.fix.refusals import RejectedError
-from hexacore.tasks.fix.trial_record import (
-    TrialRecord,
-    close_trial,
-    open_trial,
-    read_trial,
-    release_room,
-    reserve_room,
-)
 from hexacore.tasks.steps import RunCheckpoint
 from hexacore.workspace.checkpoints.changes import ChangeSet, changing
 from hexacore.workspace.checkpoints.files import FileContent, locate, read_file, state_of
-from hexacore.workspace.checkpoints.history import add_to_checkpoint, find_checkpoint
+from hexacore.workspace.checkpoints.history import ID_PATTERN, add_to_checkpoint, find_checkpoint
 from hexacore.workspace.checkpoints.snapshots import changes_between, take_snapshot, unpin
-from hexacore.workspace.context import Context, name_paths, note_recovery
-from hexacore.workspace.disk import refuse_read_only
+from hexacore.workspace.context import Context, name_paths, new_id, note_recovery
+from hexacore.workspace.disk import refuse_read_only, write_atomically
 from hexacore.workspace.git import GitError, committed_since, git
 from hexacore.workspace.locks import workspace_lock
-from hexacore.workspace.paths import Workspace
+from hexacore.workspace.paths import TRIAL_FILE, Workspace
 from hexacore.workspace.private_state import UnwritableHomeError
-from hexacore.workspace.processes import end_processes_of, is_alive
+from hexacore.workspace.processes import end_processes_of, is_alive, start_time
+
+_RESERVE_FILE = ("cache", "reserve")
+_BYTES_FOR_JOURNALS = 64_000
+_BYTES_PER_FILE = 16_000
+
+
+class TrialRecord(Model):
+    """The patch that awaits its judgement."""
+
+    format: Literal[1] = 1
+    run_id: str
+    pid: int = Field(gt=0, lt=2**31)
+    process_started: float
+    checkpoint_id: str
+    undo_id: str = Field(default_factory=new_id, pattern=ID_PATTERN)
+    """The checkpoint of its withdrawal. It is chosen now, so that a withdrawal that is repeated reuses it."""
+    written: dict[str, str] = Field(default_factory=dict)
+    """What the patch put in each file, from which an edit that was made on top of it is told apart."""
+    tree: str | None = None
+    """Only in format 1, whose stack fixers wrote in the workspace: the snapshot from before one ran."""
+
+    @property
+    def is_ours(self) -> bool:
+        return self.pid == os.getpid() and is_alive(self.pid, self.process_started)
 
 
 @contextmanager
@@ -49,7 +72,8 @@ def one_patch_at_a_time(context: Context) -> Iterator[None]:
 
 
 def settle_abandoned(context: Context) -> None:
-    trial = read_trial(context.workspace)
+    """Withdraw a patch whose process has died."""
+    trial = _read_trial(context.workspace)
     if trial and not is_alive(trial.pid, trial.process_started):
         with one_patch_at_a_time(context):
             pass
@@ -68,8 +92,8 @@ def put_on_trial(context: Context, changes: Sequence[FileChange], label: str) ->
         written = {
             change.path: change.after.decode(errors="surrogateescape") for change in changes if change.after
         }
-        trial = open_trial(context, written=written)
-        reserve_room(context.workspace, changes)
+        trial = _open_trial(context, written=written)
+        _reserve_room(context.workspace, changes)
         try:
             return change_set.commit(label, checkpoint_id=trial.checkpoint_id)
         except (GitError, UnwritableHomeError):  # The disk's fault, and not the patch's.
@@ -93,11 +117,11 @@ def add_to_run_checkpoint(workspace: Workspace, parts: Sequence[str], whole: Run
 
 def withdraw(workspace: Workspace) -> list[str]:
     """Undo the open trial. The files returned keep it, because they were committed or edited since."""
-    if (trial := read_trial(workspace)) is None:
+    if (trial := _read_trial(workspace)) is None:
         return []
     if not trial.is_ours:
         end_processes_of(trial.run_id)
-    release_room(workspace)
+    _release_room(workspace)
     # A context of its own: this must happen in a run that was cancelled or is out of time too.
     with changing(Context(workspace)) as change_set:
         outcome = _leave_fixers_work(workspace, trial.tree) if trial.tree else _take_back(change_set, trial)
@@ -185,3 +209,47 @@ def _set(change_set: ChangeSet, name: str, content: bytes | None) -> None:
         change_set.put(name, None)
     else:
         change_set.write(name, content, even_read_only=True)
+
+
+def _open_trial(context: Context, written: dict[str, str]) -> TrialRecord:
+    trial = TrialRecord(
+        run_id=context.run_id,
+        pid=os.getpid(),
+        process_started=start_time(),
+        checkpoint_id=new_id(),
+        written=written,
+    )
+    write_atomically(context.workspace.private_file(*TRIAL_FILE), trial.to_bytes(), sync=True)
+    return trial
+
+
+def _read_trial(workspace: Workspace) -> TrialRecord | None:
+    path = workspace.private(*TRIAL_FILE)
+    try:
+        return TrialRecord.from_bytes(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except (ValueError, RecursionError):
+        raise HexaCoreError(
+            f"{path} is damaged; check the newest checkpoint's files, then delete it."
+        ) from None
+
+
+def close_trial(workspace: Workspace) -> None:
+    _release_room(workspace)
+    workspace.private(*TRIAL_FILE).unlink()
+
+
+def _reserve_room(workspace: Workspace, changes: Sequence[FileChange]) -> None:
+    """Set aside what withdrawing the patch will write, in case its checks fill the disk."""
+    size = sum(len(change.before or b"") + len(change.after or b"") + _BYTES_PER_FILE for change in changes)
+    # Random, since some file systems compress.
+    filler = os.urandom(size + _BYTES_FOR_JOURNALS)
+    # The store and the workspace may be on different disks.
+    for path in (workspace.private_file(*_RESERVE_FILE), workspace.local(*_RESERVE_FILE)):
+        write_atomically(path, filler)
+
+
+def _release_room(workspace: Workspace) -> None:
+    for path in (workspace.private(*_RESERVE_FILE), workspace.state(*_RESERVE_FILE)):
+        path.unlink(missing_ok=True)

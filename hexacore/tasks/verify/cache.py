@@ -7,8 +7,7 @@ from hexacore import __version__
 from hexacore.models.base import Model, now
 from hexacore.models.checks import CheckName
 from hexacore.models.verification import Evidence
-from hexacore.tasks.checks.result_cache import read_cached_run
-from hexacore.tasks.checks.toolchain import Toolchain, toolchain
+from hexacore.tasks.checks.result_cache import Toolchain, read_cached_run, toolchain
 from hexacore.tasks.verify.state import Verification, VerifyRequest
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.private_state.cache_files import keep_newest, salted_name

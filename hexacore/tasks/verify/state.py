@@ -8,8 +8,8 @@ from hexacore.models.checks import CheckName
 from hexacore.models.findings import FileChange
 from hexacore.models.lessons import Learning
 from hexacore.models.verification import Evidence
+from hexacore.tasks.checks.affected import package_name
 from hexacore.tasks.checks.check_steps import ProjectCheck
-from hexacore.tasks.checks.dependents import package_name
 from hexacore.tasks.context import PipelineState
 from hexacore.tasks.verify.tree_diff import Base, TreeDiff
 from hexacore.workspace.checkpoints.scanning import TreeScan

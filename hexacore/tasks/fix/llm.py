@@ -1,5 +1,9 @@
-"""The model in the user's settings, through Anthropic's API or an OpenAI-compatible one."""
+"""Asking a language model for a patch: its instructions, reading its reply, and the user's own endpoint.
 
+An endpoint speaks Anthropic's API or an OpenAI-compatible one.
+"""
+
+import json
 import random
 import time
 from concurrent.futures import wait
@@ -8,19 +12,82 @@ from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 import httpx2
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from hexacore.models.base import Strict, problem
+from hexacore.models.base import Model, Strict, dotted, first_problem, problem
+from hexacore.models.fixes import MAX_EDITS, Edit, PatchText
 from hexacore.models.sampling import Reply
 from hexacore.models.values import Seconds, Text
-from hexacore.tasks.fix.replies import INSTRUCTIONS, SCHEMA
+from hexacore.tasks.fix.refusals import NeedsHumanError, RejectedError, UnavailableError
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context, in_background
 
+INSTRUCTIONS = """You repair failing checks in a code base. Answer with one JSON object and nothing \
+else: no prose and no code fences.
+To change code: {"edits": [{"file": "path/as/in/the/brief", "search": "old text", "replace": "new text"}], \
+"needsHuman": ""}
+`search` is copied exactly from the file and occurs in it exactly once. An empty `search` creates the file.
+If the test itself looks wrong: {"edits": [], "needsHuman": "why it looks wrong"}"""
 _DEFAULT_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _TRANSIENT = (408, 409, 429)
 _OUT_OF_MONEY = ("insufficient_quota", "credit_balance", "spend_limit", "usage_limit")
 _LONGEST_WAIT_SECONDS = 60
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+_TEXT = {"type": "string"}
+SCHEMA = _object(
+    edits={"type": "array", "items": _object(file=_TEXT, search=_TEXT, replace=_TEXT)}, needsHuman=_TEXT
+)
+
+
+class _Answer(Model):
+    edits: list[Edit] = Field([], max_length=MAX_EDITS)
+    diff: PatchText | None = None
+    needs_human: str | bool | None = None
+    reason: str = ""
+
+
+def read_reply(reply: Reply) -> list[Edit] | str:
+    """Return a reply's edits or diff. A patch amid other text is rejected, as it may be only a part."""
+    text = reply.text.strip()
+    if reply.refusal:
+        raise UnavailableError(reply.refusal)
+    if reply.cut_off:
+        raise RejectedError("The reply was cut off at its token limit; send a smaller patch.")
+    if text.startswith(("diff --git ", "--- ")):
+        return reply.text.lstrip()
+    if text.startswith(("```", "~~~")):
+        raise RejectedError("The reply is wrapped in code fences; send the bare JSON object.")
+    if not text.startswith("{"):
+        raise RejectedError(
+            f"The reply is {'prose' if text else 'empty'}, not a patch; send one JSON object."
+        )
+    return _read_json(text)
+
+
+def _read_json(text: str) -> list[Edit] | str:
+    try:
+        answer = _Answer.model_validate(json.loads(text, strict=False))
+    except ValidationError as error:
+        path, message = first_problem(error)
+        raise RejectedError(f"The reply is not a patch: {dotted(path)}: {message}") from None
+    except (ValueError, RecursionError) as error:
+        raise RejectedError(f"The reply is cut off or is not one JSON object: {error}.") from None
+    if patch := answer.edits or answer.diff:
+        return patch
+    if answer.needs_human:
+        why = answer.needs_human if isinstance(answer.needs_human, str) else answer.reason
+        raise NeedsHumanError(f"The fixer holds that the test is wrong: {why[:1000] or 'it gave no reason.'}")
+    raise RejectedError("The reply has no edits.")
 
 
 class Endpoint(Strict):
@@ -72,9 +139,8 @@ class Endpoint(Strict):
             headers = {"authorization": f"Bearer {key}"} if key else {}
             body["messages"].insert(0, {"role": "system", "content": INSTRUCTIONS})
             # OpenAI's newer models refuse the name that the compatible servers know.
-            body["max_completion_tokens" if base == _DEFAULT_URLS["openai"] else "max_tokens"] = (
-                self.max_tokens
-            )
+            limit_key = "max_completion_tokens" if base == _DEFAULT_URLS["openai"] else "max_tokens"
+            body[limit_key] = self.max_tokens
             schema = {"name": "patch", "strict": True, "schema": SCHEMA}
             form = {"response_format": {"type": "json_schema", "json_schema": schema}}
         is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
@@ -109,9 +175,8 @@ class Endpoint(Strict):
         with suppress(KeyError, ValueError):
             pause = float(response.headers["retry-after"])
         again = is_transient if advice is None else advice == "true"
-        return Reply(
-            refusal=f"The model's API answered {status}: {_quotable(detail, key)}{way_out}"
-        ), pause if again else None
+        reply = Reply(refusal=f"The model's API answered {status}: {_quotable(detail, key)}{way_out}")
+        return reply, pause if again else None
 
     def _read(self, response: httpx2.Response) -> Reply:
         try:
