@@ -94,7 +94,7 @@ class ParsedReport:
             name = f"{identity} #{self._repeats[identity]}"
         self.outcomes[name] = status
 
-    def add_failure(self, name: str, message: str, place: FileLine) -> None:
+    def add_failure(self, name: str, message: str, place: FileLine = (None, None)) -> None:
         """Add a failed test, or a diagnostic, whose name is its rule or code."""
         if not self.is_full:
             text = _whole_characters(shorten(without_colours(message).strip())) or "(no message)"

@@ -145,7 +145,7 @@ class _DartTestReader:
             self._add_compiler_errors(report)
         succeeded = self._done and self._done.get("success")
         if self._output.reports and not (succeeded or report.failures or self._output.exit_code):
-            report.add_failure("test", "The run ended without reporting success.", (None, None))
+            report.add_failure("test", "The run ended without reporting success.")
         return report
 
     def _add_test(self, report: ParsedReport, test: _DartTest) -> None:

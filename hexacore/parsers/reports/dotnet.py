@@ -73,7 +73,7 @@ def parse_format(output: RunnerOutput) -> ParsedReport:
         report.add_failure(rule, message, output.place([(path, line)]))
     for complaint in output.lines():
         if _NOT_LOADED in complaint:
-            report.add_failure("workspace", complaint, (None, None))
+            report.add_failure("workspace", complaint)
     return report
 
 

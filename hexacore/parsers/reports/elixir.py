@@ -32,7 +32,7 @@ def parse_mix(output: RunnerOutput) -> ParsedReport:
     if report.outcomes:
         report.cut_short()
     if not output.exit_code:
-        report.add_failure("mix", "The run was halted before its end, with exit code 0.", (None, None))
+        report.add_failure("mix", "The run was halted before its end, with exit code 0.")
     return report
 
 

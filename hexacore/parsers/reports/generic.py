@@ -8,7 +8,7 @@ _DEFAULT_PATTERN = r"^(?P<file>(?:[A-Za-z]:(?=[\\/]))?[^:\s][^:]*):(?P<line>\d+)
 
 
 def parse_exit_code(_output: RunnerOutput) -> ParsedReport:
-    """ParsedReport nothing, so that the exit code alone decides."""
+    """Report nothing, so that the exit code alone decides."""
     return ParsedReport()
 
 

@@ -108,7 +108,7 @@ class _GoTestReader:
         for package in unfinished:
             self._end_package(package, has_failed=False, was_cut_off=True)
         if unfinished and not (self._report.failures or self._output.exit_code):
-            self._report.add_failure(unfinished[0], "The output ends before the package does.", (None, None))
+            self._report.add_failure(unfinished[0], "The output ends before the package does.")
         if self._output.exit_code:
             self._diagnostics.add_to(self._report, self._output)
         return self._report

@@ -45,7 +45,7 @@ def parse_tests(output: RunnerOutput) -> ParsedReport:
         else:
             _add_record(record, output, report)
     if output.reports and not ended and not output.exit_code:
-        report.add_failure("test", "The runner exited before it had run all tests.", (None, None))
+        report.add_failure("test", "The runner exited before it had run all tests.")
     elif report.outcomes and not ended:
         report.cut_short()
     if not output.reports and output.exit_code:
@@ -93,7 +93,7 @@ def parse_eslint(output: RunnerOutput) -> ParsedReport:
     for file in output.reports:
         results = read_json(file, list)
         if not results:
-            report.add_failure("lint", "ESLint checked no file; look at what it ignores.", (None, None))
+            report.add_failure("lint", "ESLint checked no file; look at what it ignores.")
         blamed = _blamed_messages(results)
         for path, message in blamed if output.exit_code else ():
             name = message.get("ruleId") or ("syntax" if message.get("fatal") else "eslint")

@@ -45,7 +45,7 @@ def add_suite_failures(report: ParsedReport, output: RunnerOutput, roots: list[E
             if problem.tag in _PROBLEMS:
                 _add_problem(report, output, suite.get("name") or "suite", problem)
     if any(map(_counts_a_failure, suites)) and not (report.failures or output.exit_code):
-        report.add_failure("suite", "The report counts a failure that it does not describe.", (None, None))
+        report.add_failure("suite", "The report counts a failure that it does not describe.")
 
 
 def _counts_a_failure(suite: Element) -> bool:

@@ -83,11 +83,8 @@ def _add_failure(report: ParsedReport, output: RunnerOutput, case: Element, faul
     declared = (case.get("file", "").partition("::")[0], case.get("line"))
     place = output.place([*_FRAME.findall(text), declared])
     message = _FRAME.sub("", text)
-    if message.startswith(identity):
-        message = message.removeprefix(identity)
-    else:
-        message = message.removeprefix(case.get("name", ""))
-    report.add_failure(identity, message, place)
+    heading = identity if message.startswith(identity) else case.get("name", "")
+    report.add_failure(identity, message.removeprefix(heading), place)
 
 
 def parse_phpstan(output: RunnerOutput) -> ParsedReport:
@@ -106,7 +103,7 @@ def parse_phpstan(output: RunnerOutput) -> ParsedReport:
             place = output.place([(path, error.get("line"))])
             report.add_failure(error.get("identifier") or "phpstan", error["message"], place)
     for message in result["errors"]:
-        report.add_failure("phpstan", message, (None, None))
+        report.add_failure("phpstan", message)
     return report
 
 
@@ -117,7 +114,7 @@ def parse_phpcs(output: RunnerOutput) -> ParsedReport:
     report = ParsedReport()
     files = read_json(output.reports[0], dict)["files"]
     if not files:
-        report.add_failure("phpcs", "No file was checked; see the ruleset's <file> entries.", (None, None))
+        report.add_failure("phpcs", "No file was checked; see the ruleset's <file> entries.")
     elif output.exit_code:  # A ruleset may tolerate warnings, and says so only by the exit code.
         for path, file in files.items():
             for found in file["messages"]:
@@ -153,7 +150,7 @@ def _add_unformatted_file(report: ParsedReport, output: RunnerOutput, file: dict
 
 
 def _fatal_error(output: RunnerOutput) -> ParsedReport:
-    """ParsedReport the error that stopped PHP before the tool could write its report."""
+    """Report the error that stopped PHP before the tool could write its report."""
     report = ParsedReport()
     if output.exit_code:
         text = last_output(output, lines=300, width=4_000)

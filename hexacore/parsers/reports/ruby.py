@@ -69,7 +69,7 @@ class _RSpecReader:
             if self._examples:
                 report.cut_short()
             if self._output.reports and not report.failures:
-                report.add_failure("rspec", f"RSpec did not run to its end.\n{self._tail()}", (None, None))
+                report.add_failure("rspec", f"RSpec did not run to its end.\n{self._tail()}")
         return report
 
     def _add_errors_outside_examples(self) -> None:
@@ -110,7 +110,7 @@ def parse_rubocop(output: RunnerOutput) -> ParsedReport:
         return report
     result = read_json(output.reports[0], dict)
     if not result["summary"]["inspected_file_count"] and output.exit_code == 0:
-        report.add_failure("rubocop", "No file was inspected; see AllCops in .rubocop.yml.", (None, None))
+        report.add_failure("rubocop", "No file was inspected; see AllCops in .rubocop.yml.")
     for file in result["files"] if output.exit_code else []:
         for offence in file["offenses"]:
             if offence["severity"] != "info":

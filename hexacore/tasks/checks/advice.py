@@ -10,9 +10,11 @@ from hexacore.workspace.paths import Workspace
 
 
 def next_actions(workspace: Workspace, checks: Sequence[Check], learning: Learning) -> list[str]:
-    stale = [name for check in checks for name in stale_failures(workspace, check)]
-    tidy = f"In the baseline, but passing now: {', '.join(stale[:5])}. Run `hexacore baseline` to drop them."
-    return [*advise(checks), *[tidy] * bool(stale), *learning_advice(learning)]
+    actions = advise(checks)
+    if stale := [name for check in checks for name in stale_failures(workspace, check)]:
+        names = ", ".join(stale[:5])
+        actions.append(f"In the baseline, but passing now: {names}. Run `hexacore baseline` to drop them.")
+    return [*actions, *learning_advice(learning)]
 
 
 def advise(checks: Sequence[Check]) -> list[str]:

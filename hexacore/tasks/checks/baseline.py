@@ -30,7 +30,7 @@ def mark_preexisting(workspace: Workspace, check: Check) -> Check:
             failure.origin = "preexisting"
             explained.update(entries)
     if failures and all(failure.origin == "preexisting" for failure in failures):
-        # A test can fail without a description of its own, as a Go test does through its subtests.
+        # A test can fail without a description of its own, as when only its subtests have one.
         failures += [
             Failure(file=None, line=None, test_name=entry.name, error_message="The test failed.")
             for entry in sorted(failed_tests(check) - known - explained)

@@ -1,4 +1,4 @@
-"""Turning a command from `stacks.yaml` into an argument list and an environment."""
+"""Preparing a command from `stacks.yaml`, running it, and reading its log."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from hexacore.workspace.checkout import Checkout
 from hexacore.workspace.context import Context
 from hexacore.workspace.env_files import read_env_files
 from hexacore.workspace.paths import Workspace, folders_up
-from hexacore.workspace.processes import child_environment
+from hexacore.workspace.processes import Finished, child_environment, run_process
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import PACKAGE_DIR
 
@@ -73,13 +73,28 @@ def build_invocation(
     return invocation
 
 
+def run_invocation(
+    call: Invocation, log: Path, timeout: float, stdout: Path | None = None, may_leave_services: bool = False
+) -> Finished:
+    return run_process(
+        call.context,
+        call.argv,
+        cwd=call.project.path,
+        env=call.env,
+        log=log,
+        timeout=timeout,
+        stdout=stdout,
+        may_leave_services=may_leave_services,
+    )
+
+
 def _environment(
     checkout: Checkout, project: Project, command_env: dict[str, str], variables: dict[str, list[str]]
 ) -> dict[str, str]:
     workspace, own = checkout.workspace, project.settings.env | command_env
     inherited = {name: text for name, text in child_environment().items() if name not in _FORCED_COLOUR}
     env = inherited | read_env_files(workspace, project, inherited) | _PLAIN_OUTPUT | own
-    env["PATH"] = os.pathsep.join([*map(str, tool_folders(workspace, project)), *os.get_exec_path(env)])
+    env["PATH"] = search_path(workspace, project, env)
     env = checkout.environment(env)
     # Only now, since `{support}` must stay as it is where HexaCore itself is installed in the workspace.
     env |= {name: _fill(env[name], variables) for name in own if name in env}
@@ -91,12 +106,11 @@ def _environment(
     return env
 
 
-def tool_folders(workspace: Workspace, project: Project) -> list[Path]:
-    """Return the folders of the project's own tools, also where a monorepo keeps them above it."""
+def search_path(workspace: Workspace, project: Project, env: dict[str, str]) -> str:
+    """Return PATH with the project's own tools first, also where a monorepo keeps them above it."""
     searched = folders_up(workspace.root, project.path)
-    return [
-        path for folder in searched for name in project.settings.tool_dirs if (path := folder / name).is_dir()
-    ]
+    own = [folder / name for folder in searched for name in project.settings.tool_dirs]
+    return os.pathsep.join([*map(str, filter(Path.is_dir, own)), *os.get_exec_path(env)])
 
 
 def log_lines(log: Path) -> Iterator[str]:

@@ -35,7 +35,8 @@ from hexacore.workspace.private_state.cache_files import keep_newest
 from hexacore.workspace.projects import Project
 
 _REMEMBERED = 100
-# No language accepts this line. PHP reads code only after its tag, and a style checker sees only bad style.
+# No language accepts this line. The tag is for one that takes the text before it for output, and the bad
+# style for a checker that sees nothing else.
 _CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
 
 _IS_MISSING = re.compile(
@@ -304,7 +305,7 @@ def refuse_if_the_copy_failed_it(copy: ScratchCopy, project: Project, check: Che
             f"was kept from changing {refused[0]}, and may have failed for that reason; have it write in its "
             "own folder.",
         )
-    # Vite, for one, takes a file outside the project's folder for missing.
+    # A bundler may take a file outside the project's folder for missing.
     if folder := _missed_file(_linked_folders(copy, project), log):
         raise _refusal(check, f"missed a file in {folder}, whose packages are links.")
     if missed := _missed_file(copy.borrowings.left_out, log):

@@ -20,7 +20,7 @@ from hexacore.languages import all_languages
 from hexacore.models.base import Model
 from hexacore.models.checks import Check, CheckName, TestStatus
 from hexacore.models.errors import HexaCoreError
-from hexacore.tasks.checks.commands import tool_folders
+from hexacore.tasks.checks.commands import search_path
 from hexacore.workspace.checkpoints.scanning import save_scan
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import signature, write_atomically
@@ -123,7 +123,7 @@ def toolchain(workspace: Workspace, project: Project, name: CheckName) -> Toolch
     """Return the digests for a check. While they and the tree stay the same, its result can be reused."""
     inherited, folders = child_environment(), folders_up(workspace.root, project.path)
     env = inherited | project.settings.env
-    env["PATH"] = os.pathsep.join([*map(str, tool_folders(workspace, project)), *os.get_exec_path(env)])
+    env["PATH"] = search_path(workspace, project, env)
     programs = _programs(project, name, env)
     paths = {*programs, *_expand(_install_locations(project), folders, programs, env)}
     settings = project.settings.model_dump_json(exclude={"pipelines"}, warnings=False)

@@ -1,4 +1,4 @@
-"""Running one check."""
+"""Running one check of one project, in the workspace or in a scratch copy."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from hexacore.copies import ScratchCopy
@@ -16,7 +17,7 @@ from hexacore.models.checks import Check, CheckName
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.stacks import Command
 from hexacore.tasks.checks.baseline import mark_preexisting
-from hexacore.tasks.checks.commands import build_invocation, check_kind, log_tail
+from hexacore.tasks.checks.commands import build_invocation, check_kind, log_tail, run_invocation
 from hexacore.tasks.checks.own_code import (
     OwnCode,
     refuse_if_it_ran_other_code,
@@ -30,7 +31,7 @@ from hexacore.workspace.disk import rewrite_log
 from hexacore.workspace.locks import waiting_lock
 from hexacore.workspace.masking import masked_log, masker
 from hexacore.workspace.paths import Workspace, glob_within, inside
-from hexacore.workspace.processes import MissingProgramError, end_processes_of, run_process
+from hexacore.workspace.processes import MissingProgramError, end_processes_of
 from hexacore.workspace.projects import Project
 from hexacore.workspace.stacks import load_catalog
 
@@ -75,10 +76,12 @@ def run_check(
         check.skip_reason = f"This {project.stack} project has no {name} command."
         return check
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
+    run = _CheckRun(context, checkout, project, name, scopes)
     if isinstance(checkout, ScratchCopy):
-        check = _run_in_copy(context, checkout, project, name, scopes, log)
+        require_own_code(context, checkout, project, name)
+        check = retry_without_links(context, checkout, project, lambda: run.in_copy(checkout, log))
     else:
-        check = _run_first_installed(context, checkout, project, name, scopes, log)
+        check = run.first_installed(log)
     if check.outcomes:
         log.with_suffix(".tests.json").write_bytes(json.dumps(check.outcomes, indent=0).encode())
     # With a damaged baseline nothing is known, and the check is still true.
@@ -92,50 +95,9 @@ def require_own_code(context: Context, copy: ScratchCopy, project: Project, name
 
     `run_check` calls this. Showing it resets the copy, so call it first if one check needs another's output.
     """
-
-    def run(log: Path) -> Check:
-        return _run_first_installed(context, copy, project, name, (), log)
-
     if applicable_commands(copy.project(project), name):
+        run = _CheckRun(context, copy, project, name).first_installed
         retry_without_links(context, copy, project, OwnCode(context, copy, project, name, run).require)
-
-
-def _run_in_copy(
-    context: Context, copy: ScratchCopy, project: Project, name: CheckName, scopes: tuple[str, ...], log: Path
-) -> Check:
-    def run() -> Check:
-        check = _run_first_installed(context, copy, project, name, scopes, log)
-        refuse_if_it_ran_other_code(copy, project, check)
-        refuse_if_the_copy_failed_it(copy, project, check, log)
-        return check
-
-    require_own_code(context, copy, project, name)
-    return retry_without_links(context, copy, project, run)
-
-
-def _run_first_installed(
-    context: Context,
-    checkout: Checkout,
-    project: Project,
-    name: CheckName,
-    scopes: tuple[str, ...],
-    log: Path,
-) -> Check:
-    workspace, commands = context.workspace, applicable_commands(checkout.project(project), name)
-    check = Check(stack=project.stack, dir=project.dir, check=name, status="skipped", scope=scopes)
-    scratch = checkout.files.local("logs", context.run_id, log.stem)
-    with alone_in(context, project), masked_log(workspace, log) as output, running_in(checkout, output):
-        check.skip_reason = _unmet_requirement(context, checkout, project, output)
-        for command in [] if check.skip_reason else commands:
-            try:
-                check = _run(context, checkout, project, name, command, scopes, output, scratch)
-                break
-            except MissingProgramError as error:
-                check.skip_reason = check.skip_reason or " ".join(filter(None, (str(error), command.install)))
-                check.command = check.command or shlex.join(command.run or [])
-    check = masked(as_in_workspace(check, checkout), masker(workspace))
-    check.log_file = workspace.relative(log) if log.exists() else None
-    return check
 
 
 @contextmanager
@@ -170,102 +132,102 @@ def alone_in(context: Context, project: Project) -> Iterator[None]:
             holder.unlink(missing_ok=True)
 
 
-def _unmet_requirement(context: Context, checkout: Checkout, project: Project, log: Path) -> str | None:
-    for argv in project.settings.requires:
+@dataclass(frozen=True)
+class _CheckRun:
+    context: Context
+    checkout: Checkout
+    project: Project
+    name: CheckName
+    scopes: tuple[str, ...] = ()
+
+    def in_copy(self, copy: ScratchCopy, log: Path) -> Check:
+        """Run the check, and refuse a result that the copy may have falsified."""
+        check = self.first_installed(log)
+        refuse_if_it_ran_other_code(copy, self.project, check)
+        refuse_if_the_copy_failed_it(copy, self.project, check, log)
+        return check
+
+    def first_installed(self, log: Path) -> Check:
+        """Run the first of the check's commands whose tool is installed. Without one, it is skipped."""
+        context, checkout, project, name = self.context, self.checkout, self.project, self.name
+        workspace, commands = context.workspace, applicable_commands(checkout.project(project), name)
+        check = Check(stack=project.stack, dir=project.dir, check=name, status="skipped", scope=self.scopes)
+        scratch = checkout.files.local("logs", context.run_id, log.stem)
+        with alone_in(context, project), masked_log(workspace, log) as output, running_in(checkout, output):
+            check.skip_reason = self._unmet_requirement(output)
+            for command in [] if check.skip_reason else commands:
+                try:
+                    check = self._run(command, output, scratch)
+                    break
+                except MissingProgramError as error:
+                    reason = " ".join(filter(None, (str(error), command.install)))
+                    check.skip_reason = check.skip_reason or reason
+                    check.command = check.command or shlex.join(command.run or [])
+        check = masked(as_in_workspace(check, checkout), masker(workspace))
+        check.log_file = workspace.relative(log) if log.exists() else None
+        return check
+
+    def _unmet_requirement(self, log: Path) -> str | None:
+        for argv in self.project.settings.requires:
+            try:
+                call = self._prepare("command", argv, {}, {})
+                finished = run_invocation(call, log, _REQUIREMENT_TIMEOUT_SECONDS, may_leave_services=True)
+            except MissingProgramError as error:
+                return f"The precondition `{shlex.join(argv)}` can't run: {error}"
+            if finished.exit_code:
+                return f"The precondition `{shlex.join(argv)}` failed: {log_tail(log, 3) or 'no output'}"
+        return None
+
+    def _run(self, command: Command, log: Path, scratch: Path) -> Check:
+        workspace, kind = self.context.workspace, check_kind(self.name, command)
+        # A new folder for every run, so that no earlier report can be taken for this one's.
+        (reports := scratch / "reports").mkdir(parents=True)
         try:
-            call = build_invocation(
-                context.workspace, project, "command", argv, {}, {}, context=context, checkout=checkout
-            )
-            finished = run_process(
-                context,
-                call.argv,
-                cwd=call.project.path,
-                env=call.env,
-                log=log,
-                timeout=_REQUIREMENT_TIMEOUT_SECONDS,
-            )
-        except MissingProgramError as error:
-            return f"The precondition `{shlex.join(argv)}` can't run: {error}"
-        if finished.exit_code:
-            return f"The precondition `{shlex.join(argv)}` failed: {log_tail(log, 3) or 'no output'}"
-    return None
+            variables = self._variables(command, scratch)
+            call = self._prepare(kind, command.run or [], command.env, variables, self.scopes)
+            earlier = _reports_in_project(workspace, call.project, command)
+            log.write_bytes(b"")
+            stdout = reports / "report" if command.stdout_is_report else None
+            finished = run_invocation(call, log, command.timeout, stdout)
+            later = _reports_in_project(workspace, call.project, command)
+            written = [path for path, stamp in later.items() if earlier.get(path) != stamp]
+            written += sorted(reports.rglob("*"))
+            filled = [path for path in written if path.is_file() and path.stat().st_size]
+            return read_outcome(call, self.name, command, finished, filled, log)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
+    def _variables(self, command: Command, scratch: Path) -> dict[str, list[str]]:
+        """Return the values of the command's placeholders, and write the list of files if it takes one."""
+        argv, stack = command.run or [], self.project.stack
+        if self.scopes and not any("{scope}" in argument for argument in argv):
+            raise HexaCoreError(f"The {self.name} command of {stack} has no {{scope}}; leave the scope out.")
+        if any("{fileList}" in argument for argument in argv):
+            sources = Host(self.checkout.files, self.checkout.project(self.project)).sources
+            if not sources:
+                raise MissingProgramError(f"There is no {stack} source file to check.")
+            (scratch / "files").write_bytes(b"".join(os.fsencode(f"./{file}\n") for file in sources))
+        return {
+            "report": [str(scratch / "reports" / "report")],
+            "reportDir": [str(scratch / "reports")],
+            "scratch": [str(scratch)],
+            "fileList": [str(scratch / "files")],
+            # With `./` in front, a runner can't take it for an option or an argument file.
+            "scope": [f"./{scope}" for scope in self.scopes] or command.default_scope,
+        }
 
-def _run(
-    context: Context,
-    checkout: Checkout,
-    project: Project,
-    name: CheckName,
-    command: Command,
-    scopes: tuple[str, ...],
-    log: Path,
-    scratch: Path,
-) -> Check:
-    # A new folder for every run, so that no earlier report can be taken for this one's.
-    (reports := scratch / "reports").mkdir(parents=True)
-    try:
-        invocation = _invocation(context, checkout, project, name, command, scopes, scratch)
-        earlier = _reports_in_project(context.workspace, invocation.project, command)
-        log.write_bytes(b"")
-        finished = run_process(
-            context,
-            invocation.argv,
-            cwd=invocation.project.path,
-            env=invocation.env,
-            log=log,
-            timeout=command.timeout,
-            may_leave_services=False,
-            stdout=reports / "report" if command.stdout_is_report else None,
+    def _prepare(
+        self,
+        kind: str,
+        argv: list[str],
+        env: dict[str, str],
+        variables: dict[str, list[str]],
+        scopes: Sequence[str] = (),
+    ) -> Invocation:
+        context, project, checkout = self.context, self.project, self.checkout
+        return build_invocation(
+            context.workspace, project, kind, argv, env, variables, scopes, context=context, checkout=checkout
         )
-        written = [
-            path
-            for path, stamp in _reports_in_project(context.workspace, invocation.project, command).items()
-            if earlier.get(path) != stamp
-        ]
-        written = [
-            path for path in (*written, *sorted(reports.rglob("*"))) if path.is_file() and path.stat().st_size
-        ]
-        return read_outcome(invocation, name, command, finished, written, log)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _invocation(
-    context: Context,
-    checkout: Checkout,
-    project: Project,
-    name: CheckName,
-    command: Command,
-    scopes: tuple[str, ...],
-    scratch: Path,
-) -> Invocation:
-    workspace, argv = context.workspace, command.run or []
-    if scopes and not any("{scope}" in argument for argument in argv):
-        raise HexaCoreError(f"The {name} command of {project.stack} has no {{scope}}; leave the scope out.")
-    if any("{fileList}" in argument for argument in argv):
-        sources = Host(checkout.files, checkout.project(project)).sources
-        if not sources:
-            raise MissingProgramError(f"There is no {project.stack} source file to check.")
-        (scratch / "files").write_bytes(b"".join(os.fsencode(f"./{file}\n") for file in sources))
-    variables = {
-        "report": [str(scratch / "reports" / "report")],
-        "reportDir": [str(scratch / "reports")],
-        "scratch": [str(scratch)],
-        "fileList": [str(scratch / "files")],
-        # With `./` in front, a runner can't take it for an option or an argument file.
-        "scope": [f"./{scope}" for scope in scopes] or command.default_scope,
-    }
-    return build_invocation(
-        workspace,
-        project,
-        check_kind(name, command),
-        argv,
-        command.env,
-        variables,
-        scopes,
-        context=context,
-        checkout=checkout,
-    )
 
 
 def _reports_in_project(

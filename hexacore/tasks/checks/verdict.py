@@ -81,13 +81,13 @@ def _has_stopped_early(invocation: Invocation, command: Command, finished: Finis
 def _decide(
     check: Check, command: Command, finished: Finished, output: RunnerOutput, report: ParsedReport, tail: str
 ) -> Check:
+    """Fill in a check from its report. It comes in as failed, and stays so unless nothing went wrong."""
     counts = Counter(report.outcomes.values())
     was_empty = finished.exit_code in command.empty_exit_codes or (report.is_empty and not finished.exit_code)
-    check.status = "failed"
     if finished.timed_out:
         check.timed_out = True
         message = f"Timed out after {command.timeout:g} s and was ended. Its last output:\n{tail}"
-        report.add_failure("timeout", message, (None, None))
+        report.add_failure("timeout", message)
     elif not report.failures and (counts["failed"] or (finished.exit_code and not was_empty)):
         check.interrupted = finished.exit_code in _KILLED_FROM_OUTSIDE
         message = (
@@ -167,7 +167,7 @@ class _FileLocator:
         for base in (self._project.path, self._workspace.root):
             if os.path.isfile(base / name):
                 return self._own(Path(os.path.realpath(base / name)))
-        # Java prints `Order.java`, and Go a path within a package.
+        # Some runners print only a file's name, or its path within a package.
         if os.path.isabs(name):
             return None
         name = name.replace(os.sep, "/")

@@ -13,7 +13,7 @@ from hexacore.models.findings import FileChange
 from hexacore.models.sampling import Question, Reply
 from hexacore.models.stacks import FixerCommand
 from hexacore.models.text import sendable
-from hexacore.tasks.checks.commands import build_invocation
+from hexacore.tasks.checks.commands import build_invocation, run_invocation
 from hexacore.tasks.checks.run import alone_in, running_in
 from hexacore.tasks.fix.brief import write_brief
 from hexacore.tasks.fix.check_runner import CheckRunner
@@ -24,7 +24,7 @@ from hexacore.workspace.checkout import CopyError
 from hexacore.workspace.checkpoints.scanning import scan
 from hexacore.workspace.context import Context, new_id
 from hexacore.workspace.masking import masked_log
-from hexacore.workspace.processes import MissingProgramError, run_process
+from hexacore.workspace.processes import MissingProgramError
 from hexacore.workspace.runs import ask_client
 from hexacore.workspace.user_env import user_setting
 
@@ -141,35 +141,20 @@ class StackFixer:
 
     def _run(self, context: Context, copy: ScratchCopy, program: FixerCommand, files: list[str]) -> None:
         """Run a fixer's program. Its exit code is ignored, as it fails for whatever it could not repair."""
-        workspace, project = context.workspace, self._project
+        workspace, project, argv, env = context.workspace, self._project, program.run, program.env
         log = workspace.local("logs", context.run_id, f"fix-{new_id()[:6]}", "fix.log")
         scratch = copy.files.local("logs", log.parent.name, log.name).parent
         names = [f"./{PurePosixPath(name).relative_to(project.dir)}" for name in files]
-        size = _FILES_IN_A_COMMAND if "{files}" in program.run else len(names) or 1
+        size = _FILES_IN_A_COMMAND if "{files}" in argv else len(names) or 1
         with alone_in(context, project), masked_log(workspace, log) as raw, running_in(copy, raw):
             for start in range(0, len(names), size):
                 variables = {"files": names[start : start + size], "scratch": [str(scratch)]}
                 try:
                     call = build_invocation(
-                        workspace,
-                        project,
-                        "fix",
-                        program.run,
-                        program.env,
-                        variables,
-                        context=context,
-                        checkout=copy,
+                        workspace, project, "fix", argv, env, variables, context=context, checkout=copy
                     )
-                    finished = run_process(
-                        context,
-                        call.argv,
-                        cwd=call.project.path,
-                        env=call.env,
-                        log=raw,
-                        timeout=program.timeout,
-                        may_leave_services=False,
-                    )
+                    finished = run_invocation(call, raw, program.timeout)
                 except MissingProgramError:
                     return
                 if finished.timed_out:
-                    raise UnavailableError(f"{program.run[0]} took over {program.timeout:g} s and was ended.")
+                    raise UnavailableError(f"{argv[0]} took over {program.timeout:g} s and was ended.")
