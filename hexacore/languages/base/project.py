@@ -100,7 +100,10 @@ class Invocation:
     """The project, with its path in the checkout."""
     host: Host
     check: str
-    """The check's name, `fix` for a stack's fixer, or `command` for a pipeline's step or a probe."""
+    """A standard check's name, `fix` for a stack's fixer, or `command` for what runs as it was typed.
+
+    A check with a name of the user's own is `test` if its report lists tests, and otherwise `command`.
+    """
     argv: list[str]
     """The command's words, which still hold placeholders such as `{scope}`."""
     env: dict[str, str]

@@ -6,10 +6,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
-from hexacore.languages.base.packaging import (
-    ManifestLinks,
-    Packaging,
-)
+from hexacore.languages.base.packaging import ManifestLinks, Packaging
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 from hexacore.parsers.structured import parse_yaml, table
 from hexacore.workspace.processes import MissingProgramError, find_program

@@ -2,11 +2,7 @@
 
 import re
 
-from hexacore.languages.base.packaging import (
-    ManifestLinks,
-    Packaging,
-    without_comment_lines,
-)
+from hexacore.languages.base.packaging import ManifestLinks, Packaging, without_comment_lines
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 
 

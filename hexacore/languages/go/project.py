@@ -5,12 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from hexacore.languages.base.packaging import (
-    ManifestLinks,
-    PackageManager,
-    Packaging,
-    without_comment_lines,
-)
+from hexacore.languages.base.packaging import ManifestLinks, PackageManager, Packaging, without_comment_lines
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.processes import MissingProgramError

@@ -38,7 +38,7 @@ class NodePackage:
         self.manifest = host.json("package.json")
 
     def assume(self, manifest: dict[str, Any], compiler_options: dict[str, Any]) -> None:
-        """Describe a host that is about to be written."""
+        """Use these in place of the files of a project that is about to be created."""
         self.manifest = manifest
         if not self.host.exists("tsconfig.json"):
             self.compiler_options = compiler_options
@@ -107,15 +107,13 @@ class NodePackage:
 
     def _runs_compiled_tests(self, call: ScriptCall) -> bool:
         """Return whether a call runs the compiler's output, which is old code unless a build precedes it."""
-        if not re.search(
-            r"\b(tsc|build|compile)\b", f"{self.scripts.get('pretest')} {self.scripts.get('test')}"
-        ):
+        scripts = f"{self.scripts.get('pretest')} {self.scripts.get('test')}"
+        if not re.search(r"\b(tsc|build|compile)\b", scripts):
             return False
         output = PurePosixPath(str(self.compiler_options.get("outDir", "dist")))
         searches_everywhere = call.arguments == ["--test"] and "outDir" in self.compiler_options
-        return searches_everywhere or any(
-            PurePosixPath(word).is_relative_to(output) for word in call.arguments
-        )
+        names_output = any(PurePosixPath(word).is_relative_to(output) for word in call.arguments)
+        return searches_everywhere or names_output
 
     @cached_property
     def compiler_options(self) -> dict[str, Any]:

@@ -40,8 +40,7 @@ def host_facts(host: Host) -> dict[str, Any]:
     facts = _dialect(package, code, sample)
     facts |= _libraries(package, facts["ts"], sample)
     facts |= _testing(package, facts)
-    style = host_style(package, sample, typescript=facts["ts"])
-    return facts | {"style": style}
+    return facts | {"style": host_style(package, sample, typescript=facts["ts"])}
 
 
 def _sample(host: Host, names: list[str]) -> str:

@@ -5,18 +5,14 @@ import re
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from hexacore.languages.base.packaging import (
-    ManifestLinks,
-    Packaging,
-    values_under,
-)
+from hexacore.languages.base.packaging import ManifestLinks, Packaging, values_under
 from hexacore.languages.base.project import Host, Invocation, ProjectSupport
 from hexacore.models.errors import HexaCoreError
 from hexacore.parsers.structured import parse_json, strings, table
 from hexacore.workspace.processes import MissingProgramError
 
 # In the order in which PHPUnit looks for them.
-PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
+_PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
 # A suite that lists single files or a glob.
 _ODD_SUITE = r"<testsuite\b(?:(?!</testsuite>)[\s\S])*?(<file\b|<directory[^>]*>[^<]*\*)"
 _AUTOLOADER = "vendor/autoload.php"
@@ -65,16 +61,14 @@ class PhpProject(ProjectSupport):
 
     def runnable(self, host: Host, tests: list[str]) -> list[str] | None:
         suites = phpunit_suites(host)
-        has_odd_suite = host.search(next(filter(host.exists, PHPUNIT_SETTINGS), "phpunit.xml"), _ODD_SUITE)
+        has_odd_suite = host.search(phpunit_settings(host) or "phpunit.xml", _ODD_SUITE)
         found = [name for name in host.sources if any(suite.holds(name) for suite in suites)]
         return None if has_odd_suite or not found else found
 
 
 def _prepare_phpunit(invocation: Invocation) -> None:
     argv, has_many_scopes = invocation.argv, len(invocation.scopes) > 1
-    is_configured = any(map(invocation.host.exists, PHPUNIT_SETTINGS)) or {"-c", "--configuration"} & set(
-        argv
-    )
+    is_configured = phpunit_settings(invocation.host) or {"-c", "--configuration"} & set(argv)
     if has_many_scopes:
         invocation.variables["scope"] = []
     if argv[0] == "phpunit" and not is_configured:
@@ -115,8 +109,12 @@ def psr4_roots(composer: dict[str, Any], key: str) -> list[Psr4Root]:
     ]
 
 
+def phpunit_settings(host: Host) -> str | None:
+    return next(filter(host.exists, _PHPUNIT_SETTINGS), None)
+
+
 def phpunit_suites(host: Host) -> list[PhpUnitSuite]:
-    name = next(filter(host.exists, PHPUNIT_SETTINGS), None)
+    name = phpunit_settings(host)
     try:
         settings = ElementTree.fromstring(host.read(name).lstrip() if name else "<phpunit/>")
     except ElementTree.ParseError as error:

@@ -6,9 +6,9 @@ from typing import Any
 
 from hexacore.languages.base.project import Host
 from hexacore.languages.php.project import (
-    PHPUNIT_SETTINGS,
     PhpUnitSuite,
     Psr4Root,
+    phpunit_settings,
     phpunit_suites,
     psr4_roots,
 )
@@ -33,7 +33,7 @@ def host_facts(host: Host) -> dict[str, Any]:
         "laravel": laravel,
         "laravel_style": _has_laravel_style(host, packages, laravel=laravel),
         "has_test_runner": host.is_new or bool({"phpunit/phpunit", "pestphp/pest"} & packages.keys()),
-        "has_test_settings": any(map(host.exists, PHPUNIT_SETTINGS)),
+        "has_test_settings": bool(phpunit_settings(host)),
         "unit": _test_place(suites, ("unit",), test_roots + roots),
         "feature": _test_place(suites, ("feature", "functional", "integration"), test_roots + roots),
         "base_test_namespace": host.search("tests/TestCase.php", r"^\s*namespace\s+([\w\\]+)"),

@@ -16,6 +16,7 @@ from urllib.request import url2pathname
 
 from hexacore.languages.base.copying import SUPPORT_FOLDER, CopySupport, GuardSettings, Lending
 from hexacore.languages.base.project import Invocation
+from hexacore.languages.python.project import site_folders
 from hexacore.workspace.disk import is_real_folder, names_in
 from hexacore.workspace.processes import find_program
 
@@ -90,7 +91,7 @@ def _real_environment(invocation: Invocation) -> Path | None:
 def _installed_from(top: Path, environment: Path) -> set[str]:
     """Return the modules that were built from the real tree and installed, not as editable."""
     found: set[str] = set()
-    for site in (*environment.glob("lib/*/site-packages"), environment / "Lib" / "site-packages"):
+    for site in site_folders(environment):
         for origin in site.glob("*.dist-info/direct_url.json"):
             with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
                 found.update(_files_if_built_in(top, origin))

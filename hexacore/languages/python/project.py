@@ -172,15 +172,16 @@ def _venv_has_module(host: Host, prefix: Path, module: str) -> bool | None:
     """Look for a module in a virtual environment's folders, as starting its Python runs .pth files."""
     if not (settings := prefix / "pyvenv.cfg").is_file():
         return None
-    if any((site / module).is_dir() for site in _sites(prefix)):
+    if any((site / module).is_dir() for site in site_folders(prefix)):
         return True
     is_isolated = re.search(r"site-packages *= *false", host._nearby(settings))
     # A .pth file may add any folder. Those of setuptools and virtualenv add none.
-    adds_folders = any(next(site.glob("[!_d]*.pth"), None) for site in _sites(prefix))
+    adds_folders = any(next(site.glob("[!_d]*.pth"), None) for site in site_folders(prefix))
     return False if is_isolated and not adds_folders else None
 
 
-def _sites(prefix: Path) -> list[Path]:
+def site_folders(prefix: Path) -> list[Path]:
+    """Return where an environment may keep its packages."""
     return [*prefix.glob("lib/*/site-packages"), prefix / "Lib" / "site-packages"]
 
 
@@ -250,7 +251,7 @@ def _is_tested_from_src(source: Path, prefix: Path) -> bool:
     if not source.is_dir() or (source / "__init__.py").exists():
         return False
     packages = [name for name in os.listdir(source) if name.isidentifier() and not name.startswith("_")]
-    for site in _sites(prefix):
+    for site in site_folders(prefix):
         if any(path.suffix in (".so", ".pyd") for name in packages for path in (site / name).rglob("*")):
             _refuse_a_stale_copy(source, site, packages)
             return False

@@ -3,12 +3,7 @@
 import re
 from typing import ClassVar
 
-from hexacore.languages.base.packaging import (
-    FileTests,
-    ManifestLinks,
-    Packaging,
-    without_comment_lines,
-)
+from hexacore.languages.base.packaging import FileTests, ManifestLinks, Packaging, without_comment_lines
 from hexacore.languages.base.project import Ask, Host, Invocation, ProjectSupport
 from hexacore.workspace.processes import MissingProgramError
 
@@ -38,9 +33,8 @@ class RubyProject(ProjectSupport):
         if gem not in ("rspec-core", "rubocop") or not invocation.argv[1].endswith("bundle_exec.rb"):
             return None
         locked = host.read("Gemfile.lock")
-        if gem == "rspec-core" and "rspec" not in locked + read_code(
-            host, "Gemfile", *host.glob("*.gemspec")
-        ):
+        gem_files = ["Gemfile", *host.glob("*.gemspec")]
+        if gem == "rspec-core" and "rspec" not in locked + read_code(host, *gem_files):
             return False if locked or "eval" not in read_code(host, "Gemfile") else None
         if any(map(host.exists, (".bundle/config", ".ruby-version", ".tool-versions"))):
             return None

@@ -20,6 +20,7 @@ from hexacore.languages.base.imports import Declaration, Reference
 from hexacore.languages.base.resolver import Resolved, Resolver, ResolverSpec, SliceLayout, SlicePosition
 
 _GENERATED = ("db/schema.rb", "_pb.rb")
+# The bundled stack's `tests`. `CONVENTIONS.collected` would leave out helpers such as those in spec/support.
 _TEST = re.compile(r"(?:^|/)(?:spec|test)/|_(?:spec|test)\.rb$")
 _MAX_ALIASES = 8
 _DEFINING = ("class", "module", "namespace", "constant")

@@ -14,6 +14,7 @@ from hexacore.languages.rust.cargo import TARGET_FOLDERS, CargoPackage, manifest
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import read_text
 
+# Searched for and not parsed, so that checks run even where only Cargo can read the manifest's TOML.
 _WORKSPACE = re.compile(r"^\s*\[\s*workspace\s*[\].]", re.MULTILINE)
 _TEST = r"#\[[\w:]*test\w*[\](]|#!?\[cfg\(.*\btest\b"
 _DOCTEST = r"^\s*(//[/!]\s*(```|~~~)|#!?\[doc\s*=\s*include_str)"
@@ -35,11 +36,7 @@ class RustProject(ProjectSupport):
         folder, host = invocation.project.path, invocation.host
         root = _cargo_root(invocation)
         # A benchmark that uses the `test` crate compiles only on nightly.
-        benches = [
-            *folder.glob("benches/*.rs"),
-            *folder.glob("*/benches/*.rs"),
-            *folder.glob("*/*/benches/*.rs"),
-        ]
+        benches = chain.from_iterable(folder.glob(f"{above}benches/*.rs") for above in ("", "*/", "*/*/"))
         needs_nightly = any(re.search(r"feature\(.*\btest\b", host._nearby(bench)) for bench in benches)
         invocation.variables |= {
             "cargoRoot": [str(root)],
