@@ -34,6 +34,12 @@ class Language:
     A glob may start with `~`, `$VARIABLE` or `{prefix}`, the folder above the program's own. A relative one
     is looked for in the project and above it. An ending of `/.` compares a folder's times, not its entries.
     """
+    package_caches: tuple[str, ...] = ()
+    """Folders that running a check leaves among those packages. They don't end the reuse."""
+    incidental_variables: tuple[str, ...] = ()
+    """Environment variables that its tools set, and that say nothing of how a check will end."""
+    colour_variables: tuple[str, ...] = ()
+    """Environment variables that force its tools to colour their output. No check inherits them."""
     links_packages: bool = False
     """Whether it has a `copying` module. Without one, a scratch copy gets whole copies of its packages."""
     distinctive_suffixes: tuple[str, ...] = ()

@@ -6,6 +6,9 @@ LANGUAGE = Language(
     name="python",
     suffixes=(".py",),
     links_packages=True,
+    package_caches=("__pycache__",),
+    incidental_variables=("PYTEST_CURRENT_TEST",),
+    colour_variables=("PY_COLORS", "MYPY_FORCE_COLOR"),
     install_locations={
         "python3": (
             "{prefix}/lib*/*/*-packages",

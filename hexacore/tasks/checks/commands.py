@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hexacore.copies import ScratchCopy
 from hexacore.copies.guards import add_guards
-from hexacore.languages import project_support
+from hexacore.languages import all_languages, project_support
 from hexacore.languages.base.project import Host, Invocation
 from hexacore.models.checks import STANDARD_CHECKS, CheckName
 from hexacore.models.stacks import Command
@@ -27,7 +27,9 @@ _MAX_LINE_BYTES = 1 << 20
 _TAIL_BYTES = 8_000
 # Parsers read plain English, and no runner may wait for a keyboard.
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LANGUAGE": "en", "DO_NOT_TRACK": "1"}
-_FORCED_COLOUR = ("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "MYPY_FORCE_COLOR")
+_FORCED_COLOUR = {"FORCE_COLOR", "CLICOLOR_FORCE"}.union(
+    *(language.colour_variables for language in all_languages().values())
+)
 
 
 def check_kind(name: CheckName, command: Command) -> str:

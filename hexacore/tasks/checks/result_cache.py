@@ -35,9 +35,11 @@ _KEPT = 300
 _VERSION_MANAGER_FILES = (".tool-versions", "~/.tool-versions", "~/.config/mise/config.toml")
 # These tell of the shell, the terminal or the caller, and differ between two calls that mean the same.
 _INCIDENTAL = re.compile(
-    r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|LS_COLORS|PYTEST_CURRENT_TEST|PRE_COMMIT"
+    r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|LS_COLORS|PRE_COMMIT"
     r"|(TERM|SSH_|TMUX|ITERM|VSCODE_|XDG_SESSION|CLAUDE|HEXACORE_|GIT_).*"
+    + "".join(f"|{name}" for language in all_languages().values() for name in language.incidental_variables)
 )
+_PACKAGE_CACHES = tuple(name for language in all_languages().values() for name in language.package_caches)
 
 
 class Toolchain(NamedTuple):
@@ -191,7 +193,7 @@ def _entry_state(entry: os.DirEntry[str]) -> tuple[str, tuple[int, ...]] | None:
     if not entry.is_dir():
         return entry.name, signature(entry.stat(follow_symlinks=False))
     # Running a check leaves caches among the packages and in them, so folders' times say nothing.
-    return None if entry.name.startswith((".", "__pycache__")) else (entry.name, (entry.inode(),))
+    return None if entry.name.startswith((".", *_PACKAGE_CACHES)) else (entry.name, (entry.inode(),))
 
 
 def _env_file(workspace: Workspace, path: str) -> object:
