@@ -54,12 +54,12 @@ RESULTS: dict[str, type[BaseModel]] = {
     "record_handoff": memory.HandoffResult,
     "remember_preference": memory.PreferenceResult,
     "forget_preference": memory.ForgetResult,
-    "record_lesson": lessons.LessonResult,
+    "record_lesson": lessons.RecordLessonResult,
     "rate_lesson": lessons.LessonResult,
     "review_lessons": lessons.ReviewResult,
     "export_skills": lessons.ExportResult,
     "share_lessons": lessons.ShareResult,
-    "merge_lessons": lessons.LessonResult,
+    "merge_lessons": lessons.MergeResult,
     "create_plan": plans.CreatedPlan,
     "hexecute": plans.NextStep,
     "update_step": plans.StepUpdate,
@@ -136,6 +136,8 @@ def _default(field: FieldInfo) -> str:
 
 
 def page() -> str:
+    if missing := TOOLS.keys() - RESULTS.keys():
+        raise LookupError(f"Add the result of {', '.join(sorted(missing))} to RESULTS in {__file__}.")
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True
     )

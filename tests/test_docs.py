@@ -58,7 +58,7 @@ def test_every_kind_of_finding_is_in_the_manual(kind):
 
 @pytest.mark.parametrize("task", BUNDLED_TASKS)
 def test_every_task_is_in_the_manual(task):
-    assert f"`{task}`" in prose(REPOSITORY / "docs/pipelines.md")
+    assert f"\n| `{task}` |" in prose(REPOSITORY / "docs/pipelines.md")
 
 
 @pytest.mark.parametrize(("name", "root"), [("architecture.md", "hexacore"), ("contributing.md", ".")])

@@ -1,4 +1,4 @@
-"""The tools that add slices end to end, and resume such a run."""
+"""The tools `orchestrate_task`, which adds slices end to end, and `resume_plan`, which continues its plan."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""How tests are written in C#, for the judge: xUnit, NUnit and MSTest."""
+"""How the judge reads C#: xUnit, NUnit and MSTest tests, and marks such as suppressions."""
 
 import re
 from collections.abc import Iterator

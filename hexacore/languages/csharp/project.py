@@ -1,4 +1,4 @@
-"""Running `dotnet`: which solution or projects it is given, and how it is kept from downloading anything."""
+""".NET projects: their references, what `dotnet` is given to check, and keeping it from downloading."""
 
 import re
 import uuid

@@ -1,4 +1,4 @@
-"""Dart and Flutter."""
+"""Declares Dart: the suffixes of its files, and where its packages are installed."""
 
 from hexacore.languages.base import Language
 

@@ -1,4 +1,4 @@
-"""How tests are written in Dart, for the judge: package:test and flutter_test."""
+"""How the judge reads Dart: package:test and flutter_test tests, and marks such as suppressions."""
 
 from collections.abc import Iterator
 

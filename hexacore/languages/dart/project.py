@@ -1,4 +1,4 @@
-"""Running Dart's and Flutter's checks without letting pub fetch anything."""
+"""Dart and Flutter projects: their local dependencies, their tests, and checks that let pub fetch nothing."""
 
 import json
 from pathlib import Path

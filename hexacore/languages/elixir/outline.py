@@ -1,4 +1,4 @@
-"""How tests are written in Elixir, for the judge: ExUnit and its doctests."""
+"""How the judge reads Elixir: ExUnit tests and doctests, and marks such as suppressions."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Running Mix's checks, in one app or in an umbrella."""
+"""Mix projects: their local dependencies, the tests that Mix collects, and test paths in an umbrella."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""How tests are written in Go, for the judge: the testing package, its examples, testify and Ginkgo."""
+"""How the judge reads Go: `testing`, testify and Ginkgo tests, and marks such as suppressions."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Running Go's checks: the module's vendoring, and a scope as packages and test names."""
+"""Go modules: their local dependencies, their vendoring, and a scope as packages and test names."""
 
 import os
 import posixpath

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, also inside Vue, Svelte and Astro files."""
+"""Declares JavaScript, with TypeScript, Vue, Svelte and Astro: suffixes, and where packages are installed."""
 
 from hexacore.languages.base import Language
 

@@ -1,4 +1,4 @@
-"""How tests are written in JavaScript and TypeScript, for the judge: Vitest, Jest, Mocha and node:test."""
+"""How the judge reads JavaScript: Vitest, Jest, Mocha and node:test tests, and marks such as exits."""
 
 import re
 from collections.abc import Iterator

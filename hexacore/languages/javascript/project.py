@@ -1,4 +1,4 @@
-"""Running a JavaScript project's checks with its own scripts and tools.
+"""JavaScript projects: their local dependencies, and running their checks with their own scripts and tools.
 
 `{options}` in a command stands for what the project's `test` or `lint` script passes to that program.
 """

@@ -1,4 +1,4 @@
-"""PHP."""
+"""Declares PHP: the suffixes of its files, and where its packages are installed."""
 
 from hexacore.languages.base import Language
 

@@ -1,4 +1,4 @@
-"""How tests are written in PHP, for the judge: PHPUnit and Pest."""
+"""How the judge reads PHP: PHPUnit and Pest tests, and marks such as suppressions."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Running PHP's checks: Composer's PSR-4 roots, PHPUnit's suites, and a scope as a filter of classes."""
+"""Composer projects: their local dependencies, PSR-4 roots, PHPUnit's suites, and a scope as a filter."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""How tests are written in Python, for the judge: pytest, unittest and doctest."""
+"""How the judge reads Python: pytest, unittest and doctest tests, and marks such as suppressions."""
 
 import re
 from collections.abc import Iterable, Iterator

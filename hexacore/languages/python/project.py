@@ -1,4 +1,4 @@
-"""Running a Python project's checks in its own environment, against its own sources."""
+"""Python projects: their local dependencies, and checks that run in their own environment and sources."""
 
 import os
 import posixpath

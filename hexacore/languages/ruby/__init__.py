@@ -1,4 +1,4 @@
-"""Ruby."""
+"""Declares Ruby: the suffixes of its files, and where its packages are installed."""
 
 from hexacore.languages.base import Language
 

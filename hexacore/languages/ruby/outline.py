@@ -1,4 +1,4 @@
-"""How tests are written in Ruby, for the judge: RSpec and Minitest."""
+"""How the judge reads Ruby: RSpec and Minitest tests, and marks such as suppressions."""
 
 from collections.abc import Iterator
 from types import MappingProxyType

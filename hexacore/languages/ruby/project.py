@@ -1,4 +1,4 @@
-"""Running Ruby's checks: RuboCop kept from rewriting files, and the specs that RSpec would collect."""
+"""Ruby projects: their local gems, the specs that RSpec collects, and a RuboCop that rewrites no file."""
 
 import re
 from typing import ClassVar

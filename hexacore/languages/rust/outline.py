@@ -1,4 +1,4 @@
-"""How tests are written in Rust, for the judge: in their own files, beside the code and in its docs."""
+"""How the judge reads Rust: tests, inline tests and doctests, and marks such as suppressions."""
 
 import re
 from collections.abc import Iterator

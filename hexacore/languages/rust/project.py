@@ -1,4 +1,4 @@
-"""Running Cargo's checks: the workspace's root, and a scope as packages, targets and test names."""
+"""Cargo projects: their local crates, their workspace's root, and a scope as packages, targets and tests."""
 
 import posixpath
 import re
