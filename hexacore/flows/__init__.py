@@ -1,1 +1,4 @@
-"""Prefect flows and the engine that they report to. No other package imports Prefect."""
+"""Runs of several steps: the walk over a pipeline, verification, the Prefect flows, their engine and workers.
+
+No other package imports Prefect, and a verification does not either.
+"""

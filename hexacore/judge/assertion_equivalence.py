@@ -1,4 +1,7 @@
-"""Decides whether a new assertion, value or table row still says what an old one said."""
+"""Decides whether a new assertion, value or table row still says what an old one said.
+
+`Renames` finds the names that the change replaced in the code, since the tests may follow those.
+"""
 
 import re
 from collections import Counter

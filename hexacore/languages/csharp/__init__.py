@@ -1,4 +1,4 @@
-"""Declares C#: the suffixes of its files, and where its packages are installed."""
+"""Declares C#: the suffixes of its files, its stack's other names, and where the SDK is installed."""
 
 from hexacore.languages.base import Language
 
