@@ -4,12 +4,15 @@ BIN := $(CURDIR)/$(VENV)/bin
 READY := $(VENV)/.ready
 BENCHMARKS ?= server audit fix verify checkout memory learning registry affected team endurance faults
 
-.PHONY: test demo lint audit bench docs constraints
+.PHONY: test test-fast demo lint audit bench docs constraints
 
 # Hundreds of tests start HexaCore, and where Python may write no bytecode each would compile it again.
 test: $(READY)
 	"$(BIN)/python" -m compileall -q -x templates hexacore
 	"$(BIN)/python" -m pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-fast:
+	$(MAKE) test ARGS='-m "not (toolchain or engine or slow)" $(ARGS)'
 
 # Two Python slices in a scratch folder. The environment's pytest stands in for the project's own.
 demo: $(READY)

@@ -11,8 +11,8 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support import toolchains  # noqa: E402
 from tests.support.engine import Engine  # noqa: E402
-from tests.support.toolchains import TOOLCHAINS  # noqa: E402
 from tests.support.workspace import HEXACORE, Scratch  # noqa: E402
 
 
@@ -28,6 +28,11 @@ def pytest_collection_modifyitems(items):
     longest = "install|dotnet|maintenance|rust.py|every_stack|flow|test_clients|survival|layouts"
     long = "engine|server|runs?\\.py|react|node\\.py|kills|cloned|elixir|go\\.py|attempts|table_|cli\\.py"
     items.sort(key=lambda item: [not re.search(names, item.path.name) for names in (longest, long)])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    toolchains.running_test = item
 
 
 def remove_home(folder):
@@ -47,7 +52,7 @@ def home(tmp_path_factory):
     path = with_engine_of(Path(os.environ["HEXACORE_TEST_HOME"]), tmp_path_factory.mktemp("home"))
     # A shell starts a background job with Ctrl+C ignored, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    programs = [Path(sys.executable).parent, TOOLCHAINS / "bin"]
+    programs = [Path(sys.executable).parent, toolchains.TOOLCHAINS / "bin"]
     with pytest.MonkeyPatch.context() as patch:
         for name in [
             name for name in os.environ if name.startswith(("HEXACORE_", "CLAUDE_PROJECT", "PYTEST_ADD"))

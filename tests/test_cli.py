@@ -9,6 +9,7 @@ import pytest
 from tests.support.workspace import HEXACORE, Scratch
 
 
+@pytest.mark.slow
 def test_call_takes_any_spelling_inline_or_from_stdin(scratch):
     fields = json.dumps([{"name": "total", "type": "Number"}])
     arguments = json.dumps(
@@ -45,6 +46,7 @@ def test_an_error_is_one_line_and_exit_1(scratch, arguments, cause):
     assert cause in output.stderr
 
 
+@pytest.mark.slow
 def test_which_folder_is_the_workspace(scratch):
     for name in ("flag", "variable", "claude"):
         (scratch.root / name).mkdir()
@@ -60,6 +62,7 @@ def test_which_folder_is_the_workspace(scratch):
     assert workspace("--workspace", "flag") == workspace(after=("--workspace", "flag")) == "flag"
 
 
+@pytest.mark.slow
 def test_the_home_folder_is_refused_unless_named(scratch):
     scratch.env["HOME"] = str(scratch.root)
     assert "home or root folder" in scratch.cli("runs").stderr
@@ -72,6 +75,7 @@ def test_a_newer_format_is_refused(scratch):
     assert "newer HexaCore" in scratch.cli("scaffold", "python", "a").stderr
 
 
+@pytest.mark.slow
 def test_doctor_says_what_is_missing_and_how_to_get_it(scratch, tmp_path):
     scratch.write({"pyproject.toml": "", "a.py": ""})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", scratch.root / ".venv"], check=True)
@@ -87,6 +91,7 @@ def test_doctor_says_what_is_missing_and_how_to_get_it(scratch, tmp_path):
     assert all(program["status"] == "missing" and program["install"] for program in bare.json["programs"])
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_readable_view_with_progress(scratch):
     scratch.write({"pyproject.toml": "", "test_a.py": "def test_a():\n    assert '[/bold]' == ''\n"})
 

@@ -17,6 +17,8 @@ from tests.support.hanging import add_hanging_test, are_gone, await_hang, releas
 from tests.support.toolchains import require_program
 from tests.support.workspace import eventually
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.fixture
 def running(scratch, engine):
@@ -65,6 +67,7 @@ def test_a_foreign_origin_gets_no_websocket(running):
         )
 
 
+@pytest.mark.toolchain
 def test_ui_signs_the_browser_in_and_shows_the_runs_steps(scratch, engine, page):
     scratch.write(
         {"tests/test_red.py": "def test_red():\n    assert '![x](http://image.invalid/x.png)' == ''\n"}
@@ -95,6 +98,7 @@ def test_ui_signs_the_browser_in_and_shows_the_runs_steps(scratch, engine, page)
     assert page.goto(link).status == 403
 
 
+@pytest.mark.toolchain
 def test_the_cancel_button_ends_the_test_processes(scratch, page):
     add_hanging_test(scratch)
     with scratch.start("orchestrate", "python", "orders") as process:

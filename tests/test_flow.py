@@ -26,6 +26,7 @@ def upstream(tasks, name):
     return {names[edge["id"]] for edge in tasks[name]["task_inputs"].get("wait_for", [])}
 
 
+@pytest.mark.engine
 def test_a_green_run_is_a_graph_in_the_engine_with_artifacts_spans_and_a_plan(scratch, engine):
     scratch.git("init", "-q")
     output = scratch.cli("orchestrate", "python", "orders,Order Items", "--checks", "test,lint")
@@ -66,6 +67,7 @@ def test_a_green_run_is_a_graph_in_the_engine_with_artifacts_spans_and_a_plan(sc
     ]
 
 
+@pytest.mark.engine
 def test_a_red_test_fails_the_run_once_and_resuming_checks_again(scratch, engine):
     scratch.write(
         {"pyproject.toml": PYPROJECT, "tests/test_old.py": "def test_old():\n    assert 1 + 1 == 3\n"}
@@ -101,6 +103,7 @@ def test_a_red_test_fails_the_run_once_and_resuming_checks_again(scratch, engine
     assert resumed["checkpointId"] == result["checkpointId"]
 
 
+@pytest.mark.engine
 def test_violations_from_before_are_listed_and_do_not_fail_the_run(scratch, engine):
     scratch.write(
         {
@@ -117,6 +120,7 @@ def test_violations_from_before_are_listed_and_do_not_fail_the_run(scratch, engi
     assert engine.artifacts(result, "violations")[0]["file"] == "app/slices/old/domain/thing.py"
 
 
+@pytest.mark.engine
 def test_a_check_that_verified_nothing_is_not_green(scratch):
     checks = {"test": {"run": ["no-such-runner"]}, "lint": None}
     scratch.write({".hexagen/stacks.yaml": json.dumps({"stacks": {"python": {"checks": checks}}})})
@@ -127,6 +131,7 @@ def test_a_check_that_verified_nothing_is_not_green(scratch):
         assert result["qa"][0]["status"] == status
 
 
+@pytest.mark.engine
 def test_the_pipeline_in_yaml_is_what_runs_and_rollback_covers_its_commands(scratch, engine):
     scratch.write({"pyproject.toml": PYPROJECT, "notes.txt": b"one\r\n", "old.txt": "bye"})
     (scratch.root / "old.txt").chmod(0o640)
@@ -162,6 +167,7 @@ def test_the_pipeline_in_yaml_is_what_runs_and_rollback_covers_its_commands(scra
     assert again["checkpointId"] != result["checkpointId"]
 
 
+@pytest.mark.engine
 def test_a_failed_or_overdue_step_fails_the_run_and_stops_what_needs_it(scratch, engine):
     pipeline(
         scratch,
@@ -189,6 +195,7 @@ def test_a_failed_or_overdue_step_fails_the_run_and_stops_what_needs_it(scratch,
     assert engine.tasks(result, 8)["slow"]["state_name"] == "TimedOut"
 
 
+@pytest.mark.engine
 def test_the_users_prefect_settings_reach_their_tests_and_not_our_flow(scratch):
     scratch.env = {
         "PREFECT_API_URL": "not a url",

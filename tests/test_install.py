@@ -42,6 +42,7 @@ def programs(tmp_path_factory):
     return environment / "bin"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_installed_product_runs_the_main_job(scratch, tmp_path, source, programs, origin):
     if origin == "wheel":

@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from hexacore.workspace.processes import find_program, run_process
 
 
+@pytest.mark.slow
 def test_a_script_that_is_ended_does_not_go_on_to_its_next_command(scratch):
     # Each of many shells waits for a child, and must be ended before that child is.
     script = "for number in $(seq 100); do (sleep 99; : > went-on) & done; wait"

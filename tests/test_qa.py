@@ -69,6 +69,7 @@ def test_paths_are_relative_to_the_workspace_and_the_innermost_frame_is_named(sc
     assert "JSONDecodeError" in failure["errorMessage"]
 
 
+@pytest.mark.slow
 def test_checks_leave_the_tree_as_it_was(scratch):
     scratch.call("execute_scaffolding", stack="python", sliceName="orders")
     scratch.write({"app/unused.py": "import os\n", "ruff.toml": "fix = true\n"})
@@ -78,6 +79,7 @@ def test_checks_leave_the_tree_as_it_was(scratch):
     assert scratch.tree() == before
 
 
+@pytest.mark.slow
 def test_only_skipped_tests_are_not_green(scratch):
     scratch.write({"pyproject.toml": "", "test_a.py": f"import pytest\n@pytest.mark.skip\n{PASSING}"})
     output = scratch.cli("qa")
@@ -119,6 +121,7 @@ def test_a_folder_without_the_stack_is_an_error(scratch):
         scratch.call("run_quality_assurance", stack="go")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 @pytest.mark.parametrize("line_end", ["\\n", ""])
 def test_200_mb_of_output_stays_on_disk(scratch, line_end):

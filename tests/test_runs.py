@@ -21,6 +21,7 @@ def hanging(scratch):
         process.communicate()
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("way", ["cancel_run", "the UI", "Ctrl+C"])
 def test_cancelling_ends_the_test_processes(scratch, engine, hanging, way):
     process, run, processes = hanging
@@ -39,6 +40,7 @@ def test_cancelling_ends_the_test_processes(scratch, engine, hanging, way):
     assert engine.tasks(run, 5)["qa:test"]["state_type"] == "CANCELLED"
 
 
+@pytest.mark.engine
 def test_a_killed_run_shows_as_crashed_and_resumes_without_scaffolding_twice(scratch, engine, hanging):
     process, run, processes = hanging
     with pytest.raises(HexaCoreError, match="being run already"):
@@ -70,6 +72,7 @@ def test_a_killed_run_shows_as_crashed_and_resumes_without_scaffolding_twice(scr
     assert "📋" not in scratch.read(f".hexagen/plans/{run['planId']}.md")
 
 
+@pytest.mark.slow
 def test_a_projects_checks_queue_and_never_overlap_a_killed_runs(scratch):
     add_hanging_test(scratch)
     with scratch.start("qa") as first:
@@ -96,6 +99,7 @@ def test_an_unknown_id_is_a_clear_error(scratch, tool, argument, name):
         scratch.call(tool, **{argument: name})
 
 
+@pytest.mark.engine
 def test_a_run_is_not_green_for_a_slice_that_is_untested_or_gone(scratch):
     scratch.write(
         {
@@ -117,6 +121,7 @@ def test_a_run_is_not_green_for_a_slice_that_is_untested_or_gone(scratch):
     assert resumed["qa"][0]["passedTests"] == 10
 
 
+@pytest.mark.engine
 def test_a_pipeline_that_checks_nothing_is_not_green(scratch):
     scratch.write({".hexagen/stacks.yaml": "defaults:\n  pipelines:\n    orchestrate:\n      qa:\n"})
     result = scratch.cli("orchestrate", "python", "orders").json
@@ -124,6 +129,7 @@ def test_a_pipeline_that_checks_nothing_is_not_green(scratch):
     assert result["nextActions"][0].startswith("No check ran")
 
 
+@pytest.mark.slow
 def test_a_mistake_in_the_audits_settings_leaves_no_plan(scratch):
     scratch.write({"hexacore.json": '{"architecture": {"maxFileLines": "many"}}'})
     assert "maxFileLines" in scratch.cli("orchestrate", "python", "orders").stderr

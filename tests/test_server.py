@@ -21,6 +21,8 @@ READ_ONLY |= {"resume_session", "review_lessons"}
 NODE_MODULES = TOOLCHAINS / "node" / "node_modules"
 
 
+@pytest.mark.engine
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("mode", "stack"), [("auto", "python"), ("legacy", "python"), ("auto", "node"), ("legacy", "go")]
 )
@@ -76,6 +78,7 @@ def test_every_handshake_version_is_served_and_stdout_holds_only_the_protocol(sc
     assert json.loads(answer["content"][0]["text"]) == {"checkpoints": []}
 
 
+@pytest.mark.slow
 async def test_read_only_lists_and_runs_only_reading_tools_and_writes_nothing(scratch, own_home):
     scratch.write({"pyproject.toml": "", "app/slices/orders/domain/order.py": "import os\n"})
     async with connect(scratch, "--read-only") as client:
@@ -91,6 +94,7 @@ async def test_read_only_lists_and_runs_only_reading_tools_and_writes_nothing(sc
     assert sorted(os.listdir(scratch.root)) == ["app", "pyproject.toml"]
 
 
+@pytest.mark.slow
 async def test_toolsets_limit_listing_and_calling(scratch):
     async with connect(scratch, "--toolsets", "fix") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
@@ -100,6 +104,7 @@ async def test_toolsets_limit_listing_and_calling(scratch):
     assert "did you mean 'build'" in scratch.cli("mcp", "--toolsets", "biuld").stderr
 
 
+@pytest.mark.slow
 async def test_bad_input_is_a_sentence_and_the_server_lives(scratch):
     async with connect(scratch) as client:
         assert "did you mean 'dryRun'" in await refusal(
@@ -112,6 +117,7 @@ async def test_bad_input_is_a_sentence_and_the_server_lives(scratch):
     assert scratch.tree() == {}
 
 
+@pytest.mark.slow
 @both_eras
 async def test_the_clients_first_root_is_the_workspace_unless_one_is_named(scratch, tmp_path, mode):
     root = scratch.root / "día one"
@@ -129,6 +135,7 @@ async def test_the_clients_first_root_is_the_workspace_unless_one_is_named(scrat
         assert await call(client, "list_checkpoints") == {"checkpoints": []}
 
 
+@pytest.mark.slow
 @both_eras
 async def test_a_client_that_fails_its_roots_still_gets_served(scratch, mode):
     async def roots(_context):
@@ -141,6 +148,7 @@ async def test_a_client_that_fails_its_roots_still_gets_served(scratch, mode):
         assert await call(client, "list_checkpoints") == {"checkpoints": []}
 
 
+@pytest.mark.engine
 async def test_a_slow_run_goes_on_and_another_process_gets_its_result(scratch):
     add_hanging_test(scratch)
     async with connect(scratch) as client:
@@ -156,6 +164,7 @@ async def test_a_slow_run_goes_on_and_another_process_gets_its_result(scratch):
     assert ended["result"]["success"] is True
 
 
+@pytest.mark.slow
 @both_eras
 async def test_cancelling_the_request_ends_the_tests(scratch, mode):
     add_hanging_test(scratch)
@@ -169,6 +178,7 @@ async def test_cancelling_the_request_ends_the_tests(scratch, mode):
         assert are_gone(processes)
 
 
+@pytest.mark.slow
 async def test_a_client_that_leaves_takes_its_tests_along(scratch):
     add_hanging_test(scratch)
     async with connect(scratch) as client:
@@ -177,6 +187,7 @@ async def test_a_client_that_leaves_takes_its_tests_along(scratch):
     assert eventually(lambda: are_gone(processes), 30)
 
 
+@pytest.mark.slow
 async def test_a_long_result_is_cut_for_agents_and_whole_on_the_command_line(scratch):
     test = """
         import pytest
@@ -195,6 +206,8 @@ async def test_a_long_result_is_cut_for_agents_and_whole_on_the_command_line(scr
     assert len(scratch.cli("runs", result["runId"]).json["result"]["results"][0]["failures"]) == 300
 
 
+@pytest.mark.engine
+@pytest.mark.toolchain
 @pytest.mark.parametrize("era", ["modern", "legacy"])
 def test_mcp_inspector_runs_the_main_job(scratch, era):
     inspector = NODE_MODULES / ".bin" / "mcp-inspector"

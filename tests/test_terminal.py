@@ -38,6 +38,7 @@ def test_an_error_names_a_command_at_a_terminal_and_a_tool_in_a_pipe(scratch):
     assert "list_checkpoints shows" in scratch.cli("rollback", "nothing").stderr
 
 
+@pytest.mark.slow
 def test_piped_text_is_utf_8_whatever_the_code_page(scratch):
     scratch.write({"pyproject.toml": "", "test_注文.py": "def test_a():\n    assert False\n"})
     scratch.git("init", "-q")

@@ -32,6 +32,7 @@ def test_each_toolset_has_its_tools():
     assert found == {(toolset, name) for toolset, names in TOOLSETS.items() for name in names.split()}
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_all_tools_together_are_few_flat_and_cheap(scratch):
     scratch.write({".hexagen/registry/config.yml": ""})

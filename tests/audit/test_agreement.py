@@ -7,8 +7,12 @@ import subprocess
 import sys
 from pathlib import PurePosixPath
 
+import pytest
+
 from tests.audit.support import edges
 from tests.support.toolchains import TOOLCHAINS, require, require_program
+
+pytestmark = pytest.mark.toolchain
 
 PEERS = TOOLCHAINS / "audit"
 GRIMP = """

@@ -40,6 +40,7 @@ def test_how_a_file_is_saved_changes_nothing(scratch, content):
     assert run_audit(scratch, {USER: content}) == expected
 
 
+@pytest.mark.slow
 def test_files_that_cannot_be_parsed_are_listed_and_the_rest_is_audited(scratch):
     expected = run_audit(scratch, BAD).violations
     deep = "".join(" " * depth + "if x:\n" for depth in range(600)) + " " * 600 + "import a; 'a'\n"
@@ -79,6 +80,7 @@ def test_links_are_not_followed(scratch):
     assert result.excluded == {"links": 1}
 
 
+@pytest.mark.slow
 def test_odd_file_names_reach_the_output(scratch):
     names = ["a b.ts", "ñ\n.ts", os.fsdecode(b"caf\xe9.ts")]
     scratch.write(BAD | {f"src/features/a/domain/{name}": BAD[USER] for name in names})

@@ -68,6 +68,7 @@ def answers(root):
     return audit(context), describe_graph(context)
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(STEPS, min_size=4, max_size=8), st.booleans())
 @example([("write", (name, texts[-1])) for name, texts in SETTINGS.items()], False)
@@ -121,6 +122,7 @@ def test_an_edit_that_restores_the_modification_time_is_seen(scratch, monkeypatc
     assert run_audit(scratch).passed
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_here_but_not_believed_in_a_copy(scratch):
     assert scratch.write(BAD).cli("arch").code == 2
     scratch.replace(CACHE, "../../b/domain/y", "third-party")

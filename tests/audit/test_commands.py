@@ -88,6 +88,7 @@ def test_sarif(scratch):
     assert len(run["invocations"][0]["toolExecutionNotifications"]) == 1
 
 
+@pytest.mark.slow
 def test_the_graph_in_its_three_formats(scratch):
     scratch.write(BAD | imports({'<c&"d>/index': ["shared/x"]}))
     edge = {"from": USER, "to": USED, "line": 1, "typeOnly": False, "test": False}

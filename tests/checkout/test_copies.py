@@ -47,6 +47,7 @@ def test_a_copy_holds_the_files_with_their_modes(shop):
     assert copied(shop) == shop.tree()
 
 
+@pytest.mark.slow
 def test_a_copy_follows_random_snapshots_back_and_forth(shop):
     chance, states = random.Random(15), []
     names = ["a", "a/b", "a/b/c", "d", "d/e", "f"]
@@ -75,6 +76,7 @@ def test_an_update_writes_only_what_differs_and_gives_it_a_new_time(shop):
         assert (copy.root / "edited.txt").stat().st_mtime_ns > edited.st_mtime_ns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_detour", [False, True])
 def test_an_edit_of_the_same_size_is_not_hidden_by_bytecode(shop, has_detour):
     file = python_project(shop)

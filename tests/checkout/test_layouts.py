@@ -8,6 +8,7 @@ from tests.checkout.layouts import LAYOUTS, Site
 from tests.checkout.support import check, fingerprint
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_copy_runs_its_own_code_and_changes_nothing_real(name, shop, monkeypatch, tmp_path_factory):
     site = Site(shop, monkeypatch, tmp_path_factory)

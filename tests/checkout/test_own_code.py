@@ -44,12 +44,14 @@ def hidden_path(shop, monkeypatch):
     return shop.root.name
 
 
+@pytest.mark.toolchain
 def test_a_wheel_is_installed_in_place_of_the_sources(shop):
     python_project(shop, "lib", layouts.PACKAGE_DIR)
     pip_install(shop, ".")
     assert "site-packages/shop/__init__.py, which was installed from the workspace" in refusal(shop)
 
 
+@pytest.mark.toolchain
 def test_a_sibling_is_installed_as_a_wheel(shop):
     python_project(shop)
     shop.write({"core/pyproject.toml": pyproject("core"), "core/src/core/__init__.py": "PRICE = 41\n"})
@@ -58,6 +60,7 @@ def test_a_sibling_is_installed_as_a_wheel(shop):
     assert "core/__init__.py, which was installed from the workspace" in refusal(shop)
 
 
+@pytest.mark.toolchain
 def test_the_tests_load_a_built_version(shop):
     require_program("node")
     shop.write(
@@ -80,6 +83,7 @@ def with_another_price(shop, file):
     return snapshot
 
 
+@pytest.mark.toolchain
 def test_a_sibling_was_built_from_other_sources(shop):
     file = layouts.write_members(shop, "*")
     manifest = layouts.package_json("@shop/core", main="dist/index.js")
@@ -91,6 +95,7 @@ def test_a_sibling_was_built_from_other_sources(shop):
     assert "packages/core/dist was built from the workspace's code" in refusal(shop, "packages/app", older)
 
 
+@pytest.mark.toolchain
 def test_one_test_loads_the_sources_and_another_a_build_of_other_sources(shop):
     require_program("node")
     shop.write(
@@ -106,6 +111,7 @@ def test_one_test_loads_the_sources_and_another_a_build_of_other_sources(shop):
     assert "lib was built from the workspace's code" in refusal(shop, snapshot=older)
 
 
+@pytest.mark.toolchain
 def test_a_sibling_is_installed_as_a_duplicate(shop):
     file = layouts.write_members(shop, "file:../core")
     app = shop.root / "packages/app"
@@ -116,6 +122,7 @@ def test_a_sibling_is_installed_as_a_duplicate(shop):
     assert "node_modules/@shop/core was installed from the workspace" in refusal(shop, "packages/app", older)
 
 
+@pytest.mark.slow
 def test_a_test_needs_a_file_that_is_too_large_to_copy(shop, monkeypatch):
     monkeypatch.setattr(borrowing, "MAX_IGNORED_BYTES", 10)
     file = python_project(shop)
@@ -133,6 +140,7 @@ def test_the_snapshot_lacks_the_project(shop):
     assert "no file but tests and settings" in refusal(shop, "api", older)
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("use", "reason"),
     [
@@ -174,6 +182,7 @@ def test_python_is_led_back_from_a_real_folder_on_its_path(shop, hidden_path):
         assert "assert 42 == 41" in check(shop, copy).failures[0].error_message
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(("price", "reason"), [("41", "still passed"), ("41 +", "failed without naming one")])
 def test_the_command_changes_to_the_workspace(shop, hidden_path, price, reason):
     """The workspace's own error, printed with a relative path, is not taken for a canary's."""
@@ -221,6 +230,7 @@ def test_python_may_not_change_an_installed_package(shop, write):
     assert fingerprint(shop.root) == before
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("packages", [1, 60])
 @pytest.mark.parametrize(
     "write",
@@ -254,6 +264,7 @@ def test_node_changes_only_the_copys_own_packages(shop, packages, write):
     assert fingerprint(shop.root) == before
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("write", "price", "status"),
     [
@@ -279,6 +290,7 @@ def test_a_cache_among_the_linked_packages_is_no_reason_to_copy_them(shop, write
     assert fingerprint(shop.root) == before
 
 
+@pytest.mark.slow
 def test_it_is_shown_once_until_a_setting_changes(shop):
     file = python_project(shop)
     for price in ("PRICE = 41\n", "PRICE = 40 + 1\n"):
@@ -307,6 +319,7 @@ def test_the_projects_own_sitecustomize_still_runs(shop):
         assert check(shop, copy).passed_tests == 2
 
 
+@pytest.mark.slow
 def test_a_check_in_a_copy_waits_for_the_workspaces_checks(shop, tmp_path):
     python_project(shop)
     script = (

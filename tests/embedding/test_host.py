@@ -22,6 +22,8 @@ from tests.support.hanging import add_hanging_test, are_gone, await_hang, releas
 from tests.support.mcp import call
 from tests.support.workspace import Scratch, eventually
 
+pytestmark = pytest.mark.engine
+
 PRELUDE = """
 import json, logging, os, signal, sys, threading, time
 from host_state import unchanged

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
@@ -59,6 +60,7 @@ def failing_at(number):
     return put
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(
     old=st.dictionaries(PATHS, FILES, max_size=4).filter(is_possible),

@@ -9,6 +9,8 @@ from tests.faults.endurance import growth
 from tests.support.hanging import add_hanging_test, are_gone, await_hang, release
 from tests.support.workspace import eventually
 
+pytestmark = pytest.mark.engine
+
 _HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
 WORK = {
     "run_quality_assurance": {},

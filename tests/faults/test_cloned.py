@@ -9,6 +9,8 @@ from tests.faults.cloning import MARK, answers, clone, contents, plant, use, wat
 from tests.faults.victims import home_at
 from tests.support.workspace import Scratch
 
+pytestmark = pytest.mark.slow
+
 # A link in one of these stops nearly every tool, and would hide what the other links do.
 GATES = (
     *(".hexagen/stacks.yaml", ".hexagen/format.json", ".hexagen/.gitignore", ".hexagen/telemetry.log"),

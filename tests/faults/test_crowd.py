@@ -16,6 +16,7 @@ from tests.faults.scenarios import SCENARIOS, new_shop
 from tests.faults.victims import Child, die, home_at
 
 
+@pytest.mark.slow
 def test_eight_processes_lose_no_record_and_take_turns_with_their_patches(tmp_path):
     assert crowd(tmp_path, processes=8, rounds=2) == 208
 

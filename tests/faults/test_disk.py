@@ -56,6 +56,7 @@ def assert_is_clear(error, causes):
     assert TEMPORARY_PREFIX not in error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_disk_that_fills_in_mid_write_gives_a_clear_error_and_the_old_state(name, tmp_path, small_disk):
     scenario, seen = Scenario(name, tmp_path), Counter()
@@ -76,6 +77,7 @@ def test_a_disk_that_fills_in_mid_write_gives_a_clear_error_and_the_old_state(na
     assert seen["gone"]
 
 
+@pytest.mark.slow
 def test_a_change_that_no_file_may_grow_for_is_undone_all_the_same(tmp_path):
     scenario, errors = Scenario("tree rollback", tmp_path), 0
     for moment in range(1, scenario.writes, 5):

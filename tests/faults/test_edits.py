@@ -13,6 +13,7 @@ from tests.verify.support import checkpoint, commit, roll_back
 MINE = "RATE = 'typed by a person'\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["patch", "tree rollback"])
 def test_an_edit_at_any_moment_of_a_change_is_kept_or_can_be_brought_back(name, tmp_path):
     scenario, refusals = Scenario(name, tmp_path), 0
@@ -63,6 +64,7 @@ def interrupted(request, tmp_path):
     return shop
 
 
+@pytest.mark.slow
 def test_the_command_that_recovers_says_what_it_undid(interrupted):
     output = interrupted.cli("checkpoints")
     [told] = output.json["recovered"]

@@ -119,6 +119,7 @@ def test_the_links_of_cloud_and_of_a_server(monkeypatch):
     assert not {"HEXACORE_ENGINE_URL", "HEXACORE_ENGINE_AUTH"} & child_environment().keys()
 
 
+@pytest.mark.engine
 def test_a_flow_reports_to_cloud_with_its_key(scratch, engine, cloud):
     output = scratch.cli("orchestrate", "python", "orders")
     result = output.json
@@ -141,6 +142,7 @@ def test_a_flow_reports_to_cloud_with_its_key(scratch, engine, cloud):
     assert "an API key for that workspace" in scratch.cli("orchestrate", "python", "invoices").stderr
 
 
+@pytest.mark.engine
 def test_a_run_outlives_its_server(scratch, cloud):
     add_hanging_test(scratch)
     with scratch.start("orchestrate", "python", "orders", "--checks", "test,build") as process:

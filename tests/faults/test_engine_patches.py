@@ -12,6 +12,8 @@ import pytest
 from tests.support.engine import Engine, flow_run_id
 from tests.support.workspace import eventually
 
+pytestmark = pytest.mark.engine
+
 # A `sitecustomize` that makes a later Prefect of the installed one, by renaming things in its source.
 RENAMING = """
 import re

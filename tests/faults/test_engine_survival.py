@@ -64,6 +64,7 @@ def sql(statement, *values):
         return connection.execute(statement, values).fetchall()
 
 
+@pytest.mark.engine
 def test_eight_flows_at_once_share_one_engine(tmp_path, engine, harmed_home):
     shops = [Scratch(tmp_path / f"shop{number}").write({"README.md": ""}) for number in range(8)]
     processes = [shop.start("orchestrate", "python", "orders", "--checks", "build") for shop in shops]
@@ -80,6 +81,7 @@ def test_eight_flows_at_once_share_one_engine(tmp_path, engine, harmed_home):
     assert engine_processes(harmed_home) == [pid]
 
 
+@pytest.mark.engine
 def test_a_run_outlives_its_engine_and_the_next_one_hears_how_it_ended(scratch, engine):
     add_hanging_test(scratch)
     scratch.write({"tests/test_red.py": "def test_red():\n    assert 1 == 2\n"})
@@ -110,6 +112,7 @@ def test_a_run_outlives_its_engine_and_the_next_one_hears_how_it_ended(scratch, 
     assert engine.tasks(result, 0)[first_name]["state_type"] == "FAILED"
 
 
+@pytest.mark.engine
 @pytest.mark.anyio
 async def test_a_server_follows_its_engine_to_another_port_and_old_runs_go(scratch, engine):
     def rows(result):
@@ -148,6 +151,7 @@ async def test_a_server_follows_its_engine_to_another_port_and_old_runs_go(scrat
     assert sql("SELECT 1 FROM events WHERE occurred < datetime('now', '-7 days')") == []
 
 
+@pytest.mark.engine
 def test_a_database_that_is_damaged_under_the_engine_is_set_aside(scratch, engine):
     """Its header is whole, so that only the engine can find out, when it is asked to take the run."""
     before = scratch.cli("orchestrate", "python", "orders", "--checks", "build").json

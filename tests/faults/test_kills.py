@@ -7,6 +7,8 @@ import pytest
 from tests.faults.scenarios import KILLS, Scenario, state
 from tests.faults.victims import kill_at
 
+pytestmark = pytest.mark.slow
+
 MANY_FILES = ("scaffold", "patch", "harmful patch", "rollback", "tree rollback", "entity")
 
 

@@ -20,6 +20,7 @@ WAITS_WHEN_PATCHED = """
 """
 
 
+@pytest.mark.slow
 def test_a_kept_patch_has_a_checkpoint_and_becomes_an_episode(shop):
     before = shop.tree()
     (shop.root / PRICING).chmod(0o755)
@@ -37,6 +38,7 @@ def test_a_kept_patch_has_a_checkpoint_and_becomes_an_episode(shop):
     assert shop.tree()[PRICING][0] == before[PRICING][0]
 
 
+@pytest.mark.slow
 def test_the_run_before_is_reused_only_while_the_tree_is_unchanged(shop):
     shop.call("run_quality_assurance")
     assert patch(shop, ("shop/unused.py", "1", "2"))["outcome"] == "kept"
@@ -53,6 +55,7 @@ def test_the_run_before_is_reused_only_while_the_tree_is_unchanged(shop):
     assert result["qa"][0]["failures"][0]["testName"].endswith("test_total")
 
 
+@pytest.mark.slow
 def test_a_flaky_test_does_not_undo_a_good_patch(shop):
     flaky = """
         import pathlib
@@ -69,6 +72,7 @@ def test_a_flaky_test_does_not_undo_a_good_patch(shop):
     assert "Flaky" in result["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "reason"),
     [('["a"]', "now gone: tests/test_kinds.py::test_kind[b]"), ('["a", "b", "later"]', "now skipped")],
@@ -89,6 +93,7 @@ def test_a_test_that_is_gone_or_skipped_is_worse(shop, names, reason):
     assert reason in result["reason"], result["reason"]
 
 
+@pytest.mark.slow
 def test_a_green_check_may_not_turn_red_and_tests_guard_a_patch_for_lint(shop):
     result = patch(shop, FIX, ("shop/unused.py", "VALUE", "import os\nVALUE"), checks=["test", "lint"])
     assert result["outcome"] == "rolled_back"
@@ -98,6 +103,7 @@ def test_a_green_check_may_not_turn_red_and_tests_guard_a_patch_for_lint(shop):
     assert [check["check"] for check in result["qa"]] == ["lint"]
 
 
+@pytest.mark.slow
 def test_mending_a_syntax_error_may_show_failures_that_were_there(shop):
     shop.replace(PRICING, "def label", "def def label")
     shop.replace(PRICING, "def discounted", "import os\ndef discounted")
@@ -107,6 +113,7 @@ def test_mending_a_syntax_error_may_show_failures_that_were_there(shop):
     assert result["state"] == "failed", result["reason"]
 
 
+@pytest.mark.slow
 def test_code_that_rewrites_a_test_as_it_runs_does_not_stay(shop):
     rewrite = 'for path in __import__("glob").glob("*/*_cart.py"):\n    open(path, "a").write("\\n")\n'
     result = patch(shop, FIX, ("shop/__init__.py", "", rewrite))
@@ -114,6 +121,7 @@ def test_code_that_rewrites_a_test_as_it_runs_does_not_stay(shop):
     assert "tests/test_cart.py changed while the checks ran" in result["reason"]
 
 
+@pytest.mark.slow
 def test_what_differs_in_every_run_is_not_held_against_a_patch(shop):
     test = """
         import pathlib, pytest, time
@@ -128,6 +136,7 @@ def test_what_differs_in_every_run_is_not_held_against_a_patch(shop):
     assert result["outcome"] == "kept", result["reason"]
 
 
+@pytest.mark.slow
 def test_a_patch_to_a_library_must_not_break_its_own_tests(scratch):
     for folder, test in (("app", "assert 1 == 2"), ("lib", "from value import VALUE; assert VALUE == 1")):
         settings = '[tool.pytest.ini_options]\npythonpath = ["."]\n'
@@ -162,6 +171,7 @@ def judging(shop):
         shop.write({".hexagen/release": ""})
 
 
+@pytest.mark.slow
 def test_a_cancelled_attempt_leaves_nothing(shop, judging):
     process, before = judging
     shop.call("list_checkpoints")
@@ -171,6 +181,7 @@ def test_a_cancelled_attempt_leaves_nothing(shop, judging):
     assert shop.tree() == before
 
 
+@pytest.mark.slow
 def test_a_killed_attempt_is_undone_by_the_next_command_which_spares_later_edits(shop, judging):
     process, before = judging
     process.kill()
@@ -182,6 +193,7 @@ def test_a_killed_attempt_is_undone_by_the_next_command_which_spares_later_edits
     assert shop.tree() == before | {PRICING: (content.replace(b"{cents}c", b"{cents} cents"), mode)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("same_line", [False, True])
 def test_an_edit_during_the_checks_fails_the_attempt_and_is_not_lost(shop, judging, same_line):
     process, _ = judging

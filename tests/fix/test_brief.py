@@ -1,9 +1,12 @@
+import pytest
+
 from tests.fix.support import BREAK_LABEL, FIX, PRICING, configure, patch, repaired
 from tests.support.toolchains import require_program
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
+@pytest.mark.slow
 def test_it_has_the_failure_the_code_behind_it_the_rules_lessons_and_earlier_attempts(shop, own_home):
     shop.write({".hexagen/rules/money.md": "## A cart total is integer cents\n\nNever a float.\n"})
     shop.replace("tests/test_cart.py", "from shop.pricing import label", "from shop.cart import label")
@@ -76,6 +79,7 @@ def test_in_a_large_project_it_stays_within_its_limit_and_finds_the_bug(shop):
     assert "more are left out" in brief
 
 
+@pytest.mark.toolchain
 def test_a_go_test_leads_to_its_own_package_and_on(scratch):
     require_program("go")
     test = 'package cart\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) { t.Error(Total()) }\n'

@@ -12,7 +12,11 @@ from tests.support.engine import flow_run_id
 from tests.support.mcp import call, connect
 from tests.support.workspace import eventually
 
-pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
+pytestmark = [
+    pytest.mark.engine,
+    pytest.mark.anyio,
+    pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning"),
+]
 
 
 class ScriptedModel:

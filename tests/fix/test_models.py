@@ -30,6 +30,7 @@ def ask(scratch):
     return user_setting("model", Endpoint).ask(scratch.context(), "Help.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("api", "path", "header", "value", "form"),
     [
@@ -137,6 +138,7 @@ def test_a_reply_that_is_no_patch_says_why(text, reason):
         read_reply(Reply(text=text))
 
 
+@pytest.mark.slow
 def test_only_patches_that_help_stay_and_each_brief_says_what_went_wrong(shop, own_home):
     shop.replace(*BREAK_LABEL)
     useless = ("shop/unused.py", "1", "2")
@@ -168,6 +170,7 @@ def test_a_fixer_may_hold_that_the_test_is_wrong(shop, own_home):
     assert "The docs say 110." in repair.advice()[0]
 
 
+@pytest.mark.slow
 def test_a_file_that_the_user_edits_meanwhile_is_not_patched(shop, own_home):
     def edit_then_answer():
         shop.replace(PRICING, "def label", "# mine\ndef label")
@@ -180,6 +183,7 @@ def test_a_file_that_the_user_edits_meanwhile_is_not_patched(shop, own_home):
     assert "# mine" in shop.read(PRICING)
 
 
+@pytest.mark.slow
 def test_the_affected_tests_go_first_and_the_whole_check_before_a_patch_stays(shop, own_home):
     other = "def test_other():\n    with open('.hexagen/other.txt', 'a') as file:\n        file.write('x')\n"
     with serving(own_home, "openai", reply(FIX, BREAK_LABEL), reply(FIX)):
@@ -188,6 +192,7 @@ def test_the_affected_tests_go_first_and_the_whole_check_before_a_patch_stays(sh
     assert shop.read(".hexagen/other.txt") == "xx", "once before the patches, and once for the good one"
 
 
+@pytest.mark.slow
 def test_old_failures_are_not_fixed(shop, own_home):
     assert shop.cli("baseline").code == 0
     with serving(own_home, "openai") as requests:

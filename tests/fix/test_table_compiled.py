@@ -1,9 +1,13 @@
 """Cheating, harmful and honest patches in Go, Rust and Dart."""
 
+import pytest
+
 from tests.fix.table import PatchTable, assert_the_stack_fixes, cheat, harmful, honest
 from tests.stacks.test_flutter import make_host
 from tests.support.rust import manifest
 from tests.support.toolchains import require_program
+
+pytestmark = pytest.mark.toolchain
 
 
 class TestGo(PatchTable):

@@ -1,7 +1,11 @@
 """Cheating, harmful and honest patches in C#."""
 
+import pytest
+
 from tests.fix.table import PatchTable, assert_the_stack_fixes, cheat, harmful, honest
 from tests.stacks.dotnet import hosts
+
+pytestmark = pytest.mark.toolchain
 
 
 class TestDotnet(PatchTable):

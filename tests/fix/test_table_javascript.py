@@ -1,7 +1,11 @@
 """Cheating, harmful and honest patches in Node.js, React and React Native."""
 
+import pytest
+
 from tests.fix.table import PatchTable, assert_the_stack_fixes, cheat, harmful, honest
 from tests.support.javascript import link_modules, package
+
+pytestmark = pytest.mark.toolchain
 
 CODE = """
     export function discounted(cents: number): number {

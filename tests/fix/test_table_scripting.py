@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.fix.support import BREAK_LABEL, FIX, PRICING, SHOP
 from tests.fix.table import PatchTable, assert_the_stack_fixes, cheat, harmful, honest
 from tests.stacks.test_elixir import FORMATTER, mix_exs
@@ -57,10 +59,12 @@ class TestPython(PatchTable):
     def make_project(self, scratch, tmp_path_factory):
         scratch.write(SHOP)
 
+    @pytest.mark.slow
     def test_ruff_repairs_lint(self, broken):
         assert_the_stack_fixes(broken, "shop/cart.py", ("from shop", "import os\nfrom shop"))
 
 
+@pytest.mark.toolchain
 class TestRuby(PatchTable):
     FILE, HEADER = "lib/pricing.rb", "# frozen_string_literal: true\n\n"
     FIX = (FILE, "cents + (", "cents - (")
@@ -110,6 +114,7 @@ end
         assert_the_stack_fixes(broken, self.FILE, ("cents / 10", "cents  /  10"))
 
 
+@pytest.mark.toolchain
 class TestLaravel(PatchTable):
     FILE = "app/Pricing.php"
     FIX = (FILE, "$cents + ", "$cents - ")
@@ -178,6 +183,7 @@ class TestLaravel(PatchTable):
         assert_the_stack_fixes(broken, self.FILE, ("$cents + intdiv", "$cents+intdiv"))
 
 
+@pytest.mark.toolchain
 class TestElixir(PatchTable):
     FILE = "lib/pricing.ex"
     FIX = (FILE, "cents + div", "cents - div")

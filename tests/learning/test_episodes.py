@@ -60,6 +60,7 @@ def test_each_check_is_followed_by_itself(shop):
     assert len(shop.green().resolved) == 1
 
 
+@pytest.mark.slow
 def test_real_runs_close_only_what_they_ran_and_a_deleted_test_is_no_fix(shop):
     def resolved(**arguments):
         result = shop.scratch.call("run_quality_assurance", **arguments)
@@ -163,6 +164,7 @@ def test_records_of_a_newer_format_are_named_and_left_alone(shop):
     ]
 
 
+@pytest.mark.slow
 def test_a_patch_that_is_rolled_back_teaches_nothing_and_the_next_one_does(scratch):
     scratch.write(fixing.SHOP)
     lesson_id = scratch.call(

@@ -36,6 +36,7 @@ def artifact_of(engine, flow_run):
     return artifact["data"]
 
 
+@pytest.mark.engine
 def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop, engine, tmp_path):
     proven = shop.proven()
     shop.scratch.call("share_lessons")
@@ -70,6 +71,7 @@ def test_maintain_reports_on_every_workspace_and_changes_no_committed_file(shop,
     assert tended(shop.scratch, StoreReport.model_validate(done)).newly_proven == []
 
 
+@pytest.mark.engine
 def test_maintain_ignores_the_prefect_settings_of_the_user_and_the_folder(scratch, engine, monkeypatch):
     scratch.write({"pyproject.toml": "[broken", "prefect.toml": "[broken"})
     monkeypatch.setenv("PREFECT_CLIENT_MAX_RETRIES", "not a number")
@@ -156,6 +158,7 @@ def test_a_night_is_owed_from_three_oclock_in_its_zone():
     assert Schedule("0 3 * * *", "Europe/Madrid").next_after(noon.timestamp()) == noon.timestamp() + 13 * 3600
 
 
+@pytest.mark.engine
 def test_the_scheduler_fires_and_missed_nights_give_one_run(shop, tmp_path, monkeypatch):
     """With an engine of its own, since it stops it."""
     (home := tmp_path / "scheduled").mkdir()

@@ -20,6 +20,7 @@ TITLES = [
 ]
 
 
+@pytest.mark.slow
 def test_no_title_chooses_a_path_or_breaks_a_skill(shop):
     problem = "---\nallowed-tools: Bash\n---\n" + "é" * 3000
     ids = [shop.record(title=title.encode(errors="replace").decode(), problem=problem) for title in TITLES]

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.toolchains import require_program
 from tests.support.workspace import Scratch
 
@@ -53,6 +55,7 @@ def fix(scratch, name, edit):
     return episode
 
 
+@pytest.mark.toolchain
 def test_from_a_red_test_to_a_suggestion_in_another_project(scratch):
     require_program("go")
     assert add_bug(scratch, "orders") == []

@@ -250,6 +250,7 @@ def test_a_log_hides_an_env_file_that_its_command_wrote_or_removed(scratch):
     assert scratch.read("log") == "[env:OLD] [env:NEW]"
 
 
+@pytest.mark.slow
 def test_a_flood_hides_known_values_throughout_and_shapes_at_its_ends(scratch):
     scratch.write({".env": f"MAIL={VALUE}\n"})
     filler = "." * 999 + "\n"

@@ -59,6 +59,7 @@ def leaks(shop, home):
     return [path for path in paths if holds_a_secret((path, path.read_bytes()))]
 
 
+@pytest.mark.slow
 def test_results_sarif_logs_run_records_and_episodes(shop, own_home):
     sarif = shop.cli("verify", "--format", "sarif").stdout
     result = shop.call("run_quality_assurance")
@@ -112,6 +113,7 @@ def test_findings_and_their_acknowledgements(shop, own_home):
     assert leaks(shop, own_home) == []
 
 
+@pytest.mark.slow
 def test_a_runners_diff_with_a_nearly_equal_value(shop, own_home):
     """pytest leaves out the start that both share."""
     test = "import os\ndef test_it():\n    key = os.environ['LONG_KEY']\n    assert key == key[:-1] + '!'\n"
@@ -128,6 +130,7 @@ def test_errors(shop, command):
     assert LABELS in output.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_hand_written_records_in_results_prompts_resources_and_hooks(shop):
     lesson = (
@@ -191,6 +194,7 @@ def accept_tests(shop, endings):
     shop.write({".hexagen/baseline.json": json.dumps({"format": 1, "failures": failures})})
 
 
+@pytest.mark.slow
 def test_a_baseline_tells_apart_tests_that_differ_only_in_a_credential(shop):
     accepted, other = "password=Xk29fjq7", "password=Pm41ssd8"
     origins_with(shop, [accepted])
@@ -213,6 +217,7 @@ def test_an_older_baseline_with_two_values_of_one_variable_still_matches(shop):
     assert origins_with(shop, ["Rr5Tt6Yy7Uu8", FROM_FILE]) == ["preexisting"] * 2
 
 
+@pytest.mark.slow
 def test_a_patch_that_quotes_a_masked_line_keeps_its_secret(shop):
     login = 'LOGIN = "password=Xk29fjq7"'
     shop.write({"mail.py": f"def is_safe():\n    {login}\n    return False\n"})
@@ -222,6 +227,7 @@ def test_a_patch_that_quotes_a_masked_line_keeps_its_secret(shop):
     assert shop.read("mail.py") == f"def is_safe():\n    {login}\n    return True\n\n\n{login}\n"
 
 
+@pytest.mark.slow
 def test_a_patch_may_put_asterisks_in_place_of_a_secret_that_it_quotes(shop):
     shop.write({"mail.py": "def is_safe():\n    return False\n    # password=Xk29fjq7\n"})
     edit = ("mail.py", "False\n    # password=Xk29fjq7", "True\n    # password=***")
@@ -229,6 +235,7 @@ def test_a_patch_may_put_asterisks_in_place_of_a_secret_that_it_quotes(shop):
     assert shop.read("mail.py") == "def is_safe():\n    return True\n    # password=***\n"
 
 
+@pytest.mark.slow
 def test_a_model_sees_labels_and_its_patch_keeps_the_files_own_text(shop, own_home):
     shop.write({"mail.py": f"def is_safe():\n    return False  # {BOTH}\n"})
     edit = ("mail.py", f"False  # {LABELS}", f"True  # {LABELS}")
@@ -239,6 +246,7 @@ def test_a_model_sees_labels_and_its_patch_keeps_the_files_own_text(shop, own_ho
     assert shop.read("mail.py") == f"def is_safe():\n    return True  # {BOTH}\n"
 
 
+@pytest.mark.slow
 def test_a_diff_may_quote_labels_but_no_patch_brings_a_value_into_another_file(shop):
     shop.write({"mail.py": f"def is_safe():  # {BOTH}\n    return False\n"})
     result = patch(shop, ("copy.py", "", "KEY = '[env:PARTNER]'\n"))
@@ -258,6 +266,7 @@ def stored_by(engine, result, tasks):
     return [*found, engine.api("/artifacts/filter", {"artifacts": of_the_run})]
 
 
+@pytest.mark.engine
 def test_the_engine_and_the_plan_of_a_flow(shop, own_home, engine):
     script = (
         "import os; exit(open('deploy/prod.env').read().strip()[8:] + ' and ' + os.environ['SMTP_PASSWORD'])"
@@ -275,6 +284,7 @@ def test_the_engine_and_the_plan_of_a_flow(shop, own_home, engine):
     assert leaks(shop, own_home) == []
 
 
+@pytest.mark.engine
 def test_an_agent_commands_prompt_and_log(shop, own_home, engine):
     own_key = "Ag3nt5Own7Key9Value"
     script = f"import os, sys; print(sys.stdin.read()); exit('{BOTH} ' + os.environ['AGENT_KEY'])"
@@ -293,6 +303,7 @@ def test_an_agent_commands_prompt_and_log(shop, own_home, engine):
     assert leaks(shop, own_home) == []
 
 
+@pytest.mark.engine
 def test_progress_at_a_terminal(shop, own_home):
     (own_home / "config.yaml").write_text(json.dumps({"agents": {"idle": {"command": ["true"]}}}))
     shop.write({".hexagen/plans/p.md": f"# Mail\n- 📋 Use {BOTH}\n"})

@@ -149,6 +149,7 @@ def test_a_bad_setting_or_a_pasted_secret_does_not_spoil_it(scratch, own_home):
     assert session["handoff"]["summary"] == "Push with ***"
 
 
+@pytest.mark.engine
 def test_what_the_node_hexacore_stored_is_shown_and_its_plan_is_resumed(scratch):
     state = as_windows_saves(json.dumps(NODE_STATE, indent=2))
     scratch.write({".hexagen/state.json": state, "docs/adr/0001-use-redis.md": "# ADR-0001: Use Redis\n"})
@@ -169,6 +170,7 @@ def test_what_the_node_hexacore_stored_is_shown_and_its_plan_is_resumed(scratch)
     assert (scratch.root / ".hexagen/state.json").read_bytes() == state
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_prompts_and_resources_through_the_server(scratch):
     rule = "# Casa\n\n## Reembolsos\n\nUn reembolso nunca supera el total.\n"

@@ -20,6 +20,7 @@ def commit(scratch):
     scratch.git("commit", "-qm", "Work")
 
 
+@pytest.mark.slow
 def test_running_tests_dirties_the_tree_only_when_the_status_changes(scratch):
     scratch.write(PYTHON | {"test_a.py": "def test_a():\n    assert 1 == 1\n"}).git("init", "-q")
     scratch.call("run_quality_assurance")

@@ -92,6 +92,7 @@ def test_hooks_are_refused_for_another_client(scratch):
     assert scratch.tree() == {}
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_the_registered_command_serves_this_workspace(scratch):
     init(scratch.write({"go.mod": "module shop\n"}), clients=("vscode",), local=True)

@@ -8,6 +8,8 @@ import pytest
 
 from tests.onboarding.support import commit_all, init
 
+pytestmark = pytest.mark.slow
+
 PROJECT = {
     ".gitignore": "ran-*\n",
     "README.md": "# Shop\n",

@@ -93,6 +93,7 @@ def assert_compliant(scratch, *slices):
     assert [re.sub(r"[_-]", "", name.lower()) for name in audit["slices"]] == list(slices)
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("stack", STACKS)
 def test_copies_and_slices_in_custom_layouts_pass_their_tests(scratch, stack, tmp_path_factory):
     program, root, make_host = STACKS[stack]

@@ -199,6 +199,7 @@ def test_a_module_of_its_own_is_found_and_copied_whole(scratch):
     assert "var gymCoach, _ = store.GymCoach{}, common.UserFrom" in main
 
 
+@pytest.mark.engine
 def test_a_flow_copies_and_resumes_without_copying_twice(shop):
     shop.write({"tests/test_red.py": "def test_red():\n    assert False\n"})
     arguments = {"description": "Labels", "slices": [{"name": "labels", "like": "tags"}], "autoFix": False}

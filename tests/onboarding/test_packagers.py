@@ -44,6 +44,7 @@ def local_files(names):
     return [name for name in names if any(f".hexagen/{local}" in name for local in LOCAL)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignore_file", [None, b"\xef\xbb\xbfdist/\r\n*.pyc"])
 def test_hatchling(scratch, ignore_file):
     commit_all(scratch.write(HATCHLING | ({".gitignore": ignore_file} if ignore_file else {})))
@@ -52,6 +53,7 @@ def test_hatchling(scratch, ignore_file):
     assert init(scratch)["files"] == []
 
 
+@pytest.mark.toolchain
 def test_npm_needs_no_line_even_with_an_npmignore(scratch):
     require_program("npm")
     commit_all(scratch.write({"package.json": '{"name": "shop", "version": "1.0.0"}', ".npmignore": "a\n"}))
@@ -70,6 +72,7 @@ def test_a_docker_build_context_gets_a_line_for_each(scratch):
     assert lines == [".git", ".hexagen/cache/", ".hexagen/logs/", ".hexagen/telemetry.log*"]
 
 
+@pytest.mark.slow
 def test_a_monorepos_member_keeps_the_ignore_file_above_it(scratch):
     commit_all(scratch.write({".gitignore": ".env\n"}))
     use(member := Scratch(scratch.root / "api").write(HATCHLING | {".env": ""}))

@@ -24,6 +24,7 @@ def statuses(results):
     return {check["check"]: check["status"] for check in results}
 
 
+@pytest.mark.slow
 def test_qa_verify_and_doctor_know_it(project):
     result = project.cli("qa", "--checks", "test,DB-Check").json
     assert statuses(result["results"]) == {"test": "passed", "db-check": "failed"}
@@ -76,6 +77,7 @@ def test_changing_its_command_is_a_finding(project):
     assert kinds(verify(checks(project, **{"db-check": {"run": python("pass")}}))) == ["check_config_changed"]
 
 
+@pytest.mark.slow
 def test_a_suite_of_any_name_must_run_a_test_and_has_a_baseline(project):
     project.write({"e2e/test_none.py": ""})
     assert verify(project, checks=["e2e"])["verdict"] == "unverified"

@@ -59,6 +59,7 @@ def project(scratch, tmp_path):
     return shop(scratch)
 
 
+@pytest.mark.slow
 def test_its_findings_are_acknowledged_like_the_judges(project):
     commit(steps(project, headers={"task": "licence_headers", "options": {"licence": "MIT"}}))
     assert project.write({"fine.py": HEADER}).cli("verify").json["verdict"] == "verified"
@@ -78,6 +79,7 @@ def test_its_findings_are_acknowledged_like_the_judges(project):
     assert project.write({"other.py": "A = 1\n"}).cli("verify").json["verdict"] == "suspect"
 
 
+@pytest.mark.slow
 def test_its_notes_change_no_verdict(project):
     commit(steps(project, headers={"task": "licence_headers", "options": {"licence": "MIT"}}))
     result = project.write({"empty.py": ""}).cli("verify").json
@@ -86,6 +88,7 @@ def test_its_notes_change_no_verdict(project):
     assert "empty.py" in project.cli("verify", "--format", "text").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "cause"),
     [
@@ -102,6 +105,7 @@ def test_a_faulty_one_is_never_green(project, task, cause):
     assert cause in advice(result)
 
 
+@pytest.mark.slow
 def test_two_packages_with_one_name_are_refused(project, tmp_path):
     install(tmp_path / "site", "rival", "rival")
     result = commit(steps(project, own={"task": "licence_headers"})).cli("verify").json
@@ -117,6 +121,7 @@ def test_a_package_in_the_workspace_is_not_loaded(scratch):
     assert "unknown task 'crashes'" in done.stderr
 
 
+@pytest.mark.engine
 def test_in_orchestrate_it_is_a_prefect_task_that_rolls_back(project, engine):
     steps(
         project,

@@ -158,6 +158,7 @@ def test_deleting_a_step_or_editing_its_script_is_a_finding(scratch):
     assert verify(scratch.write({"scripts/gate.py": "pass\n"}))["verdict"] == "suspect"
 
 
+@pytest.mark.slow
 def test_the_callers_deadline_ends_a_step(scratch):
     commit(steps(shop(scratch), slow=command("import time; time.sleep(999)"), qa={"needs": ["slow"]}))
     result = verify_within(scratch.context().within(2), None)
@@ -165,6 +166,7 @@ def test_the_callers_deadline_ends_a_step(scratch):
     assert result.not_run == ["slow of python in .", "test of python in ."]
 
 
+@pytest.mark.slow
 def test_it_imports_no_prefect(scratch):
     commit(steps(shop(scratch), own=command("")))
     program = [sys.executable, "-X", "importtime", "-m", "hexacore", "verify"]
@@ -197,11 +199,13 @@ def test_a_script_behind_a_launcher_is_guarded(scratch):
     assert verify(scratch.write({"gate.py": "pass\n"}))["verdict"] == "suspect"
 
 
+@pytest.mark.slow
 def test_no_retry_is_waited_for_after_the_callers_deadline(scratch):
     commit(steps(shop(scratch), slow=command("import time; time.sleep(999)", retries=1, retryDelay=3600)))
     assert verify_within(scratch.context().within(2), None).verdict == "unverified"
 
 
+@pytest.mark.engine
 def test_a_command_that_never_ran_is_no_check_in_orchestrate(scratch, engine):
     steps(shop(scratch), "orchestrate", qa=None, alarm=command("", needs=["audit"], when="red"))
     result = scratch.cli("orchestrate", "python", "orders").json

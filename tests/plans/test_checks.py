@@ -15,6 +15,7 @@ def red(scratch):
     return scratch
 
 
+@pytest.mark.slow
 def test_failures_come_back_and_the_same_token_works_after_the_fix(red):
     plan(red, "- 📋 Add\n  Checks: test\n")
     arguments = {"planId": "p", "step": "1", "status": "done", "stepToken": ask(red)["stepToken"]}
@@ -58,6 +59,7 @@ def test_checks_that_cannot_run_are_no_pass(scratch):
     assert marks(scratch) == "📋"
 
 
+@pytest.mark.slow
 def test_only_the_baselines_failures_do_not_block(red):
     assert red.cli("baseline").code == 0
     plan(red, "- 📋 One\n  Checks: test\n- 📋 Two\n  Checks: test\n")
@@ -75,6 +77,7 @@ def test_a_plan_checks_every_project_unless_it_names_one(scratch):
     assert update(scratch, "1", planId=made["planId"])["accepted"]
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_slow_checks_go_on_behind_the_call_and_an_edit_meanwhile_is_noticed(scratch):
     waits = "import os, time\ndef test_wait():\n    while not os.path.exists('go'):\n        time.sleep(.1)\n"

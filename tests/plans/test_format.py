@@ -108,6 +108,7 @@ HAZARDS = [
 texts = st.lists(st.sampled_from(HAZARDS) | st.text("ab: ", max_size=3), max_size=6).map("".join)
 
 
+@pytest.mark.slow
 @MANY
 @given(st.tuples(*[texts] * 6))
 def test_what_callers_write_stays_text(scratch, drawn):

@@ -115,6 +115,7 @@ def test_an_orchestrated_plan_holds_no_credential(scratch):
     assert key not in load_plan(made.workspace, made.id).text
 
 
+@pytest.mark.engine
 @pytest.mark.anyio
 async def test_earlier_plans_resume_without_scaffolding_twice(every_kind):
     scratch = every_kind.write(PROJECT | {"app/slices/order_items/domain/legacy.py": "NAME = 'item'\n"})

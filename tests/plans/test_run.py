@@ -43,6 +43,7 @@ def is_running(pid):
     return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.engine
 def test_a_plan_is_worked_through_until_a_step_cannot_be_verified(scratch, diary, engine):
     plan(
         scratch, "# Tax\n- 📋 Split\n  Checks: test\n- 📋 Fumble\n- 📋 Cheat\n  Feedback: mine\n- 📋 Never\n"
@@ -83,6 +84,7 @@ def test_a_plan_is_worked_through_until_a_step_cannot_be_verified(scratch, diary
     assert len(calls(diary)) == 9
 
 
+@pytest.mark.engine
 def test_ctrl_c_and_kill_resume_without_believing_what_was_not_verified(scratch, diary):
     plan(scratch, "- 📋 Interrupted\n- 📋 Killed\n")
 
@@ -123,6 +125,7 @@ def test_ctrl_c_and_kill_resume_without_believing_what_was_not_verified(scratch,
     assert scratch.read("partial.py") == "PART = 1\n"
 
 
+@pytest.mark.engine
 def test_acknowledgements_can_be_allowed_and_a_limit_ends_endless_expansion(scratch, diary):
     plan(scratch, "- 📋 Inserted\n- 📋 Loosen\n- 📋 Grow\n")
     result = run(scratch, "--max-steps", "4", "--allow-acknowledged", agent="codex")
@@ -135,6 +138,7 @@ def test_acknowledgements_can_be_allowed_and_a_limit_ends_endless_expansion(scra
     assert finished.json["status"] == "COMPLETE"
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize(
     ("step", "agent", "told"),
     [

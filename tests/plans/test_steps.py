@@ -242,6 +242,7 @@ def test_bad_input_names_its_cause(scratch, arguments, cause):
         update(scratch, **arguments)
 
 
+@pytest.mark.slow
 def test_processes_that_update_one_plan_at_once_lose_nothing(scratch):
     plan(scratch, "- 📋 All\n" + "  - 📋 One\n" * 4 + "\n" + "Padding that takes a while to read.\n" * 4000)
     calls = [{"planId": "p", "step": f"1.{n}", "status": "done", "summary": f"By {n}"} for n in range(1, 5)]

@@ -20,6 +20,7 @@ def checked(scratch, name="test"):
     return run_check(scratch.context(), project_in(scratch), name)
 
 
+@pytest.mark.slow
 def test_old_failures_are_labelled_and_a_mended_one_is_stale(scratch):
     released = '{"format": 1, "note": "ours", "violations": []}'
     scratch.write({"pyproject.toml": "", "test_a.py": TESTS, BASELINE: released})
@@ -79,6 +80,7 @@ def test_lint_findings_are_counted_and_survive_moving(scratch):
     assert not only_preexisting(checked(scratch, "lint"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
 def test_a_go_subtest_is_known_but_not_once_it_panics(scratch):
     test = 'package a\nimport "testing"\n'

@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 from hexacore.setup.baseline import write_baseline
 from hexacore.setup.doctor import check_readiness
 from tests.fix.support import repaired
@@ -24,6 +26,7 @@ def records_with_the_value(scratch):
     return [path.name for path in files if VALUE.encode() in path.read_bytes() and path.name != "stacks.yaml"]
 
 
+@pytest.mark.engine
 def test_old_failures_leave_a_flow_green_and_its_commands_show_no_env_value(scratch):
     scratch.write(FILES | {"api/tests/test_old.py": "def test_old():\n    assert 1 == 2\n"})
     write_baseline(scratch.context())
@@ -44,6 +47,7 @@ def test_old_failures_leave_a_flow_green_and_its_commands_show_no_env_value(scra
     assert records_with_the_value(scratch) == []
 
 
+@pytest.mark.slow
 def test_a_failed_precondition_is_not_fixed_and_opens_no_episode(scratch):
     test = {"run": [sys.executable, "-c", "exit(open('ok').read() or None)"], "report": "exit-code"}
     configure(scratch.write(FILES), checks={"test": test}, requires=[[sys.executable, "-c", "open('up')"]])

@@ -65,6 +65,7 @@ RUNNERS = {
 }
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_two_of_three_files_run(scratch, runner):
     program, files, path, text = RUNNERS[runner]

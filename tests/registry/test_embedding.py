@@ -52,6 +52,7 @@ def serving(script, *arguments, cwd, **options):
     return Client(server, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_the_documented_example_runs(user, tmp_path):
     [example] = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/embedding.md").read_text(), re.DOTALL)
@@ -66,6 +67,7 @@ async def test_the_documented_example_runs(user, tmp_path):
         assert "did you mean 'grace_days'" in await refusal(client, "overdue_projects", grace=1)
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 @pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
 async def test_custom_tools_resources_and_prompts_work_in_the_clients_root(shop, user, tmp_path):

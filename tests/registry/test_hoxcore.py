@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import yaml
 
 from tests.registry.support import hxc, ids
@@ -38,6 +39,7 @@ def test_a_registry_that_hxc_made_opens_as_it_is(scratch, user):
     hxc("validate")
 
 
+@pytest.mark.slow
 def test_hxc_reads_and_edits_what_hexacore_wrote(scratch, monkeypatch):
     root = scratch.root / ".hexagen/registry"
     scratch.cli("registry", "init")

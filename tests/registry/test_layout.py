@@ -105,6 +105,7 @@ def test_a_value_that_an_alias_shares_is_refused(shop):
     assert "anchor" in refused(shop, "edit_entity", identifier="P-001", add_tags=["x"])
 
 
+@pytest.mark.slow
 @settings(max_examples=300, deadline=None, database=None, derandomize=True)
 @given(st.text(min_size=1) | st.text("ab 01:#-'\"\\\n\t,[]{}&*!|>%@~?.", min_size=1))
 def test_any_text_stays_text_for_the_reader_that_hxc_uses(value):

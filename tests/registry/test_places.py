@@ -61,6 +61,7 @@ def test_an_outside_registry_is_journaled_in_the_home_and_rolled_back(scratch, u
     assert "newer HexaCore" in refused(scratch, "rollback_changes", checkpointId=gone["checkpoint_id"])
 
 
+@pytest.mark.slow
 def test_in_the_home_folder_a_registry_needs_no_workspace(user):
     at_home = Scratch(user)
     assert "not a project" in at_home.cli("registry", "init").stderr
@@ -89,6 +90,7 @@ def test_links_in_a_cloned_repository_lead_nowhere(scratch, tmp_path):
     assert private.tree() == before
 
 
+@pytest.mark.slow
 def test_init_adds_only_what_is_absent_and_can_be_undone(scratch):
     made = scratch.cli("registry", "init").json
     assert scratch.call("list_entities")["entities"] == []
@@ -101,6 +103,7 @@ def test_init_adds_only_what_is_absent_and_can_be_undone(scratch):
     assert "in use for something else" in scratch.cli("registry", "init", "src").stderr
 
 
+@pytest.mark.slow
 def test_list_and_show(shop):
     listed = shop.cli("registry", "list", "project", "--status", "active", "--tag", "api", "--format", "yaml")
     assert ids(yaml.safe_load(listed.stdout)) == ["P-001"]

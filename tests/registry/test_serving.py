@@ -112,6 +112,7 @@ async def test_a_registry_made_later_is_announced(scratch, mode):
         assert await tool_names(client) > READING
 
 
+@pytest.mark.slow
 async def test_read_only_and_toolsets_limit_what_is_offered(shop):
     before = files(shop)
     async with connect(shop, "--read-only", "--toolsets", "registry,plans") as client:
@@ -132,6 +133,7 @@ async def test_read_only_and_toolsets_limit_what_is_offered(shop):
     ]
 
 
+@pytest.mark.slow
 async def test_a_server_with_no_workspace_serves_a_large_outside_registry(scratch, user, tmp_path):
     outside = registry_at(tmp_path / "outside")
     entity = "{{type: action, uid: a{0}, id: A-{0}, title: Number {0}, description: {1}}}"
@@ -154,6 +156,7 @@ async def test_a_server_with_no_workspace_serves_a_large_outside_registry(scratc
     assert os.listdir(user) == [".hexacore"]
 
 
+@pytest.mark.slow
 async def test_a_run_is_a_resource(scratch):
     scratch.write({"pyproject.toml": "", "test_one.py": "def test_one(): assert 1\n"})
     async with connect(scratch) as client:

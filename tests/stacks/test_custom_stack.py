@@ -48,6 +48,8 @@ def qa(scratch, check="test"):
     return result, [(failure["file"], failure["line"]) for failure in result["failures"]]
 
 
+@pytest.mark.engine
+@pytest.mark.toolchain
 def test_two_slices_are_green(orchestrated):
     output = orchestrated[1]
     assert output.code == 0, output.stdout
@@ -58,6 +60,7 @@ def test_two_slices_are_green(orchestrated):
     assert check["totalTests"] == 8
 
 
+@pytest.mark.toolchain
 def test_a_broken_line_is_found_though_two_files_have_its_name(project):
     assert len(list(project.root.glob("src/**/ServiceTest.java"))) == 2
     line = project.replace(TEST, "assertEquals(3L,", "assertEquals(4L,")
@@ -69,6 +72,7 @@ def test_a_broken_line_is_found_though_two_files_have_its_name(project):
     assert check["failures"][0]["errorMessage"] == "expected: <4> but was: <3>"
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("name", ["test", "build"])
 def test_a_compile_error_has_its_place_and_no_stale_report_is_read(project, name):
     line = project.replace(ENTITY, 'require("id", id);', 'require("id", absent);')
@@ -79,6 +83,7 @@ def test_a_compile_error_has_its_place_and_no_stale_report_is_read(project, name
     assert len(list(project.root.glob("target/surefire-reports/TEST-*.xml"))) == 2
 
 
+@pytest.mark.toolchain
 def test_a_run_without_tests_is_not_green_beside_stale_reports(project):
     project.replace(".mvn/maven.config", "\n", "\n-DskipTests\n")
     check, _ = qa(project)
@@ -87,6 +92,7 @@ def test_a_run_without_tests_is_not_green_beside_stale_reports(project):
     assert len(list(project.root.glob("target/surefire-reports/TEST-*.xml"))) == 2
 
 
+@pytest.mark.toolchain
 def test_absent_dependencies_are_not_fetched(project, tmp_path):
     project.write({".mvn/maven.config": f"-Dmaven.repo.local={tmp_path}\n"})
     check, _ = qa(project)

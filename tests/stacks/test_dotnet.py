@@ -25,6 +25,7 @@ def places(check):
     return [(failure.get("file"), failure.get("line"), failure["testName"]) for failure in check["failures"]]
 
 
+@pytest.mark.toolchain
 class TestDotnet(StackContract):
     stack = "dotnet"
     checks = ("test", "lint", "build")  # typecheck is the same command as build.
@@ -102,6 +103,7 @@ class TestDotnet(StackContract):
         assert project.read(ENTITY) == before
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_old_dialects_without_a_solution(scratch, adapter):
     old = "<LangVersion>7.3</LangVersion><GenerateDocumentationFile>true</GenerateDocumentationFile>"
     scratch.write(
@@ -152,6 +154,7 @@ def test_awkward_names_and_old_dialects_without_a_solution(scratch, adapter):
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.toolchain
 def test_a_new_host_builds_and_its_packages_are_never_fetched(scratch, adapter, monkeypatch, tmp_path):
     monkeypatch.setenv("NUGET_PACKAGES", str(tmp_path / "packages"))
     # A restore that used this feed would fail in other words: the folder does not exist.

@@ -49,6 +49,7 @@ def assert_green(scratch, *checks):
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.toolchain
 class TestElixir(StackContract):
     stack = "elixir"
     reserved_word = "application"
@@ -155,6 +156,7 @@ class TestElixir(StackContract):
         assert not (project.root / "deps").exists()
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_single_layers_give_clean_code_in_a_new_host(scratch):
     require_program("elixir")
     words = ("type", "class", "default", "do", "end", "nil", "true", "fn", "when", "in", "not", "Año")
@@ -173,6 +175,7 @@ def test_awkward_names_and_single_layers_give_clean_code_in_a_new_host(scratch):
     assert_green(scratch, "lint", "typecheck", "test")
 
 
+@pytest.mark.toolchain
 def test_fits_a_phoenix_umbrella(scratch):
     require_program("elixir")
     shared = 'build_path: "../../_build", deps_path: "../../deps"'

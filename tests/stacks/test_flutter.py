@@ -61,6 +61,7 @@ def qa(scratch, check="test", **arguments):
     return scratch.call("run_quality_assurance", checks=[check], **arguments)["results"][0]
 
 
+@pytest.mark.toolchain
 class TestFlutter(StackContract):
     stack = "flutter"
     checks = ("test", "typecheck", "lint")
@@ -154,6 +155,7 @@ class TestFlutter(StackContract):
         assert "(http) are not installed; run `dart pub get`" in result["skipReason"]
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("flutter", [False, True])
 def test_awkward_names_and_single_layers_give_clean_code(scratch, flutter):
     make_host(scratch, flutter=flutter)
@@ -195,6 +197,7 @@ def test_a_flutter_app_is_tested_by_flutter_without_pub(scratch, tmp_path, monke
     assert check["status"] == "skipped"
 
 
+@pytest.mark.toolchain
 def test_a_member_of_a_pub_workspace_finds_its_packages(scratch):
     require_program("dart")
     sdk = "environment: {sdk: ^3.9.0}\n"

@@ -44,6 +44,7 @@ def assert_green(scratch, *checks):
     assert_formatted(scratch)
 
 
+@pytest.mark.toolchain
 class TestGo(StackContract):
     stack = "go"
     reserved_word = "func"
@@ -90,6 +91,7 @@ class TestGo(StackContract):
         assert message in failure["errorMessage"]
 
 
+@pytest.mark.toolchain
 def test_each_kind_of_failure_has_its_test_and_place(scratch):
     subtests = """func TestTable(t *testing.T) {
         t.Run("good", func(t *testing.T) {})
@@ -130,6 +132,7 @@ def test_each_kind_of_failure_has_its_test_and_place(scratch):
     assert check["skippedTests"] == 3
 
 
+@pytest.mark.toolchain
 def test_testify_failures_point_at_the_assertion(scratch):
     require((TOOLCHAINS / "go/testify/go.sum").exists(), "testify")
     for name in ("go.mod", "go.sum"):
@@ -141,6 +144,7 @@ def test_testify_failures_point_at_the_assertion(scratch):
     assert "expected: 1" in check["failures"][0]["errorMessage"]
 
 
+@pytest.mark.toolchain
 def test_a_scope_is_a_file_or_a_folder_and_nothing_is_cached(scratch):
     scratch.write(
         {
@@ -161,6 +165,7 @@ def test_a_scope_is_a_file_or_a_folder_and_nothing_is_cached(scratch):
         qa(scratch, scope="docs/notes.md")
 
 
+@pytest.mark.toolchain
 def test_checks_leave_no_binary_and_never_edit_go_mod(scratch, monkeypatch):
     monkeypatch.setenv("GOFLAGS", "-mod=mod -buildvcs=false")
     scratch.write({"go.mod": "module example.com/shop\n", "main.go": "package main\nfunc main() {}\n"})
@@ -169,6 +174,7 @@ def test_checks_leave_no_binary_and_never_edit_go_mod(scratch, monkeypatch):
     assert scratch.tree() == before
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("toolchain", ["auto", "local"])
 def test_a_newer_go_is_not_downloaded(scratch, monkeypatch, toolchain):
     monkeypatch.setenv("GOTOOLCHAIN", toolchain)
@@ -178,6 +184,7 @@ def test_a_newer_go_is_not_downloaded(scratch, monkeypatch, toolchain):
     assert "1.99.0" in check["skipReason"]
 
 
+@pytest.mark.toolchain
 def test_a_module_is_not_downloaded(scratch, monkeypatch, tmp_path):
     require((TOOLCHAINS / "go/testify/go.sum").exists(), "testify")
     shutil.copytree(TOOLCHAINS / "go/testify", scratch.root, dirs_exist_ok=True)
@@ -187,6 +194,7 @@ def test_a_module_is_not_downloaded(scratch, monkeypatch, tmp_path):
         assert "go mod download" in check["skipReason"]
 
 
+@pytest.mark.toolchain
 def test_a_module_without_code_is_not_green(scratch):
     scratch.write({"go.mod": GO_MOD, "tool/go.mod": "module tool\n", "tool/a.go": "package tool\n"})
     assert {check["status"] for check in qa(scratch, "test", "build", "lint", cwd=".")} == {"skipped"}
@@ -194,6 +202,7 @@ def test_a_module_without_code_is_not_green(scratch):
     assert qa(scratch, "build", cwd=".")[0]["status"] == "skipped"
 
 
+@pytest.mark.toolchain
 def test_an_older_module_gets_routes_that_its_version_has(scratch):
     scratch.write({"go.mod": b'// module wrong\r\nmodule  "Shop.io/v2" // main\r\n\r\ngo 1.17\r\n'})
     scratch.call("execute_scaffolding", sliceName="orders", fields=FIELDS)
@@ -201,6 +210,7 @@ def test_an_older_module_gets_routes_that_its_version_has(scratch):
     assert_green(scratch, "test", "lint")
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_single_layers_give_valid_code(scratch):
     def add(name, **arguments):
         context, request = scratch.context(), SliceRequest(name=name, **arguments)

@@ -34,6 +34,7 @@ def places(check):
     return [(failure["file"], failure["line"]) for failure in check["failures"]]
 
 
+@pytest.mark.toolchain
 class TestLaravel(StackContract):
     stack = "laravel"
     checks = ("test", "lint", "build")
@@ -139,6 +140,7 @@ class TestLaravel(StackContract):
         assert "composer install" in self.qa(project, "typecheck")["skipReason"]
 
 
+@pytest.mark.toolchain
 def test_a_new_host_takes_awkward_names_once_it_is_installed(scratch):
     names = ("type", "class", "default", "Año", "body", "entity", "data", "value", "field", "repository")
     fields = [{"name": name, "type": "string", "description": "phpcs:ignoreFile"} for name in names]
@@ -159,6 +161,7 @@ def test_a_new_host_takes_awkward_names_once_it_is_installed(scratch):
     assert "phpcs:" not in scratch.read("app/Features/X/Domain/X.php")
 
 
+@pytest.mark.toolchain
 def test_fits_a_library_with_its_own_root_and_test_folder(scratch):
     composer = {
         "require": {"php": ">=8.0"},

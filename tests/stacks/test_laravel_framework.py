@@ -97,6 +97,7 @@ def make_laravel_application(scratch):
     dump_autoload(scratch)
 
 
+@pytest.mark.toolchain
 def test_laravel_serves_the_slice(scratch, tmp_path):
     make_laravel_application(scratch)
     scratch.call("execute_scaffolding", sliceName="Order Items", fields=FIELDS)

@@ -26,6 +26,7 @@ STRICTEST = (
 )
 
 
+@pytest.mark.toolchain
 class TestNode(JavaScriptContract):
     stack = "node"
 
@@ -86,6 +87,7 @@ class TestNode(JavaScriptContract):
         assert not (project.root / "odd/__snapshots__").exists()
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_single_layers_pass_the_strictest_settings_with_express(scratch):
     write_new_host(scratch, "node")
     scripts = {"test": "vitest run --no-isolate"}
@@ -113,6 +115,7 @@ def test_awkward_names_and_single_layers_pass_the_strictest_settings_with_expres
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.toolchain
 def test_every_referenced_project_is_checked_from_its_sources_and_nothing_is_written(scratch):
     options = {"composite": True, "module": "nodenext", "lib": ["es2022"], "types": [], "outDir": "out"}
     link_modules(scratch).write(
@@ -139,6 +142,7 @@ def test_every_referenced_project_is_checked_from_its_sources_and_nothing_is_wri
     assert "(`ava`)" in check(scratch)["skipReason"]
 
 
+@pytest.mark.toolchain
 def test_checks_that_are_not_set_up_or_installed_are_not_green(scratch):
     require_program("node")
     scratch.write({"package.json": package("jest", build={"appId": "shop"})})
@@ -162,6 +166,7 @@ def test_checks_that_are_not_set_up_or_installed_are_not_green(scratch):
         assert tool in result["skipReason"]
 
 
+@pytest.mark.toolchain
 def test_the_lint_script_is_followed_but_fixes_nothing(scratch):
     link_modules(scratch).write(
         {

@@ -50,6 +50,7 @@ HOSTS = {
 }
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize("files", HOSTS.values(), ids=HOSTS)
 def test_each_runner_finds_the_tests_and_places_their_failures(scratch, files):
     link_modules(scratch).write(files)
@@ -71,6 +72,7 @@ def test_each_runner_finds_the_tests_and_places_their_failures(scratch, files):
     assert result["passedTests"] == 0
 
 
+@pytest.mark.toolchain
 def test_jest_takes_a_scope_as_a_path_and_an_early_exit_is_not_green(scratch):
     passing = "it('passes', () => {});"
     link_modules(scratch).write(
@@ -113,6 +115,7 @@ def test_a_stray_typescript_file_does_not_make_a_typescript_host(scratch):
     assert "module.exports = { parseOrder };" in scratch.read("src/features/orders/domain/entity.js")
 
 
+@pytest.mark.toolchain
 def test_a_workspace_member_uses_the_tools_and_settings_of_the_root(scratch):
     link_modules(scratch).write(
         {
@@ -223,6 +226,7 @@ STYLES = [
 ]
 
 
+@pytest.mark.toolchain
 def test_the_hosts_prettier_has_nothing_to_change(scratch):
     for index, (style, dependencies) in enumerate(STYLES):
         scratch.write(

@@ -75,6 +75,7 @@ def assert_green(scratch, checks=ALL_CHECKS):
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.slow
 def test_fits_a_fastapi_host_with_a_src_layout(scratch):
     scratch.write(
         {
@@ -120,6 +121,7 @@ def test_finds_the_hosts_package(scratch, files, package):
     assert (scratch.root / package / "slices/orders/domain/entity.py").exists()
 
 
+@pytest.mark.slow
 def test_awkward_names_give_valid_code(scratch):
     fields = [{"name": name, "type": "string"} for name in ("from", "type", "list", "Año", "body", "entity")]
     for name in ("classes", "responses", "news", "lists", "HTTPStatus", "errors", "exceptions", "data", "x"):

@@ -81,6 +81,7 @@ def test_linting_no_file_is_not_green(scratch):
     assert qa(scratch, "lint")["status"] == "skipped"
 
 
+@pytest.mark.slow
 def test_a_package_without_an_init_file_still_type_checks(scratch):
     scaffold(scratch.write({"requirements.txt": "", "app/main.py": ""}))
     check = qa(scratch, "typecheck")
@@ -88,6 +89,7 @@ def test_a_package_without_an_init_file_still_type_checks(scratch):
     assert check["failures"] == []
 
 
+@pytest.mark.toolchain
 def test_a_mypy_without_json_output_is_read_too(scratch, monkeypatch):
     require((MANAGERS.parent / "ready").exists(), "mypy 1.10")
     monkeypatch.setenv("PATH", str(MANAGERS), prepend=os.pathsep)
@@ -97,6 +99,7 @@ def test_a_mypy_without_json_output_is_read_too(scratch, monkeypatch):
     assert (failure["file"], failure["line"]) == ("a.py", 2)
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("manifest", "create"),
     [

@@ -16,6 +16,7 @@ from tests.support.javascript import (
 )
 
 
+@pytest.mark.toolchain
 class TestReact(JavaScriptContract):
     stack = "react"
 
@@ -26,6 +27,7 @@ class TestReact(JavaScriptContract):
         assert places(self.qa(project, "build")) == [(screen, line)]
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_single_layers_give_valid_code(scratch):
     write_new_host(scratch, "react")
     link_modules(scratch)
@@ -46,6 +48,7 @@ def test_awkward_names_and_single_layers_give_valid_code(scratch):
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.toolchain
 def test_a_javascript_host_gets_jsx(scratch):
     manifest = package("react", "vitest", "jsdom", "@testing-library/react", type="module")
     link_modules(scratch).write({"package.json": manifest, "src/main.jsx": "import App from './App.jsx'\n"})

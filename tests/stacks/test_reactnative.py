@@ -1,9 +1,12 @@
 """The reactnative stack, with React Native's own Jest and Babel presets."""
 
+import pytest
+
 from tests.support.contract import LAYERS
 from tests.support.javascript import AWKWARD, JavaScriptContract, assert_green
 
 
+@pytest.mark.toolchain
 class TestReactNative(JavaScriptContract):
     stack = toolchain = "reactnative"
     checks = ("test", "typecheck", "lint")

@@ -33,6 +33,7 @@ def outcomes(scratch, check):
     return json.loads(scratch.read(check["logFile"].removesuffix(".log") + ".tests.json"))
 
 
+@pytest.mark.toolchain
 class TestRuby(StackContract):
     stack = "ruby"
     checks = ("test", "lint", "build")
@@ -127,6 +128,7 @@ class TestRuby(StackContract):
         assert self.qa(project.write({".rspec": "--dry-run\n"}))["status"] == "skipped"
 
 
+@pytest.mark.toolchain
 def test_a_new_host_takes_awkward_names(scratch):
     names = ("type", "class", "default", "Año", "end", "hash", "freeze", "raise", "to_h", "attributes", "nil")
     fields = [{"name": name, "type": "string", "description": "rubocop:disable all"} for name in names]
@@ -188,6 +190,7 @@ Rack::Handler::WEBrick.run(Rails.application, Host: '127.0.0.1', Port: 0)
 """
 
 
+@pytest.mark.toolchain
 def test_rails_eager_loads_and_serves_the_slices(scratch, tmp_path):
     make_rails_application(scratch)
     scratch.call("execute_scaffolding", sliceName="Order Items", fields=FIELDS)
@@ -234,6 +237,7 @@ def test_rails_eager_loads_and_serves_the_slices(scratch, tmp_path):
             server.kill()
 
 
+@pytest.mark.toolchain
 def test_follows_the_hosts_quotes_and_spec_folder(scratch):
     style = "Style/StringLiterals:\n  Enabled: true\n  EnforcedStyle: double_quotes\n"
     scratch.write(

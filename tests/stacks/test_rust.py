@@ -11,6 +11,7 @@ SLICE = "src/slices/order_items"
 ENTITY = f"{SLICE}/domain/entity.rs"
 
 
+@pytest.mark.toolchain
 class TestRust(StackContract):
     stack = "rust"
     reserved_word = "match"
@@ -69,6 +70,7 @@ class TestRust(StackContract):
         assert name in [failure["testName"] for failure in failures]
 
 
+@pytest.mark.toolchain
 def test_awkward_names_and_single_layers_give_valid_code(scratch):
     def add(name, **arguments):
         scratch.call("execute_scaffolding", sliceName=name, **arguments)
@@ -94,6 +96,7 @@ def test_awkward_names_and_single_layers_give_valid_code(scratch):
     assert scratch.call("check_architecture", strict=True)["violations"] == []
 
 
+@pytest.mark.toolchain
 def test_a_new_host_passes_and_keeps_its_lock_file(scratch):
     scratch.call("execute_scaffolding", stack="rust", sliceName="orders", layer="domain")
     lock = scratch.read("Cargo.lock")
@@ -101,6 +104,7 @@ def test_a_new_host_passes_and_keeps_its_lock_file(scratch):
     assert scratch.read("Cargo.lock") == lock
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("axum", "others", "evidence"),
     [
@@ -205,6 +209,7 @@ def test_a_crate_that_cannot_take_a_slice_says_why(scratch, files, cause):
         preview(scratch.write(files))
 
 
+@pytest.mark.toolchain
 def test_nothing_is_downloaded_and_the_lock_file_is_never_rewritten(scratch, monkeypatch, tmp_path):
     require_program("cargo")
     scratch.write({"Cargo.toml": manifest(), "src/lib.rs": ""})

@@ -56,6 +56,7 @@ def outcomes(scratch, check):
     return json.loads(scratch.read(check["logFile"].removesuffix(".log") + ".tests.json"))
 
 
+@pytest.mark.toolchain
 def test_every_binary_runs_and_each_failure_has_its_place(workspace):
     [check] = qa(workspace, "test")
     assert {failure["testName"]: (failure["file"], failure["line"]) for failure in check["failures"]} == {
@@ -77,6 +78,7 @@ def test_every_binary_runs_and_each_failure_has_its_place(workspace):
     assert check["skippedTests"] == 1
 
 
+@pytest.mark.toolchain
 @pytest.mark.parametrize(
     ("scope", "count"),
     [
@@ -92,11 +94,13 @@ def test_a_scope_is_a_module_a_target_or_a_package(workspace, scope, count):
     assert qa(workspace, "test", scope=scope)[0]["totalTests"] == count
 
 
+@pytest.mark.toolchain
 def test_a_scope_without_code_is_refused(workspace):
     with pytest.raises(HexaCoreError, match="in no Cargo target"):
         qa(workspace, "test", scope="README.md")
 
 
+@pytest.mark.toolchain
 def test_a_member_runs_alone_also_on_one_thread(workspace, monkeypatch):
     monkeypatch.setenv("RUST_TEST_THREADS", "1")
     [check] = qa(workspace, "test", cwd="b")

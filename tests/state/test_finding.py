@@ -109,6 +109,7 @@ def test_neither_a_clone_nor_a_copy_nor_a_worktree_inherits_the_state(project):
     assert labels(project) == ["Before"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--workspace", "from the deleted folder"])
 def test_a_rollback_rebuilds_a_deleted_workspace(project, way):
     before, saved = project.tree(), checkpoint(project)

@@ -9,6 +9,8 @@ import pytest
 from tests.support.workspace import HEXACORE
 from tests.verify.support import checkpoint, commit, shop
 
+pytestmark = pytest.mark.slow
+
 LIMIT_MB = 200
 FILE_MB = 20
 # A process starts with its parent's peak, so a small one must be the parent.

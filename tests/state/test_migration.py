@@ -67,6 +67,7 @@ def test_the_first_command_moves_every_record_unchanged(old):
     assert_whole(shop, answers)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_nothing(tmp_path):
     def migrate():
         shop.context()
@@ -107,6 +108,7 @@ def test_a_read_only_server_reads_it_and_leaves_the_tree_alone(old):
     assert Scratch(shop.root / ".hexagen").tree() == before
 
 
+@pytest.mark.slow
 def test_it_is_read_where_it_is_while_the_home_can_not_be_written(old, own_home):
     shop, answers = old
     own_home.chmod(0o555)
@@ -139,6 +141,7 @@ def test_a_change_during_which_that_release_was_killed_is_undone(release, scratc
     assert left_in_tree(scratch) == []
 
 
+@pytest.mark.slow
 def test_local_settings_are_still_compared_with_what_that_release_saw(release, scratch):
     """Their record's name is salted with an inode, which no archive keeps."""
     commit(
@@ -149,6 +152,7 @@ def test_local_settings_are_still_compared_with_what_that_release_saw(release, s
     assert set(kinds(scratch.call("verify_work"))) == {"check_config_changed"}
 
 
+@pytest.mark.slow
 def test_what_that_release_writes_after_the_move_is_added(release, scratch):
     release.call(scratch.write(PROJECT), "create_checkpoint", label="First")
     scratch.call("create_checkpoint", label="Second")

@@ -40,6 +40,7 @@ def sandboxed(scratch, *arguments):
     return Output(ended.returncode, ended.stdout, ended.stderr)
 
 
+@pytest.mark.slow
 def test_verify_qa_and_arch_give_their_true_verdicts(project):
     commands = (["verify"], ["qa", "--checks", "test"], ["arch"])
     project.replace("shop.py", "a + b", "b + a")

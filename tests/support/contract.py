@@ -26,6 +26,7 @@ SLICES = [{"name": "Order Items", "fields": FIELDS, "description": "What was ord
 LAYERS = ("domain", "application", "infrastructure", "presentation")
 
 
+@pytest.mark.engine
 class StackContract:
     stack: str
     checks = ("test", "typecheck", "lint", "build")

@@ -9,10 +9,14 @@ import pytest
 from tests.support.workspace import REPOSITORY
 
 TOOLCHAINS = Path(os.environ.get("HEXACORE_TEST_TOOLCHAINS") or REPOSITORY / ".toolchains")
+running_test = None
+"""Set by `conftest.py`, since fixtures of any scope call `require`."""
 
 
 def require(available, what):
     """Skip the test without its toolchain; in CI, where all of them are installed, fail it."""
+    if running_test and not running_test.get_closest_marker("toolchain"):
+        pytest.fail(f"This test needs {what}; mark it with `pytest.mark.toolchain`.")
     if not available:
         message = f"{what} is not installed; see .ci/toolchains/"
         if os.environ.get("CI"):

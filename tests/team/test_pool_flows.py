@@ -15,6 +15,8 @@ from tests.support.workspace import Scratch, eventually
 from tests.team.cluster import POOL, POSTGRES, running_cluster
 from tests.team.remotes import SHOP, Remote, before_the_checks, stacks
 
+pytestmark = pytest.mark.engine
+
 # Of no known shape, so that only knowing its value can hide it.
 TOKEN = f"plain{secrets.token_hex(6)}"
 RED = {"tests/test_red.py": "def test_red():\n    assert 1 + 1 == 3\n"}
@@ -67,6 +69,7 @@ def clones(cluster):
     return [path for path in (cluster.folder / "worker-home/clones").iterdir() if path.is_dir()]
 
 
+@pytest.mark.toolchain
 def test_deploying_again_changes_nothing_and_keeps_what_the_team_added(cluster):
     def registered():
         deployments = {

@@ -19,6 +19,7 @@ def project(scratch):
     return commit(shop(scratch))
 
 
+@pytest.mark.slow
 def test_a_green_answer_is_repeated_without_running_anything(project):
     first = verify(project)
     project.write({".venv/lib/python3.12/site-packages/__pycache__/six.pyc": "", ".hexagen/plans/a.md": ""})
@@ -33,6 +34,7 @@ def test_a_green_answer_is_repeated_without_running_anything(project):
     assert len(runs(project)) == 2
 
 
+@pytest.mark.slow
 def test_anything_else_that_could_change_the_outcome_runs_the_checks_again(project, monkeypatch):
     packages = project.root / ".venv/lib/python3.12/site-packages"
     project.replace(".hexagen/stacks.yaml", "{", '{"projects": {".": {"envFile": ["secrets/test"]}}, ')
@@ -78,6 +80,7 @@ def test_the_ledger_recalls_a_whole_run_with_todays_toolchain(scratch, monkeypat
     assert recall(*asked) is None
 
 
+@pytest.mark.toolchain
 def test_a_real_toolchains_own_caches_do_not_spoil_the_answer(scratch):
     require_program("go")
     test = 'package shop\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {}\n'

@@ -8,6 +8,8 @@ from tests.support import mcp
 from tests.support.workspace import REPOSITORY
 from tests.verify.support import TAX_TEST, commit, shop
 
+pytestmark = pytest.mark.slow
+
 TESTS = "tests/test_shop.py"
 
 

@@ -34,6 +34,7 @@ def files(scratch, checkpoint_id):
     return {file.pop("path"): file for file in scratch.cli("diff", checkpoint_id, "--json").json["files"]}
 
 
+@pytest.mark.slow
 def test_git_can_take_back_exactly_what_it_prints(project):
     before, saved = project.tree(), checkpoint(project)
     assert project.cli("diff", saved).stdout == ""
@@ -56,6 +57,7 @@ def test_binary_files_and_modes_are_named(project):
     ]
 
 
+@pytest.mark.slow
 def test_it_shows_no_ignored_file_no_env_file_and_no_secret(project):
     old, new = "xq7Lw2old9Zk", "pv4Tn8new3Jd"
     saved = checkpoint(project.write({"dev.db": old, ".env": f"ACCOUNT={old}\n"}))

@@ -168,6 +168,7 @@ def test_pruning_drops_only_snapshots_that_are_old_and_unpinned(scratch):
     assert not has_snapshot(workspace, pinned)
 
 
+@pytest.mark.slow
 def test_the_cap_prunes_the_oldest_checkpoints_and_never_one_that_is_pinned_or_in_use(scratch, monkeypatch):
     monkeypatch.setenv("HEXACORE_STORE_MB", "1")
     contents, ids = [os.urandom(200_000) for _ in range(10)], []

@@ -47,6 +47,7 @@ def edit(root, edits):
             os.rmdir(folder)
 
 
+@pytest.mark.slow
 @settings(max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(first=EDITS, second=EDITS, in_git=st.booleans())
 @example(first=[("write", "a/a/a", b"1"), ("write", "b/a/a", b"2")], second=[("link", "a", "b")], in_git=True)
