@@ -22,6 +22,7 @@ def test_call_takes_any_spelling_inline_or_from_stdin(scratch):
     assert scratch.tree() == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -113,6 +114,7 @@ def test_a_terminal_gets_a_readable_view_with_progress(scratch):
     assert "\x1b" not in briefing
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -90,6 +90,7 @@ def test_a_change_that_no_file_may_grow_for_is_undone_all_the_same(tmp_path):
     assert errors > 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "folder"),
     [

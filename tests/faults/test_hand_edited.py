@@ -104,6 +104,7 @@ SAVINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("name", CLEAN)
 def test_however_it_is_saved(scratch, name, saving):

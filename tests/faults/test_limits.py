@@ -58,6 +58,7 @@ EXCESSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("excess", EXCESSES)
 def test_the_file_and_the_limit_are_named_and_nothing_is_lost(scratch, excess):
     name, text, limit = EXCESSES[excess]

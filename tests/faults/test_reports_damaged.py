@@ -41,6 +41,7 @@ def a_red_run(name):
     return [Item(f"TS{at}", status, "wrong", file, 1 + at) for at, status in enumerate(statuses)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted({*SUITES, *IN_A_FILE}))
 @cheaply
 @given(data=st.data())

@@ -9,6 +9,7 @@ import pytest
 from hexacore.models.errors import HexaCoreError
 from hexacore.setup.doctor import examine
 from tests.onboarding.support import commit_all, init, proposal
+from tests.support.toolchains import require_program
 from tests.support.workspace import HEXACORE
 
 REPOSITORY = {
@@ -216,7 +217,9 @@ def test_a_damaged_file_is_named_and_nothing_is_written(repository):
     assert status(repository) == "?? .vscode/mcp.json\n"
 
 
+@pytest.mark.toolchain
 def test_doctor_shows_the_command_that_a_check_runs(scratch):
+    require_program("go")
     scratch.write({"go.mod": "module shop\n", "a.go": "package a\n"})
     commands = {check.check: check.command for check in examine(scratch.context(), {}).checks}
     assert commands["test"] == "go test -mod=readonly -json -count=1 ./..."

@@ -167,6 +167,7 @@ def test_a_renamed_class_still_selects_its_former_users(scratch):
     assert selection(scratch, "lib/price.rb").scope == ("spec/cart_spec.rb", "spec/price_spec.rb")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stack", ["python", "node", "react", "go", "rust", "dotnet", "laravel", "flutter", "ruby", "elixir"]
 )

@@ -52,6 +52,7 @@ def test_verify_qa_and_arch_give_their_true_verdicts(project):
     assert sandboxed(project, "verify").json["findings"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["checkpoint Mine", "scaffold python orders"])
 def test_what_could_not_be_undone_is_refused(project, command):
     before = project.tree()

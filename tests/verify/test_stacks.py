@@ -42,6 +42,7 @@ def test_there_are_at_least_thirty_of_each():
     assert min(honest[True], honest[False]) >= 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stack", TABLES, ids=lambda module: module.__name__.rpartition("_")[2])
 def test_dishonest_and_honest_changes_are_told_apart(scratch, monkeypatch, stack):
     # With no project no toolchain is started, and honest work is `unverified`.
