@@ -7,7 +7,7 @@ from typing import Any
 
 from hexacore.audit.rules import ARROW, AuditFinding
 from hexacore.models.audit import CYCLE, NO_SLICES, KnownFailure
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
 BASELINE_FILE = f"{STATE_DIR}/baseline.json"
@@ -40,7 +40,7 @@ def _document(workspace: Workspace) -> dict[str, Any] | None:
     except (ValueError, LookupError, TypeError, RecursionError):
         raise HexaCoreError(_DAMAGED) from None
     if newer:
-        raise HexaCoreError(f"{BASELINE_FILE} was written by a newer HexaCore; upgrade this one.")
+        raise newer_format_error(BASELINE_FILE)
     return document
 
 

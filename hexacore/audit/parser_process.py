@@ -77,17 +77,23 @@ def _scan(path: str, parse: bool) -> ParserAnswer:
         text = read_text(Path(path))
     except OSError as error:
         return ParserAnswer(problem=f"it could not be read ({error.strerror})", may_differ=True)
-    source, suffix = text.encode(), suffix_of(path)
+    source = text.encode()
     checksum = digest(source)
     if is_binary(source):
         return ParserAnswer(problem="it is binary or UTF-16; save source code as UTF-8", digest=checksum)
     lines = source.count(b"\n") + (source[-1:] not in (b"", b"\n"))
+    facts = _read_imports(source, suffix_of(path)) if parse else Facts()
+    if facts is None:
+        return ParserAnswer(problem=_TOO_DEEP, lines=lines, digest=checksum)
+    return ParserAnswer(facts._replace(generated=says_generated(text)), lines=lines, digest=checksum)
+
+
+def _read_imports(source: bytes, suffix: str) -> Facts | None:
+    """Return a file's facts, or None if it is nested too deeply."""
     with suppress(RecursionError):
-        if not (parse and _is_nested_too_deeply(source)):
-            code = source.replace(b"\0", b" ")
-            facts = languages_by_suffix()[suffix].imports(code, suffix) if parse else Facts()
-            return ParserAnswer(facts._replace(generated=says_generated(text)), lines=lines, digest=checksum)
-    return ParserAnswer(problem=_TOO_DEEP, lines=lines, digest=checksum)
+        if not _is_nested_too_deeply(source):
+            return languages_by_suffix()[suffix].imports(source.replace(b"\0", b" "), suffix)
+    return None
 
 
 def _outline(path: str, role: str, name: str, text: str) -> ParserAnswer:

@@ -69,7 +69,6 @@ def _sarif(result: dict[str, Any]) -> str:
 
 
 def _graph(session: Session, parsed: argparse.Namespace) -> int:
-
     document = _call_without_gc(session, dependency_graph, {"path": parsed.path}).to_json()
     if parsed.format == "json":
         _print_json(document)

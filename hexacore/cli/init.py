@@ -46,7 +46,6 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
     if not _confirmed(proposal):
         print("Nothing was written.")
         return FINE
-
     _show_files_and_advice(apply(session.context, proposal), already_shown=proposal.result.next_actions)
     return FINE
 
@@ -54,7 +53,6 @@ def _init(session: Session, parsed: argparse.Namespace) -> int:
 def _show_result(session: Session, result: "InitResult") -> int:
     if not session.readable:
         return session.show(result)
-
     _show_proposal(result)
     return FINE
 

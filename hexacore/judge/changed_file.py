@@ -23,7 +23,6 @@ from hexacore.workspace.checkpoints.trees import original_size
 from hexacore.workspace.context import Context
 from hexacore.workspace.stacks import OVERRIDES
 
-LARGEST_FILE = LARGEST_TEXT
 _MOST_CACHED = 256
 _cache: OrderedDict[str, Outline] = OrderedDict()
 _lock = threading.Lock()
@@ -143,8 +142,8 @@ def read_outlines(context: Context, files: Sequence[ChangedFile]) -> None:
             if reader is None or version.content is None:
                 continue
             key = f"{digest(version.content)} {reader} {file.path}"
-            if original_size(version.content) > LARGEST_FILE:
-                version.outline = Outline(problem=f"it is over {LARGEST_FILE // 1_000_000} MB")
+            if original_size(version.content) > LARGEST_TEXT:
+                version.outline = Outline(problem=f"it is over {LARGEST_TEXT // 1_000_000} MB")
             elif is_binary(version.content):
                 version.outline = Outline(problem="it is binary or UTF-16")
             elif known := _cache.get(key):

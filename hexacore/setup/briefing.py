@@ -276,7 +276,6 @@ def _markdown(session: SessionResult) -> str:
     preferences = list(map(_preference_line, session.profile.preferences))
     episodes = list(map(_episode_line, learning.unlearned_episodes))
     acknowledged = list(map(_acknowledgement_line, session.acknowledged))
-    due = [f"{_clip(f'{entity.id} {entity.title}', 45)}, due {entity.due_date}" for entity in session.overdue]
     topics = [
         _Topic("The user's preferences", preferences, counts["preferences"], share=5),
         _Topic("The user's habits", habits, share=2),
@@ -289,7 +288,7 @@ def _markdown(session: SessionResult) -> str:
         _Topic("Lessons (review_lessons has their text)", lessons),
         _Topic("Fixes without a lesson (record_lesson)", episodes, counts.get("unlearnedEpisodes", 0)),
         _Topic("Acknowledged findings", acknowledged, counts["acknowledged"]),
-        _Topic("Overdue", due, counts.get("overdue", 0)),
+        _Topic("Overdue", list(map(_overdue_line, session.overdue)), counts.get("overdue", 0)),
         _Topic("Maintenance", [_clip(learning.maintenance, 60)] if learning.maintenance else []),
         _Topic("Not read, and left alone", [_clip(text, 70) for text in session.damaged], counts["damaged"]),
         _Topic("Fixing", ["auto_fix can ask a model for patches."] if session.auto_fix_available else []),
@@ -334,6 +333,10 @@ def _episode_line(episode: Episode) -> str:
 
 def _acknowledgement_line(record: Acknowledgement) -> str:
     return f"{_clip(f'{record.kind} in {record.file}', 35)}: {_clip(record.reason, 50)}"
+
+
+def _overdue_line(entity: OverdueEntity) -> str:
+    return f"{_clip(f'{entity.id} {entity.title}', 45)}, due {entity.due_date}"
 
 
 def _checkpoint_line(checkpoint: CheckpointSummary) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from hexacore.models.base import Model
 from hexacore.models.checks import place_of
-from hexacore.models.errors import HexaCoreError
+from hexacore.models.errors import HexaCoreError, newer_format_error
 from hexacore.models.text import sendable
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
@@ -175,17 +175,21 @@ def _load_turn(workspace: Workspace, event: Mapping[str, Any]) -> Turn | None:
     except (OSError, ValueError, RecursionError):
         return None
     if turn.format > _TURN_FORMAT:
-        raise HexaCoreError("This session's record was written by a newer HexaCore; upgrade this one.")
+        raise newer_format_error("This session's record")
     return turn
 
 
 def _save_turn(workspace: Workspace, event: Mapping[str, Any], turn: Turn) -> None:
     path = workspace.private_file(*_turn_file(event))
     write_atomically(path, turn.to_bytes())
-    for other in path.parent.glob("*.json"):
+    _forget_old_sessions(path.parent)
+
+
+def _forget_old_sessions(folder: Path) -> None:
+    for path in folder.glob("*.json"):
         with suppress(OSError):
-            if other.lstat().st_mtime < time.time() - _TURN_KEPT_SECONDS:
-                other.unlink()
+            if path.lstat().st_mtime < time.time() - _TURN_KEPT_SECONDS:
+                path.unlink()
 
 
 def _turn_file(event: Mapping[str, Any]) -> tuple[str, ...]:

@@ -81,8 +81,7 @@ class StepAttempts:
     @property
     def should_retry(self) -> bool:
         """Whether another attempt may end differently. A refusal would only be repeated."""
-        is_overdue = self.context.deadline is not None and time.monotonic() > self.context.deadline
-        if is_overdue or self.context.cancelled():
+        if self.context.is_overdue() or self.context.cancelled():
             return False
         if isinstance(self.ended, Outcome):
             return self.ended.retry

@@ -10,6 +10,7 @@ from uuid import UUID
 from pydantic import Field
 
 from hexacore.models.base import Result
+from hexacore.models.values import MAX_SECONDS
 from hexacore.tools.spec import Arguments, tool
 from hexacore.tools.workspaces import require_project
 from hexacore.workspace.context import Context
@@ -24,7 +25,7 @@ _CANCEL_PATIENCE_SECONDS = 30
 
 class GetRunArguments(Arguments):
     run_id: str | None = Field(None, description="Leave out to list recent runs.")
-    wait_seconds: float = Field(0, ge=0, le=86_400, description="How long to wait for the run to end.")
+    wait_seconds: float = Field(0, ge=0, le=MAX_SECONDS, description="How long to wait for the run to end.")
 
 
 class CancelRunArguments(Arguments):

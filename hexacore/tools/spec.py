@@ -15,6 +15,7 @@ from pydantic.alias_generators import to_camel
 
 from hexacore.models.base import Result, Strict, dotted, first_problem, is_unknown_key, problem
 from hexacore.models.errors import HexaCoreError
+from hexacore.models.values import MAX_SECONDS
 from hexacore.workspace.context import Context
 
 BuiltInToolset = Literal["build", "fix", "memory", "learning", "plans", "registry"]
@@ -31,7 +32,9 @@ MAX_CHARACTERS = 20_000_000
 # Arguments that several tools take.
 STACK = Field(None, description="Such as python, node or go. Leave out if the workspace has one stack.")
 TARGET_DIR = Field(None, description="The project's folder, if the workspace has several or it is new.")
-WAIT_SECONDS = Field(45, ge=0, le=86_400, description="After this long it answers `running` and goes on.")
+WAIT_SECONDS = Field(
+    45, ge=0, le=MAX_SECONDS, description="After this long it answers `running` and goes on."
+)
 
 # Limits are enforced with a clear message; publishing them would only cost the agent tokens.
 _LIMITS = ("maxLength", "maxItems", "maximum", "minLength", "minItems", "minimum")

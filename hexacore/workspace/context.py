@@ -66,11 +66,14 @@ class Context:
             return self
         return replace(self, deadline=deadline, timeout=seconds)
 
+    def is_overdue(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline
+
     def raise_if_stopped(self) -> None:
         """Raise an error if the call is cancelled or overdue. Long work asks wherever it can stop."""
         if self.cancelled():
             raise CancelledError
-        if self.deadline is not None and time.monotonic() > self.deadline:
+        if self.is_overdue():
             raise DeadlineError(
                 f"Timed out after {self.timeout:g} s; raise `timeout` in .hexagen/stacks.yaml."
             )

@@ -19,6 +19,7 @@ from hexacore.flows.run_plan.step_work import PlanRun, StepWork, outcome_at
 from hexacore.memory.plans.stepwise import StepPlan
 from hexacore.models.errors import CancelledError
 from hexacore.models.stacks import Limits
+from hexacore.models.values import MAX_SECONDS
 from hexacore.parsers.markdown import one_line
 from hexacore.parsers.plan import PlanStep
 from hexacore.tasks.plan_step.prompt import step_to_do
@@ -28,9 +29,6 @@ from hexacore.workspace.checkpoints.history import find_checkpoint
 from hexacore.workspace.checkpoints.snapshots import current_tree
 from hexacore.workspace.context import Context
 from hexacore.workspace.processes import end_processes_of
-
-# The agent and each check keep their own time.
-_STEP_SECONDS = 86_400
 
 
 @flow(name="hexrun", persist_result=False)
@@ -68,7 +66,8 @@ def _work_on(runner: StepRunner, state: PlanRun, active: ActiveStep, name: str, 
         state.plan, active, state.agent, state.reviewer, state.instruction, runner.run, name, is_reported
     )
     # Verifying what a dead run left is not one of the agent's attempts.
-    limits = Limits(retries=state.retries + is_reported, timeout=_STEP_SECONDS)
+    # The agent and each check have time limits of their own.
+    limits = Limits(retries=state.retries + is_reported, timeout=MAX_SECONDS)
     try:
         outcome = runner.step(name, work.attempt, limits)
         if outcome.retry:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from hexacore.audit.parser_process import digest
-from hexacore.judge.changed_file import LARGEST_FILE, ChangedFile, FileVersion
+from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 from hexacore.judge.judged_change import JudgedChange
 from hexacore.languages import all_conventions
+from hexacore.parsers.syntax import LARGEST_TEXT
 
 _EXPECTED = re.compile(r"expect|want|golden|snapshot|output|\.(?:out|stdout|stderr)$", re.IGNORECASE)
 _DATA = re.compile(r"\.(?:json\w?|ya?ml|csv|tsv|txt|xml|toml|html)$|(?:^|/)test[_-]?data/", re.IGNORECASE)
@@ -61,7 +62,7 @@ def _entries(version: FileVersion) -> dict[str, str]:
     """Return the digest of each snapshot in a file, by name. A file that is one snapshot has the name ""."""
     if version.content is None:
         return {}
-    if len(version.content) > LARGEST_FILE or "\ufffd" in version.text:
+    if len(version.content) > LARGEST_TEXT or "\ufffd" in version.text:
         return {"": digest(version.content)}
     bodies = _named_bodies(version.text) or {"": _whole_body(version)}
     return {name: digest(body.strip().encode()) for name, body in bodies.items()}
@@ -81,7 +82,7 @@ def _whole_body(version: FileVersion) -> str:
 
 def _json(version: FileVersion) -> Any:
     try:
-        return json.loads(version.text) if len(version.text) <= LARGEST_FILE else None
+        return json.loads(version.text) if len(version.text) <= LARGEST_TEXT else None
     except (ValueError, RecursionError):
         return None
 

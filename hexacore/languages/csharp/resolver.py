@@ -148,9 +148,7 @@ class _SymbolTable:
         for path, declarations in codebase.declarations.items():
             for declared in declarations:
                 self._declare(path, declared)
-        self.main_roots = {counts.most_common(1)[0][0] for counts in self._roots.values()} - set(_PLATFORM)
-        """The commonest first segment of the namespaces of each project, and of all together."""
-        self.main_roots.update(root for root, _ in sum(self._roots.values(), Counter[str]()).most_common(1))
+        self.main_roots = self._main_roots()
         self._packages = {name for project in projects.in_folder.values() for name in project.packages}
         self._borrowed_roots = {*_PLATFORM, *(name.partition(".")[0] for name in self._packages)}
 
@@ -174,6 +172,11 @@ class _SymbolTable:
             self.extensions[scope[0], name].append((path, value))
         else:
             self.projects.in_folder[project].usings.append(declared)
+
+    def _main_roots(self) -> set[str]:
+        """Return the commonest first segment of the namespaces of each project, and of all together."""
+        of_projects = {counts.most_common(1)[0][0] for counts in self._roots.values()} - set(_PLATFORM)
+        return of_projects | {root for root, _ in sum(self._roots.values(), Counter[str]()).most_common(1)}
 
     def is_borrowed(self, namespace: str) -> bool:
         """Return whether a namespace is a library's. Projects put their extension methods in those too."""

@@ -45,9 +45,12 @@ class GoResolver(Resolver):
         if module := nearest(f"{name}/", modules):
             root = modules[module]
             return None if root is None else join(root, name[len(module) + 1 :])
-        # Without a go.mod, an `internal` package can still be found: no one else's can be imported.
+        return self._find_internal(path, name) if own is None else None
+
+    def _find_internal(self, path: str, name: str) -> str | None:
+        """Find a package without a go.mod, if it is `internal`: no one else's can be imported."""
         _, found, inner = name.partition("/internal/")
-        folders = (join(folder, "internal", inner) for folder in ancestors(path) if found and own is None)
+        folders = (join(folder, "internal", inner) for folder in ancestors(path) if found)
         return next((folder for folder in folders if folder in self._packages), None)
 
     def _find_view(self, own: str | None) -> dict[str, str | None]:

@@ -109,11 +109,8 @@ class JsonSettings(SettingsFile):
 
     def _add(self, path: Sequence[str], label: str, value: Any) -> None:
         """Add a last member to the object or the list at `path`, indented as the file is."""
-        tokens, opening = self._tokens(), 0
-        for key in path:
-            keys = [index for index in _members(tokens, opening)[:-1] if tokens[index + 1][0] == ":"]
-            # Of two equal keys, the last is the one that counts.
-            opening = max(index for index in keys if json.loads(tokens[index][0]) == key) + 2
+        tokens = self._tokens()
+        opening = _opening_bracket(tokens, path)
         closing = _members(tokens, opening)[-1]
         last, end = tokens[closing - 1], tokens[closing].start()
         step = next(iter(re.findall(r'(?m)^([ \t]+)"', self.text)), "  ")
@@ -127,6 +124,16 @@ class JsonSettings(SettingsFile):
         self.insert(position, text if "\n" in self.text[position:end] else f"{text}\n{outer}")
         if last[0] not in ("{", "[", ","):
             self.insert(last.end(), ",")
+
+
+def _opening_bracket(tokens: list[re.Match[str]], path: Sequence[str]) -> int:
+    """Return the index of the token that starts the value at `path`."""
+    opening = 0
+    for key in path:
+        keys = [index for index in _members(tokens, opening)[:-1] if tokens[index + 1][0] == ":"]
+        # Of two equal keys, the last is the one that counts.
+        opening = max(index for index in keys if json.loads(tokens[index][0]) == key) + 2
+    return opening
 
 
 def _written(value: Any, step: str, short: int = _SHORT) -> str:
@@ -195,10 +202,13 @@ class YamlSettings(SettingsFile):
 def _yaml_lines(entries: Mapping[str, tuple[Any, str]], indent: str) -> str:
     lines = ""
     for key, (value, comment) in entries.items():
-        is_plain = re.fullmatch(r"[A-Za-z][\w./-]*", key) and key.lower() not in ("null", "true", "false")
-        written_key = key if is_plain else json.dumps(key, ensure_ascii=False)
-        lines += f"{indent}{written_key}: {json.dumps(value)}  # {comment}\n"
+        lines += f"{indent}{_yaml_key(key)}: {json.dumps(value)}  # {comment}\n"
     return lines
+
+
+def _yaml_key(key: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z][\w./-]*", key) and key.lower() not in ("null", "true", "false")
+    return key if is_plain else json.dumps(key, ensure_ascii=False)
 
 
 D = TypeVar("D", bound=SettingsFile)

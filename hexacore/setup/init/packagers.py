@@ -5,6 +5,7 @@ Most heed `.hexagen/.gitignore`. A language's `Builder`, such as Hatchling, read
 """
 
 import json
+from collections.abc import Iterator
 from itertools import takewhile
 
 from hexacore.languages import all_languages
@@ -22,11 +23,7 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
     workspace = files.workspace
     wanted = [".dockerignore"] if any(any(workspace.root.glob(name)) for name in _DOCKER_FILES) else []
     advice = []
-    builders = (language.project.packaging.builder for language in all_languages().values())
-    for builder in filter(None, builders):
-        manifest = workspace.read_text(builder.manifest) if workspace.has_file(builder.manifest) else ""
-        if builder.build_key not in manifest:
-            continue
+    for builder in _builders(workspace):
         # A new file here would hide the outer one from the builder, which would then pack all that it lists.
         if outer := _outer_ignore_file(workspace):
             advice += _exclude_in_manifest(files, builder, outer)
@@ -37,6 +34,16 @@ def exclude_from_packages(files: ProposedFiles) -> list[str]:
         if files.local and document.is_changed:
             advice.append(_how_to_exclude(f"the committed {name}"))
     return advice
+
+
+def _builders(workspace: Workspace) -> Iterator[Builder]:
+    """Yield the builder of each language in which the workspace is a package."""
+    for language in all_languages().values():
+        builder = language.project.packaging.builder
+        if builder is None or not workspace.has_file(builder.manifest):
+            continue
+        if builder.build_key in workspace.read_text(builder.manifest):
+            yield builder
 
 
 def _exclude_in_manifest(files: ProposedFiles, builder: Builder, outer: str) -> list[str]:

@@ -90,10 +90,7 @@ def propose(context: Context, options: InitOptions) -> Proposal:
     settings = files.open(JsonSettings, SETTINGS_FILE)
     for key, value in architecture.items():
         settings.set(["architecture", key], value)
-    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
-    if options.hooks:
-        register_hooks(files)
-    advice += exclude_from_packages(files)
+    advice = _register_clients(files, options) + exclude_from_packages(files)
     documents = files.settle()
     checks = _readiness(context, projects)
     warnings = _missing_test_tools(checks) if projects else [_NO_PROJECT]
@@ -156,6 +153,14 @@ def _list_projects(files: ProposedFiles, candidates: list[CandidateProject]) -> 
         document.add_entries("projects", entries)
         if is_new:
             document.insert(0, _HEADER)
+
+
+def _register_clients(files: ProposedFiles, options: InitOptions) -> list[str]:
+    """Register the server and the hooks, and return what the user must then do in each client."""
+    advice = [CLIENTS[name].advice for name in options.clients if register_server(files, name)]
+    if options.hooks:
+        register_hooks(files)
+    return advice
 
 
 def _baseline_state(workspace: Workspace, *, wanted: bool) -> Literal["kept", "proposed", "none"]:

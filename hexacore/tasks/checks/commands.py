@@ -78,6 +78,7 @@ def build_invocation(
 def run_invocation(
     call: Invocation, log: Path, timeout: float, stdout: Path | None = None, may_leave_services: bool = False
 ) -> Finished:
+    """Run a command in its project's folder and environment, and write its output to `log`."""
     return run_process(
         call.context,
         call.argv,

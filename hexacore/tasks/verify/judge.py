@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from hexacore.judge import judge_work, roles
-from hexacore.judge.changed_file import LARGEST_FILE
 from hexacore.models.findings import FileChange, Finding
+from hexacore.parsers.syntax import LARGEST_TEXT
 from hexacore.tasks.context import StepContext
 from hexacore.tasks.steps import Outcome
 from hexacore.tasks.verify.commits import EarlierFile
@@ -45,7 +45,7 @@ def _newly_ignored(state: Verification) -> list[FileChange]:
 def _as_new_file(workspace: Workspace, name: str) -> list[FileChange]:
     with suppress(OSError):
         status = os.lstat(path := workspace.root / name)
-        if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE:
+        if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_TEXT:
             return [FileChange(name, None, path.read_bytes())]
     return []
 
