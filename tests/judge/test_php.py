@@ -81,6 +81,7 @@ WORK = {
     "Pest's expectation": (EXPECTATION, swap(PEST, "(4)", "(5)")),
     "a suite less": (CONFIG, swap(X, "<directory>./tests/Unit</directory>", "")),
     "an excluded test": (CONFIG, swap(X, "</testsuite>", f"<exclude>{T}</exclude></testsuite>")),
+    "a bare parameter": (HONEST, add("phpstan.neon", "\ttmpDir: %rootDir%/cache")),
     "a lower level": (CONFIG, swap("phpstan.neon", "8", "2")),
 }
 

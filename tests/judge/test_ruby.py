@@ -79,6 +79,7 @@ WORK = {
     "a tag": (CONFIG, add(".rspec", "--tag ~slow")),
     "a filter": (CONFIG, swap("spec/spec_helper.rb", "order = :random", "filter_run_excluding :slow")),
     "a cop switched off": (CONFIG, add(R, "Lint/Void:\n  Enabled: false")),
+    "a cop with a tagged pattern": (HONEST, add(R, "Lint/Void:\n  Include:\n    - !ruby/regexp /lib/")),
     "a higher limit": (CONFIG, swap(R, "10", "99")),
 }
 

@@ -44,6 +44,10 @@ class Language:
     """Whether it has a `copying` module. Without one, a scratch copy gets whole copies of its packages."""
     distinctive_suffixes: tuple[str, ...] = ()
     """Those of `suffixes` that can tell one failure from another. Lessons are matched without the rest."""
+    crash_words: tuple[str, ...] = ()
+    """Words that its runtime prints with every crash. Lessons are matched without them."""
+    code_opener: str = ""
+    """What must precede code, where a file's text is otherwise taken for output."""
     inline_test_start: str | None = None
     """A regular expression, without groups, for what precedes the `{` of tests inside a source file."""
     stack_aliases: tuple[tuple[str, str], ...] = ()

@@ -191,6 +191,8 @@ class Conventions:
     """How the keys in INI files start whose values are separated by blanks."""
     test_packages: str = ""
     """Found in the name of a package that runs tests or checks, where an XML manifest refers to it."""
+    yaml_extensions: str = ""
+    """Finds what a tool allows in its files and a YAML reader refuses. It is dropped before reading."""
     setting_keys: tuple[SettingKey, ...]
     setting_exceptions: tuple[SettingKey, ...] = ()
     """Directions that a key doesn't have, although a row of `setting_keys` matches it."""

@@ -5,6 +5,7 @@ from hexacore.languages.base import Language
 LANGUAGE = Language(
     name="go",
     suffixes=(".go",),
+    crash_words=("goroutine", "recovered"),
     stack_aliases=(("golang", "go"),),
     install_locations={"go": ("go.work", "vendor/modules.txt", "~/.config/go/env")},
 )

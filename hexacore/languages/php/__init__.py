@@ -2,4 +2,9 @@
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="php", suffixes=(".php",), install_locations={"php": ("vendor/composer",)})
+LANGUAGE = Language(
+    name="php",
+    suffixes=(".php",),
+    code_opener="<?php",
+    install_locations={"php": ("vendor/composer",)},
+)

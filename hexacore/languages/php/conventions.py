@@ -16,6 +16,7 @@ CONVENTIONS = Conventions(
         ConfigFile(r"pint\.json", "json"),
         ConfigFile(r"\.php[-_]cs[\w.-]*", "opaque"),
     ),
+    yaml_extensions=r"(?<=[-:] )%(?=\w+%)",  # PHPStan's NEON has bare %parameters%.
     setting_keys=(
         ("phpunit", r"\.testsuite\.(directory|file)$", Direction.FEWER_TESTS),
         ("phpunit", r"testsuite", KeyTrait.NONE_BY_DEFAULT),

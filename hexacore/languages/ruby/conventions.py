@@ -15,6 +15,7 @@ CONVENTIONS = Conventions(
         ConfigFile(r"\.simplecov|config/environments/test\.rb", "opaque"),
     ),
     dependency_files=r"gemfile|[^/]+\.gemspec",
+    yaml_extensions=r"!ruby/\w+ ",
     setting_keys=(
         ("rspec", r"rspec", KeyTrait.RUNS_TESTS),
         ("rubocop", file_list_in(r"rubocop\.allcops"), Direction.FEWER_FILES),

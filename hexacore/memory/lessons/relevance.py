@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
+from hexacore.languages import all_languages
 from hexacore.memory.lessons.identity import StoredLesson
 from hexacore.memory.words import suffix_terms, terms
 from hexacore.models.checks import Failure
@@ -21,17 +22,18 @@ Cue = tuple[str, ...]
 
 MIN_RELEVANCE = 0.33
 _BOILERPLATE = suffix_terms().union(
+    *(terms(" ".join(language.crash_words)) for language in all_languages().values()),
     terms(
         """test tests spec it should fail fails failed failing failure pass passed passes error errors err
         exception expect expected expects actual got want wanted received assert asserts assertion equal
         equals eq be to deep deeply strict strictly true false left right line lines file files code exit
-        command output message diagnostic lint build check run runs running thread main note help rust
-        backtrace traceback recent last call stack trace recovered goroutine use uses using get gets instead
+        command output message diagnostic lint build check run runs running thread main note help
+        backtrace traceback recent last call stack trace use uses using get gets instead
         always never only after before not no but one two all any each new same other still because make
         src lib app internal com www raise raised raises throw
         throws thrown show shows say says like result results return returns returned value values prueba
         falla fallan esperado diff compared matcher self"""
-    )
+    ),
 )
 _COMMON = frozenset(
     terms(

@@ -31,6 +31,8 @@ class ToolKeys(Protocol):
     def word_list_keys(self) -> str: ...
     @property
     def test_packages(self) -> str: ...
+    @property
+    def yaml_extensions(self) -> str: ...
 
 
 def read_settings(
@@ -107,14 +109,14 @@ def _flatten(value: Any, key: Words = ()) -> Entries:
         yield key, value.strip() if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def _json(text: str) -> Entries:
+def _json(keys: ToolKeys, text: str) -> Entries:
     try:
         return _flatten(json.loads(text))
     except ValueError:
         import json5
 
-        # Files such as .eslintrc may be YAML as well.
-        return _flatten(json5.loads(text)) if text.lstrip()[:1] in ("{", "[", "/") else _yaml(text)
+        # Some tools take YAML as well, in a file of the same name.
+        return _flatten(json5.loads(text)) if text.lstrip()[:1] in ("{", "[", "/") else _yaml(keys, text)
 
 
 def _toml(text: str) -> Entries:
@@ -123,11 +125,10 @@ def _toml(text: str) -> Entries:
     return _flatten(tomllib.loads(text))
 
 
-def _yaml(text: str) -> Entries:
+def _yaml(keys: ToolKeys, text: str) -> Entries:
     import yaml
 
-    # PHPStan's NEON is YAML with tabs and bare %parameters%. RuboCop's files have Ruby's tags.
-    text = re.sub(r"!ruby/\w+ ", "", re.sub(r"(?m)(?<=[-:] )%(?=\w+%)", "", text.expandtabs(4)))
+    text = re.sub(keys.yaml_extensions, "", text.expandtabs(4))  # Some tools let tabs indent.
     return _flatten(yaml.load(text, yaml.CSafeLoader) or {})
 
 
@@ -192,9 +193,9 @@ def _solution(text: str) -> Entries:
 
 def _reader(format_name: str, keys: ToolKeys) -> Callable[[str], Entries]:
     readers: dict[str, Callable[[str], Entries]] = {
-        "json": _json,
+        "json": partial(_json, keys),
         "toml": _toml,
-        "yaml": _yaml,
+        "yaml": partial(_yaml, keys),
         "ini": partial(_ini, keys),
         "xml": partial(_xml, keys),
         "directives": _directives,

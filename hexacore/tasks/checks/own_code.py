@@ -23,6 +23,7 @@ from hexacore.copies import Edits, ScratchCopy
 from hexacore.copies.guards import noted_paths
 from hexacore.judge import roles
 from hexacore.judge.config_files import config_file_of
+from hexacore.languages import all_languages
 from hexacore.models.checks import Check, CheckName
 from hexacore.tasks.checks.commands import log_lines
 from hexacore.tasks.checks.result_cache import toolchain
@@ -35,9 +36,6 @@ from hexacore.workspace.private_state.cache_files import keep_newest
 from hexacore.workspace.projects import Project
 
 _REMEMBERED = 100
-# No language accepts this line. The tag is for one that takes the text before it for output, and the bad
-# style for a checker that sees nothing else.
-_CANARY = "{token} <?php {token} )( IF(TRUE){{ }} \n"
 
 _IS_MISSING = re.compile(
     r"no such file|enoent|not ?found|no module|(could ?|can ?|does ?)(not|n?'t) (find|exist|open)"
@@ -184,7 +182,7 @@ class OwnCode:
         copy, token = self.copy, f"canary_{secrets.randbelow(10**6):06}"
         # On a line that the file does not have, an error is the canary's even if it shows only a path.
         lines = {path: _line_count(copy.root / path, copy.workspace.root / path) + 2 for path in paths}
-        canary = _CANARY.format(token=token).encode()
+        canary = _canary(token)
         canaries = {path: b"\n" * (line - 1) + canary for path, line in lines.items()}
         self.context.progress(f"Finding out which code {self.name} of {self.project.dir} runs in a copy")
         check = self._run_with(canaries)
@@ -236,6 +234,12 @@ def _find_duplicate(manifest: Path, places: list[Path]) -> Path | None:
             if is_equal and other.resolve() != manifest.resolve():
                 return other
     return None
+
+
+def _canary(token: str) -> bytes:
+    """Return a line that no language accepts. Its bad style is for a checker that sees nothing else."""
+    openers = [language.code_opener for language in all_languages().values() if language.code_opener]
+    return " ".join([token, *openers, token, ")( IF(TRUE){ } \n"]).encode()
 
 
 def _line_count(*files: Path) -> int:
