@@ -1,6 +1,6 @@
 """Preparing text to be compared, or to be shown in a message."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -22,7 +22,12 @@ def lowered(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def name_first(names: Sequence[str], most: int) -> str:
+    """Return the first names and a count of the rest, such as "a, b and 3 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def name_paths(paths: Collection[str]) -> str:
     """Return the first few paths for use in a sentence."""
-    more = f" and {len(paths) - _MAX_NAMED_PATHS} more" if len(paths) > _MAX_NAMED_PATHS else ""
-    return ", ".join(sorted(paths)[:_MAX_NAMED_PATHS]) + more
+    return name_first(sorted(paths), _MAX_NAMED_PATHS)

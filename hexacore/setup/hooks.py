@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from hexacore.models.base import Model
 from hexacore.models.checks import place_of
 from hexacore.models.errors import HexaCoreError, newer_format_error
-from hexacore.models.text import sendable
+from hexacore.models.text import name_first, sendable
 from hexacore.workspace import user_env
 from hexacore.workspace.context import Context
 from hexacore.workspace.disk import write_atomically
@@ -104,9 +104,8 @@ def _reason_to_block(workspace: Workspace, turn: Turn, result: "VerifyResult") -
         "user asked for it, say so plainly. You will not be stopped again."
     )
     if result.verdict == "red" and (edits := _users_edits(workspace, turn.checkpoint_id)):
-        more = f" and {len(edits) - _LISTED} more" if len(edits) > _LISTED else ""
         opening += (
-            f" The user had edited {', '.join(edits[:_LISTED])}{more} before the prompt. A failure that "
+            f" The user had edited {name_first(edits, _LISTED)} before the prompt. A failure that "
             "comes from those edits is not yours: report it, and leave them as they are."
         )
     causes = "\n".join(_causes(result))[: _MAX_CHARS - len(opening) - len(closing)]

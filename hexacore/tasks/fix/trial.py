@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 
 from hexacore.audit.report import audit
 from hexacore.judge import roles
+from hexacore.judge.collector import and_more
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check, Failure, TestStatus, place_of, unnumbered
 from hexacore.models.findings import FileChange
+from hexacore.models.text import name_first
 from hexacore.parsers.diffs import written_lines
 from hexacore.parsers.reports import is_pseudo_test, is_syntax_error
 from hexacore.tasks.checks.affected import affected_tests
@@ -302,8 +304,7 @@ def _kinds(failures: Sequence[Failure]) -> Counter[tuple[str | None, str]]:
 def _place(failures: Sequence[Failure]) -> str:
     first = failures[0]
     place = place_of(first.file, first.line)
-    more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-    return f"{place} {_brief(first.error_message)}{more}".strip()
+    return f"{place} {_brief(first.error_message)}{and_more(len(failures))}".strip()
 
 
 def _brief(message: str) -> str:
@@ -311,5 +312,4 @@ def _brief(message: str) -> str:
 
 
 def _some(names: Collection[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(name[:200] for name in sorted(names)[:_NAMED]) + more
+    return name_first([name[:200] for name in sorted(names)], _NAMED)

@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 from hexacore.languages.base.project import Host
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.slices import Mention
+from hexacore.models.text import name_first
 from hexacore.workspace.checkpoints.files import FileContent
 from hexacore.workspace.disk import read_text
 from hexacore.workspace.paths import Workspace
@@ -40,9 +41,8 @@ class SliceDraft:
 
 def refuse_conflicts(names: Sequence[str]) -> None:
     if names:
-        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         raise HexaCoreError(
-            f"Nothing was written, because these files already exist: {', '.join(names[:3])}{more}; "
+            f"Nothing was written, because these files already exist: {name_first(names, 3)}; "
             "pass overwrite to replace them, or use another name."
         )
 
