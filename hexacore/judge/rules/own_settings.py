@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from itertools import islice, permutations
 from typing import TypeVar
 
@@ -178,11 +178,12 @@ def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture)
 def _override_weakenings(file: ChangedFile) -> Iterator[str]:
     old, new = _values_by_key(file.before), _values_by_key(file.after)
     own_gates = set(filter(None, map(_gate_of, old)))
+    bundled_gates = {("verify", step) for step in bundled_catalog().settings(CUSTOM, ".").pipelines.verify}
     for key in dict.fromkeys((*new, *old)):
         if old[key] == new[key]:
             continue
         phrases = list(_key_weakenings(key, old[key], new[key]))
-        if not phrases and _redefines_a_gate(key, own_gates):
+        if not phrases and _redefines_a_gate(key, own_gates, bundled_gates):
             phrases = ["was changed" if new[key] else "was removed"]
         yield from (f"`{'.'.join(key)}` {phrase}" for phrase in phrases)
 
@@ -202,15 +203,14 @@ def _gate_of(key: Words) -> Words | None:
     return None
 
 
-def _redefines_a_gate(key: Words, own_gates: set[Words]) -> bool:
+def _redefines_a_gate(key: Words, own_gates: set[Words], bundled_gates: Set[Words]) -> bool:
     """Return whether a key decides what an existing verify step, or a check of the project's own, does.
 
     Their programs are unknown, so it can't be told whether a change weakens them.
     """
     if _setting(key) == ("stack",):  # Another stack may lack them.
         return bool(own_gates)
-    bundled = {("verify", step) for step in bundled_catalog().settings(CUSTOM, ".").pipelines.verify}
-    return _gate_of(key) in own_gates | bundled
+    return _gate_of(key) in own_gates | bundled_gates
 
 
 def _values_by_key(version: FileVersion) -> defaultdict[Words, list[str]]:

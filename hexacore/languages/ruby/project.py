@@ -33,9 +33,10 @@ class RubyProject(ProjectSupport):
         if gem not in ("rspec-core", "rubocop") or not invocation.argv[1].endswith("bundle_exec.rb"):
             return None
         locked = host.read("Gemfile.lock")
-        gem_files = ["Gemfile", *host.glob("*.gemspec")]
-        if gem == "rspec-core" and "rspec" not in locked + read_code(host, *gem_files):
-            return False if locked or "eval" not in read_code(host, "Gemfile") else None
+        if gem == "rspec-core":
+            declared = read_code(host, "Gemfile", *host.glob("*.gemspec"))
+            if "rspec" not in locked + declared:
+                return False if locked or "eval" not in read_code(host, "Gemfile") else None
         if any(map(host.exists, (".bundle/config", ".ruby-version", ".tool-versions"))):
             return None
         return False if ask(["ruby", "-e", f"gem '{gem}'"]) is False else None
