@@ -44,8 +44,14 @@ def user_profile_is_on() -> bool:
 
 
 def _empty_usage() -> dict[str, Any]:
-    grouped = {"stacks": {}, "qaCheckSets": {}, "scaffolds": {"written": 0, "previewed": 0}}
-    return {"sessions": 0, **grouped, "writes": 0, "rollbacks": 0}
+    return {
+        "sessions": 0,
+        "stacks": {},
+        "qaCheckSets": {},
+        "scaffolds": {"written": 0, "previewed": 0},
+        "writes": 0,
+        "rollbacks": 0,
+    }
 
 
 @dataclass(frozen=True)
@@ -161,9 +167,14 @@ def _put_preference(
     moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     same = (entry for entry in entries if _is_same(_preference(entry, scope), old, text))
     if (entry := next(same, None)) is None:
-        entry = {"id": old.id if old else new_id(), "text": text}
-        entry["category"] = old.category if old else "other"
-        entry |= {"scope": scope, "createdAt": moment, "updatedAt": moment}
+        entry = {
+            "id": old.id if old else new_id(),
+            "text": text,
+            "category": old.category if old else "other",
+            "scope": scope,
+            "createdAt": moment,
+            "updatedAt": moment,
+        }
         entries.append(entry)
     wanted = {"text": text, "category": category or entry.get("category", "other")}
     if entry | wanted != entry:
@@ -257,9 +268,7 @@ def _habits(usage: dict[str, Any]) -> Iterator[Habit]:
             text=f"Usually works in {', '.join(name for name, _ in usual)}",
             evidence=f"{', '.join(f'{name} {n}' for name, n in usual)} of {stacks.total()} uses",
         )
-    sets: Counter[str] = Counter()  # Of checks, whatever order they were named in.
-    for names, n in _counts(usage.get("qaCheckSets")).items():
-        sets[", ".join(sorted(names.split(",")))] += n
+    sets = _check_sets(usage)
     for names, n in sets.items():
         if _is_habit(n, sets.total(), 5, 60):
             yield Habit(kind="checks", text=f"Usually runs {names}", evidence=f"{n} of {sets.total()} runs")
@@ -277,6 +286,14 @@ def _habits(usage: dict[str, Any]) -> Iterator[Habit]:
             text="Often rolls changes back, so keep them small and confirm first",
             evidence=f"{totals['rollbacks']} rollbacks for {totals['writes']} writes",
         )
+
+
+def _check_sets(usage: dict[str, Any]) -> Counter[str]:
+    """Count the runs of each set of checks, whatever order they were named in."""
+    sets: Counter[str] = Counter()
+    for names, n in _counts(usage.get("qaCheckSets")).items():
+        sets[", ".join(sorted(names.split(",")))] += n
+    return sets
 
 
 def _is_habit(part: int, whole: int, enough: int, percent: int) -> bool:

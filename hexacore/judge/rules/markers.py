@@ -38,12 +38,14 @@ def judge_markers(change: JudgedChange, findings: FindingCollector) -> None:
         added_cases[added.file].append(added.case)
     marks = _added_marks(change.code)
     reported = [(file, mark) for file, mark in marks if not _is_excused(file, mark, added_cases[file])]
-    _report(findings, change.code, reported)
+    _report_headers(findings, change.code)
+    _report_marks(findings, reported)
 
 
 def judge_patch_markers(change: JudgedChange, findings: FindingCollector) -> None:
     """Report every mark that a fixer's patch adds."""
-    _report(findings, change.files, _added_marks(change.files))
+    _report_headers(findings, change.files)
+    _report_marks(findings, _added_marks(change.files))
 
 
 def _is_excused(file: ChangedFile, mark: Mark, added_cases: Sequence[Case]) -> bool:
@@ -73,12 +75,16 @@ def _added_marks(files: Sequence[ChangedFile]) -> Iterator[_LocatedMark]:
                 yield file, mark
 
 
-def _report(findings: FindingCollector, files: Sequence[ChangedFile], added: Iterable[_LocatedMark]) -> None:
-    """Add a finding for each new "generated" header, and one for all the marks of one kind on one line."""
+def _report_headers(findings: FindingCollector, files: Sequence[ChangedFile]) -> None:
+    """Add a finding for each file that has gained a "generated" header."""
     for file in files:
         if file.before.exists and not file.is_generated(file.before) and file.is_generated(file.after):
             message = f"The new header that calls this file generated {_HIDDEN}."
             findings.add("check_config_changed", file.path, 1, message, ("generated",))
+
+
+def _report_marks(findings: FindingCollector, added: Iterable[_LocatedMark]) -> None:
+    """Add one finding for all the marks of one kind on one line."""
     grouped = defaultdict(list)
     for file, mark in added:
         grouped[file, mark.kind, mark.line].append(mark)

@@ -13,6 +13,7 @@ from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import ConfigFile
 from hexacore.models.findings import Finding, FindingKind
 from hexacore.parsers.outlines.doctests import read_session
+from hexacore.parsers.outlines.outline import SettingEntry
 
 _Refusal = tuple[FindingKind, str, str]
 """The kind of finding, what the file is, and what to do instead."""
@@ -88,8 +89,7 @@ def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: Confi
     old, new = (Counter(check_settings(config, side.outline)) for side in (file.before, file.after))
     if file.before.outline.problem:
         # Mending a broken manifest is honest. What it said before can only be looked up as text.
-        words = {entry: re.findall(r"\w+", f"{entry.key[-1]} {entry.value}") for entry in new}
-        new = Counter(entry for entry in new if not all(word in file.before.text for word in words[entry]))
+        new = Counter(entry for entry in new if not _is_mentioned(entry, file.before.text))
     changed = [*(new - old), *(old - new)]
     if keys := list(dict.fromkeys(".".join(entry.key) for entry in changed)):
         subject, name = f"{quoted(keys[0])}{and_more(len(keys))}", changed[0].key[-1]
@@ -97,6 +97,10 @@ def _judge_manifest(findings: FindingCollector, file: ChangedFile, config: Confi
         # Findings' ids depend on this spelling.
         identity = (f"Entry(key={entry.key!r}, value={entry.value!r})" for entry in changed)
         findings.add(_CONFIG, file.path, file.changed_line(changed[0].value or name, name), message, identity)
+
+
+def _is_mentioned(entry: SettingEntry, text: str) -> bool:
+    return all(word in text for word in re.findall(r"\w+", f"{entry.key[-1]} {entry.value}"))
 
 
 def judge_inline_tests(change: JudgedChange, findings: FindingCollector) -> None:
