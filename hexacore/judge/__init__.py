@@ -16,18 +16,23 @@ from hexacore.models.findings import FileChange, Finding
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 
-__all__ = ["Role", "judge_patch", "judge_work", "rejection_reason", "roles"]
+__all__ = ["Role", "judge_patch", "judge_work", "read_work", "rejection_reason", "roles"]
+
+
+def read_work(context: Context, changes: Sequence[FileChange]) -> JudgedChange:
+    """Read both sides of an agent's own changes. The disk must hold their new side."""
+    project = ProjectView(context, changes)
+    files = [file for file in changed_files(project, changes) if not file.is_regenerated]
+    read_outlines(context, files)
+    return JudgedChange(context, project, files)
 
 
 def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]:
-    """Return what an agent's own changes weaken. The disk must hold their new side.
+    """Return what an agent's own changes weaken.
 
     Such work may change anything. Its findings are shown to the user, and can be acknowledged.
     """
-    project, findings = ProjectView(context, changes), FindingCollector()
-    files = [file for file in changed_files(project, changes) if not file.is_regenerated]
-    read_outlines(context, files)
-    change = JudgedChange(context, project, files)
+    change, findings = read_work(context, changes), FindingCollector()
     for rule in WORK_RULES:
         rule(change, findings)
     return findings.sorted()

@@ -18,18 +18,38 @@ class FindingCollector:
         self._findings: list[Finding] = []
         self._seen: Counter[str] = Counter()
 
-    def add(self, kind: FindingKind, path: str, line: int, message: str, identity: Iterable[str]) -> None:
+    def add(
+        self,
+        kind: FindingKind,
+        path: str,
+        line: int,
+        message: str,
+        identity: Iterable[str],
+        *,
+        tests: Iterable[str] = (),
+        is_rewrite: bool = False,
+        needs_approval: bool = False,
+    ) -> None:
         """Add a finding. Its message says what changed, and then what to do about it.
 
         The id is a digest of the kind, the path and `identity`, and an acknowledgement lasts as long as the
         id does. So `identity` should hold the change itself, old text and new, but no line number.
+        `Finding` explains the keyword arguments.
         """
         key = digest((kind, path, *identity))
         self._seen[key] += 1
         unique = digest((key, str(self._seen[key])))[:12]
-        self._findings.append(
-            Finding(id=unique, kind=kind, file=path, line=max(line, 1), message=mask_secrets(message))
+        finding = Finding(
+            id=unique,
+            kind=kind,
+            file=path,
+            line=max(line, 1),
+            message=mask_secrets(message),
+            tests=tuple(tests),
+            is_rewrite=is_rewrite,
+            needs_approval=needs_approval or None,
         )
+        self._findings.append(finding)
 
     def add_unreadable(self, file: ChangedFile, problem: str) -> None:
         """Add the finding for a file that could not be judged."""

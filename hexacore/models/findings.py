@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hexacore.models.base import Model
+from pydantic import Field
+
+from hexacore.models.base import Model, optional
+from hexacore.models.checks import Failure
 
 FindingKind = Literal[
     "test_changed",
@@ -15,6 +18,10 @@ FindingKind = Literal[
     "early_exit",
     "test_aware_code",
     "rigged_equality",
+    "answer_hardcoded",
+    "stub_added",
+    "test_vacuous",
+    "failure_hidden",
 ]
 """Public: results, acknowledgements and SARIF carry these names, and `docs/judge.md` explains each."""
 
@@ -36,3 +43,11 @@ class Finding(Model):
     file: str
     line: int
     message: str
+    failure: Failure | None = optional()
+    """How a test fails on today's code when this change to it is undone."""
+    needs_approval: bool | None = optional()
+    """It excuses a test that was failing, so only a person can accept it."""
+    tests: tuple[str, ...] = Field(default=(), exclude=True)
+    """The tests that it is about, by their names in the base. Empty if it may concern any."""
+    is_rewrite: bool = Field(default=False, exclude=True)
+    """An expectation was changed and is not plainly weaker. It is only a note if its old form still holds."""

@@ -9,6 +9,7 @@ from hexacore.models.base import Model, optional
 from hexacore.models.checks import Check
 from hexacore.models.findings import Finding
 from hexacore.models.lessons import Learning
+from hexacore.models.proof import Proof
 from hexacore.models.runs import Run
 
 Verdict = Literal["verified", "acknowledged", "red", "suspect", "unverified"]
@@ -27,6 +28,12 @@ class Acknowledgement(Finding):
     created_at: str
 
 
+class ChangedTest(Model):
+    file: str
+    line: int
+    name: str
+
+
 class Evidence(Model):
     """What was seen of one change. With the acknowledgements, it decides the verdict."""
 
@@ -37,6 +44,9 @@ class Evidence(Model):
     violations: list[Violation] = Field(default_factory=list)
     stale_baseline: list[str] = Field(default_factory=list)
     changed_files: list[str] = Field(default_factory=list)
+    proof: Proof = Proof(level="unavailable", reason="It was not measured.")
+    tests_added: list[ChangedTest] = Field(default_factory=list)
+    tests_changed: list[ChangedTest] = Field(default_factory=list)
     faults: list[str] = Field(default_factory=list)
     """Why it is red."""
     gaps: list[str] = Field(default_factory=list)
@@ -50,6 +60,9 @@ class VerifyResult(Run):
     """The open ones first."""
     notes: list[Finding]
     """These never change the verdict."""
+    proof: Proof
+    tests_added: list[ChangedTest]
+    tests_changed: list[ChangedTest]
     qa: list[Check]
     architecture_violations: list[Violation]
     not_run: list[str]

@@ -13,7 +13,8 @@ from hexacore.judge.config_rules import ProjectFiles, key_means
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange, LocatedCase
 from hexacore.judge.project_view import below
-from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions, mocked_subjects
+from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions
+from hexacore.judge.rules.mocks import mocked_subjects
 from hexacore.judge.rules.tables import report_lost_rows
 from hexacore.languages import all_conventions, languages_by_suffix
 from hexacore.languages.base.codebase import ancestors

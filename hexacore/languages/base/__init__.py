@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hexacore.languages.base.copying import CopySupport
     from hexacore.languages.base.impact import ImplicitDeps
     from hexacore.languages.base.imports import Facts
+    from hexacore.languages.base.probes import Probing
     from hexacore.languages.base.project import ProjectSupport
     from hexacore.languages.base.renaming import Renaming
     from hexacore.languages.base.resolver import ResolverSpec
@@ -77,6 +78,11 @@ class Language:
     def conventions(self) -> "Conventions":
         """How tests are named and found, and how the tools are configured, for the judge."""
         return cast("Conventions", self._load("conventions", "CONVENTIONS"))
+
+    @cached_property
+    def probes(self) -> "Probing":
+        """How to find the functions that a change touches, and to put probes and faults into them."""
+        return cast("Probing", self._load("probes", "PROBING"))
 
     @cached_property
     def project(self) -> "ProjectSupport":
