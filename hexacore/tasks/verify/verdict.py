@@ -1,7 +1,10 @@
 """From the evidence and the acknowledgements to a verdict."""
 
+from collections.abc import Sequence
+
 from hexacore.memory.acknowledgements import acknowledgement_records, acknowledgements
 from hexacore.memory.learning import advice
+from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.findings import Finding
 from hexacore.models.lessons import Learning
 from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
@@ -19,6 +22,7 @@ def conclude(
     *,
     cached: bool,
     learning: Learning | None = None,
+    acknowledged: Sequence[Acknowledge] = (),
 ) -> VerifyResult:
     """Return a verification's result, by its evidence and today's acknowledgements."""
     findings = _with_reasons(context.workspace, evidence.findings)
