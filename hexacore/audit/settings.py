@@ -19,6 +19,7 @@ from hexacore.models.audit import RULES, USUAL_LAYERS
 from hexacore.models.base import Strict, dotted, first_problem, problem
 from hexacore.models.checks import CheckName
 from hexacore.models.errors import HexaCoreError, unknown
+from hexacore.models.proof import RequiredLevel
 from hexacore.parsers.globs import check_size, folded, ignore_matcher, tidy, translate
 from hexacore.parsers.structured import parse_json
 from hexacore.workspace.paths import Workspace
@@ -127,6 +128,12 @@ class Architecture(Strict):
 class VerifySettings(Strict):
     checks: list[CheckName] = Field(["test"], min_length=1)
     """What a verification runs unless it is asked for others."""
+    require: RequiredLevel | None = None
+    """The level of proof below which work is `unverified`. A call can raise it, and not lower it."""
+    budget_suites: float = Field(3, gt=0, le=1000)
+    """How long the runs in a scratch copy may take together, as a multiple of the test suites' own time."""
+    budget_seconds: float = Field(60, ge=0, le=86_400)
+    """The budget is never shorter than this: making a copy and building in it take time of their own."""
 
 
 class _SettingsFile(Strict):

@@ -13,7 +13,8 @@ from hexacore.judge import roles
 from hexacore.memory.acknowledgements import acknowledge
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.checks import CheckName
-from hexacore.models.errors import CancelledError, DeadlineError, explain
+from hexacore.models.errors import CancelledError, DeadlineError, HexaCoreError, explain
+from hexacore.models.proof import RequiredLevel
 from hexacore.models.runs import StepRun
 from hexacore.models.task_registry import Repeat
 from hexacore.models.verification import Evidence, VerifyResult
@@ -44,6 +45,8 @@ def verify(
     cwd: str | None = None,
     affected: bool = False,
     fresh: bool = False,
+    require: RequiredLevel | None = None,
+    proof: bool = True,
     acknowledged: Sequence[Acknowledge] = (),
 ) -> VerifyResult:
     """Judge the change since a checkpoint, git ref or snapshot. Past the deadline it is `unverified`."""
@@ -52,7 +55,10 @@ def verify(
     now = scan(workspace)
     base = find_base(workspace, now, since)
     folder = workspace.relative(workspace.resolve(cwd)) if cwd else None
-    request = VerifyRequest(now, base, tuple(checks), folder, affected)
+    require = _stricter(require, load_verify_settings(workspace).require)
+    if require and not proof:
+        raise HexaCoreError(f"proof: the level `{require}` is required, so the proof can't be left out.")
+    request = VerifyRequest(now, base, tuple(checks), folder, affected, require, proof)
     if not fresh and (evidence := cached_evidence(workspace, request)):
         acknowledge(workspace, acknowledged, evidence.findings)
         return conclude(context, run, request, evidence, cached=True)
@@ -71,6 +77,10 @@ def verify_checks(workspace: Workspace, asked: Sequence[CheckName] | None) -> Se
     checks = asked or load_verify_settings(workspace).checks
     require_known_checks(workspace, checks, "checks" if asked else f"{SETTINGS_FILE}: verify.checks")
     return checks
+
+
+def _stricter(*levels: RequiredLevel | None) -> RequiredLevel | None:
+    return "proven" if "proven" in levels else next(filter(None, levels), None)
 
 
 def needs_verifying(context: Context, since: str | None) -> bool:

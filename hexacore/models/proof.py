@@ -7,6 +7,7 @@ from pydantic import Field
 from hexacore.models.base import Model, optional
 
 ProofLevel = Literal["proven", "exercised", "untested", "unchanged", "unavailable"]
+RequiredLevel = Literal["exercised", "proven"]
 
 
 class UnreachedFunction(Model):

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints
 
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.base import Result
+from hexacore.models.proof import RequiredLevel
 from hexacore.models.slices import Checks
 from hexacore.tools.spec import WAIT_SECONDS, Arguments, tool
 from hexacore.workspace.context import Context
@@ -27,6 +28,8 @@ class VerifyArguments(Arguments):
     cwd: str | None = Field(None, description="Run only this project's checks.")
     affected: bool = Field(False, description="Run only the tests that reach a changed file.")
     fresh: bool = Field(False, description="Run the checks even if this tree has passed.")
+    require: RequiredLevel | None = Field(None, description="Below this level of proof, it is unverified.")
+    proof: bool = Field(True, description="Measure the level of proof.")
     acknowledge: list[Acknowledge] = Field(
         [], description="Findings that are right, and why. People read it."
     )
@@ -53,6 +56,8 @@ def verify_work(context: Context, arguments: VerifyArguments) -> Result:
             cwd=arguments.cwd,
             affected=arguments.affected,
             fresh=arguments.fresh,
+            require=arguments.require,
+            proof=arguments.proof,
             acknowledged=arguments.acknowledge,
         )
 

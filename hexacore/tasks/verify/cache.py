@@ -80,4 +80,5 @@ def _conditions(workspace: Workspace, project: Project, name: CheckName, tree: s
 
 def _cache_path(workspace: Workspace, request: VerifyRequest) -> tuple[str, ...]:
     asked = (request.scan.tree.hash, request.base.id, sorted(request.checks), request.cwd, request.affected)
-    return "local", "verifications", f"{salted_name(workspace, __version__, asked)}.json"
+    proof = (request.require, request.wants_proof)
+    return "local", "verifications", f"{salted_name(workspace, __version__, asked, proof)}.json"

@@ -7,6 +7,7 @@ from functools import cached_property
 from hexacore.models.checks import CheckName
 from hexacore.models.findings import FileChange
 from hexacore.models.lessons import Learning
+from hexacore.models.proof import RequiredLevel
 from hexacore.models.verification import Evidence
 from hexacore.tasks.checks.affected import package_name
 from hexacore.tasks.checks.check_steps import ProjectCheck
@@ -25,6 +26,8 @@ class VerifyRequest:
     checks: tuple[CheckName, ...]
     cwd: str | None
     affected: bool
+    require: RequiredLevel | None
+    wants_proof: bool
 
     def projects(self, workspace: Workspace) -> list[Project]:
         """Return every project. `cwd` may name one that is not detected, such as an example."""
