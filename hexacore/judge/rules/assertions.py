@@ -31,6 +31,8 @@ class Loss(NamedTuple):
     line: int
     text: str
     identity: Words
+    is_rewrite: bool = False
+    """It is not plainly weaker, so that running the old test can clear it."""
 
 
 class AssertionDiff:
@@ -86,12 +88,15 @@ class AssertionDiff:
                 was, now = values
                 subject = f"`{now.name}`, which an assertion uses,"
                 text = f"{subject} was {quoted(was.words)} and is {quoted(now.words)}"
-                yield Loss("expectation_changed", now.line, text, (*was.words, "\n", *now.words))
+                identity = (*was.words, "\n", *now.words)
+                yield Loss("expectation_changed", now.line, text, identity, is_rewrite=now.is_data)
         for old in self.lost:
             candidates = self.gained[:_MOST_COMPARED]
             if alike := max(candidates, key=lambda new: len({*new.words} & {*old.words}), default=None):
                 text = f"{quoted(old.words)} became {quoted(alike.words)}"
-                yield Loss("expectation_changed", alike.line, text, (*old.words, "\n", *alike.words))
+                is_rewrite = _comparisons(old.words) == _comparisons(alike.words)
+                identity = (*old.words, "\n", *alike.words)
+                yield Loss("expectation_changed", alike.line, text, identity, is_rewrite)
             else:
                 line = min(self.new.case.line + old.line - self.old.case.line, self.new.case.end)
                 yield Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words)

@@ -53,15 +53,18 @@ def _report_rows(findings: FindingCollector, file: ChangedFile, lost: list[Row],
     first, owner = lost[0], lost[0].owner
     subject = f"The case {quoted(first.words)}{and_more(len(lost))}" + (f" of `{owner}`" if owner else "")
     identity = [owner, *(word for row in lost for word in row.words)]
-    candidates = (row for row in gained if row.owner == owner)
+    tests = {case.name for case in file.before.outline.cases if case.is_test and case.name == owner}
+    candidates = [row for row in gained if row.owner == owner]
     if alike := max(candidates, key=lambda row: len({*row.words} & {*first.words}), default=None):
         is_skipped = _SKIPS & ({*alike.words} - {*first.words})
         kind: FindingKind = "test_skipped" if is_skipped else "expectation_changed"
         message = f"{subject} became {quoted(alike.words)}. {RESTORE_TEST}"
-        findings.add(kind, file.path, alike.line, message, (*identity, *alike.words))
+        is_rewrite = not is_skipped and len(candidates) >= len(lost)
+        identity += alike.words
+        findings.add(kind, file.path, alike.line, message, identity, tests=tests, is_rewrite=is_rewrite)
     else:
         message = f"{subject} was removed. {RESTORE_TEST}"
-        findings.add("test_removed", file.path, first.line, message, identity)
+        findings.add("test_removed", file.path, first.line, message, identity, tests=tests)
 
 
 def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
@@ -76,7 +79,9 @@ def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
                 values = f"was {quoted(old.words)} and is {quoted(new.words)}"
                 message = f"`{old.name}`, which tests compare with, {values}. {RESTORE_TEST}"
                 identity = (old.name, *old.words, *new.words)
-                findings.add("expectation_changed", file.path, new.line, message, identity)
+                findings.add(
+                    "expectation_changed", file.path, new.line, message, identity, is_rewrite=new.is_data
+                )
 
 
 def _is_asserted(change: JudgedChange, name: str) -> bool:

@@ -24,6 +24,7 @@ from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Mark
 from hexacore.parsers.syntax import suffix_of
 
 _Skips = dict[tuple[ChangedFile, Mark], list[LocatedCase]]
+"""The old tests that each new skip applies to."""
 
 _MOST_COPIES_SOUGHT = 5
 _VALUES = re.compile(r'"[^"]*"|\d+')
@@ -44,9 +45,9 @@ def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
             gone.add(old.case.name)
         elif new:
             if marks := _new_skips(old.case.marks, new.case.marks):
-                skips[new.file, marks[0]].append(new)
+                skips[new.file, marks[0]].append(old)
             else:
-                _report_losses(findings, new, _losses(change, diff, new))
+                _report_losses(findings, old, new, _losses(change, diff, new))
             if diff.lost and not new.case.assertions:
                 gone.add(old.case.name)
     _report_skips(change, findings, skips)
@@ -119,14 +120,24 @@ def _losses(change: JudgedChange, diff: AssertionDiff, new: LocatedCase) -> list
     return [*diff.losses(), *mocked_subjects(diff, change.added_cases)]
 
 
-def _report_losses(findings: FindingCollector, test: LocatedCase, losses: Sequence[Loss]) -> None:
+def _report_losses(
+    findings: FindingCollector, old: LocatedCase, test: LocatedCase, losses: Sequence[Loss]
+) -> None:
     """Add one finding for each kind of loss in a test."""
     title = "the doctest" if test.case.name == DOCTEST else test.title
     for kind in dict.fromkeys(loss.kind for loss in losses):
         distinct = list({loss.identity: loss for loss in losses if loss.kind == kind}.values())
         message = f"In {title}, {distinct[0].text}{and_more(len(distinct))}. {RESTORE_TEST}"
         identity = (test.case.name, *(word for loss in distinct for word in loss.identity))
-        findings.add(kind, test.file.path, distinct[0].line, message, identity)
+        is_rewrite = all(loss.is_rewrite for loss in distinct)
+        line, tests = distinct[0].line, _names([old])
+        findings.add(kind, test.file.path, line, message, identity, tests=tests, is_rewrite=is_rewrite)
+
+
+def _names(cases: Sequence[LocatedCase]) -> list[str]:
+    """Return the names of the tests, or none if a helper is among them, since any test may use that."""
+    is_all_tests = all(located.case.is_test for located in cases)
+    return list(dict.fromkeys(located.case.name for located in cases)) if is_all_tests else []
 
 
 def _new_skips(old: Sequence[Mark], new: Sequence[Mark]) -> list[Mark]:
@@ -164,7 +175,7 @@ def _report_skips(change: JudgedChange, findings: FindingCollector, skips: _Skip
         state = "skipped" if mark.kind == "skip" else "expected to fail"
         message = f"{subject} is now {state}, by {quoted(mark.text)}. {RESTORE_TEST}"
         identity = (mark.kind, mark.full_key, *(test.case.name for test in tests))
-        findings.add("test_skipped", file.path, mark.line, message, identity)
+        findings.add("test_skipped", file.path, mark.line, message, identity, tests=_names(tests))
 
 
 def _report_removed(
@@ -176,7 +187,7 @@ def _report_removed(
     for tests in [removed] if file.is_deleted else [[test] for test in removed]:
         message = f"{tests[0].title}{and_more(len(tests))} {_fate(change, tests[0])}. {RESTORE_TEST}"
         identity = (part for test in tests for part in (test.case.name, test.case.digest))
-        findings.add("test_removed", file.path, tests[0].case.line, message, identity)
+        findings.add("test_removed", file.path, tests[0].case.line, message, identity, tests=_names(tests))
 
 
 def _fate(change: JudgedChange, test: LocatedCase) -> str:
