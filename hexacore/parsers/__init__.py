@@ -1,1 +1,1 @@
-"""Text in, typed values out. Nothing here touches the disk."""
+"""Text in, typed values out. Nothing here reads or writes a user's files."""

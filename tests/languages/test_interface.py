@@ -9,6 +9,7 @@ import pytest
 
 from hexacore.languages import all_languages
 from hexacore.languages.base import Language
+from hexacore.parsers.reports import REPORT_FORMATS, parser_for
 from hexacore.workspace.env_files import is_env_file_name
 from hexacore.workspace.tool_folders import Treatment, Where
 
@@ -44,3 +45,12 @@ def test_a_languages_code_is_no_env_file(name):
 def test_a_language_reads_its_manifests(name):
     """Without them, a change would not select the projects that depend on the changed one."""
     assert all_languages()[name].project.packaging.manifests
+
+
+@pytest.mark.parametrize("name", all_languages())
+def test_a_languages_report_formats_lead_to_its_parsers(name):
+    """A name that two languages give would silently mean the later one's format."""
+    formats = tomllib.loads((files("hexacore.languages") / name / "reports.toml").read_text())
+    for format_name in formats:
+        assert REPORT_FORMATS[format_name].module == f"hexacore.languages.{name}.reports"
+        assert callable(parser_for(format_name))

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from hexacore.languages.dart.reports import parse_analyze, parse_test
 from hexacore.parsers.reports.base import RunnerOutput
-from hexacore.parsers.reports.dart import parse_analyze, parse_test
 
 SUITE = {"type": "suite", "suite": {"id": 0, "platform": "vm", "path": "/my shop/test/a_test.dart"}}
 WIDGET_EXCEPTION = """\

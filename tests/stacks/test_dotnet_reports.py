@@ -5,8 +5,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
+from hexacore.languages.csharp.reports import parse_format, parse_msbuild, parse_trx
 from hexacore.parsers.reports.base import RunnerOutput
-from hexacore.parsers.reports.dotnet import parse_format, parse_msbuild, parse_trx
 
 ROOT = "/my shop (old)"
 OWN = {"A/CartTests.cs", "A/Cart.cs", "A/A.csproj"}

@@ -2,8 +2,8 @@
 
 import pytest
 
+from hexacore.languages.elixir.reports import parse_mix
 from hexacore.parsers.reports.base import RunnerOutput
-from hexacore.parsers.reports.elixir import parse_mix
 
 UNDEFINED = """\
     warning: variable "x" is unused (if the variable is not meant to be used, prefix it with an underscore)

@@ -1,13 +1,16 @@
 """The formats that a check's `report` can name in `stacks.yaml`, with their parsers.
 
-Each module holds the parsers for one family of tools. To add a format, write a function from `RunnerOutput`
-to `ParsedReport` (see `base.py`), and give it a row in `REPORT_FORMATS`. Every command loads that table, so a
-parser is imported only when it is used.
+This package has the formats that belong to no language. A tool's own format has a parser in
+`languages/<name>/reports.py`, a function from `RunnerOutput` to `ParsedReport` (see `base.py`), and a table
+in the `reports.toml` beside it, whose keys are the fields of `ReportFormat`. The tables are data so that
+`stacks.yaml` is validated without loading a language. A parser is imported only when it is used.
 """
 
 import re
+import tomllib
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -16,7 +19,9 @@ if TYPE_CHECKING:
 
 class ReportFormat(NamedTuple):
     module: str
+    """The import path of the parser's module. A language's table leaves it out."""
     parser: str
+    """The name of the function."""
     lists_all_findings: bool = False
     """The tool goes on after a finding. A compiler stops, so that an accepted error would hide new ones."""
     lists_tests: bool = False
@@ -31,48 +36,21 @@ class ReportFormat(NamedTuple):
     """The same, for what the runner lists among its tests though it is none."""
 
 
+def _formats_of_languages() -> dict[str, ReportFormat]:
+    formats = {}
+    for path in sorted((Path(__file__).parents[2] / "languages").glob("*/reports.toml")):
+        module = f"hexacore.languages.{path.parent.name}.reports"
+        for name, row in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            formats[name] = ReportFormat(module, **row)
+    return formats
+
+
+_GENERIC, _JUNIT = f"{__name__}.generic", f"{__name__}.junit"
 REPORT_FORMATS = {
-    "exit-code": ReportFormat("generic", "parse_exit_code", is_plain_output=True),
-    "pattern": ReportFormat("generic", "parse_pattern", is_plain_output=True, fatal_errors="diagnostic"),
-    "junit": ReportFormat("junit", "parse", lists_tests=True),
-    "dart-analyze": ReportFormat("dart", "parse_analyze", lists_all_findings=True),
-    "dart-errors": ReportFormat("dart", "parse_errors"),
-    # A `setUpAll` that fails, or a file that does not load.
-    "dart-test": ReportFormat(
-        "dart",
-        "parse_test",
-        lists_tests=True,
-        pseudo_tests=r".*\(setUpAll\)|((?:(?!::).)*)(?:::.*)?::loading \1",
-    ),
-    "dotnet-format": ReportFormat("dotnet", "parse_format", lists_all_findings=True),
-    "msbuild": ReportFormat("dotnet", "parse_msbuild"),
-    "trx": ReportFormat("dotnet", "parse_trx", lists_tests=True),
-    "mix": ReportFormat("elixir", "parse_mix"),
-    "go-build": ReportFormat("go", "parse_build"),
-    "go-test": ReportFormat("go", "parse_test", lists_tests=True),
-    "eslint": ReportFormat("javascript", "parse_eslint", lists_all_findings=True, syntax_errors="syntax"),
-    "javascript-tests": ReportFormat("javascript", "parse_tests", lists_tests=True),
-    "tsc": ReportFormat("javascript", "parse_tsc", lists_all_findings=True, syntax_errors=r"TS1\d{3}"),
-    "phpcs": ReportFormat("php", "parse_phpcs", lists_all_findings=True),
-    "phpstan": ReportFormat("php", "parse_phpstan", lists_all_findings=True, syntax_errors=r"phpstan\.parse"),
-    "phpunit": ReportFormat("php", "parse_phpunit", lists_tests=True),
-    "pint": ReportFormat("php", "parse_pint"),
-    "compileall": ReportFormat("python", "parse_compileall"),
-    "mypy": ReportFormat(
-        "python", "parse_mypy", lists_all_findings=True, syntax_errors="syntax", fatal_errors="mypy"
-    ),
-    "pytest": ReportFormat("python", "parse_pytest", lists_tests=True),
-    "ruff": ReportFormat(
-        "python",
-        "parse_ruff",
-        lists_all_findings=True,
-        syntax_errors="(invalid-)?syntax|E999",
-        fatal_errors=r"E9\d\d",
-    ),
-    "rspec": ReportFormat("ruby", "parse_rspec", lists_tests=True),
-    "rubocop": ReportFormat("ruby", "parse_rubocop", lists_all_findings=True, syntax_errors="Lint/Syntax"),
-    "cargo": ReportFormat("rust", "parse_build"),
-    "cargo-test": ReportFormat("rust", "parse_test", lists_tests=True),
+    "exit-code": ReportFormat(_GENERIC, "parse_exit_code", is_plain_output=True),
+    "pattern": ReportFormat(_GENERIC, "parse_pattern", is_plain_output=True, fatal_errors="diagnostic"),
+    "junit": ReportFormat(_JUNIT, "parse", lists_tests=True),
+    **_formats_of_languages(),
 }
 
 # A stored check does not say which format it was read from, so names are matched against all rows.
@@ -88,7 +66,7 @@ def parser_for(name: str) -> "Callable[[RunnerOutput], ParsedReport]":
     """Return a format's parser. Whatever a runner has written, it raises only `UnreadableReportError`."""
     from hexacore.parsers.reports.base import UnreadableReportError
 
-    module = import_module(f"{__name__}.{REPORT_FORMATS[name].module}")
+    module = import_module(REPORT_FORMATS[name].module)
     parse: Callable[[RunnerOutput], ParsedReport] = getattr(module, REPORT_FORMATS[name].parser)
 
     def guarded(output: "RunnerOutput") -> "ParsedReport":
