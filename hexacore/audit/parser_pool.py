@@ -16,7 +16,8 @@ from hexacore.audit.parser_process import SECONDS_PER_FILE, SECONDS_PER_OUTLINE,
 from hexacore.models.errors import HexaCoreError
 
 Job = tuple[str, bool | tuple[str, str, str, str]]
-"""An absolute path, and whether to parse it or only count its lines. Or a key, and what to outline."""
+"""An absolute path, and whether to parse it or only count its lines. Or a key, and what to outline: the
+file's path, its role, the name of its language or format, and its text."""
 
 _BATCH = 16
 _FILES_WORTH_A_PROCESS = 40

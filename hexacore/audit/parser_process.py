@@ -22,6 +22,8 @@ from hexacore.workspace.disk import read_text
 
 SECONDS_PER_FILE = 3
 SECONDS_PER_OUTLINE = 10
+CODE_MAP = "code map"
+"""The role of a job that asks for a `CodeMap`. Its text is in Latin-1, so that each byte keeps its offset."""
 _MOST_BRACKETS, _MOST_INDENTS = 10_000, 400
 _TOO_DEEP = "it is nested too deeply to be parsed"
 
@@ -41,7 +43,7 @@ _GENERATED = re.compile(
 
 class ParserAnswer(NamedTuple):
     content: Any = Facts()
-    """A file's `Facts` or its outline. Once it has been through JSON, it is plain lists and mappings."""
+    """A file's `Facts`, outline or code map. After JSON, it is plain lists and mappings."""
     problem: str | None = None
     """Why the file was not parsed."""
     lines: int = 0
@@ -113,6 +115,22 @@ def _outline(path: str, role: str, name: str, text: str) -> ParserAnswer:
     return ParserAnswer(problem=_TOO_DEEP)
 
 
+def _map_code(path: str, name: str, source: bytes) -> ParserAnswer:
+    """Find a file's functions and statements, for probes and mutants."""
+    from hexacore.languages.base.code_map import read_code_map
+
+    with suppress(RecursionError):
+        if not _is_nested_too_deeply(source):
+            return ParserAnswer(read_code_map(all_languages()[name].probes, path, source))
+    return ParserAnswer(problem=_TOO_DEEP)
+
+
+def _read_text(path: str, role: str, name: str, text: str) -> ParserAnswer:
+    if role == CODE_MAP:
+        return _map_code(path, name, text.encode("latin-1"))
+    return _outline(path, role, name, text)
+
+
 def _end_process_after(seconds: int) -> None:
     """Set the timer that kills this process, or with 0 cancel it."""
     if sys.platform != "win32":
@@ -140,7 +158,7 @@ def serve() -> None:
             is_scan = isinstance(task, bool)
             _end_process_after(SECONDS_PER_FILE if is_scan else SECONDS_PER_OUTLINE)
             try:
-                answer = _scan(path, task) if is_scan else _outline(*task)
+                answer = _scan(path, task) if is_scan else _read_text(*task)
             except Exception as error:
                 problem = f"the parser failed ({type(error).__name__}: {error})"
                 answer = ParserAnswer(problem=problem, may_differ=True)

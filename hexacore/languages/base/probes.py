@@ -1,5 +1,197 @@
-"""The `probes` part of a language: finding changed functions, and putting probes and faults into them."""
+"""The `probes` part of a language: finding changed functions, and putting probes and faults into them.
+
+A probe stands at a function's entry, and notes the call by creating a marker file. It needs nothing from the
+project, moves no line, writes once, and never raises. It uses calls that tests seldom mock.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from hexacore.parsers.outlines.dialect import Dialect, Span, Syntax
+from hexacore.parsers.syntax.trees import is_comment, name_of, text
+
+PROBE = "\0"
+"""In the text of an edit, the place of the probe. No source code has this character."""
+
+_PLAIN = re.compile(r"[A-Za-z0-9/_.-]")
+_INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
+
+
+class Edit(NamedTuple):
+    """Text that replaces the bytes from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+Edits = tuple[Edit, ...]
+
+
+class Function(NamedTuple):
+    name: str
+    span: Span
+    """All that belongs to it, with its decorators or attributes."""
+    entry: Edits
+    """What puts a probe at its entry. Empty if it can hold none."""
+
+
+class Scope(NamedTuple):
+    """A class, a module or the like, whose members are compared one by one."""
+
+    name: str
+    body: Node | None
 
 
 class Probing:
-    """How one language writes functions, and a probe that notes a call."""
+    """How one language writes functions, probes and faults."""
+
+    dialect: Dialect
+
+    function_types: frozenset[str] = frozenset()
+    """The nodes that `function` is asked about."""
+    scope_types: frozenset[str] = frozenset()
+    inert_types: frozenset[str] = frozenset()
+    """Nodes that do nothing when the program runs, such as imports and the declarations of types."""
+    has_clauses: bool = False
+    """Definitions of one name are the clauses of one function."""
+
+    statement_types: frozenset[str] = frozenset({"expression_statement"})
+    """The statements that a mutant may leave out."""
+    skipped: str = "if (false) { %s }"
+    """A statement that is left out. It stays in the text, so that its variables and imports are used."""
+    condition_types: frozenset[str] = frozenset({"if_statement"})
+    never: str = "(%s) && false"
+    operation_types: frozenset[str] = frozenset({"binary_expression"})
+    nothing: str = ""
+    """The value that any function may return. Empty if types are checked, and there is no such value."""
+
+    missing_name: str
+    """Found in the error of a test that could not load or call the code."""
+    deprecation: str
+    """Found in the error that a deprecation warning was turned into."""
+
+    def parse(self, path: str, source: bytes) -> Syntax:
+        """Return the file's syntax, with the offsets of `source`."""
+        return Syntax(path, source, self.dialect)
+
+    def function(self, node: Node) -> Function | None:
+        """Return the named function that a node outside any other function defines, if it defines one."""
+        raise NotImplementedError
+
+    def scope(self, node: Node) -> Scope | None:
+        if node.type not in self.scope_types:
+            return None
+        return Scope(name_of(node), node.child_by_field_name("body"))
+
+    def inert(self, syntax: Syntax) -> Iterable[Span]:
+        """Return the parts of a file in which a change is no change of the program."""
+        return [node.byte_range for node in syntax.nodes(*self.inert_types)]
+
+    def unspelt(self, syntax: Syntax) -> Iterable[tuple[int, str]]:
+        """Return words, each with an offset, for what matters to the program and the file's words omit."""
+        strings = syntax.nodes(*self.dialect.strings)
+        return [(node.start_byte, "interpolated") for node in strings if _is_interpolated(node)]
+
+    def markup(self, path: str, source: bytes) -> bytes:
+        """Return the part of a file that belongs to the program and that `parse` leaves out."""
+        return b""
+
+    def load_entry(self, syntax: Syntax) -> Edits:
+        """Return what puts a probe where the file starts to run. Empty if loading it runs nothing."""
+        return ()
+
+    def probe(self, marker: Path) -> str:
+        """Return one line of code that creates `marker`. Its name is a valid identifier."""
+        raise NotImplementedError
+
+    def preamble(self, syntax: Syntax) -> Edits:
+        """Return what a file with probes needs ahead of its code, such as imports."""
+        return ()
+
+    def runtime(self, markers: Sequence[Path]) -> str:
+        """Return the code that these probes call, which is put after the file's last line."""
+        return ""
+
+    def mutant_preamble(self, syntax: Syntax) -> Edits:
+        """Return what keeps the compiler from rejecting a mutant for a warning."""
+        return ()
+
+    def can_skip(self, statement: Node) -> bool:
+        """Return whether the code still compiles without a node of `statement_types`."""
+        return True
+
+    def condition(self, node: Node) -> Node | None:
+        """Return the condition of a node of `condition_types`, if the code compiles with it never true."""
+        return node.child_by_field_name("condition")
+
+    def can_flip(self, operation: Node, sign: str) -> bool:
+        """Return whether the code still compiles with the opposite of this operator."""
+        return True
+
+    def results(self, syntax: Syntax) -> Iterable[Node]:
+        """Return the expressions whose values functions return."""
+        return [value for node in syntax.nodes("return_statement") for value in parts(node)[:1]]
+
+    def other_result(self, result: Node) -> str | None:
+        """Return code for another value of the result's type, in which `%s` may stand for the result."""
+        return self.nothing if self.nothing and text(result) != self.nothing else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    """Return a node's named children, without the comments."""
+    return [child for child in node.named_children if not is_comment(child)] if node else []
+
+
+def insert(offset: int, code: str) -> Edits:
+    return (Edit(offset, offset, code),)
+
+
+def surround(node: Node, before: str, after: str) -> Edits:
+    return insert(node.start_byte, before) + insert(node.end_byte, after)
+
+
+def after_brace(block: Node | None) -> Edits:
+    """Return what makes a probe the first statement of a block in braces."""
+    return insert(block.start_byte + 1, f" {PROBE} ") if block else ()
+
+
+def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
+    """Return the source with edits that don't overlap. Those at one offset keep their order."""
+    pieces, position = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        pieces += [source[position : edit.start], edit.text.encode(errors="surrogateescape")]
+        position = edit.end
+    return b"".join([*pieces, source[position:]])
+
+
+def quoted_bytes(path: Path) -> str:
+    """Return a path as a string in double quotes, with `\\x` escapes for all but the plainest bytes."""
+    return quoted(os.fsencode(path).decode("latin-1"), "\\x%02x")
+
+
+def quoted(content: str, escape: str) -> str:
+    """Return a string in double quotes. `escape` formats the code of each character that is not plain."""
+    return '"' + "".join(char if _PLAIN.match(char) else escape % ord(char) for char in content) + '"'
+
+
+def is_base_class(scope: Node | None, inherits: str) -> bool:
+    """Return whether a class is named as a base class, or is one in its file.
+
+    `inherits` is a pattern for what precedes a base class's name.
+    """
+    if scope is None or not (name := name_of(scope)):
+        return False
+    root = scope
+    while root.parent:
+        root = root.parent
+    return bool(re.search("Base|Abstract", name) or re.search(rf"{inherits}{re.escape(name)}\b", text(root)))
+
+
+def _is_interpolated(string: Node) -> bool:
+    return any(child.type in _INTERPOLATIONS for child in string.children)
