@@ -10,7 +10,7 @@ A language's `renaming.py` defines `RENAMING`. Scaffolding uses it in two cases:
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -200,7 +200,7 @@ class Renaming:
     """Match names of the language and its common libraries that no import shows. Group 1 is kept, if any."""
     builtins: tuple[str, ...] = ()
     """More such names, which are kept unless the slice declares them itself."""
-    project_names: Mapping[str, str] = field(default_factory=dict)
-    """By a manifest's file name, the pattern whose group is the application's name there."""
+    project_names: Mapping[str, Callable[[str], list[str]]] = field(default_factory=dict)
+    """By a manifest's file name, the function that finds the application's names in its text."""
     project_suffixes: tuple[str, ...] = ()
     """The suffixes of manifests that are themselves named after the application."""

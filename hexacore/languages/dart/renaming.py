@@ -1,5 +1,7 @@
 """What changes in Dart code when a slice is moved or cloned."""
 
+import re
+
 from hexacore.languages.base.renaming import C_FAMILY_KEYWORDS, Mover, Renaming, layout_misfit
 
 
@@ -21,5 +23,5 @@ RENAMING = Renaming(
     builtins=("MaterialPageRoute", "PageView", "DropdownMenuItem", "itemBuilder", "itemCount", "heroTag"),
     keywords=C_FAMILY_KEYWORDS,
     declarators=("class", "enum", "mixin", "typedef"),
-    project_names={"pubspec.yaml": r"^name:\s*['\"]?(\w+)"},
+    project_names={"pubspec.yaml": re.compile(r"(?m)^name:\s*['\"]?(\w+)").findall},
 )

@@ -1,5 +1,7 @@
 """What changes in Elixir code when a slice is moved or cloned."""
 
+import re
+
 import inflection
 
 from hexacore.languages.base.renaming import Mover, Renaming, module_names
@@ -23,5 +25,5 @@ RENAMING = Renaming(
     idioms=(r"@(?:module|describe)?tag\b", r"\b(post)\((?:conn\b|~p|\")"),
     builtins=("Task", "Agent"),
     declarators=("def", "defmodule", "defp"),
-    project_names={"mix.exs": r"^defmodule (\w+)"},
+    project_names={"mix.exs": re.compile(r"(?m)^defmodule (\w+)").findall},
 )

@@ -41,5 +41,5 @@ RENAMING = Renaming(
     test_suffixes=("_test",),
     idioms=(r"//\s*@Tags\b",),
     declarators=("func", "type"),
-    project_names={"go.mod": r"^module\s+\"?([^\s\"]+)"},
+    project_names={"go.mod": re.compile(r"(?m)^module\s+\"?([^\s\"]+)").findall},
 )

@@ -1,5 +1,7 @@
 """What changes in JavaScript and TypeScript code when a slice is moved or cloned."""
 
+import re
+
 from hexacore.languages.base.renaming import C_FAMILY_KEYWORDS, Mover, Renaming
 
 
@@ -25,5 +27,5 @@ RENAMING = Renaming(
     ),
     keywords=(*C_FAMILY_KEYWORDS, "package"),
     declarators=("class", "enum", "function", "interface", "namespace", "static", "type"),
-    project_names={"package.json": r'^\s*"name":\s*"([^"]+)"'},
+    project_names={"package.json": re.compile(r'(?m)^\s*"name":\s*"([^"]+)"').findall},
 )

@@ -1,5 +1,7 @@
 """What changes in PHP code when a slice is moved or cloned."""
 
+import re
+
 from hexacore.languages.base.codebase import ancestors, join
 from hexacore.languages.base.renaming import Mover, Renaming, module_names
 
@@ -28,5 +30,5 @@ RENAMING = Renaming(
     imports=r"^use\s[^;]+;",
     imported_names=r"(\w+)(?=\s*[,;}])",
     declarators=("class", "enum", "function", "interface", "namespace", "trait"),
-    project_names={"composer.json": r'"(\w+)(?:\\\\\w+)*\\\\"\s*:'},
+    project_names={"composer.json": re.compile(r'"(\w+)(?:\\\\\w+)*\\\\"\s*:').findall},
 )

@@ -21,11 +21,24 @@ TARGET_ROOT = r"([^/]+?)(?:\.rs|/main\.rs)"
 """The root file of a target in such a folder, with the target's name as a group."""
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies")
 _LEVELS_ABOVE = 6
+_WORKSPACE_HEADER = re.compile(r"^\s*\[\s*workspace\s*[\].]", re.MULTILINE)
 
 
 def manifest_links(text: str) -> ManifestLinks:
     sections = list(values_under(parse_toml(text), r"((dev|build)[-_])?dependencies|patch|replace"))
     return ManifestLinks(paths=list(strings(list(values_under(sections, "path")))))
+
+
+def declared_names(text: str) -> list[str]:
+    """Return the names of a manifest's package and targets. A malformed one has none."""
+    with suppress(ValueError):
+        return list(strings(list(values_under(parse_toml(text), "name"))))
+    return []
+
+
+def declares_workspace(text: str) -> bool:
+    """Return whether a manifest is a workspace's. It isn't parsed, since Cargo may read newer TOML."""
+    return bool(_WORKSPACE_HEADER.search(text))
 
 
 class CargoManifest:
@@ -60,6 +73,11 @@ class CargoManifest:
         for section in (self.data, *table(self.data, "target").values()):
             for kind in _DEPENDENCY_TABLES:
                 yield from table(section, kind).items()
+
+    def sets_lint(self, name_pattern: str) -> bool:
+        """Return whether it sets, for itself or its members, a lint whose name matches a pattern."""
+        sections = [table(self.data, "lints"), table(self.data, "workspace", "lints")]
+        return bool(list(values_under(sections, name_pattern)))
 
     def shared_dependency(self, name: str) -> Any:
         """Return the entry that members inherit with `workspace = true`."""

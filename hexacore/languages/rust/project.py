@@ -10,12 +10,10 @@ from typing import ClassVar
 
 from hexacore.languages.base.packaging import FileTests, Packaging
 from hexacore.languages.base.project import Ask, Host, Invocation, ProjectSupport
-from hexacore.languages.rust.cargo import TARGET_FOLDERS, CargoPackage, manifest_links
+from hexacore.languages.rust.cargo import TARGET_FOLDERS, CargoPackage, declares_workspace, manifest_links
 from hexacore.models.errors import HexaCoreError
 from hexacore.workspace.disk import read_text
 
-# Searched for and not parsed, so that checks run even where only Cargo can read the manifest's TOML.
-_WORKSPACE = re.compile(r"^\s*\[\s*workspace\s*[\].]", re.MULTILINE)
 _TEST = r"#\[[\w:]*test\w*[\](]|#!?\[cfg\(.*\btest\b"
 _DOCTEST = r"^\s*(//[/!]\s*(```|~~~)|#!?\[doc\s*=\s*include_str)"
 _TEST_FILE = re.compile(r"(^|/)(tests/|tests\.rs$)")
@@ -78,7 +76,7 @@ def _cargo_root(invocation: Invocation) -> Path:
         manifest = candidate / "Cargo.toml"
         # Cargo itself looks beyond the repository.
         read = invocation.host._nearby if candidate.is_relative_to(invocation.project.root) else read_text
-        if manifest.is_file() and _WORKSPACE.search(read(manifest)):
+        if manifest.is_file() and declares_workspace(read(manifest)):
             return candidate
         if candidate == folder and (folder / "Cargo.lock").is_file():
             break

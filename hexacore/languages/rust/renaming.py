@@ -6,6 +6,7 @@ from posixpath import basename
 
 from hexacore.languages.base.codebase import ancestors, parent
 from hexacore.languages.base.renaming import Mover, Renaming, module_names
+from hexacore.languages.rust.cargo import declared_names
 from hexacore.models.templates import EditRule
 
 
@@ -64,5 +65,5 @@ RENAMING = Renaming(
     module_line=r"^(?:[ \t]*#\[.*\]\r?\n)*[ \t]*(?:pub\S*[ \t]+)?mod[ \t]+NAME[ \t]*;",
     idioms=(r"#\[(?:serde|utoipa::path)\([^\]]*?\b(tag|content) =", r"\btype (Item) ="),
     declarators=("enum", "fn", "static", "struct", "trait", "type"),
-    project_names={"Cargo.toml": r'^name\s*=\s*"([^"]+)"'},
+    project_names={"Cargo.toml": declared_names},
 )

@@ -27,7 +27,7 @@ def host_facts(host: Host) -> dict[str, Any]:
     _require_room(host, package, crate_root, source)
     slices = posixpath.join(posixpath.dirname(crate_root), "slices")
     owners = [package, package.workspace] if package.workspace else [package]
-    manifests = [host.read(owner.path("Cargo.toml")) for owner in owners]
+    lints_docs = any(owner.sets_lint("missing[_-]docs.*") for owner in owners)
     return {
         "crate_root": crate_root,
         "edition": package.edition,
@@ -35,7 +35,7 @@ def host_facts(host: Host) -> dict[str, Any]:
         "slices_module": f"{slices}.rs" if host.exists(f"{slices}.rs") else f"{slices}/mod.rs",
         "slices_are_private": bool(re.search(r"^(pub\(\w+\) )?mod slices;", source, re.MULTILINE)),
         "has_block_comment": bool(re.search(r"^\s*/\*(?!.*\*/)", source, re.MULTILINE)),
-        "needs_docs": any(re.search("missing[_-]docs", text) for text in (source, *manifests)),
+        "needs_docs": lints_docs or "missing_docs" in source,
         "in_workspace": package.workspace is not None,
         "has_own_style": any(host.exists(owner.path(name)) for owner in owners for name in _RUSTFMT_SETTINGS),
         # Templates lay out their code with these, as they must work without Rust installed.

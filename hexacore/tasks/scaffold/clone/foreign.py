@@ -218,8 +218,8 @@ class ForeignNames:
         folders = {folder for anchor in self._original.anchors for folder in ancestors(anchor)}
         names = {part for folder in folders for part in re.split(r"[/.]", folder)}
         for renaming in (language.renaming for language in all_languages().values()):
-            for (manifest, pattern), folder in product(renaming.project_names.items(), folders):
-                names.update(re.findall(pattern, self._read(join(folder, manifest)), re.MULTILINE)[:9])
+            for (manifest, find_names), folder in product(renaming.project_names.items(), folders):
+                names.update(find_names(self._read(join(folder, manifest)))[:9])
             files = self._graph.inventory.files
             names |= {_stems(path)[-1] for path in files if path.endswith(renaming.project_suffixes)}
         return names
