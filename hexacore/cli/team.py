@@ -94,7 +94,7 @@ _TASKS = [
         "Add slices end to end.",
         _submit,
         [
-            option("targetStack", metavar="stack", help="Such as python, node or go."),
+            option("targetStack", metavar="stack", help="One that `hexacore stacks` lists."),
             option("slices", metavar="a,b", help="The slices to add: names, or a JSON list."),
             option("--description", metavar="TEXT", help="What the slices are for. It selects the rules."),
             option("--targetDir", "--target-dir", metavar="DIR", help=_FOLDER),

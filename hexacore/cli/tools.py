@@ -26,7 +26,7 @@ def _call(session: Session, parsed: argparse.Namespace) -> int:
     except (ValueError, RecursionError) as error:
         raise HexaCoreError(f"The arguments are not JSON ({error}); pass one object, quoted.") from None
     if not isinstance(arguments, dict):
-        raise HexaCoreError('The arguments must be one JSON object, such as {"stack": "python"}.')
+        raise HexaCoreError('The arguments must be one JSON object, such as {"query": "naming"}.')
     return session.show(session.call(tool, arguments))
 
 
@@ -48,7 +48,7 @@ COMMANDS = (
         _orchestrate,
         with_help(
             orchestrate.orchestrate_task,
-            option("target_stack", metavar="stack", help="Such as python, node or go."),
+            option("target_stack", metavar="stack", help="One that `hexacore stacks` lists."),
             option("slices", metavar="a,b"),
             option("--description", metavar="TEXT"),
             _TARGET_DIR,
@@ -74,7 +74,7 @@ COMMANDS = (
         "scaffold",
         "Write a slice.",
         scaffold.execute_scaffolding,
-        option("stack", help="Such as python, node or go."),
+        option("stack", help="One that `hexacore stacks` lists."),
         option("slice_name", metavar="name"),
         _TARGET_DIR,
         option("--layer"),

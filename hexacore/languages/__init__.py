@@ -27,7 +27,7 @@ def all_languages() -> dict[str, Language]:
 
 @cache
 def languages_by_suffix() -> dict[str, Language]:
-    """Return the language of each suffix of source files, such as `.go`."""
+    """Return the language of each suffix of source files. A suffix starts with its dot."""
     return {suffix: language for language in all_languages().values() for suffix in language.suffixes}
 
 

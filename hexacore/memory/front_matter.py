@@ -70,7 +70,7 @@ def stacks_named(name: str, fields: FrontMatterFields) -> list[str]:
 
 
 def stack_key(stack: str) -> str:
-    """Return a stack's usual name: `reactnative` for `React Native`, and `node` for `Node.js`."""
+    """Return a stack's usual name, given it in any letter case, with blanks, or as one of its aliases."""
     folded = "".join(stack.lower().split())
     return _STACK_ALIASES.get(folded, folded)
 

@@ -163,7 +163,7 @@ def _put_preference(
     entries: list[Any], scope: PreferenceScope, text: str, category: Category | None, old: Preference | None
 ) -> str:
     """Update the entry that is `old` or has this text, or else add an entry. Return its id."""
-    # As JavaScript spells a time.
+    # As the Node.js HexaCore spells a time.
     moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     same = (entry for entry in entries if _is_same(_preference(entry, scope), old, text))
     if (entry := next(same, None)) is None:

@@ -56,7 +56,7 @@ Branch = Annotated[str, Field(max_length=200, json_schema_extra={"pattern": _REF
 Short = Annotated[str, Field(max_length=1_000)]
 
 _URL = "The git URL, without a user, password or token: workers sign in with their own credentials."
-_STACK = "Such as python, node or go. Leave out if the repository has one stack."
+_STACK = "A name from `hexacore stacks`. Leave out if the repository has one stack."
 _FOLDER = "The project's folder, if the repository has several."
 _CHECKS = "Such as test, typecheck, lint or build."
 

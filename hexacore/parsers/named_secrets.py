@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hexacore.parsers.language_tables import source_suffixes
+
 # Names, and the three forms in which a value follows one.
 _NAME = re.compile(
     r"""(?ix)(?=[pcstkal])(?:
@@ -79,7 +81,7 @@ _REFERENCE = re.compile(
 _TECHNICAL = re.compile(
     r"""(?ix)
     (?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|x|p|utf|base|argon|pbkdf|oauth|uuid|ulid|ipv|tls|http|rfc|iso|pkcs
-          |auth|hmac|u?int|float|varchar|char|bytes?|chacha|poly|v|s|ec|[ui]|adr|fido|log|python)
+          |auth|hmac|u?int|float|varchar|char|bytes?|chacha|poly|v|s|ec|[ui]|adr|fido|log)
        -?\d{1,5}(?:id|[id]|url)?
        |\d{1,4}(?:\.\d+)*
         (?:-?(?:bits?|bytes?|chars?|characters?|digits?|[smhdk]|ms|min|minutes?|hours?|days?|fa))?
@@ -113,7 +115,7 @@ _HOLDER = re.compile(
     (?:self|this|cls|settings|config|cfg|conf|env|os|process|args|opts|options|params|req|request|form|data
        |body|input|props|state|user|creds|credentials|secrets|vault|ctx|row|var|fixtures?)\d*\..*
     | .*\.(?:[a-z\d]*(?:password|passwd|pwd|secret|token|key|hash|value)[a-z]*|pass)\d?
-    | .*\.(?:txt|json|ya?ml|toml|ini|env|md|pem|p12|pfx|py|[jt]sx?|go|rs|rb|php|cs|dart|exs?|com|org|net|io)
+    | .*\.(?:txt|json|ya?ml|toml|ini|env|md|pem|p12|pfx|com|org|net|io)
     """
 )
 _GROUPS = re.compile(r"(?i)[a-z]{4,8}(?:-[a-z]{4,8}){2,}")
@@ -411,7 +413,9 @@ def is_one_long_run(value: str) -> bool:
 
 def _only_looks_like_code(value: str) -> bool:
     """Return whether a value, like `my.pass.word1`, is dotted but is no attribute that holds a secret."""
-    return bool(_DOTTED.fullmatch(value)) and not (_HOLDER.fullmatch(value) or _PLACEHOLDER.fullmatch(value))
+    if not _DOTTED.fullmatch(value) or value.lower().endswith(source_suffixes()):
+        return False
+    return not (_HOLDER.fullmatch(value) or _PLACEHOLDER.fullmatch(value))
 
 
 def _is_in_groups(value: str) -> bool:

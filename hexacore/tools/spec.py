@@ -30,7 +30,7 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 20_000_000
 
 # Arguments that several tools take.
-STACK = Field(None, description="Such as python, node or go. Leave out if the workspace has one stack.")
+STACK = Field(None, description="A name from `hexacore stacks`. Leave out if the workspace has one stack.")
 TARGET_DIR = Field(None, description="The project's folder, if the workspace has several or it is new.")
 WAIT_SECONDS = Field(
     45, ge=0, le=MAX_SECONDS, description="After this long it answers `running` and goes on."

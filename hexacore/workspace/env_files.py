@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from hexacore.models.errors import HexaCoreError
+from hexacore.parsers.language_tables import source_suffixes
 from hexacore.workspace.disk import Signature, is_settled, read_text, signature
 from hexacore.workspace.git import GitError, is_in_repository
 from hexacore.workspace.listing import ignored
 from hexacore.workspace.paths import STATE_DIR, Workspace, as_on_disk, inside, text_within
-from hexacore.workspace.tool_folders import is_regenerable, source_suffixes
+from hexacore.workspace.tool_folders import is_regenerable
 
 # Projects and stacks are imported where they are needed, since every hook loads this module.
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 The facts are in `languages/<name>/folders.toml`, and in `languages/folders.toml` for tools of no supported
 language. A row there names folders, and says for each `Treatment` where such a folder gets it. The
 treatments differ on purpose: a folder that is wrongly taken for a tool's is unjudged or unprotected code.
-A language's file also has its `source_suffixes`, which this package can't ask `Language` for.
+A language's file also has its suffixes, which `Language.suffixes` explains.
 """
 
 import os
@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
+
+from hexacore.parsers.language_tables import language_tables
 
 Treatment = Literal[
     "unlisted",  # Left out of listings and snapshots, even where git does not ignore it.
@@ -108,18 +110,5 @@ def _regenerable_pattern(key: Literal["files", "folders"], flags: int = 0) -> re
     return re.compile("|".join(_regenerable(key)), flags)
 
 
-@cache
-def source_suffixes() -> tuple[str, ...]:
-    """Return the suffixes of all languages' code. A file with one is no env file, whatever its name."""
-    return tuple(suffix for table in _tables().values() for suffix in table.get("source_suffixes", ()))
-
-
-@cache
 def _tables() -> dict[str, dict[str, Any]]:
-    """Return each language's table. They are data, since this package must not import `languages`."""
-    import tomllib  # Kept out of start-up.
-
-    top = Path(__file__).parents[1] / "languages"
-    files = {path.parent.name: path for path in sorted(top.glob("*/folders.toml"))}
-    files[""] = top / "folders.toml"
-    return {language: tomllib.loads(path.read_text(encoding="utf-8")) for language, path in files.items()}
+    return language_tables("folders.toml")

@@ -1,7 +1,10 @@
 """The interface that every language implements.
 
-A language has one module for each property of `Language`, under that property's name. The module of the same
-name in this package says what the part must do. Parts are imported on first use, to keep start-up short.
+A language has one module for each part of `Language`, under that property's name. The module of the same name
+in this package says what the part must do. Parts are imported on first use, to keep start-up short.
+
+What the packages below this one need is data: `folders.toml` has the suffixes and the tools' folders, and
+`reports.toml` the formats that `reports.py` parses (see `hexacore.parsers.reports`).
 """
 
 from collections.abc import Callable
@@ -9,6 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
+
+from hexacore.parsers.language_tables import language_tables
 
 if TYPE_CHECKING:
     from hexacore.languages.base.conventions import Conventions
@@ -27,7 +32,6 @@ if TYPE_CHECKING:
 class Language:
     name: str
     """Its folder's name, and the value of `language` in `stacks.yaml`."""
-    suffixes: tuple[str, ...]
     install_locations: dict[str, tuple[str, ...]] = field(hash=False)
     """For each program that a stack's `toolchain` can name, globs for its installed packages and for where a
     version manager notes what its shim starts. A change there ends the reuse of cached results.
@@ -53,6 +57,16 @@ class Language:
     """A regular expression, without groups, for what precedes the `{` of tests inside a source file."""
     stack_aliases: tuple[tuple[str, str], ...] = ()
     """Other names that rules and lessons use for its stacks, in lower case, each with the stack's own."""
+
+    @cached_property
+    def suffixes(self) -> tuple[str, ...]:
+        """The suffixes of the code that the audit reads, from `folders.toml`.
+
+        They are its `source_suffixes`, and the `component_suffixes` of files that hold markup as well. Its
+        `stub_suffixes` are for code that the audit doesn't read.
+        """
+        table = language_tables("folders.toml")[self.name]
+        return (*table["source_suffixes"], *table.get("component_suffixes", ()))
 
     @cached_property
     def imports(self) -> "Callable[[bytes, str], Facts]":

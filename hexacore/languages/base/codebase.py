@@ -102,7 +102,7 @@ class Codebase:
         return folders_of(self.files)
 
     def named(self, pattern: str) -> list[str]:
-        """Return the files whose name matches a glob such as `*.csproj`, sorted."""
+        """Return the files whose name matches a glob such as `*.toml`, sorted."""
         ending = re.split(r"[*?]", pattern)[-1]
         found = (path for path in self.files if path.endswith(ending))
         return sorted(path for path in found if fnmatchcase(path.rpartition("/")[2], pattern))

@@ -1,9 +1,8 @@
-"""Declares Dart: the suffixes of its files, and where its packages are installed."""
+"""Declares Dart: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="dart",
-    suffixes=(".dart",),
     install_locations={"dart": (".dart_tool/package_config.json", "{prefix}/version")},
 )

@@ -1,5 +1,5 @@
-"""Declares Elixir: the suffixes of its files, and where its packages are installed."""
+"""Declares Elixir: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
-LANGUAGE = Language(name="elixir", suffixes=(".ex", ".exs"), install_locations={"elixir": ("deps",)})
+LANGUAGE = Language(name="elixir", install_locations={"elixir": ("deps",)})

@@ -1,10 +1,9 @@
-"""Declares Go: the suffixes of its files, and where its packages are installed."""
+"""Declares Go: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="go",
-    suffixes=(".go",),
     crash_words=("goroutine", "recovered"),
     stack_aliases=(("golang", "go"),),
     install_locations={"go": ("go.work", "vendor/modules.txt", "~/.config/go/env")},

@@ -1,10 +1,9 @@
-"""Declares JavaScript, with TypeScript, Vue, Svelte and Astro: suffixes, and where packages are installed."""
+"""Declares JavaScript, with TypeScript, Vue, Svelte and Astro: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="javascript",
-    suffixes=(".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".astro"),
     links_packages=True,
     distinctive_suffixes=(".mts", ".cts", ".mjs", ".cjs", ".vue", ".svelte", ".astro"),
     inline_test_start=r"if \(import\.meta\.vitest\) ",

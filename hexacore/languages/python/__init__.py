@@ -1,10 +1,9 @@
-"""Declares Python: the suffixes of its files, and where its packages are installed."""
+"""Declares Python: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="python",
-    suffixes=(".py",),
     links_packages=True,
     package_caches=("__pycache__",),
     incidental_variables=("PYTEST_CURRENT_TEST",),

@@ -1,10 +1,9 @@
-"""Declares Ruby: the suffixes of its files, and where its packages are installed."""
+"""Declares Ruby: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="ruby",
-    suffixes=(".rb",),
     install_locations={
         "ruby": (
             ".bundle/config",

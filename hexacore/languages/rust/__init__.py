@@ -1,10 +1,9 @@
-"""Declares Rust: the suffixes of its files, and where its packages are installed."""
+"""Declares Rust: where its packages are installed."""
 
 from hexacore.languages.base import Language
 
 LANGUAGE = Language(
     name="rust",
-    suffixes=(".rs",),
     crash_words=("rust",),  # From the hint to set RUST_BACKTRACE.
     inline_test_start=r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*+[^;{]{0,300}",
     install_locations={

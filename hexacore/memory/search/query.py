@@ -166,7 +166,7 @@ def _stems(heading: str) -> list[list[TermKey]]:
 
 
 def _stacks_named(query: str) -> set[str]:
-    """Return the stacks that a query names, directly or as their rules' titles do ("Ruby and Rails")."""
+    """Return the stacks that a query names, directly or by a name in their rules' titles ("A and B")."""
     found = words(query)
     named = {*found, *map(str.__add__, found, found[1:])}
     for document in documents.bundled_rules():

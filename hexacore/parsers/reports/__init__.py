@@ -7,11 +7,11 @@ in the `reports.toml` beside it, whose keys are the fields of `ReportFormat`. Th
 """
 
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from hexacore.parsers.language_tables import language_tables
 
 if TYPE_CHECKING:
     from hexacore.parsers.reports.base import ParsedReport, RunnerOutput
@@ -36,21 +36,15 @@ class ReportFormat(NamedTuple):
     """The same, for what the runner lists among its tests though it is none."""
 
 
-def _formats_of_languages() -> dict[str, ReportFormat]:
-    formats = {}
-    for path in sorted((Path(__file__).parents[2] / "languages").glob("*/reports.toml")):
-        module = f"hexacore.languages.{path.parent.name}.reports"
-        for name, row in tomllib.loads(path.read_text(encoding="utf-8")).items():
-            formats[name] = ReportFormat(module, **row)
-    return formats
-
-
 _GENERIC, _JUNIT = f"{__name__}.generic", f"{__name__}.junit"
 REPORT_FORMATS = {
     "exit-code": ReportFormat(_GENERIC, "parse_exit_code", is_plain_output=True),
     "pattern": ReportFormat(_GENERIC, "parse_pattern", is_plain_output=True, fatal_errors="diagnostic"),
     "junit": ReportFormat(_JUNIT, "parse", lists_tests=True),
-    **_formats_of_languages(),
+} | {
+    name: ReportFormat(f"hexacore.languages.{language}.reports", **row)
+    for language, rows in language_tables("reports.toml").items()
+    for name, row in rows.items()
 }
 
 # A stored check does not say which format it was read from, so names are matched against all rows.

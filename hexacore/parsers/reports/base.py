@@ -109,7 +109,7 @@ class ParsedReport:
 
 
 def _whole_characters(text: str) -> str:
-    """Replace lone surrogates, which no encoding can write. JavaScript and .NET may cut an emoji in half."""
+    """Replace lone surrogates, which no encoding can write. A runner that uses UTF-16 may halve an emoji."""
     return _HALF_CHARACTER.sub("\ufffd", text)
 
 

@@ -123,7 +123,7 @@ def _environment(workspace: Workspace | None, stack: str, _own_files: frozenset[
     """
     own = [_WorkspaceLoader(workspace, workspace.state("templates", stack))] if workspace else []
     environment = _Sandbox(
-        # Last, the root of the bundled folders, so that stacks can share templates: `node/entity.ts.j2`.
+        # Last, the root of the bundled folders, so that stacks can share templates, as `STACK/FILE`.
         loader=ChoiceLoader([*own, FileSystemLoader([_BUNDLED / stack, _BUNDLED])]),
         undefined=StrictUndefined,
         keep_trailing_newline=True,
