@@ -83,16 +83,15 @@ def refuse_newer(name: str, fields: FrontMatterFields, known: int) -> None:
 def _load_yaml(name: str, front: str) -> Any:
     import yaml
 
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0
     try:
         # Loading recurses in C, where too deep a nesting ends the process.
-        for event in yaml.parse(front, loader):
+        for event in yaml.parse(front, yaml.CBaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > MAX_DEPTH or aliases > MAX_ALIASES:
                 raise _over_limit(name, f"{MAX_DEPTH} levels of nesting or {MAX_ALIASES} aliases")
-        return yaml.load(front, loader)
+        return yaml.load(front, yaml.CBaseLoader)
     except yaml.YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
         message = f"{name}:{line}: the front matter is not valid YAML; mend or remove it."

@@ -164,7 +164,7 @@ def _possible_dates(text: str) -> set[date]:
     return readings
 
 
-class _DepthLimitedLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _DepthLimitedLoader(yaml.CSafeLoader):
     """A loader that limits nesting, since libyaml's binding would overflow the stack."""
 
     depth = values = 0
