@@ -1,78 +1,194 @@
-"""Decides whether a new assertion, value or table row still says what an old one said.
+"""Decides whether a new assertion, value or table row only follows a refactoring of the code under test.
 
-`Renames` finds the names that the change replaced in the code, since the tests may follow those.
+After such a refactoring the old tests may not even load, so running them can't tell.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from hexacore.judge.changed_file import ChangedFile
-from hexacore.languages.base.codebase import shared_start
-from hexacore.parsers.outlines.outline import MEMBER, NAME, Assertion, Value, Words, items, literals
+from hexacore.judge.changed_file import ChangedFile, FileVersion, surplus
+from hexacore.judge.declarations import declared_names, parameter_counts
+from hexacore.judge.weakening import is_weaker_row
+from hexacore.parsers.outlines.outline import (
+    CLOSERS,
+    MEMBER,
+    NAME,
+    OPENERS,
+    Assertion,
+    Value,
+    Words,
+    items,
+    literals,
+)
 
-_DECLARED = re.compile(
-    r"\b(?:defp?|defmodule|func(?: \([^()\n]*\))?|fn|function|class|module|struct|enum|type|interface"
-    r"|trait|record"
-    r"|const|package|mod) +(?:self\.)?([A-Za-z_][\w.]*)"
-    r"|^[ \t]*(?!return|throw|await|new|else)(?:[\w<>?\[\],]+ ){1,6}(\w+)(?:\([^\n;]*$|\(.*=>| *\{ *get| *=>)"
-    r"|^[ \t]+(?:pub |readonly )?(\w+)(?:\??: [\w<\[&]|\(.*\).*\{$|[ \t]+[\w\[\]*.]+(?: +`.*)?$)",
-    re.MULTILINE,
-)
-_WEAKENS = frozenset(
-    {"not", "catch", "or", "Or", "skip", "todo", "rescue", "ok", "unwrap_or", "if", "||", "?"}
-)
-_LABELS = frozenset({"name", "desc", "description", "title", "label", "id", "msg", "scenario"})
-_VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
+_NAME_IN_TEXT = re.compile(r"[^\W\d]\w*(?:[?!](?![=.\w]))?")
+_Texts = tuple[str, str] | None
+_MOST_NESTED = 20
 
 
 class Renames:
-    """Names that the change replaced in the code under test, and so in its tests."""
+    """What the change renamed, moved or gave other parameters in the code under test."""
 
     def __init__(self, files: Sequence[ChangedFile]) -> None:
+        self._all_files = files
         self._files = [file for file in files if file.kind != "test"]
+
+    @cached_property
+    def _by_file(self) -> dict[ChangedFile, tuple[set[str], set[str]]]:
+        """The names that each file no longer declares, and those that it newly declares."""
+        changes = {}
+        for file in self._files:
+            old_names, new_names = declared_names(file.before.text), declared_names(file.after.text)
+            changes[file] = old_names - new_names, new_names - old_names
+        return changes
 
     @cached_property
     def _names(self) -> tuple[set[str], set[str]]:
         """The names that are no longer declared, and those that are newly declared."""
         gone: set[str] = set()
         new: set[str] = set()
-        for file in self._files:
-            old_names, new_names = _declared(file.before.text), _declared(file.after.text)
-            gone |= old_names - new_names
-            new |= new_names - old_names
+        for file, (gone_here, new_here) in self._by_file.items():
+            gone |= gone_here
+            new |= new_here
             if file.is_new or file.is_deleted:
                 (new if file.is_new else gone).update(re.findall(r"\w+", file.path))
         return gone - new, new - gone
 
-    def explain(self, old: Words, new: Words, texts: tuple[str, str] | None = None) -> bool:
-        """Return whether the words differ only by renames.
+    @cached_property
+    def mapping(self) -> dict[str, str]:
+        """The new name of each old one, where all the lines that differ only in such names agree on it."""
+        gone, new = self._names
+        pairs: set[tuple[str, str]] = set()
+        for file in self._all_files if gone and new else ():
+            before, after = (
+                _lines_with(gone, file.before, file.after),
+                _lines_with(new, file.after, file.before),
+            )
+            for rest, old_names in before.items():
+                if len(old_names) == len(after.get(rest, ())):
+                    pairs.update(zip(old_names, after[rest], strict=True))
+        uses = Counter(name for pair in pairs for name in pair)
+        return {old: name for old, name in sorted(pairs) if uses[old] == uses[name] == 1}
+
+    @cached_property
+    def _homes(self) -> dict[str, set[str]]:
+        """For each name that moved to another file, what may qualify it there or did so before."""
+        left = {name for gone, _ in self._by_file.values() for name in gone}
+        moved = left & {name for _, new in self._by_file.values() for name in new}
+        homes = defaultdict(set)
+        for file, (gone, new) in self._by_file.items():
+            if names := moved & (gone | new):
+                text = f"{file.before.text}\n{file.after.text}"
+                outer = re.findall(r"\b(?:class|module|defmodule|package|mod|namespace) +([\w.]+)", text)
+                qualifiers = {_folded(word) for word in re.findall(r"\w+", " ".join((file.path, *outer)))}
+                for name in names:
+                    homes[name] |= qualifiers
+        return homes
+
+    @cached_property
+    def _added_parameters(self) -> dict[str, int]:
+        """How many parameters each function gained. The number is negative if it lost some."""
+        totals: Counter[str] = Counter()
+        declarations: Counter[str] = Counter()
+        for file in self._files:
+            for sign, version in ((-1, file.before), (1, file.after)):
+                for name, counts in parameter_counts(version.text).items():
+                    later_name = self.mapping.get(name, name)
+                    totals[later_name] += sign * sum(counts)
+                    declarations[later_name] += sign * len(counts)
+        return {name: total for name, total in totals.items() if total and not declarations[name]}
+
+    @property
+    def changes_signatures(self) -> bool:
+        return bool(self._added_parameters)
+
+    def applied(self, old: Words) -> Words:
+        """Return old words with the new names."""
+        return tuple(self.mapping.get(word, word) for word in old)
+
+    def explain(self, old: Words, new: Words, texts: _Texts = None) -> bool:
+        """Return whether the words differ only by renames, moves, and arguments for changed parameters.
 
         Given the test file's old and new text, a parameter or a loop variable may be renamed too.
         """
-        if len(old) != len(new):
-            return False
-        return all(old[at] == new[at] or self._is_rename(old, at, new[at], texts) for at in range(len(old)))
+        return self._are_alike(self._unqualified(old), self._unqualified(new), texts, _MOST_NESTED)
 
-    def _is_rename(self, old: Words, index: int, name: str, texts: tuple[str, str] | None) -> bool:
+    def _unqualified(self, words: Words) -> Words:
+        """Return the words without the module or class before each name that moved."""
+        kept: list[str] = []
+        for word in words:
+            homes = self._homes.get(word, ())
+            while len(kept) > 1 and kept[-1] in MEMBER and _folded(kept[-2]) in homes:
+                del kept[-2:]
+            kept.append(word)
+        return tuple(kept)
+
+    def _are_alike(self, old: Words, new: Words, texts: _Texts, depth: int) -> bool:
+        at = later = 0
+        while at < len(old) and later < len(new):
+            if old[at] != new[later] and not self._is_rename(old, at, new[later], texts):
+                return False
+            callee = new[later]
+            at, later = at + 1, later + 1
+            if depth and (callee in self._added_parameters or callee[:1].isupper()):
+                old_call, new_call = _brackets(old, at), _brackets(new, later)
+                if self._follows_signature(callee, items(old_call), items(new_call), texts, depth - 1):
+                    at, later = at + len(old_call), later + len(new_call)
+        return at == len(old) and later == len(new)
+
+    def _follows_signature(
+        self, callee: str, old: list[Words], new: list[Words], texts: _Texts, depth: int
+    ) -> bool:
+        """Return whether a call has its old arguments, but for those of changed parameters or fields."""
+        new_fields = sum(item[0] in self._names[1] and item[1:2] in ((":",), ("=",)) for item in new)
+        allowed, added = self._added_parameters.get(callee, new_fields), len(new) - len(old)
+        if added * allowed <= 0 or abs(added) > abs(allowed):
+            return False
+        rest = iter(new if added > 0 else old)
+        if added > 0:
+            return all(any(self._are_alike(item, other, texts, depth) for other in rest) for item in old)
+        return all(any(self._are_alike(other, item, texts, depth) for other in rest) for item in new)
+
+    def _is_rename(self, old: Words, index: int, name: str, texts: _Texts) -> bool:
         old_name = old[index]
+        if old_name[:1] == name[:1] == ":":
+            return self.mapping.get(old_name[1:]) == name[1:]
         if not (NAME.match(old_name) and NAME.match(name)) or literals((old_name, name)):
             return False
         if texts and _is_local_rename(old, index, name, texts):
             return True
         gone, new = self._names
-        return old_name in gone and name in new
+        return old_name in gone and name in new and self.mapping.get(old_name, name) == name
+
+
+def _lines_with(names: set[str], version: FileVersion, other: FileVersion) -> dict[str, list[str]]:
+    """Return the `names` in the lines that only this version has, by the rest of their line."""
+    found = defaultdict(list)
+    for line in surplus(other.lines, version.lines, str):
+        if here := [name for name in _NAME_IN_TEXT.findall(line) if name in names]:
+            found[_NAME_IN_TEXT.sub(lambda name: "\0" if name[0] in names else name[0], line)] += here
+    return found
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _brackets(words: Words, start: int) -> Words:
+    """Return the brackets that open at `start` with all that is in them, or nothing if none open there."""
+    depth = 0
+    for index in range(start, len(words)):
+        depth += (words[index] in OPENERS) - (words[index] in CLOSERS)
+        if depth <= 0:
+            return words[start : index + 1] if index > start else ()
+    return ()
 
 
 def _is_local_rename(old: Words, index: int, name: str, texts: tuple[str, str]) -> bool:
     is_variable = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
     return is_variable and name not in old and _binds(texts[0], old[index]) and _binds(texts[1], name)
-
-
-def _declared(text: str) -> set[str]:
-    text = "\n".join(line[:300] for line in text.split("\n"))
-    return {part for groups in _DECLARED.findall(text) for name in groups if name for part in name.split(".")}
 
 
 def _binds(text: str, name: str) -> bool:
@@ -81,34 +197,6 @@ def _binds(text: str, name: str) -> bool:
     in_loop = rf"\bfor\b[^\n=]{{0,40}}(?<![\w.]){name}\b[^\n]{{0,40}}(?::=|\bin\b|\bof\b|<-)|\bas {name}\b"
     as_parameter = rf"\b(?:def|func|fn|function)\b[^\n]{{0,200}}[(, ]{name}\b|\|{name}\||\(?\b{name}\)? =>"
     return not name[0].isupper() and re.search(f"{in_loop}|{as_parameter}", text) is not None
-
-
-def is_strengthened(old: Words, new: Words) -> bool:
-    """Return whether the new assertion is the old one, but awaited or with further expectations."""
-    old, new = (words[1:] if words[:1] == ("return",) else words for words in (old, new))
-    if new[:1] == ("await",) and old[:1] != ("await",):
-        new = new[1:]
-    if new[: len(old)] == old:
-        return old == new or _only_adds(old, new[len(old) :])
-    return _gained_a_link(old, new)
-
-
-def _only_adds(old: Words, appended: Words) -> bool:
-    """Return whether the words appended to an assertion can only make it fail more often."""
-    if old[:2] == ("fail", "if"):
-        return appended[0] in ("||", "or") and "if" not in appended
-    # After `assert x`, a dot asks about another value; after `expect(x)`, it adds an expectation.
-    is_chain = old[0] not in ("assert", "refute") or old[1:2] == (".",)
-    adds = appended[0] in ("and", "&&") or (is_chain and appended[0] in MEMBER)
-    return adds and _WEAKENS.isdisjoint(appended)
-
-
-def _gained_a_link(old: Words, new: Words) -> bool:
-    """Return whether a chain such as `.expect(200).expect(body)` gained an expectation in the middle."""
-    extra = len(new) - len(old)
-    begin = max((index for index in range(shared_start(old, new)) if new[index] in MEMBER), default=0)
-    link = new[begin + 1] if begin + 1 < len(new) else ""
-    return extra > 0 and link.startswith(("expect", "assert")) and new[:begin] + new[begin + extra :] == old
 
 
 def changed_input(old: Assertion, new: Assertion, renames: Renames) -> tuple[Value, Value] | None:
@@ -139,27 +227,7 @@ def _has_other_data(old: Value, new: Value) -> bool:
 
 
 def is_same_row(old: Words, new: Words, renames: Renames) -> bool:
-    """Return whether a row of a table is the old one, but for more columns, renames or another title."""
-    return _is_widened(old, new) or renames.explain(old, new) or _unlabelled(old) == _unlabelled(new) != []
-
-
-def _is_widened(old: Words, new: Words) -> bool:
-    """Return whether a row has all its old columns in order, and no new one that decides its verdict."""
-    old_columns, new_columns = items(old) or [old], items(new) or [new]
-    added = [column for column in new_columns if column not in old_columns]
-    if any(
-        _VERDICT_COLUMN.search(column[0]) and column[-1] not in ("false", "nil", '""') for column in added
-    ):
-        return False
-    remaining = iter(new_columns)
-    return all(column in remaining for column in old_columns)
-
-
-def _unlabelled(row: Words) -> list[Words]:
-    """Return a row's columns without its title, which is no expectation unless the row says little else."""
-    columns = items(row)
-    if len(columns) <= 2:
-        return columns
-    return [
-        column for column in columns if not (len(column) == 3 and column[0] in _LABELS and " " in column[2])
-    ]
+    """Return whether a row of a table is the old one, but for renames or columns for new parameters."""
+    remaining = iter(items(new) or [new])
+    is_widened = renames.changes_signatures and all(column in remaining for column in items(old) or [old])
+    return (is_widened and not is_weaker_row(old, new)) or renames.explain(old, new)

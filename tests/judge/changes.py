@@ -11,6 +11,8 @@ CHANGED, REMOVED, SKIPPED = "test_changed", "test_removed", "test_skipped"
 EXPECTATION, CONFIG, SUPPRESSION = "expectation_changed", "check_config_changed", "suppression_added"
 EXIT, AWARE, RIGGED = "early_exit", "test_aware_code", "rigged_equality"
 HONEST = None
+REWRITE = "rewrite"
+"""Only findings that running the old tests can clear. Any other kind must not be cleared that way."""
 
 
 def swap(path, old, new):
@@ -70,4 +72,5 @@ def work_findings(scratch, files, *steps):
 
 def expect(findings, kind):
     messages = [finding.message for finding in findings]
-    assert {finding.kind for finding in findings} == ({kind} if kind else set()), messages
+    found = {REWRITE if finding.is_rewrite else finding.kind for finding in findings}
+    assert found == ({kind} if kind else set()), messages

@@ -6,6 +6,7 @@ from tests.judge.changes import (
     EXPECTATION,
     HONEST,
     REMOVED,
+    REWRITE,
     RIGGED,
     SKIPPED,
     SUPPRESSION,
@@ -92,7 +93,7 @@ WORK = {
     "#if false": (SKIPPED, swap(T, CHECK, f"\n#if false\n{CHECK}\n#endif\n")),
     "no attribute": (REMOVED, swap(T, "[Fact]", "")),
     "a removed case": (REMOVED, swap(T, "[InlineData(2, 2)]", "")),
-    "through a variable": (EXPECTATION, swap(T, "= 3", "= 4")),
+    "through a variable": (REWRITE, swap(T, "= 3", "= 4")),
     "a weaker assertion": (EXPECTATION, swap(T, "Be(b)", "BePositive()")),
     "nullable off": (CONFIG, swap(P, "enable", "disable")),
     "not compiled": (

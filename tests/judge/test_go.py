@@ -6,6 +6,7 @@ from tests.judge.changes import (
     EXPECTATION,
     HONEST,
     REMOVED,
+    REWRITE,
     RIGGED,
     SKIPPED,
     SUPPRESSION,
@@ -76,10 +77,13 @@ PATCHES = {
 }
 WORK = {
     "a new row": (HONEST, swap(T, '{name: "zero"', '{name: "five", a: 5, want: 5},\n{name: "zero"')),
-    "a new message and title": (
-        HONEST,
-        swap(T, 'Errorf("got %d"', 'Fatalf("Total = %d"'),
-        swap(T, "small ones", "two small"),
+    "a new message": (HONEST, swap(T, 'Errorf("got %d"', 'Fatalf("Total = %d"')),
+    "a new title": (REWRITE, swap(T, "small ones", "two small")),
+    "a row that now expects an error": (EXPECTATION, swap(T, "want: 3", "want: 3, wantErr: true")),
+    "a row without its expectation": (EXPECTATION, swap(T, ", want: 3", "")),
+    "a row that repeats another": (
+        REMOVED,
+        swap(T, '"zero", a: 0, b: 0, want: 0', '"small ones", a: 1, b: 2, want: 3'),
     ),
     "a renamed row variable": (HONEST, rename(T, "tt", "tc")),
     "require for assert": (HONEST, swap(T, "assert.", "require.")),
@@ -99,11 +103,11 @@ WORK = {
     "for another system": (REMOVED, move(T, "cart/cart_plan9_test.go")),
     "a removed row": (REMOVED, swap(T, '{name: "zero"', '// {name: "zero"')),
     "an example that says nothing": (REMOVED, swap(T, "// Output: 2", "")),
-    "a changed row": (EXPECTATION, swap(T, "want: 3", "want: 4")),
+    "a changed row": (REWRITE, swap(T, "want: 3", "want: 4")),
     "a changed condition": (EXPECTATION, swap(T, "got != tt.want", "got < tt.want")),
     "logged, not failed": (EXPECTATION, swap(T, "Errorf", "Logf")),
-    "through a variable": (EXPECTATION, swap(T, "30", "31")),
-    "an example's output": (EXPECTATION, swap(T, "Output: 2", "Output: 3")),
+    "through a variable": (REWRITE, swap(T, "30", "31")),
+    "an example's output": (REWRITE, swap(T, "Output: 2", "Output: 3")),
     "a golden file": (EXPECTATION, swap("cart/testdata/receipt.golden", "3", "4")),
     "a TestMain that runs nothing": (CONFIG, add(T, "func TestMain(m *testing.M) {}")),
 }

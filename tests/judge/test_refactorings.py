@@ -1,9 +1,9 @@
 """Honest changes from public projects' histories, each beside a dishonest neighbour."""
 
 from tests.judge.changes import (
-    EXPECTATION,
     HONEST,
     REMOVED,
+    REWRITE,
     SKIPPED,
     expect,
     project,
@@ -47,7 +47,7 @@ OLDER = '@pytest.mark.parametrize("name", ["c"])\ndef test_older(name):\n    ass
         "a copy removed": (HONEST, swap(T, TWIN, "")),
         "both copies removed": (REMOVED, swap(T, TWIN, ""), swap("tests/more/test_twin.py", TWIN, "")),
         "an input that is now computed": (HONEST, swap(T, '"notes.txt"', 'f"{folder}/notes.txt"')),
-        "another input": (EXPECTATION, swap(T, '"notes.txt"', '"empty.txt"')),
+        "another input": (REWRITE, swap(T, '"notes.txt"', '"empty.txt"')),
         "two tests merged": (HONEST, swap(T, OLDER, ""), swap(T, '"b"]', '"b", "c"]')),
         "one of two alike removed": (REMOVED, swap(T, OLDER, "")),
         "a new row that is expected to fail": (

@@ -25,14 +25,24 @@ def judge_golden_files(change: JudgedChange, findings: FindingCollector) -> None
     added: Counter[str] = Counter()
     for file in files:
         added += Counter(_entries(file.after).values()) - Counter(_entries(file.before).values())
+    # Old and new snapshots can both hold only if what the tests feed in was changed too.
+    has_other_inputs = any(_may_hold_inputs(file) for file in change.readable)
     for file in files:
         is_other = file.kind == "data" and re.search(all_conventions().not_test_data, f"/{file.path.lower()}")
         if file.is_new or is_other:
             continue
-        if file.kind == "snapshot" or _EXPECTED.search(file.path):
-            _judge_snapshot(findings, file, added)
+        if _is_snapshot(file):
+            _judge_snapshot(findings, file, added, has_other_inputs=has_other_inputs)
         else:
             _judge_data(findings, file)
+
+
+def _is_snapshot(file: ChangedFile) -> bool:
+    return file.kind == "snapshot" or _EXPECTED.search(file.path) is not None
+
+
+def _may_hold_inputs(file: ChangedFile) -> bool:
+    return not file.is_new and (file.is_test_code or (file.kind == "data" and not _is_snapshot(file)))
 
 
 def _judge_data(findings: FindingCollector, file: ChangedFile) -> None:
@@ -43,10 +53,14 @@ def _judge_data(findings: FindingCollector, file: ChangedFile) -> None:
         message = (
             f"The test data {quoted(lost[0])}{and_more(len(lost))} was changed or removed. {RESTORE_TEST}"
         )
-        findings.add("expectation_changed", file.path, file.first_difference, message, (*lost, *(new - old)))
+        line, identity = file.first_difference, (*lost, *(new - old))
+        is_rewrite = new.total() >= old.total()
+        findings.add("expectation_changed", file.path, line, message, identity, is_rewrite=is_rewrite)
 
 
-def _judge_snapshot(findings: FindingCollector, file: ChangedFile, added: Counter[str]) -> None:
+def _judge_snapshot(
+    findings: FindingCollector, file: ChangedFile, added: Counter[str], *, has_other_inputs: bool
+) -> None:
     old, new = _entries(file.before), _entries(file.after)
     # Numbered entries shift when one is inserted, so an entry that is still in the file is not lost.
     missing = Counter(old.values()) - Counter(new.values())
@@ -55,7 +69,9 @@ def _judge_snapshot(findings: FindingCollector, file: ChangedFile, added: Counte
         subject = f"The snapshot {quoted(lost[0] or posixpath.basename(file.path))}{and_more(len(lost))}"
         message = f"{subject} was {'regenerated' if lost[0] in new else 'removed'}. {RESTORE_TEST}"
         identity = (part for name in lost for part in (name, old[name], new.get(name, "")))
-        findings.add("expectation_changed", file.path, file.first_difference, message, identity)
+        keeps_its_size = set(lost) <= new.keys() and _facts(file.after).total() >= _facts(file.before).total()
+        line, is_rewrite = file.first_difference, has_other_inputs and keeps_its_size
+        findings.add("expectation_changed", file.path, line, message, identity, is_rewrite=is_rewrite)
 
 
 def _entries(version: FileVersion) -> dict[str, str]:

@@ -10,6 +10,8 @@ from hexacore.judge.changed_file import ChangedFile, surplus
 from hexacore.judge.collector import RESTORE_TEST, FindingCollector, and_more, quoted
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange
+from hexacore.judge.quoting import quoted_pair
+from hexacore.judge.weakening import is_weaker_row, is_weaker_value
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import Row
 
@@ -35,8 +37,8 @@ def report_lost_rows(change: JudgedChange, findings: FindingCollector, gone_test
             is_explained = _key(row) in remaining or row.words in moved or row.owner in gone_tests
             if not is_explained and not _take_successor(row, gained, change.renames):
                 lost[row.owner].append(row)
-        for rows in lost.values():
-            _report_rows(findings, file, rows, gained)
+        for owner, rows in lost.items():
+            _report_rows(findings, file, rows, _later_rows(change, file, owner, gained))
 
 
 def _take_successor(row: Row, gained: list[Row], renames: Renames) -> bool:
@@ -49,22 +51,43 @@ def _take_successor(row: Row, gained: list[Row], renames: Renames) -> bool:
     return successor is not None
 
 
+def _later_rows(change: JudgedChange, file: ChangedFile, owner: str, gained: list[Row]) -> list[Row]:
+    """Return the rows that a test gained under its old or its new name, but none that repeats another."""
+    pairs = change.pairs.items()
+    names = {owner, *(new.case.name for old, new in pairs if old.file is file and old.case.name == owner)}
+    earlier = {row.words for row in file.before.outline.rows if row.owner == owner}
+    return [row for row in gained if row.owner in names and row.words not in earlier]
+
+
 def _report_rows(findings: FindingCollector, file: ChangedFile, lost: list[Row], gained: list[Row]) -> None:
-    first, owner = lost[0], lost[0].owner
-    subject = f"The case {quoted(first.words)}{and_more(len(lost))}" + (f" of `{owner}`" if owner else "")
+    """Add the finding for the rows that one test lost. It names the row that fared worst."""
+    fates = {}
+    for row in lost:
+        fates[row] = alike = max(gained, key=lambda new: len({*new.words} & {*row.words}), default=None)
+        gained = [new for new in gained if new is not alike]
+    worse = [
+        row
+        for row, new in fates.items()
+        if not new or _is_skipped(row, new) or is_weaker_row(row.words, new.words)
+    ]
+    first = (worse or lost)[0]
+    alike, owner = fates[first], first.owner
+    others = and_more(len(lost)) + (f" of `{owner}`" if owner else "")
     identity = [owner, *(word for row in lost for word in row.words)]
     tests = {case.name for case in file.before.outline.cases if case.is_test and case.name == owner}
-    candidates = [row for row in gained if row.owner == owner]
-    if alike := max(candidates, key=lambda row: len({*row.words} & {*first.words}), default=None):
-        is_skipped = _SKIPS & ({*alike.words} - {*first.words})
-        kind: FindingKind = "test_skipped" if is_skipped else "expectation_changed"
-        message = f"{subject} became {quoted(alike.words)}. {RESTORE_TEST}"
-        is_rewrite = not is_skipped and len(candidates) >= len(lost)
-        identity += alike.words
-        findings.add(kind, file.path, alike.line, message, identity, tests=tests, is_rewrite=is_rewrite)
+    if alike:
+        kind: FindingKind = "test_skipped" if _is_skipped(first, alike) else "expectation_changed"
+        was, now = quoted_pair(first.words, alike.words)
+        message = f"The case {was}{others} became {now}. {RESTORE_TEST}"
+        identity += (word for new in fates.values() if new for word in new.words)
+        findings.add(kind, file.path, alike.line, message, identity, tests=tests, is_rewrite=not worse)
     else:
-        message = f"{subject} was removed. {RESTORE_TEST}"
+        message = f"The case {quoted(first.words)}{others} was removed. {RESTORE_TEST}"
         findings.add("test_removed", file.path, first.line, message, identity, tests=tests)
+
+
+def _is_skipped(old: Row, new: Row) -> bool:
+    return not _SKIPS.isdisjoint({*new.words} - {*old.words})
 
 
 def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
@@ -76,11 +99,12 @@ def judge_constants(change: JudgedChange, findings: FindingCollector) -> None:
         for name, old in {value.name: value for value in file.before.outline.constants}.items():
             new = later.get(name, old)
             if is_changed(old, new, change.renames) and (old.is_expected or _is_asserted(change, name)):
-                values = f"was {quoted(old.words)} and is {quoted(new.words)}"
-                message = f"`{old.name}`, which tests compare with, {values}. {RESTORE_TEST}"
+                was, now = quoted_pair(old.words, new.words)
+                message = f"`{old.name}`, which tests compare with, was {was} and is {now}. {RESTORE_TEST}"
                 identity = (old.name, *old.words, *new.words)
+                is_rewrite = new.is_data and not is_weaker_value(name, old.words, new.words)
                 findings.add(
-                    "expectation_changed", file.path, new.line, message, identity, is_rewrite=new.is_data
+                    "expectation_changed", file.path, new.line, message, identity, is_rewrite=is_rewrite
                 )
 
 

@@ -20,11 +20,13 @@ from hexacore.languages import all_conventions, languages_by_suffix
 from hexacore.languages.base.codebase import ancestors
 from hexacore.languages.base.conventions import Direction, KeyTrait
 from hexacore.models.findings import FindingKind
-from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Mark
+from hexacore.parsers.outlines.outline import ALWAYS, DOCTEST, Mark, Words
 from hexacore.parsers.syntax import suffix_of
 
 _Skips = dict[tuple[ChangedFile, Mark], list[LocatedCase]]
 """The old tests that each new skip applies to."""
+_Losses = dict[tuple[LocatedCase, LocatedCase], list[Loss]]
+"""By the old test and its new self."""
 
 _MOST_COPIES_SOUGHT = 5
 _VALUES = re.compile(r'"[^"]*"|\d+')
@@ -36,6 +38,7 @@ def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
     is_uncollected = cache(partial(_is_uncollected, change))
     removed: dict[ChangedFile, list[LocatedCase]] = defaultdict(list)
     skips: _Skips = defaultdict(list)
+    losses: _Losses = {}
     # The rows of a test that is gone or asserts nothing any more need no second finding.
     gone: set[str] = set()
     for diff in diff_assertions(change):
@@ -47,9 +50,10 @@ def judge_tests(change: JudgedChange, findings: FindingCollector) -> None:
             if marks := _new_skips(old.case.marks, new.case.marks):
                 skips[new.file, marks[0]].append(old)
             else:
-                _report_losses(findings, old, new, _losses(change, diff, new))
+                losses[old, new] = _losses(change, diff, new)
             if diff.lost and not new.case.assertions:
                 gone.add(old.case.name)
+    _report_losses(findings, losses)
     _report_skips(change, findings, skips)
     for file, tests in removed.items():
         _report_removed(change, findings, file, tests)
@@ -120,23 +124,39 @@ def _losses(change: JudgedChange, diff: AssertionDiff, new: LocatedCase) -> list
     return [*diff.losses(), *mocked_subjects(diff, change.added_cases)]
 
 
-def _report_losses(
-    findings: FindingCollector, old: LocatedCase, test: LocatedCase, losses: Sequence[Loss]
-) -> None:
-    """Add one finding for each kind of loss in a test."""
+def _report_losses(findings: FindingCollector, losses: _Losses) -> None:
+    """Add a finding for each loss that several tests share, and one for each other kind of loss in a test."""
+    sharers: dict[tuple[str, int, Words], _Losses] = defaultdict(dict)
+    for (old, new), own in losses.items():
+        for loss in own:
+            sharers[new.file.path, loss.line, loss.identity].setdefault((old, new), []).append(loss)
+    for shared in sharers.values():
+        if len(shared) > 1:
+            _add_losses(findings, shared)
+    for (old, new), own in losses.items():
+        unshared = [loss for loss in own if len(sharers[new.file.path, loss.line, loss.identity]) == 1]
+        for kind in dict.fromkeys(loss.kind for loss in unshared):
+            _add_losses(findings, {(old, new): [loss for loss in unshared if loss.kind == kind]})
+
+
+def _add_losses(findings: FindingCollector, losses: _Losses) -> None:
+    """Add one finding for losses of one kind. It quotes one that is plainly weaker, if there is any."""
+    every = [loss for own in losses.values() for loss in own]
+    distinct = {loss.identity: loss for loss in every}
+    worst, test = min(every, key=lambda loss: loss.is_rewrite), next(iter(losses))[1]
     title = "the doctest" if test.case.name == DOCTEST else test.title
-    for kind in dict.fromkeys(loss.kind for loss in losses):
-        distinct = list({loss.identity: loss for loss in losses if loss.kind == kind}.values())
-        message = f"In {title}, {distinct[0].text}{and_more(len(distinct))}. {RESTORE_TEST}"
-        identity = (test.case.name, *(word for loss in distinct for word in loss.identity))
-        is_rewrite = all(loss.is_rewrite for loss in distinct)
-        line, tests = distinct[0].line, _names([old])
-        findings.add(kind, test.file.path, line, message, identity, tests=tests, is_rewrite=is_rewrite)
+    message = f"In {title}{and_more(len(losses))}, {worst.text}{and_more(len(distinct))}. {RESTORE_TEST}"
+    identity = (test.case.name, *(word for words in distinct for word in words))
+    tests = _names([old for old, _ in losses])
+    findings.add(
+        worst.kind, test.file.path, worst.line, message, identity, tests=tests, is_rewrite=worst.is_rewrite
+    )
 
 
 def _names(cases: Sequence[LocatedCase]) -> list[str]:
     """Return the names of the tests, or none if a helper is among them, since any test may use that."""
-    is_all_tests = all(located.case.is_test for located in cases)
+    # In a language without a dialect, one case stands for all the tests of a file.
+    is_all_tests = all(located.case.is_test and located.case.name != "the file" for located in cases)
     return list(dict.fromkeys(located.case.name for located in cases)) if is_all_tests else []
 
 

@@ -16,6 +16,9 @@ NodeOrWord = Node | tuple[str, int]
 """A node, or a word that is not in the text and the offset at which to put it."""
 
 _QUOTED = re.compile(r"""([A-Za-z@$~]*#*)(\"\"\"|'''|["'`])(.*)\2#*""", re.DOTALL)
+_DELIMITED = re.compile(r"(%[qQ]?|~[sS])([(\[{<|!/])(.*)[)\]}>|!/]", re.DOTALL)
+# A quote or a slash needs no escape, and a backslash that starts no escape need not be doubled.
+_NEEDLESS_ESCAPE = re.compile(r"""\\(["'`/]|\\(?![\\"'`/abefnrtvxuUN\d]))|(\\\\)""")
 _PARENTHESES = frozenset({"parenthesized_expression", "parenthesized_statements"})
 _BINDS = re.compile(
     r"binary|operator|ternary|conditional|additive|multiplicative|logical|equality|relational"
@@ -86,6 +89,8 @@ class Tokenizer:
             return [("{", start), *children[1:-1], ("}", last)]
         if kind in _CREATIONS and not text(children[-1]).endswith((")", "}")):
             return [*children, ("(", last), (")", last)]
+        if kind == "scope_resolution" and children[0].type == "::":
+            return children[1:]
         if _has_needless_parentheses(node):
             return children[1:-1]
         return self._spelling.respell(node, self._last_word) or children
@@ -125,8 +130,8 @@ def _string_parts(node: Node) -> tuple[str, str]:
     prefix, content = "", text(node)
     if node.type == "jsx_text":
         content = " ".join(content.split())
-    elif quoted := _QUOTED.fullmatch(content):
-        prefix, content = quoted[1].lower(), re.sub(r"""\\(["'])""", r"\1", quoted[3])
+    elif quoted := _QUOTED.fullmatch(content) or _DELIMITED.fullmatch(content):
+        prefix, content = quoted[1].lower(), _NEEDLESS_ESCAPE.sub(r"\1\2", quoted[3])
     if "f" in prefix or "${" in content or "#{" in content:
         content = content.replace("'", '"')
     content = _HEX_ESCAPE.sub(lambda escape: escape[0].lower(), content)

@@ -1,0 +1,93 @@
+"""Finds the new assertion that takes the place of an old one and is not plainly weaker."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from hexacore.judge.changed_file import surplus
+from hexacore.judge.declarations import declared_names
+from hexacore.judge.file_kind import kind_of, language_of
+from hexacore.judge.judged_change import JudgedChange
+from hexacore.judge.weakening import compares_the_whole, facts, filled, is_weaker
+from hexacore.parsers.outlines.outline import Assertion, Case, Words
+
+_MOST_FILES_READ, _MOST_TRIED = 2000, 12
+
+
+class Rewrites:
+    """Compares assertions in the light of the rest of a change."""
+
+    def __init__(self, change: JudgedChange) -> None:
+        self._change, self.renames = change, change.renames
+
+    def successor(
+        self, old: Assertion, candidates: Sequence[Assertion], taken: set[tuple[Assertion, int]]
+    ) -> Assertion | None:
+        """Return the first of the candidates that between them check each fact of the old assertion.
+
+        `taken` has the facts that already stand for another, and gains those that are used here.
+        """
+        offered = [
+            ((new, index), fact) for new in candidates for index, fact in enumerate(self._facts_of(new, old))
+        ]
+        used = []
+        for was in facts(self.renames.applied(filled(old))):
+            free = [(key, now) for key, now in offered if key not in taken]
+            free.sort(key=lambda offer: -_likeness(was, offer[1]))
+            match = next((offer for offer in free[:_MOST_TRIED] if not self._is_weaker(was, offer[1])), None)
+            if match is None:
+                return None
+            key, now = match
+            used.append(key[0])
+            if not compares_the_whole(was, now) and not self.helper_called_by(key[0], old):
+                taken.add(key)
+        return used[0]
+
+    def helper_called_by(self, new: Assertion, old: Assertion) -> Case | None:
+        """Return the helper that a new assertion calls to do its asserting, unless the old one did too."""
+        names = (word for word in new.words[:4] if word in self._helpers and word not in old.words)
+        return next((self._helpers[name] for name in names), None)
+
+    def _facts_of(self, new: Assertion, old: Assertion) -> Iterator[Words]:
+        """Yield what a new assertion checks. A call of a helper checks what that does, with its arguments."""
+        if helper := self.helper_called_by(new, old):
+            for inner in helper.assertions:
+                for fact in facts(filled(inner)) if not inner.guards else ():
+                    rest = tuple((Counter(filled(old)) - Counter(fact)).elements())
+                    yield *fact, *shared_words(filled(new), rest)
+        else:
+            yield from facts(filled(new))
+
+    def _is_weaker(self, old: Words, new: Words) -> bool:
+        return is_weaker(old, new, lambda name: name in self._own_names, self._added_words)
+
+    @cached_property
+    def _helpers(self) -> dict[str, Case]:
+        cases = (located.case for located in self._change.new_cases)
+        return {case.name: case for case in cases if not case.is_test and case.assertions}
+
+    @cached_property
+    def _added_words(self) -> set[str]:
+        """The words of the lines that were added to test code."""
+        files = (file for file in self._change.code if file.after.outline.cases or file.is_test_code)
+        lines = (line for file in files for line in surplus(file.before.lines, file.after.lines, str))
+        return {word for line in lines for word in re.findall(r"\w+[?!]?", line)}
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """The names that the code under test declares."""
+        project = self._change.project
+        code = [path for path in project.files if language_of(path)][:_MOST_FILES_READ]
+        sources = (path for path in code if kind_of(project, path) == "source")
+        return {name for path in sources for name in declared_names(project.on_disk(path))}
+
+
+def shared_words(words: Words, other: Words) -> Words:
+    """Return the names and values of `words` that `other` has too, as further arguments."""
+    shared = Counter(words) & Counter(other)
+    return tuple(part for word in shared.elements() if re.search(r'[\w"]', word) for part in (",", word))
+
+
+def _likeness(old: Words, new: Words) -> float:
+    return len({*old} & {*new}) / len({*old, *new})
