@@ -14,7 +14,15 @@ from hexacore.judge.rewrites import Rewrites, shared_words
 from hexacore.judge.rules.tables import gained_rows
 from hexacore.judge.weakening import filled, is_weaker_value
 from hexacore.models.findings import FindingKind
-from hexacore.parsers.outlines.outline import DOCTEST, Assertion, AssertionGuard, GuardKind, Words, literals
+from hexacore.parsers.outlines.outline import (
+    DOCTEST,
+    Assertion,
+    AssertionGuard,
+    Case,
+    GuardKind,
+    Words,
+    literals,
+)
 
 # The worst first.
 _GUARD_PHRASES: dict[GuardKind, str] = {
@@ -95,8 +103,8 @@ class AssertionDiff:
 
     def successors(self) -> dict[Assertion, Assertion]:
         """Return, for each lost assertion that has one, the new one that is not plainly weaker."""
-        # No rewrite of an example in the code's own docs can be cleared, since its old form is not run.
-        if self.old.case.name == DOCTEST:
+        # A doctest's old form is not run, and without a dialect the words are too rough to be ranked.
+        if self.old.case.name == DOCTEST or is_whole_file(self.old.case):
             return {}
         repeats = {(new.words, new.meaning) for _, new in self.kept}
         gained = [new for new in self.gained[:_MOST_COMPARED] if (new.words, new.meaning) not in repeats]
@@ -127,6 +135,11 @@ class AssertionDiff:
             return Loss("expectation_changed", alike.line, text, identity, is_rewrite=successor is not None)
         line = min(self.new.case.line + old.line - self.old.case.line, self.new.case.end)
         return Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words)
+
+
+def is_whole_file(case: Case) -> bool:
+    """Return whether a case stands for all the tests of a file, in a language without a dialect."""
+    return case.is_test and case.name == "the file"
 
 
 def diff_assertions(change: JudgedChange) -> list[AssertionDiff]:

@@ -13,7 +13,7 @@ from hexacore.judge.config_rules import ProjectFiles, key_means
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange, LocatedCase
 from hexacore.judge.project_view import below
-from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions
+from hexacore.judge.rules.assertions import AssertionDiff, Loss, diff_assertions, is_whole_file
 from hexacore.judge.rules.mocks import mocked_subjects
 from hexacore.judge.rules.tables import report_lost_rows
 from hexacore.languages import all_conventions, languages_by_suffix
@@ -155,8 +155,7 @@ def _add_losses(findings: FindingCollector, losses: _Losses) -> None:
 
 def _names(cases: Sequence[LocatedCase]) -> list[str]:
     """Return the names of the tests, or none if a helper is among them, since any test may use that."""
-    # In a language without a dialect, one case stands for all the tests of a file.
-    is_all_tests = all(located.case.is_test and located.case.name != "the file" for located in cases)
+    is_all_tests = all(located.case.is_test and not is_whole_file(located.case) for located in cases)
     return list(dict.fromkeys(located.case.name for located in cases)) if is_all_tests else []
 
 
