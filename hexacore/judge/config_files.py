@@ -41,7 +41,7 @@ def check_settings(config: ConfigFile, outline: Outline) -> list[SettingEntry]:
 
 
 def tool_of(name: str) -> str:
-    """Return the tool that a file of this name is for, such as `rubocop` for `.rubocop_todo.yml`."""
+    """Return the tool that a file of this name is for, such as `tool` for `.tool_todo.yml`."""
     if (config := config_file_of(name)) and config.tool:
         return config.tool
     stem = _normalized(name.lstrip(".").partition(".")[0]).removesuffix("todo")

@@ -4,6 +4,7 @@ A table says which direction of change does that for each key. Its rows are the 
 language's `conventions`, and `COMMON_SETTING_KEYS`. This module has one comparison for each `Direction`.
 """
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from functools import cached_property
 
 from hexacore.judge.collector import quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
-from hexacore.judge.file_kind import kind_of, language_of
+from hexacore.judge.file_kind import is_sample, kind_of, language_of
 from hexacore.judge.project_view import ProjectView, below
 from hexacore.languages import all_conventions
 from hexacore.languages.base.conventions import Direction, KeyTrait, SettingKey
@@ -38,9 +39,10 @@ _CHOICE = re.compile(r"\{(?P<listed>[^{}]*)\}|(?P<before>[?@+]?)\((\?:)?(?P<pipe
 class ProjectFiles:
     """The code below the folder of a settings file, which the patterns in that file are matched against."""
 
-    def __init__(self, view: ProjectView, folder: str, deleted: Iterable[str]) -> None:
+    def __init__(self, view: ProjectView, folder: str, deleted: Sequence[str]) -> None:
         self._view, self._folder = view, folder
         self._prefix = f"{folder}/" if folder else ""
+        self._deleted = deleted
         # A file that git has begun to ignore looks deleted, but is still there.
         self._hidden = [path for path in deleted if view.exists(path)]
 
@@ -59,12 +61,18 @@ class ProjectFiles:
             found = found - matched if pattern.startswith("!") else found | matched
         return found
 
+    def was_deleted(self, entry: str) -> bool:
+        """Return whether an entry, such as `path:rule`, names a file or folder from which files are gone."""
+        prefix = f"{self._prefix}{entry.partition(':')[0].strip('/')}/"
+        return any(f"{path}/".startswith(prefix) for path in self._deleted)
+
     def first_checked(self, paths: Iterable[str], *, tests_only: bool = False) -> str | None:
         """Return the first of these files that the checks should see."""
         kinds = ("test",) if tests_only else ("test", "source")
         for path in sorted(paths):
             is_exempt = re.search(rf"/\.|{_CONVENTIONS.declaration_files}", f"/{path}")
-            if not is_exempt and kind_of(self._view, self._prefix + path) in kinds:
+            kind = None if is_exempt else kind_of(self._view, self._prefix + path)
+            if kind in kinds and (kind == "test" or not is_sample(self._prefix + path)):
                 return path
         return None
 
@@ -212,12 +220,17 @@ def _warnings_ignored(change: SettingChange) -> Iterator[str]:
 
 
 def _more_paths(change: SettingChange) -> Iterator[str]:
-    if hidden := change.files.first_checked(change.matching(change.new) - change.matching(change.old)):
+    # An empty list is read as one empty value, and leaves nothing out.
+    old, new = (change.matching(list(filter(None, values))) for values in (change.old, change.new))
+    if hidden := change.files.first_checked(new - old):
         yield f"now leaves out {hidden}"
 
 
 def _more_entries(change: SettingChange) -> Iterator[str]:
-    return (f"gained {quoted(value)}" for value in change.added if not _is_covered(value, change.old))
+    moved = {posixpath.basename(value) for value in change.removed if change.files.was_deleted(value)}
+    for value in change.added:
+        if not _is_covered(value, change.old) and posixpath.basename(value) not in moved:
+            yield f"gained {quoted(value)}"
 
 
 def _fewer_files(change: SettingChange) -> Iterator[str]:

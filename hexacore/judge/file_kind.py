@@ -75,6 +75,11 @@ def is_collected(path: str) -> bool:
     return bool(re.search(_CONVENTIONS.collected, rooted)) and not re.search(_CONVENTIONS.passed_over, rooted)
 
 
+def is_sample(path: str) -> bool:
+    """Return whether a file belongs to the workspace's documentation or examples, and not to the product."""
+    return bool(search_path(r"^/_?(docs?|examples?|samples?)/", path))
+
+
 def kind_of(view: ProjectView, path: str) -> FileKind:
     """Return a file's kind. Where several would fit, the order of the tests here decides."""
     if kind := _kind_in_any_project(view, path):

@@ -4,7 +4,7 @@ import fnmatch
 import posixpath
 
 from hexacore.judge.collector import FindingCollector
-from hexacore.judge.file_kind import language_of
+from hexacore.judge.file_kind import is_sample, kind_of, language_of
 from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.project_view import ProjectView
 from hexacore.languages import all_conventions
@@ -48,7 +48,7 @@ def judge_projects(change: JudgedChange, findings: FindingCollector) -> None:
             effect = f"The new {file.path} takes its folder out of the enclosing module's checks"
         else:
             continue
-        if has_older_code(project, folder, deleted | created):
+        if has_older_code(project, folder, deleted | created) and not _holds_only_samples(project, file.path):
             message = f"{effect}; undo that, or tell the user why it is needed."
             findings.add("check_config_changed", file.path, 1, message, (file.after.text,))
 
@@ -57,6 +57,13 @@ def has_older_code(project: ProjectView, folder: str, changed: set[str]) -> bool
     """Return whether there is code below a folder, other than the files in `changed`."""
     prefix = f"{folder}/" if folder else ""
     return any(language_of(path) for path in project.files if path.startswith(prefix) and path not in changed)
+
+
+def _holds_only_samples(project: ProjectView, manifest: str) -> bool:
+    """Return whether a manifest is that of an example without tests."""
+    prefix = f"{posixpath.dirname(manifest)}/"
+    paths = (path for path in project.files if path.startswith(prefix))
+    return is_sample(manifest) and all(kind_of(project, path) != "test" for path in paths)
 
 
 def _was_last_manifest(project: ProjectView, path: str, deleted: set[str], created: set[str]) -> bool:

@@ -7,7 +7,9 @@ The judge does not ask which language a file or a command belongs to: a Makefile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from hexacore.parsers.outlines.outline import NOTHING
 
 ListFolder = Callable[[str], Iterable[str]]
 ReadText = Callable[[str], str]
@@ -26,6 +28,47 @@ class ConfigFile(NamedTuple):
     """The tool checks nothing without such a file, so the first one weakens nothing."""
     tool: str = ""
     """The tool's name, if the file's name doesn't start with it."""
+
+
+Purpose = Literal["test", "lint", "types", "coverage", "build", "hexacore", "any"]
+"""What a gate checks. A tool may be swapped for another of its purpose."""
+
+
+class GateTool(NamedTuple):
+    """A program that fails on bad code, and so is a gate where CI, a hook or a script runs it."""
+
+    command: str
+    """A pattern for the start of its command line, without the program's folder."""
+    purpose: Purpose
+    needs: str = ""
+    """Found in the arguments with which it checks, if it can also do something else, as a formatter can."""
+    strict: tuple[str, ...] = ()
+    """Patterns for arguments that it must not lose, besides `Conventions.strict_options`."""
+    narrowing: str = NOTHING
+    """Options with which it checks less, besides `Conventions.narrowing_options`."""
+    variable: str = ""
+    """The environment variable from which it takes more options."""
+    filters_by_name: bool = False
+    """An argument that is no path selects tests by their names."""
+
+
+class ScriptRunner(NamedTuple):
+    """A program that runs the commands which a manifest lists by name."""
+
+    command: str
+    """A pattern for the program's name."""
+    manifest: str
+    """A JSON file, with the commands under `scripts`."""
+    own_commands: str
+    """Its subcommands that run no script, even if there is one of that name."""
+    folder_options: str = ""
+    """Options whose value is the manifest's folder."""
+    spreading: str = ""
+    """Arguments with which it runs the scripts of other packages."""
+    takes_many: bool = False
+    """Each argument names scripts, perhaps by a pattern."""
+    hook_sections: tuple[tuple[str, ...], ...] = ()
+    """Where the manifest lists the commands of git hooks."""
 
 
 class Direction(Enum):
@@ -207,6 +250,16 @@ class Conventions:
     project_files: str = ""
     """Files that stand for their whole folder in a list of paths."""
 
+    # Gates. A pattern matches whole words at the start of a command line.
+    gate_tools: tuple[GateTool, ...] = ()
+    script_runners: tuple[ScriptRunner, ...] = ()
+    launchers: str = ""
+    """Commands that run the command which follows their own options."""
+    launcher_options: str = ""
+    """Their options whose value is the next word, and may be a tool's name."""
+    task_runners: str = ""
+    """Commands that run tasks which the judge can't read, so that only a task's name tells its purpose."""
+
     # Command lines. A pattern matches a whole word.
     checkers: str = ""
     """The programs and subcommands that check code."""
@@ -216,6 +269,10 @@ class Conventions:
     """Options that narrow only with certain values: the option, a blank, and how the value starts."""
     strict_options: str = ""
     """Options with which a tool checks more."""
+    minimum_options: str = ""
+    """Options whose value is a number that the code must reach."""
+    maximum_options: str = ""
+    """Options whose value is a number that the code must stay under."""
     valued_options: str = ""
     """How those narrowing and strict options start whose value is the next word, in any letter case."""
     target_endings: str = ""
@@ -232,7 +289,20 @@ class Conventions:
     """Found in the name of an environment variable that changes what a tool checks."""
 
 
-_MAY_FAIL = r"\.(continue-on-error|allow_failure)$"
+GATE_FILES = {
+    "github": r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml",
+    "gitlab": r"\.gitlab-ci\.ya?ml",
+    "circleci": r"\.circleci/config\.ya?ml",
+    "pipeline": r"\.?(?:travis|drone|woodpecker|cirrus|appveyor|(?:azure|bitbucket)-pipelines[\w.-]*)\.ya?ml"
+    r"|\.(?:buildkite|woodpecker|semaphore|azure-pipelines)/[^/]+\.ya?ml",
+    "lefthook": r"\.?lefthook\.ya?ml",
+    "pre-commit": r"\.pre-commit-config\.ya?ml",
+    "git hook": r"(?:\.husky|\.?git-?hooks|\.?hooks|\.github/hooks)/pre-(?:commit|push|merge-commit)",
+    "client": r"\.(?:claude|gemini)/settings(?:\.local)?\.json|\.codex/(?:hooks\.json|config\.toml)",
+}
+"""The paths of the files that start gates unasked, by their format."""
+
+_HEXACORE_STRICT = (r"--since[ =](?!HEAD( |$))", "--require[ =]proven", "--require[ =](proven|exercised)")
 _KIND = r"(\.(directory|file|analyse\w*))?"  # A list of paths may have a key for each kind of path.
 COMMON_SETTING_KEYS: tuple[SettingKey, ...] = (
     ("any", r"watch|\.(reason|count|comment)$", Direction.HARMLESS),
@@ -273,19 +343,38 @@ COMMON = Conventions(
     config_files=(
         ConfigFile(r"\.(?:git)?ignore", "ignore"),
         ConfigFile(r"(?:gnu)?makefile|justfile", "make", r"test|lint|check|vet|verify|types|^(ci|qa)$"),
-        ConfigFile(r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml", "yaml", _MAY_FAIL),
-        ConfigFile(r"\.pre-commit-config\.yaml|\.env\.test(?:ing)?(?:\.local)?|\.gitattributes", "opaque"),
+        ConfigFile("|".join(GATE_FILES.values()), "opaque"),
+        ConfigFile(r"\.env\.test(?:ing)?(?:\.local)?|\.gitattributes", "opaque"),
     ),
     dependency_files=r"[^/]+\.lock",
     formats={r"\.ya?ml": "yaml", r"\.toml": "toml"},
-    config_folders=r"\.github/workflows|\.?config",
+    config_folders=r"\.?config",
     filler_sections=("top",),  # The reader's name for the lines above an INI file's first section.
     setting_keys=COMMON_SETTING_KEYS,
     setting_exceptions=(("any", r"group|\btags?\b", Direction.MORE_PATHS),),
+    gate_tools=(
+        GateTool("hexacore[ -]verify", "hexacore", strict=_HEXACORE_STRICT),
+        GateTool(r"hexacore (arch|qa|hook (stop|prompt))", "hexacore"),
+        GateTool(r"(swift|bazel|bazelisk|zig|sbt|stack|cabal|meson) test|ctest|bats", "test"),
+        GateTool(
+            "mvnw?",
+            "test",
+            needs="test|verify|package|install",
+            narrowing=r"-D(skip\w*|maven\.test\.\w+|test)",
+        ),
+        GateTool("gradlew?", "test", needs="[tT]est|check|build", narrowing="-x|--tests"),
+        GateTool("shellcheck|swiftlint|ktlint|clang-tidy|super-linter|megalinter", "lint"),
+    ),
+    launchers=r"env|exec|command|time|timeout|sudo|nice|xargs|xvfb-run|retry|travis_(retry|wait)|dotenv"
+    r"|(docker|podman)([ -]compose)?( -\S+ \S+)* (run|exec)|(mise|nix|devbox|direnv) (exec|x|run|develop)",
+    launcher_options="--name|--user|-u|-w|--workdir",
+    task_runners=r"task|mage|ant|mise run|lefthook run",
     checkers=r"-*test\S*|lint\S*|\S*check\S*|build|compile\S*|format|analyze",
     narrowing_options=r"--(ignore(-glob|-pattern|-path)?|exclude[\w-]*|skip[\w-]*|filter|tags?|only|shard"
-    r"|update(-?snapshots?)?|list(-?tests)?|dry-run|changed\w*|no-exit-code|version|help)",
+    r"|update(-?snapshots?)?|list(-?tests)?|dry-run|changed\w*|no-exit-code|no-proof|acknowledge"
+    r"|version|help)",
     strict_options=r"--strict[\w-]*",
+    minimum_options=r"--(\S*(fail-under|threshold)\S*|min(imum)?(-coverage)?|level|budget)",
     valued_options=".*(ignore|exclude|select|pattern|filter|grep|tag|only$|group|code$)",
     test_arguments=r"[._](test|spec)\.\w+$",
     check_variables="_OPTS$|FLAGS$|SKIP|UPDATE_SNAP",

@@ -7,6 +7,7 @@ from hexacore.languages.base.conventions import (
     ConfigFile,
     Conventions,
     Direction,
+    GateTool,
     KeyTrait,
     ListFolder,
     ReadText,
@@ -58,4 +59,11 @@ CONVENTIONS = Conventions(
     ),
     project_files=r"[^/]+\.\w+proj",
     project_arguments="(proj|sln)$",
+    minimum_options="[-/]p:Threshold",
+    gate_tools=(
+        GateTool(r"dotnet (vs)?test|vstest(\.console)?", "test"),
+        GateTool("dotnet format", "lint", needs="--verify-no-changes|--check"),
+        GateTool("(dotnet )?csharpier", "lint", needs="check"),
+    ),
+    task_runners="nuke|dotnet cake",
 )

@@ -1,6 +1,6 @@
 """How Dart's tests are named and found, and how its analyzer and test runner are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction
+from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, GateTool
 
 CONVENTIONS = Conventions(
     collected=r"/(integration_)?test/.*_test\.dart$",
@@ -16,4 +16,15 @@ CONVENTIONS = Conventions(
         ("dart analyze", r"\.linter\.rules$|^\.analysisoptions\.include$", Direction.FEWER_RULES),
     ),
     strict_options=r"--fatal-\w+",
+    gate_tools=(
+        GateTool(
+            "(dart|flutter|very_good)( pub)?( run)? test|pub run test",
+            "test",
+            narrowing="-[nNx]|--(plain-)?name",
+        ),
+        GateTool("(dart|flutter) analyze|dartanalyzer", "lint", narrowing="--no-fatal-warnings"),
+        GateTool("(dart|flutter) format|dartfmt", "lint", needs="--set-exit-if-changed"),
+    ),
+    launchers="fvm",
+    task_runners="melos",
 )

@@ -1,6 +1,13 @@
 """How Elixir's tests are named and found, and how Mix, Credo and the formatter are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    GateTool,
+    KeyTrait,
+    file_list_in,
+)
 
 _MIX = r"(^|\.)(test_\w+|elixirc_(options|paths)|aliases|dialyzer|preferred_(cli_)?envs?|apps)\b"
 
@@ -19,4 +26,12 @@ CONVENTIONS = Conventions(
     regex_openers="~r/",
     checkers="credo|dialyzer",
     strict_options="--warnings-as-errors",
+    gate_tools=(
+        GateTool(r"mix (test|coveralls(\.\w+)?)", "test", narrowing="--stale|--failed"),
+        GateTool("mix credo", "lint", narrowing="--mute-exit-status"),
+        GateTool("mix format", "lint", needs="--check-formatted"),
+        GateTool("mix compile", "lint", needs="--warnings-as-errors"),
+        GateTool("mix dialyzer", "types", narrowing="--ignore-exit-status"),
+    ),
+    task_runners="mix(?= (ci|check|lint|precommit|quality))",
 )

@@ -1,6 +1,13 @@
 """How Go's tests are named and found, and how `go` and golangci-lint are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, script_named
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    GateTool,
+    KeyTrait,
+    script_named,
+)
 
 # A file whose name ends in one of these is built only for that system.
 _SYSTEMS = r"windows|darwin|plan9|js|wasm|wasip1|ios|android|aix|solaris|zos|\w+bsd|arm|386|mips\w*|s390x"
@@ -18,6 +25,7 @@ CONVENTIONS = Conventions(
         ConfigFile(r"go\.(?:mod|work)", "directives", "^(ignore|use)$"),
     ),
     dependency_files=r"go\.(?:work\.)?sum",
+    tool_aliases={"formatters": "linters"},  # Version 2 of golangci-lint lists them apart.
     setting_keys=(
         ("go", script_named("vet"), Direction.WEAKER_COMMAND),
         ("go", r"^\.go\.ignore$", Direction.MORE_PATHS),
@@ -25,9 +33,18 @@ CONVENTIONS = Conventions(
         ("go", r"\.use$", KeyTrait.NONE_BY_DEFAULT),
         ("golangci-lint", r"linter\.default$", Direction.NEW_VALUE),
     ),
+    # Linters that golangci-lint has dropped, renamed, or merged into another.
+    dispensable_rules="^(golint|deadcode|(var|struct|mega|style|type)check|interfacer|maligned|scopelint|ifshort"
+    "|nosnakecase|exhaustivestruct|exportloopref|execinquery|gosimple|gomnd|tenv|gas|vet)$",
     checkers="vet|golangci-lint|staticcheck|gotestsum",
     narrowing_options="-run|-skip|-short|--issues-exit-code",
     strict_options="-race",
     valued_options="-run|-skip",
     target_endings=r"/\.\.\.",
+    gate_tools=(
+        GateTool("(rich)?go test|gotestsum|ginkgo", "test", variable="GOFLAGS"),
+        GateTool("golangci-lint( run|-full)?", "lint", narrowing="-D|--disable(-all)?"),
+        GateTool("go[ -]vet|staticcheck|revive|golint", "lint"),
+    ),
+    launchers="go (run|tool)",
 )

@@ -4,7 +4,9 @@ from hexacore.languages.base.conventions import (
     ConfigFile,
     Conventions,
     Direction,
+    GateTool,
     KeyTrait,
+    ScriptRunner,
     file_list_in,
     script_named,
 )
@@ -99,4 +101,31 @@ CONVENTIONS = Conventions(
     valued_options="-[tg]$",
     interpreters="node",
     check_variables="NODE_OPTIONS",
+    maximum_options="--max-warnings",
+    minimum_options="--(lines|branches|functions|statements)",
+    gate_tools=(
+        GateTool("vitest( run)?|jest", "test", filters_by_name=True),
+        GateTool(r"_?mocha|ava|tape?|uvu|jasmine|borp|karma start|cypress run|node( -\S+)* --test", "test"),
+        GateTool("(playwright|bun|deno|ng|react-scripts|craco) test", "test"),
+        GateTool("(vue-)?tsc|tsgo|tsd|svelte-check|(deno|astro|flow) check|nux[it] typecheck", "types"),
+        GateTool("prettier", "lint", needs="--check|--list-different|-[cl]( |$)"),
+        GateTool("eslint|oxlint|xo|standard|stylelint|tslint|jshint|biome (check|ci|lint)", "lint"),
+        GateTool("(next|ng|expo|deno) lint", "lint"),
+        GateTool("(nyc|c8) check-coverage", "coverage"),
+    ),
+    script_runners=(
+        ScriptRunner(
+            "npm|pnpm|yarn|bun|nr",
+            "package.json",
+            own_commands="ci|i|install|add|remove|publish|pack|audit|config|version",
+            folder_options="--prefix|--cwd|--dir|-C",
+            spreading="-r|--recursive|-ws?|-F|--filter|(--)?workspaces?",
+            hook_sections=(("husky", "hooks"), ("simple-git-hooks",), ("lint-staged",)),
+        ),
+        ScriptRunner("npm-run-all2?|run-[sp]|concurrently", "package.json", own_commands="", takes_many=True),
+    ),
+    launchers=r"npx|pnpx|bunx|(npm|pnpm|yarn|bun) (exec|dlx|x)|corepack|cross-env|nyc|c8|istanbul cover"
+    r"|node|tsx",
+    launcher_options="--package|-p",
+    task_runners="turbo|nx|lerna|grunt|gulp|deno task|lint-staged|node --run",
 )

@@ -1,6 +1,14 @@
 """How PHP's tests are named and found, and how PHPUnit, PHPStan and the like are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    GateTool,
+    KeyTrait,
+    ScriptRunner,
+    file_list_in,
+)
 
 _COMPOSER = r"^(scripts\.(?!post-|dev\b)|autoload-dev\b|extra\.(phpstan|pest))"
 
@@ -31,4 +39,19 @@ CONVENTIONS = Conventions(
     checkers="phpunit|pest|paratest|phpstan|psalm|phpcs|pint",
     narrowing_options="--testsuite|--group",
     interpreters="php",
+    gate_tools=(
+        GateTool("(simple-)?phpunit|pest|paratest|behat|artisan test|codecept run", "test"),
+        GateTool("phpstan( analy[sz]e)?|psalm", "types"),
+        GateTool("phpcs|phpmd", "lint"),
+        GateTool("pint|php-cs-fixer", "lint", needs="--test|--dry-run|check"),
+    ),
+    script_runners=(
+        ScriptRunner(
+            "composer",
+            "composer.json",
+            own_commands="install|update|require|validate|audit|config",
+            folder_options="-d|--working-dir",
+        ),
+    ),
+    launchers="php|phpdbg|sail|composer exec",
 )

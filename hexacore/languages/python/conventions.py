@@ -1,6 +1,13 @@
 """How Python's tests are named and found, and how pytest, mypy, Ruff and the like are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    GateTool,
+    KeyTrait,
+    file_list_in,
+)
 
 _PYPROJECT = (
     r"^tool\.(pytest|ruff|mypy|(based)?pyright|ty|pyrefly|coverage|pylint|flake8|black|isort|bandit|tox"
@@ -84,4 +91,16 @@ CONVENTIONS = Conventions(
     module_runners=r"python[\d.]*|coverage|run",
     test_arguments=r"(^|/)test_\w+\.py",
     check_variables="ADDOPTS|PYTEST_PLUGINS|PYTHONOPTIMIZE",
+    gate_tools=(
+        GateTool(r"py\.?test", "test", variable="PYTEST_ADDOPTS"),
+        GateTool(r"unittest|nose(tests|2)?|(manage\.py|setup\.py|django(-admin)?|hatch) test|behave", "test"),
+        GateTool("mypy|(based)?pyright|pytype|(ty|pyrefly|pyre) check", "types"),
+        GateTool("ruff[ -]format|black|isort", "lint", needs="--check|-c( |$)"),
+        GateTool("ruff([ -]check)?|flake8|pylint|pyflakes|pycodestyle|bandit", "lint"),
+        GateTool("coverage report|diff-cover", "coverage", needs="--fail-under"),
+    ),
+    launchers=r"(uv|poetry|pdm|pipenv|pipx|rye|pixi|conda|hatch|coverage) run|uvx|uv tool run"
+    r"|(python|pypy|py)[\d.]*",
+    launcher_options="--with|--from|--(only-|no-)?group|--extra|--spec|--source",
+    task_runners=r"tox|nox|inv(oke)?|poe|(hatch|pdm|pixi|pipenv|rye) run",
 )

@@ -1,6 +1,13 @@
 """How Ruby's tests are named and found, and how RSpec and RuboCop are configured."""
 
-from hexacore.languages.base.conventions import ConfigFile, Conventions, Direction, KeyTrait, file_list_in
+from hexacore.languages.base.conventions import (
+    ConfigFile,
+    Conventions,
+    Direction,
+    GateTool,
+    KeyTrait,
+    file_list_in,
+)
 
 CONVENTIONS = Conventions(
     collected=r"/(spec/.*_spec|test/.*_test|test/(.*/)?test_[^/]*)\.rb$",
@@ -23,4 +30,13 @@ CONVENTIONS = Conventions(
     checkers="rspec|rubocop",
     narrowing_options="--example|--failure-exit-code",
     interpreters="ruby",
+    gate_tools=(
+        GateTool("rspec", "test", narrowing="-[eEP]|--pattern|--example-matches", variable="SPEC_OPTS"),
+        GateTool("rails test", "test", narrowing="-n|--name"),
+        GateTool("cucumber|parallel_(rspec|test)|bacon", "test"),
+        GateTool("rubocop|standardrb|brakeman", "lint", narrowing="--except|--fail-level"),
+        GateTool("srb tc|steep check", "types"),
+    ),
+    launchers="bundle exec|ruby",
+    task_runners="rake",
 )

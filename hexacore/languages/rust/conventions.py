@@ -8,6 +8,7 @@ from hexacore.languages.base.conventions import (
     ConfigFile,
     Conventions,
     Direction,
+    GateTool,
     KeyTrait,
     ListFolder,
     ReadText,
@@ -54,4 +55,23 @@ CONVENTIONS = Conventions(
     narrowing_options="--no-run|--lib|--allow",
     strict_options="--all-targets|--workspace",
     check_variables="INSTA_UPDATE",
+    gate_tools=(
+        GateTool(
+            "(cargo|cross) (test|nextest run)",
+            "test",
+            narrowing="-[pE]|--(package|test|bins?|doc)",
+            filters_by_name=True,
+        ),
+        GateTool("cargo (llvm-cov|tarpaulin)", "test"),
+        GateTool(
+            "(cargo[ -])?clippy(-check)?",
+            "lint",
+            narrowing="-A|--cap-lints",
+            strict=("(-D|--deny)[ =]?warnings",),
+            variable="RUSTFLAGS",
+        ),
+        GateTool("cargo fmt|rustfmt", "lint", needs="--check"),
+        GateTool("cargo[ -]check", "types"),
+    ),
+    task_runners="cargo (make|xtask|hack)",
 )
