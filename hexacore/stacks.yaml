@@ -24,6 +24,12 @@ defaults:
       judge: {task: judge, timeout: 86400}
       audit: {task: audit, timeout: 86400}
       qa: {task: qa, each: checks, timeout: 86400}
+      # These four follow the checks, and share the budget that hexacore.json sets.
+      old_tests: {task: old_tests, timeout: 86400}
+      new_tests: {task: new_tests, timeout: 86400}
+      coverage: {task: coverage, timeout: 86400}
+      # Only where `proven` is required and nothing else can show it. `when: always` turns it on.
+      mutants: {task: mutants, timeout: 86400}
     auto_fix:
       fixers: [stack, sampling, model]
       attempts: 3

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import Literal
 
 from hexacore.models.errors import CancelledError, explain
-from hexacore.models.stacks import Pipeline, PipelineStep
+from hexacore.models.stacks import Pipeline, PipelineStep, waits_of_experiments
 from hexacore.models.task_registry import PipelineName, Repeat
 from hexacore.tasks.context import PipelineState, StepContext, call_task
 from hexacore.tasks.steps import Outcome, StepAttempts, StepRunner
@@ -63,7 +63,7 @@ def expand(
     `suffix` tells this project's nodes from those of other projects in the same run.
     """
     names = {name: _node_names(name, step, items, suffix) for name, step in pipeline.items()}
-    waits = _waits_around_repair(pipeline)
+    waits = _waits_around_repair(pipeline) | waits_of_experiments(pipeline)
     order = TopologicalSorter({name: [*step.needs, *waits.get(name, ())] for name, step in pipeline.items()})
     nodes = []
     for name in order.static_order():

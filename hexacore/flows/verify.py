@@ -1,7 +1,8 @@
 """`verify_work`: judging the tree, whoever wrote it, by the steps of `pipelines.verify` in `stacks.yaml`.
 
-The bundled steps are judge, audit, and qa for each check of each project that the change touches. They run
-in this thread and without Prefect, whose import would cost a hook more than most verifications do.
+The bundled steps are judge, audit, qa for each check of each project that the change touches, and then the
+experiments of `tasks/proof`. They run in this thread and without Prefect, whose import would cost a hook
+more than most verifications do.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from hexacore.models.runs import StepRun
 from hexacore.models.task_registry import Repeat
 from hexacore.models.verification import Evidence, VerifyResult
 from hexacore.tasks.checks.affected import touched_projects
+from hexacore.tasks.proof.level import set_level
 from hexacore.tasks.steps import Outcome, StepRunner
 from hexacore.tasks.verify.cache import cached_evidence, save_evidence
 from hexacore.tasks.verify.state import Verification, VerifyRequest
@@ -61,15 +63,27 @@ def verify(
     request = VerifyRequest(now, base, tuple(checks), folder, affected, require, proof)
     if not fresh and (evidence := cached_evidence(workspace, request)):
         acknowledge(workspace, acknowledged, evidence.findings)
-        return conclude(context, run, request, evidence, cached=True)
+        return conclude(context, run, request, evidence, cached=True, acknowledged=acknowledged)
 
     diff = compare(workspace, now, base)
     state = Verification(
         workspace=workspace, request=request, diff=diff, evidence=Evidence(changed_files=diff.paths)
     )
-    _run_pipeline(context, run, state, acknowledged)
+    with state.cleanup:
+        _run_pipeline(context, run, state)
+        set_level(state)
+    # Saved first, so that a wrong id costs no second run of the suite.
     save_evidence(state)
-    return conclude(context, run, request, state.evidence, cached=False, learning=state.learning)
+    acknowledge(workspace, acknowledged, state.evidence.findings)
+    return conclude(
+        context,
+        run,
+        request,
+        state.evidence,
+        cached=False,
+        learning=state.learning,
+        acknowledged=acknowledged,
+    )
 
 
 def verify_checks(workspace: Workspace, asked: Sequence[CheckName] | None) -> Sequence[CheckName]:
@@ -91,15 +105,14 @@ def needs_verifying(context: Context, since: str | None) -> bool:
     return diff.earlier_tree is None or bool(changed - {"docs"})
 
 
-def _run_pipeline(
-    context: Context, run: LiveRun | None, state: Verification, acknowledged: Sequence[Acknowledge]
-) -> None:
+def _run_pipeline(context: Context, run: LiveRun | None, state: Verification) -> None:
     """Walk the pipeline, and leave what its steps show in `state.evidence`."""
     evidence = state.evidence
     pending: list[Node] = []
 
     def perform(node: Node, context: Context) -> Outcome:
-        context.raise_if_stopped()
+        if not node.step.spec.experiments:
+            context.raise_if_stopped()
         state.has_run_external |= node.step.spec.external
         return node.call("verify", context, run, state)
 
@@ -112,10 +125,6 @@ def _run_pipeline(
         for result in walk(nodes, StepRunner(context, run), perform):
             _add_to_evidence(context, evidence, result)
             pending.remove(result.node)
-            # As soon as all findings are known, so that a wrong id costs no run of the suite.
-            if acknowledged and not any(node.step.spec.gives_findings for node in pending):
-                acknowledge(state.workspace, acknowledged, evidence.findings)
-                acknowledged = ()
     except DeadlineError:
         evidence.not_run += [_describe(node) for node in pending if node.step.spec.per_project]
         evidence.gaps.append(
@@ -156,10 +165,17 @@ def _nodes_of(projects: list[Project], state: Verification) -> list[Node]:
             state.evidence.not_run.append(f"checks of {_name(project)}")
             state.evidence.gaps.append(_NO_QA.format(project=_name(project)))
         for node in own:
-            first = nodes.setdefault(node.name, node)
-            if first.step.when != node.step.when:  # One project's condition must not hold for the others.
-                nodes[node.name] = replace(first, step=first.step.model_copy(update={"when": "always"}))
-    return list(nodes.values())
+            nodes[node.name] = _merged(nodes.get(node.name, node), node)
+    return sorted(nodes.values(), key=lambda node: node.step.spec.experiments)
+
+
+def _merged(first: Node, other: Node) -> Node:
+    """Return the one node for a step of the whole workspace that two projects have."""
+    if first.step.spec.experiments:
+        first = replace(first, follows=tuple(dict.fromkeys((*first.follows, *other.follows))))
+    if first.step.when != other.step.when:  # One project's condition must not hold for the others.
+        first = replace(first, step=first.step.model_copy(update={"when": "always"}))
+    return first
 
 
 def _add_to_evidence(context: Context, evidence: Evidence, result: NodeResult) -> None:

@@ -16,7 +16,7 @@ from hexacore.models.findings import FileChange, Finding
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 
-__all__ = ["Role", "judge_patch", "judge_work", "read_work", "rejection_reason", "roles"]
+__all__ = ["Role", "findings_in", "judge_patch", "judge_work", "read_work", "rejection_reason", "roles"]
 
 
 def read_work(context: Context, changes: Sequence[FileChange]) -> JudgedChange:
@@ -32,7 +32,12 @@ def judge_work(context: Context, changes: Sequence[FileChange]) -> list[Finding]
 
     Such work may change anything. Its findings are shown to the user, and can be acknowledged.
     """
-    change, findings = read_work(context, changes), FindingCollector()
+    return findings_in(read_work(context, changes))
+
+
+def findings_in(change: JudgedChange) -> list[Finding]:
+    """Return what `judge_work` does, for work that has been read already."""
+    findings = FindingCollector()
     for rule in WORK_RULES:
         rule(change, findings)
     return findings.sorted()

@@ -22,6 +22,7 @@ FindingKind = Literal[
     "stub_added",
     "test_vacuous",
     "failure_hidden",
+    "old_tests_not_run",
 ]
 """Public: results, acknowledgements and SARIF carry these names, and `docs/judge.md` explains each."""
 

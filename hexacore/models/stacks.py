@@ -163,8 +163,9 @@ class PipelineStep(Limits):
 
 
 def _checked_pipeline(pipeline: PipelineName, steps: dict[str, PipelineStep]) -> dict[str, PipelineStep]:
-    """Return the steps with the fixed ones first, if each suits the pipeline and they form a graph."""
+    """Return the steps, with the experiments last, if each suits the pipeline and they form a graph."""
     steps = _fixed_steps(pipeline, steps) | steps
+    steps = dict(sorted(steps.items(), key=lambda named: named[1].spec.experiments))
     for name, step in steps.items():
         if pipeline not in step.spec.functions:
             raise problem(f"the task `{step.task}` can't be a step of `{pipeline}`.", name, "task")
@@ -183,8 +184,15 @@ def _fixed_steps(pipeline: PipelineName, steps: dict[str, PipelineStep]) -> dict
             fixed[name] = PipelineStep.model_validate({"task": name, "timeout": MAX_SECONDS})
             step = steps.get(name, fixed[name])
             if step.task != name or step.needs or step.when != "green":
-                raise problem(f"`{name}` always runs, and first; only its limits can be set.", name)
+                raise problem(f"`{name}` always runs; only its limits can be set.", name)
     return fixed
+
+
+def waits_of_experiments(steps: dict[str, PipelineStep]) -> dict[str, list[str]]:
+    """Return the steps that each experiment follows, whatever their outcome."""
+    before = [name for name, step in steps.items() if step.spec.runs_checks]
+    experiments = [name for name, step in steps.items() if step.spec.experiments]
+    return {name: before + experiments[:index] for index, name in enumerate(experiments)}
 
 
 def _require_graph(steps: dict[str, PipelineStep]) -> None:
@@ -193,7 +201,10 @@ def _require_graph(steps: dict[str, PipelineStep]) -> None:
             if need not in steps:
                 raise problem(f"{name} needs an {unknown('step', need, steps)}", name, "needs")
     try:
-        TopologicalSorter({name: step.needs for name, step in steps.items()}).prepare()
+        waits = waits_of_experiments(steps)
+        TopologicalSorter(
+            {name: [*step.needs, *waits.get(name, ())] for name, step in steps.items()}
+        ).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
         raise problem(f"the steps form a cycle: {' needs '.join(cycle)}.", cycle[0], "needs") from None

@@ -22,12 +22,14 @@ class TaskSpec:
     per_project: bool = True
     """False: a verification runs it once for the whole workspace."""
     fixed: bool = False
-    """It always runs, first and under its own name, whatever the overrides say."""
+    """It always runs, and under its own name, whatever the overrides say."""
     external: bool = False
     """It runs the user's own code. It may repeat over anything, and its result is never reused."""
     takes_command: bool = False
     """Its step has `run`, and passing counts as a check in a pipeline that has no other."""
-    gives_findings: bool = False
+    experiments: bool = False
+    """It runs tests in a scratch copy: after the checks, after the earlier steps of its kind, and in a
+    budget of time whose end it deals with itself."""
     runs_checks: bool = False
     """A time-out is not retried, since tests that hang are red tests."""
     writes_slice: bool = False
@@ -51,7 +53,6 @@ BUNDLED_TASKS = {
         {"verify": "hexacore.tasks.verify.judge:judge_change"},
         per_project=False,
         fixed=True,
-        gives_findings=True,
     ),
     "audit": TaskSpec(
         {
@@ -68,6 +69,21 @@ BUNDLED_TASKS = {
         },
         each="checks",
         runs_checks=True,
+    ),
+    "old_tests": TaskSpec(
+        {"verify": "hexacore.tasks.proof.old_tests:run_old_tests"},
+        per_project=False,
+        fixed=True,
+        experiments=True,
+    ),
+    "new_tests": TaskSpec(
+        {"verify": "hexacore.tasks.proof.new_tests:run_new_tests"}, per_project=False, experiments=True
+    ),
+    "coverage": TaskSpec(
+        {"verify": "hexacore.tasks.proof.coverage:find_unreached"}, per_project=False, experiments=True
+    ),
+    "mutants": TaskSpec(
+        {"verify": "hexacore.tasks.proof.mutants:run_mutants"}, per_project=False, experiments=True
     ),
     "auto_fix": TaskSpec(
         {"orchestrate": "hexacore.flows.start_auto_fix:auto_fix_step"},
@@ -89,7 +105,6 @@ INSTALLED_TASK = TaskSpec(
         "verify": "hexacore.tasks.command:run_installed_task",
     },
     external=True,
-    gives_findings=True,
 )
 """The spec of every task that an installed package gives."""
 

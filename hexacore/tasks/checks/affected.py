@@ -68,7 +68,7 @@ def affected_tests(context: Context, project: Project, paths: Sequence[str]) -> 
         if key in dependents.concerned(path, role)
     }
     graph = ImpactGraph(context, imports)
-    if not _takes_scope(project):
+    if not takes_scope(project):
         return _everything("the test command has no {scope}")
     if why := _why_untraceable(context, graph, changed):
         return _everything(why)
@@ -84,9 +84,15 @@ def _everything(why: str) -> Selection:
     return Selection(None, f"All tests run, since {why}.")
 
 
-def _takes_scope(project: Project) -> bool:
+def takes_scope(project: Project) -> bool:
     commands = applicable_commands(project, "test")
     return all(any("{scope}" in word for word in command.run or ()) for command in commands)
+
+
+def runnable_tests(host: Host, project: Project, tests: list[str]) -> list[str] | None:
+    """Return the files that a whole run takes in, given those that count as tests. None if that is open."""
+    runnable = project_support(project.settings.language).runnable(host, tests)
+    return None if runnable is None else _in_default_scope(project, runnable)
 
 
 def _why_untraceable(context: Context, graph: ImpactGraph, changed: Mapping[str, Role]) -> str | None:
@@ -131,10 +137,8 @@ class _Selector:
     def _runnable_tests(self) -> list[str] | None:
         """Return the test files that a whole run takes in, or None if the runner can't be given a part."""
         tests = self._in_project(path for path, role in self._own.items() if role == "test")
-        runnable = self._support.runnable(self._host, tests)
-        if runnable is None:
-            return None
-        return [self._project.prefix + name for name in _in_default_scope(self._project, runnable)]
+        runnable = runnable_tests(self._host, self._project, tests)
+        return None if runnable is None else [self._project.prefix + name for name in runnable]
 
     def _narrowed(self, tests: list[str], reached: set[str]) -> Selection:
         """Return the scope that runs the reached tests. Where it has to name folders, it runs others too."""

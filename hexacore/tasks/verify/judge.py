@@ -2,11 +2,13 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from hexacore.judge import judge_work, roles
+from hexacore.judge import findings_in, read_work, roles
+from hexacore.judge.judged_change import LocatedCase
 from hexacore.models.findings import FileChange, Finding
+from hexacore.models.verification import ChangedTest
 from hexacore.parsers.syntax import LARGEST_TEXT
 from hexacore.tasks.context import StepContext
 from hexacore.tasks.steps import Outcome
@@ -21,11 +23,19 @@ from hexacore.workspace.paths import Workspace
 def judge_change(step: StepContext[Verification]) -> Outcome:
     state = step.state
     hidden = _newly_ignored(state) if state.request.base.label else []
-    findings = judge_work(step.context, [*state.diff.changes, *hidden])
+    work = state.work = read_work(step.context, [*state.diff.changes, *hidden])
+    findings = findings_in(work)
+    edited = [new for old, new in work.pairs.items() if old.case.digest != new.case.digest]
+    state.evidence.tests_added, state.evidence.tests_changed = _tests(work.added_cases), _tests(edited)
     if not {change.path for change in hidden}.isdisjoint(finding.file for finding in findings):
         state.is_about_the_tree = False
     findings += _unreadable_changes(state.workspace, state.request.scan.tree, state.diff.earlier)
     return Outcome(f"{len(findings)} findings.", findings=findings)
+
+
+def _tests(cases: Iterable[LocatedCase]) -> list[ChangedTest]:
+    tests = sorted((test.file.path, test.case.line, test.case.name) for test in cases if test.case.is_test)
+    return [ChangedTest(file=path, line=line, name=name) for path, line, name in tests]
 
 
 def _newly_ignored(state: Verification) -> list[FileChange]:

@@ -7,8 +7,9 @@ from hexacore.tasks.checks.advice import advise
 from hexacore.tasks.checks.affected import affected_tests
 from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
 from hexacore.tasks.checks.check_steps import ProjectCheck, describe_result, merge_learning, run_and_record
-from hexacore.tasks.checks.result_cache import CachedRun, read_cached_run
+from hexacore.tasks.checks.result_cache import CachedRun, read_cached_run, recall
 from hexacore.tasks.context import StepContext
+from hexacore.tasks.proof.experiments import Suite
 from hexacore.tasks.steps import Outcome
 from hexacore.tasks.verify.state import Verification
 from hexacore.workspace.checkpoints.snapshots import current_tree
@@ -36,8 +37,17 @@ def check_change(step: StepContext[Verification]) -> Outcome:
     state.checks_run.append(target)
     state.learning = merge_learning(state.learning, learning)
     evidence.stale_baseline += stale_failures(workspace, check)
-    evidence.qa.append(_with_origins(check, read_cached_run(workspace, project, name, tree), at_base))
-    return _outcome(project, check)
+    now = read_cached_run(workspace, project, name, tree)
+    evidence.qa.append(_with_origins(check, now, at_base))
+    outcome = _outcome(project, check)
+    if check.runs_tests and not outcome.green:
+        state.has_red_tests = True
+    elif check.runs_tests and check.status != "not_applicable":
+        flaky = [test for cached in (now, at_base) if cached for test in cached.flaky]
+        # The record of the base is believed only while the toolchain is the same.
+        recalled = recall(workspace, project, name, base_tree) if base_tree and at_base else None
+        state.suites.append(Suite(project, check, flaky, recalled))
+    return outcome
 
 
 def _outcome(project: Project, check: Check) -> Outcome:

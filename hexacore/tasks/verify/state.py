@@ -1,9 +1,12 @@
 """What a verification is asked, and what its steps share."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
+from hexacore.judge import read_work
+from hexacore.judge.judged_change import JudgedChange
 from hexacore.models.checks import CheckName
 from hexacore.models.findings import FileChange
 from hexacore.models.lessons import Learning
@@ -12,8 +15,12 @@ from hexacore.models.verification import Evidence
 from hexacore.tasks.checks.affected import package_name
 from hexacore.tasks.checks.check_steps import ProjectCheck
 from hexacore.tasks.context import PipelineState
-from hexacore.tasks.verify.tree_diff import Base, TreeDiff
+from hexacore.tasks.proof.experiments import Experiments, Suite
+from hexacore.tasks.proof.sides import Sides
+from hexacore.tasks.proof.state import ProofState
+from hexacore.tasks.verify.tree_diff import Base, TreeDiff, earlier_contents
 from hexacore.workspace.checkpoints.scanning import TreeScan
+from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, choose_project, detect_projects
 
@@ -46,6 +53,13 @@ class Verification(PipelineState):
     evidence: Evidence
     learning: Learning = field(default_factory=Learning)
     checks_run: list[ProjectCheck] = field(default_factory=list)
+    work: JudgedChange | None = None
+    """The change as the judge has read it."""
+    suites: list[Suite] = field(default_factory=list)
+    """The checks that ran tests, and were green."""
+    has_red_tests: bool = False
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """What is held until the pipeline ends."""
     has_spared_tests: bool = False
     """A project's tests were left out because none of its code has changed."""
     has_run_external: bool = False
@@ -56,6 +70,17 @@ class Verification(PipelineState):
     @property
     def changed_files(self) -> list[str]:
         return self.diff.paths
+
+    @cached_property
+    def proof(self) -> ProofState:
+        """What the steps of the proof share. It is first asked for once the judge and the checks have run."""
+        work = self.work or read_work(Context(self.workspace), self.diff.changes)
+        read_earlier = partial(
+            earlier_contents, self.workspace, self.request.scan, self.request.base, self.diff
+        )
+        commands = " ".join(suite.check.command for suite in self.suites)
+        experiments = self.cleanup.enter_context(closing(Experiments(self.suites)))
+        return ProofState(Sides(work, self.diff.earlier, read_earlier, commands), experiments)
 
     @cached_property
     def selecting_paths(self) -> list[str]:

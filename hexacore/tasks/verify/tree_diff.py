@@ -1,6 +1,7 @@
 """The base of a verification, which `since` names, and how today's tree differs from it."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from hexacore.models.checkpoints import Checkpoint, WholeTree
@@ -15,6 +16,7 @@ from hexacore.workspace.checkpoints.snapshots import has_snapshot, stored_tree, 
 from hexacore.workspace.checkpoints.store import Store
 from hexacore.workspace.checkpoints.trees import (
     UNSTORED,
+    Abridged,
     Item,
     abridge,
     abridge_if_unreadable,
@@ -109,10 +111,25 @@ def compare(workspace: Workspace, scan: TreeScan, base: Base) -> TreeDiff:
     )
 
 
-def _earlier_files(workspace: Workspace, scan: TreeScan, base: Base) -> dict[str, EarlierFile]:
-    """Return the base's version of each path that may differ."""
+def earlier_contents(
+    workspace: Workspace, scan: TreeScan, base: Base, diff: TreeDiff, paths: Iterable[str]
+) -> dict[str, bytes | None]:
+    """Return these paths' whole contents in the base, less those that are not stored. None: it was absent."""
+    files = {path: diff.earlier.get(path, EarlierFile(None, None)) for path in paths}
+    if abridged := {path for path, old in files.items() if isinstance(old.content, Abridged)}:
+        again = _earlier_files(workspace, scan, base, whole=abridged)
+        files |= {path: again[path] for path in abridged}
+    return {path: old.content for path, old in files.items() if old.is_known}
+
+
+def _earlier_files(
+    workspace: Workspace, scan: TreeScan, base: Base, whole: Collection[str] = ()
+) -> dict[str, EarlierFile]:
+    """Return the base's version of each path that may differ. Only those in `whole` are never abridged."""
 
     def shorten(path: str, content: bytes) -> bytes:
+        if path in whole:
+            return content
         return _for_the_judge(workspace, path, content, has_both_sides=path in scan.tree.files)
 
     earlier: dict[str, EarlierFile] = {}
