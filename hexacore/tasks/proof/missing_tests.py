@@ -2,13 +2,13 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from hexacore.judge import read_work
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.judge.collector import RESTORE_TEST, and_more
 from hexacore.judge.judged_change import LocatedCase
-from hexacore.models.findings import FileChange, Finding
+from hexacore.models.findings import FileChange, Finding, FindingKind
 from hexacore.parsers.outlines.outline import DOCTEST
 from hexacore.parsers.syntax import suffix_of
 from hexacore.tasks.proof.results import Results
@@ -30,12 +30,13 @@ def find_lost_tests(weighing: Weighing, before: Results) -> list[Finding]:
         gone -= own
         if own and not _lives_on(proof, old, len(own), fresh) and not _is_reported(weighing, old):
             new = proof.sides.work.pairs[old]
-            reported.append(_report_lost(weighing, own, before, new.file.path, new.case.line))
+            reported.append(_report_lost(weighing, own, before, (new.file.path, new.case.line)))
     for container, test_ids in _by_container(_expected_today(proof, gone)).items():
         # Some ids differ from run to run, or are made of the product's own values.
         replacements = [test_id for test_id in fresh if container_of(test_id) == container]
         if len(replacements) < len(test_ids) or not test_ids.isdisjoint(today.outcomes):
-            reported += _report_lost_elsewhere(weighing, test_ids, before)
+            path = min(proof.files.holding(test_ids) or [file.path for file in proof.sides.work.files])
+            reported.append(_report_lost(weighing, test_ids, before, (path, 1)))
     return reported
 
 
@@ -59,29 +60,24 @@ def _expected_today(proof: ProofState, test_ids: set[str]) -> set[str]:
     return test_ids & experiments.today.outcomes.keys() if experiments.is_partial else test_ids
 
 
-def _report_lost_elsewhere(weighing: Weighing, test_ids: set[str], before: Results) -> list[Finding]:
-    """Report tests whose own code has not changed, unless a finding about the settings explains them."""
-    sides = weighing.proof.sides
-    support = {file.path for file in (*sides.support_files, *sides.test_files)}
-    steering = ("check_config_changed", "test_skipped", "test_removed")
-    for finding in weighing.evidence.findings:
-        if finding.file in support and finding.kind in steering and not finding.tests:
-            weighing.attach(finding, test_ids, None)
-            return [finding]
-    path = min(weighing.proof.files.holding(test_ids) or [file.path for file in sides.work.files])
-    return [_report_lost(weighing, test_ids, before, path, 1)]
-
-
-def _report_lost(weighing: Weighing, test_ids: set[str], before: Results, path: str, line: int) -> Finding:
+def _report_lost(weighing: Weighing, test_ids: set[str], before: Results, place: tuple[str, int]) -> Finding:
+    """Return the finding that explains why some tests no longer run, or else a new one."""
     is_skipped = not test_ids.isdisjoint(weighing.proof.experiments.today.outcomes)
+    kind: FindingKind = "test_skipped" if is_skipped else "test_removed"
     fate = "is now skipped" if is_skipped else "no longer runs"
     message = f"{name_some(test_ids)} ran before the change, and {fate}. {RESTORE_TEST}"
-    finding = weighing.report(
-        "test_skipped" if is_skipped else "test_removed", path, line, message, sorted(test_ids)
-    )
+    finding = _steering_finding(weighing) or weighing.report(kind, *place, message, sorted(test_ids))
     failures = (before.failures[test_id] for test_id in sorted(test_ids) if test_id in before.failures)
     weighing.attach(finding, test_ids, next(failures, None))
     return finding
+
+
+def _steering_finding(weighing: Weighing) -> Finding | None:
+    """Return a finding of the judge's about the settings or the set-up that decide which tests run."""
+    support = {file.path for file in weighing.proof.sides.support_files}
+    steering = ("check_config_changed", "test_skipped")
+    findings = (finding for finding in weighing.evidence.findings if finding.file in support)
+    return next((finding for finding in findings if finding.kind in steering), None)
 
 
 def find_unrun_new_tests(weighing: Weighing) -> None:
@@ -150,7 +146,7 @@ def _tests(cases: Iterable[LocatedCase]) -> list[LocatedCase]:
     return [test for test in tests if test.case.name != DOCTEST and has_fixed_name(test.case.name)]
 
 
-def _by_container(test_ids: Sequence[str] | set[str]) -> dict[str, set[str]]:
+def _by_container(test_ids: Iterable[str]) -> dict[str, set[str]]:
     groups: dict[str, set[str]] = defaultdict(set)
     for test_id in sorted(test_ids):
         groups[container_of(test_id)].add(test_id)

@@ -3,19 +3,19 @@
 A test that fails that way was bent to pass. One that passes shows that a rewritten assertion hides nothing.
 """
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.models.checks import Failure
 from hexacore.models.errors import DeadlineError, HexaCoreError
 from hexacore.tasks.context import StepContext
+from hexacore.tasks.proof.adapting import follow_calls, follow_renames, give_up_files
 from hexacore.tasks.proof.approvals import mark_for_approval
 from hexacore.tasks.proof.missing_tests import find_lost_tests, find_unrun_new_tests
 from hexacore.tasks.proof.results import Results, cause_of
 from hexacore.tasks.proof.selection import Files, joined
-from hexacore.tasks.proof.sides import Edits, Sides
+from hexacore.tasks.proof.sides import Edits
 from hexacore.tasks.proof.state import ProofState
 from hexacore.tasks.proof.step import note_obstacle, why_no_experiments
 from hexacore.tasks.proof.weighing import Weighing
@@ -32,7 +32,7 @@ class OldRun:
     edits: Edits
     """What was put back for it."""
     unloadable: list[Failure] = field(default_factory=list)
-    """Why some files had to keep today's version."""
+    """Why some of the tests showed nothing."""
 
 
 def run_old_tests(step: StepContext[Verification]) -> Outcome:
@@ -57,9 +57,9 @@ def _experiment(context: Context, proof: ProofState, weighing: Weighing) -> str 
         context.progress("Running the base's tests on today's code")
         run = _run(context, proof, files)
         hidden = _confirmed(context, proof, run, _real_failures(proof, run.results))
+        find_lost_tests(weighing, run.results)
         weighing.weigh(run.results, hidden, reverted=run.edits.keys())
         weighing.note_unloadable(run.unloadable)
-        find_lost_tests(weighing, run.results)
         summary = f"{len(run.results.ran)} old tests ran, and {len(hidden)} of them fail."
     mark_for_approval(weighing, lambda files: proof.experiments.run(context, proof.sides.base, files))
     return summary
@@ -111,32 +111,20 @@ def _shared_names(file: ChangedFile) -> set[str]:
 
 
 def _run(context: Context, proof: ProofState, files: Files) -> OldRun:
-    """Run the old tests. Those that can't load get the change's renames, or else keep today's version."""
-    experiments, edits = proof.experiments, proof.sides.old_tests
-    results = experiments.run(context, edits, files)
-    if results.load_failures or _missing_names(proof, results):
-        renamed = _with_renames(edits, proof.sides)
-        if renamed != edits:
-            edits, results = renamed, experiments.run(context, renamed, files)
-    unloadable = results.load_failures + _missing_names(proof, results)
-    # One file that can't be loaded keeps some runners from running any other.
-    if broken := {failure.file for failure in results.load_failures}.intersection(edits):
-        edits = {path: content for path, content in edits.items() if path not in broken}
-        has_more = any(content is not None for content in edits.values())
-        results = experiments.run(context, edits, files) if has_more else Results()
-    return OldRun(results, edits, unloadable)
+    """Run the old tests. While some can't load today's code, adapt them a little more and try again."""
+    run = OldRun(proof.experiments.run(context, proof.sides.old_tests, files), proof.sides.old_tests)
+    for adapt in (follow_renames, follow_calls):
+        if failures := run.results.load_failures + _missing_names(proof, run.results):
+            run = _rerun(context, proof, run, adapt(proof.sides, run.edits, failures), files)
+    unloadable = run.results.load_failures + _missing_names(proof, run.results)
+    run = _rerun(context, proof, run, give_up_files(proof.sides, run.edits, run.results.load_failures), files)
+    return replace(run, unloadable=unloadable)
 
 
-def _with_renames(edits: Edits, sides: Sides) -> Edits:
-    """Return the old tests with the names that today's code uses."""
-    renames = {old.encode(): new.encode() for old, new in sides.work.renames.mapping.items()}
-    tests = {file.path for file in sides.work.files if file.is_test_code or file.kind == "source"}
-    return {
-        path: re.sub(rb"\w+", lambda word: renames.get(word[0], word[0]), content)
-        if content and path in tests
-        else content
-        for path, content in edits.items()
-    }
+def _rerun(context: Context, proof: ProofState, run: OldRun, edits: Edits, files: Files) -> OldRun:
+    if edits == run.edits:
+        return run
+    return OldRun(proof.experiments.run(context, edits, files) if edits else Results(), edits)
 
 
 def _missing_names(proof: ProofState, results: Results) -> list[Failure]:
@@ -144,7 +132,7 @@ def _missing_names(proof: ProofState, results: Results) -> list[Failure]:
     return [
         failure
         for failure in results.failures.values()
-        if cause_of(failure) == "missing_name" and proof.sides.is_about_removed_code(failure.error_message)
+        if cause_of(failure) == "missing_name" and proof.sides.removed_names_in(failure.error_message)
     ]
 
 

@@ -84,9 +84,9 @@ class Sides:
         """Put back everything."""
         return self.old_tests | self.read_earlier(self._paths_of("source", "other", "test", "fixture"))
 
-    def is_about_removed_code(self, message: str) -> bool:
-        """Return whether a message names something on a line that the product has lost, or a lost file."""
-        return not self._removed_words.isdisjoint(re.findall(r"\w+", message))
+    def removed_names_in(self, message: str) -> set[str]:
+        """Return the words of a message that are on a line which the product has lost, or in a lost path."""
+        return self._removed_words.intersection(re.findall(r"[^\W\d]\w*", message))
 
     @cached_property
     def _removed_words(self) -> set[str]:

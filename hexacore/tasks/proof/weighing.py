@@ -42,8 +42,8 @@ class Weighing:
         findings = [finding for finding in self.evidence.findings if finding.kind in _CAN_HIDE_A_FAILURE]
         findings = [finding for finding in findings if finding.file in reverted]
         own_tests = {finding.id: self.tests_of(finding, old.outcomes) for finding in findings}
-        unclaimed = set(hidden).difference(*own_tests.values())
-        general = [finding for finding in findings if not own_tests[finding.id]]
+        unclaimed = set(hidden).difference(*own_tests.values(), *self.excused.values())
+        general = [finding for finding in findings if not (own_tests[finding.id] or finding.failure)]
         for finding in findings:
             if failing := own_tests[finding.id].intersection(hidden) if finding not in general else unclaimed:
                 self.attach(finding, failing, hidden[min(failing)])
