@@ -50,15 +50,25 @@ def _find_fail_before(context: Context, proof: ProofState, files: Files) -> Resu
     failing = {
         test_id for test_id, failure in results.failures.items() if cause_of(failure) != "missing_name"
     }
+    recurring = _recurring(context, proof, edits, failing & experiments.today.passed)
     passing_now = experiments.run_today(context, proof.sides.code, files).results.passed
-    passing_now &= experiments.today.passed
+    passing_now &= experiments.today.passed - experiments.flaky
+    proof.fail_before = recurring & passing_now
     proof.unloadable |= passing_now - failing - results.having("passed", "skipped")
-    if candidates := sorted((failing & passing_now) - experiments.flaky):
-        # One failure that recurs is proof enough, and one file is quickly run.
-        again = experiments.run(context, edits, proof.files.holding(candidates[:1]))
-        experiments.flaky.update(again.passed.intersection(candidates))
-        proof.fail_before = set(candidates) - experiments.flaky
     return results
+
+
+def _recurring(context: Context, proof: ProofState, edits: Edits, failing: set[str]) -> set[str]:
+    """Return the failing tests if one fails again, less those that then pass. Only its file is run again."""
+    experiments = proof.experiments
+    while candidates := failing - experiments.flaky:
+        first = min(candidates)
+        again = experiments.run(context, edits, proof.files.holding([first]))
+        experiments.flaky.update(again.passed & failing)
+        if again.failures.keys() & candidates:
+            return candidates - experiments.flaky
+        failing = failing - {first}
+    return set()
 
 
 def _run(context: Context, proof: ProofState, files: Files) -> tuple[Edits, Results]:
