@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 READY := $(VENV)/.ready
-BENCHMARKS ?= server audit fix verify checkout memory learning registry affected team endurance faults
+BENCHMARKS ?= server audit fix verify proof checkout memory learning registry affected team endurance faults
 
 .PHONY: test test-fast demo lint audit bench docs constraints
 
