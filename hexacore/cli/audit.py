@@ -14,6 +14,7 @@ from hexacore.models.base import Result
 from hexacore.models.errors import HexaCoreError
 from hexacore.tools.audit import check_architecture, dependency_graph, record_baseline, write_baseline
 from hexacore.tools.spec import Tool
+from hexacore.workspace.paths import Workspace
 
 _COLOURS = {"error": "#d32f2f", "warning": "#e69500", None: "#8a94a0"}
 _EMPTY = "No slices: run hexacore arch"
@@ -49,17 +50,17 @@ def _arch(session: Session, parsed: argparse.Namespace) -> int:
     if parsed.format is None and session.readable:
         return session.show(result)
     if parsed.format == "sarif":
-        print(_sarif(result.to_json()))
+        print(_sarif(session.context.workspace, result.to_json()))
     else:
         _print_json(result.to_json())
     return exit_code(result)
 
 
-def _sarif(result: dict[str, Any]) -> str:
+def _sarif(workspace: Workspace, result: dict[str, Any]) -> str:
     from hexacore.cli.sarif import SarifLog
     from hexacore.models.audit import Violation
 
-    log = SarifLog({})
+    log = SarifLog(workspace, {})
     for violation in result["violations"]:
         log.add_violation(Violation.model_validate(violation), "Accepted in .hexagen/baseline.json.")
     for skipped in result["skipped"]:

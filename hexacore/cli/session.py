@@ -1,11 +1,13 @@
 """One run of the command line: its workspace, its output and its exit code."""
 
 import json
+import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -30,6 +32,13 @@ class Session:
     workspace_flag: str | None
     json_flag: bool
     registry_flag: str | None = None
+    _status_width: int | None = field(default=None, init=False)
+    """The width of the progress on the screen, while it is kept to one line."""
+
+    @property
+    def at_terminal(self) -> bool:
+        """Whether the command was typed at a terminal, even if its result is piped."""
+        return sys.stdin is not None and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty())
 
     @property
     def readable(self) -> bool:
@@ -51,7 +60,13 @@ class Session:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
                 signal.signal(getattr(signal, name), lambda *_: stop.set())
-        return Context(workspace, progress=self.progress, cancelled=stop.is_set, always_wait=True)
+        return Context(
+            workspace,
+            progress=self.progress,
+            cancelled=stop.is_set,
+            always_wait=True,
+            at_terminal=self.at_terminal,
+        )
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> Result:
         workspace_for(self.anywhere.workspace, tool.toolset, tool.name)
@@ -94,5 +109,26 @@ class Session:
         return exit_code(result)
 
     def progress(self, message: str) -> None:
-        if self.readable:
-            print(printable(self.masked(message)), file=sys.stderr)
+        if not self.readable:
+            return
+        text = printable(self.masked(message))
+        if self._status_width is None:
+            print(text, file=sys.stderr)
+        else:
+            self._show_status(" ".join(text.split())[: shutil.get_terminal_size().columns - 1])
+
+    @contextmanager
+    def passing_progress(self) -> Iterator[None]:
+        """Show progress on one line and erase it afterwards, so that the result is the first thing left."""
+        self._status_width = 0 if sys.stderr.isatty() else None
+        try:
+            yield
+        finally:
+            if self._status_width:
+                self._show_status("")
+            self._status_width = None
+
+    def _show_status(self, text: str) -> None:
+        # The cursor goes back to the start, so that whatever is printed next replaces it.
+        print(text.ljust(self._status_width or 0), end="\r", file=sys.stderr, flush=True)
+        self._status_width = len(text)

@@ -1,6 +1,7 @@
-"""The commands `verify`, `checkpoint` and `diff`, with a verification's text and SARIF."""
+"""The commands `verify`, `approve`, `checkpoint` and `diff`, with a verification's text and SARIF."""
 
 import argparse
+import json
 import os
 import sys
 from dataclasses import replace
@@ -11,13 +12,16 @@ from hexacore.cli.session import FINE, Session, exit_code
 from hexacore.cli.terminal import printable
 from hexacore.memory.registry.location import checkpoint_owner
 from hexacore.models.checkpoints import ComparedFile
+from hexacore.models.errors import HexaCoreError
+from hexacore.models.proof import RequiredLevel
 from hexacore.tools.catalog import settle_interrupted_change
 from hexacore.tools.verify import create_checkpoint, verify_work
+from hexacore.workspace.paths import Workspace
 
 if TYPE_CHECKING:
     from hexacore.cli.sarif import SarifLog
     from hexacore.models.checks import Check, Failure
-    from hexacore.models.verification import VerifyResult
+    from hexacore.models.verification import JudgedFinding, VerifyResult
 
 _MOST_NAMES = 10
 _BASELINE_STATES: dict[str | None, str] = {"preexisting": "unchanged", "new": "new"}
@@ -41,11 +45,16 @@ def _verify(session: Session, parsed: argparse.Namespace) -> int:
     _leave_the_hooks_environment()
     arguments = arguments_for(verify_work, parsed)
     arguments["acknowledge"] = [{"id": id, "reason": reason} for id, reason in parsed.acknowledge or ()]
-    result = session.call(verify_work, arguments)
+    with session.passing_progress():
+        result = session.call(verify_work, arguments)
     if not isinstance(result, VerifyResult) or parsed.format == "json":
         return replace(session, json_flag=session.json_flag or parsed.format == "json").show(result)
     if parsed.format == "sarif":
-        print(_sarif(result))
+        print(_sarif(session.context.workspace, result))
+    elif parsed.format == "markdown":
+        from hexacore.tasks.verify.report import markdown_report
+
+        print(markdown_report(result))
     elif parsed.format == "text" or session.readable:
         _show_summary(result)
     else:
@@ -55,12 +64,17 @@ def _verify(session: Session, parsed: argparse.Namespace) -> int:
 
 def _show_summary(result: "VerifyResult") -> None:
     """Print a verification for a person, at a terminal or in a hook's output."""
-    from hexacore.cli.views import show_fields
+    from hexacore.cli.views import show_fields, show_verdict
 
-    details = result.to_json()
+    details, proof = result.to_json(), result.proof
+    show_verdict(result.verdict, proof.level)
     show_fields(
         {
             **{key: details[key] for key in ("qa", "architectureViolations", "findings", "notes")},
+            "unreachedFunctions": _first_few([f"{at.file}:{at.line} {at.name}" for at in proof.unreached]),
+            "survivingMutants": [f"{at.file}:{at.line} {at.change}" for at in proof.survivors],
+            "failWithoutTheChange": _first_few(proof.fail_before),
+            "proof": proof.reason,
             "notRun": _first_few(result.not_run),
             "staleBaseline": _first_few(result.stale_baseline),
             "since": result.since,
@@ -77,9 +91,9 @@ def _first_few(names: list[str]) -> list[str]:
     return [*names[:_MOST_NAMES], f"and {len(names) - _MOST_NAMES} more"]
 
 
-def _sarif(result: "VerifyResult") -> str:
+def _sarif(workspace: Workspace, result: "VerifyResult") -> str:
     """Return the findings, the checks' failures and the audit's violations as SARIF."""
-    from hexacore.cli.sarif import SarifLog, suppressions
+    from hexacore.cli.sarif import SarifLog
     from hexacore.models.checks import STANDARD_CHECKS
     from hexacore.models.findings import FindingKind
 
@@ -90,11 +104,9 @@ def _sarif(result: "VerifyResult") -> str:
         rules.setdefault(finding.kind, f"A step of the verification reports: {finding.kind}.")
     for name in (*STANDARD_CHECKS, *(check.check for check in result.qa)):
         rules[f"{name}_failed"] = f"The project's {name} check reports a failure."
-    log = SarifLog(rules)
+    log = SarifLog(workspace, rules)
     for finding in result.findings:
-        text, line = f"{finding.message} Finding: {finding.id}", max(finding.line, 1)
-        added = log.add(finding.kind, "error", text, file=finding.file, line=line, identity=(finding.id,))
-        added["suppressions"] = suppressions(finding.reason)
+        _add_finding(log, finding)
     for note in result.notes:
         log.add(note.kind, "note", note.message, file=note.file, line=max(note.line, 1), identity=(note.id,))
     for check in result.qa:
@@ -105,6 +117,26 @@ def _sarif(result: "VerifyResult") -> str:
     for advice in result.next_actions:
         log.notify("note" if result.passed else "warning", advice)
     return log.to_text(result.model_dump(include={"passed", "verdict", "since", "tree_hash", "not_run"}))
+
+
+def _add_finding(log: "SarifLog", finding: "JudgedFinding") -> None:
+    from hexacore.cli.sarif import suppressions
+
+    sentences = [finding.message]
+    if failure := finding.failure:
+        sentences.append(f"Without this change, {failure.test_name} fails: {failure.error_message}")
+    if finding.reason:
+        accepted = f"Approved by {finding.approval}" if finding.approval else "Acknowledged"
+        sentences.append(f"{accepted}: {finding.reason}")
+    added = log.add(
+        finding.kind,
+        "note" if finding.reason else "error",
+        "\n".join([*sentences, f"Finding: {finding.id}"]),
+        file=finding.file,
+        line=max(finding.line, 1),
+        identity=(finding.id,),
+    )
+    added["suppressions"] = suppressions(finding.reason)
 
 
 def _add_failure(log: "SarifLog", check: "Check", failure: "Failure") -> None:
@@ -118,6 +150,27 @@ def _add_failure(log: "SarifLog", check: "Check", failure: "Failure") -> None:
     )
     if failure.origin in _BASELINE_STATES:
         added["baselineState"] = _BASELINE_STATES[failure.origin]
+
+
+def _approve(session: Session, parsed: argparse.Namespace) -> int:
+    from hexacore.cli.views import show_fields
+    from hexacore.tasks.verify.approvals import approve_at_terminal
+
+    if not session.at_terminal:
+        raise HexaCoreError(
+            "Only a person can approve a finding, so `hexacore approve` needs a terminal. "
+            "If you are an agent, stop and ask the user to run it."
+        )
+    workspace = session.context.workspace
+    workspace.check_format()
+    finding = approve_at_terminal(workspace, parsed.id.strip(), " ".join(parsed.reason).strip())
+    advice = "Commit the record in .hexagen/acknowledgements/, or delete it to withdraw the approval."
+    fields = {"approved": [session.masked(finding).to_json()], "nextActions": [advice]}
+    if session.readable:
+        show_fields(fields)
+    else:
+        print(json.dumps(fields, indent=2))
+    return FINE
 
 
 def _checkpoint(session: Session, parsed: argparse.Namespace) -> int:
@@ -163,6 +216,13 @@ COMMANDS = (
             option("--cwd", metavar="DIR"),
             option("--affected", action="store_true"),
             option("--fresh", action="store_true"),
+            option("--require", choices=get_args(RequiredLevel)),
+            option(
+                "--no-proof",
+                dest="proof",
+                action="store_false",
+                help="Leave out the steps that only set the level of proof. The old tests still run.",
+            ),
             option(
                 "--acknowledge",
                 nargs=2,
@@ -171,9 +231,20 @@ COMMANDS = (
                 help="Put a finding on the record as right. Repeatable.",
             ),
             option(
-                "--format", choices=("json", "sarif", "text"), help="Print this, wherever the output goes."
+                "--format",
+                choices=("json", "markdown", "sarif", "text"),
+                help="Print this, wherever the output goes.",
             ),
         ),
+    ),
+    CliCommand(
+        "approve",
+        "Accept a finding as a person, which an agent can't do. It needs a terminal.",
+        _approve,
+        [
+            option("id", help="A finding of a recent verification."),
+            option("reason", nargs="*", help="Why the change is right (default: the agent's reason)."),
+        ],
     ),
     CliCommand(
         "checkpoint",

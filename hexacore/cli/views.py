@@ -8,13 +8,16 @@ from rich.table import Table
 from rich.text import Text
 
 from hexacore.cli.terminal import in_commands, printable
+from hexacore.models.approval import Approval
 from hexacore.models.base import Result
 from hexacore.models.checks import place_of
 
 _COLOURS = {
-    "green": "passed completed installed applied create verified acknowledged kept fixed already_green",
+    "green": "passed completed installed applied create verified acknowledged kept fixed already_green "
+    "proven exercised",
     "red": "failed crashed missing error cancelled red rejected gave_up",
-    "yellow": "skipped warning running pending modify rolled_back suspect unverified needs_patch needs_human",
+    "yellow": "skipped warning running pending modify rolled_back suspect unverified needs_patch needs_human "
+    "untested unavailable",
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
 _MESSAGE_LINES = 12
@@ -46,6 +49,11 @@ def show_fields(fields: dict[str, Any]) -> None:
             _fact(console, key, value)
     for action in actions:
         console.print(Text.assemble(("→ ", "cyan"), in_commands(action)))
+
+
+def show_verdict(verdict: str, proof_level: str) -> None:
+    line = Text.assemble(("Verdict: ", "bold"), _cell(verdict), (", proof: ", "bold"), _cell(proof_level))
+    Console(soft_wrap=True).print(line, end="\n\n")
 
 
 def _is_list_of_objects(value: Any) -> bool:
@@ -119,12 +127,21 @@ def _violation(console: Console, violation: dict[str, Any]) -> None:
 
 def _finding(console: Console, finding: dict[str, Any]) -> None:
     place = printable(f"  {finding['file']}:{finding['line']} ")
-    console.print(
-        Text.assemble((place, "cyan"), finding["kind"], (f"  id {printable(finding['id'])}", "dim"))
-    )
+    identity = (f"  id {printable(finding['id'])}", "dim")
+    is_waiting = finding.get("needsApproval") and "reason" not in finding
+    waiting = ("  needs a person's approval" if is_waiting else "", "yellow")
+    console.print(Text.assemble((place, "cyan"), printable(finding["kind"]), identity, waiting))
     console.print(f"      {printable(finding['message'])}")
-    if finding.get("reason"):
-        console.print(f"      acknowledged: {printable(finding['reason'])}", style="dim")
+    if failure := finding.get("failure"):
+        console.print(f"      Without this change, {printable(failure['testName'])} fails:")
+        for line in failure["errorMessage"].splitlines()[:_MESSAGE_LINES]:
+            console.print(f"        {printable(line)}", style="dim")
+    if approval := finding.get("approval"):
+        console.print(printable(f"      approved by {Approval(**approval)}: {finding['reason']}"))
+    elif reason := finding.get("reason"):
+        console.print(f"      acknowledged: {printable(reason)}", style="dim")
+    elif reason := finding.get("proposedReason"):
+        console.print(f"      proposed reason: {printable(reason)}", style="dim")
 
 
 def _attempt(console: Console, attempt: dict[str, Any]) -> None:
@@ -159,6 +176,8 @@ _ITEM_VIEWS = {
     "violations": _violation,
     "architectureViolations": _violation,
     "findings": _finding,
+    "notes": _finding,
+    "approved": _finding,
     "attempts": _attempt,
     "qaAttempts": _attempt,
     "files": _file,

@@ -9,7 +9,9 @@ from pydantic import StringConstraints
 
 from hexacore.models.base import Strict
 
+LONGEST_REASON = 2000
+
 
 class Acknowledge(Strict):
     id: Annotated[str, StringConstraints(strip_whitespace=True)]
-    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_REASON)]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from hexacore.models.approval import Approval
 from hexacore.models.audit import Violation
 from hexacore.models.base import Model, optional
 from hexacore.models.checks import Check
@@ -17,7 +18,15 @@ Verdict = Literal["verified", "acknowledged", "red", "suspect", "unverified"]
 
 class JudgedFinding(Finding):
     reason: str | None = optional()
-    """Set once it is acknowledged."""
+    """Set once it is accepted."""
+    approval: Approval | None = optional()
+    """Set if a person accepted it."""
+    proposed_reason: str | None = optional()
+    """What it was acknowledged with, while it still needs a person's approval."""
+
+    @property
+    def awaits_approval(self) -> bool:
+        return bool(self.needs_approval) and self.reason is None
 
 
 class Acknowledgement(Finding):
@@ -26,6 +35,7 @@ class Acknowledgement(Finding):
     format: Literal[1] = 1
     reason: str
     created_at: str
+    approval: Approval | None = optional()
 
 
 class ChangedTest(Model):
@@ -76,6 +86,10 @@ class VerifyResult(Run):
     passed: bool
     verdict: Verdict
     next_actions: list[str]
+    faults: list[str] = Field(default_factory=list, exclude=True)
+    """Why it is red, for reports. `next_actions` says it too."""
+    gaps: list[str] = Field(default_factory=list, exclude=True)
+    """What could not be verified, likewise."""
 
     @property
     def open_findings(self) -> list[JudgedFinding]:

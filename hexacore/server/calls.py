@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import anyio
@@ -16,7 +15,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from hexacore.models.errors import HexaCoreError
-from hexacore.models.sampling import Question, Reply
+from hexacore.models.sampling import Confirmation, Question, Reply
+from hexacore.server.questions import ModelQuestion, PendingQuestion, UserQuestion, can_ask_user
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 
@@ -24,44 +24,21 @@ _HEARTBEAT_SECONDS = 10
 # Clients give up on a call after ten rounds, and asking for the roots takes one.
 _QUESTIONS_IN_A_CALL = 8
 _PAUSE_SECONDS = 3600
-_KEY = "sampling"
 
 Request = ServerRequestContext[Any]
 
 
-@dataclass(frozen=True)
-class _PendingQuestion:
-    """A question for the client's model, and where its reply goes."""
-
-    question: Question
-    deliver: Callable[[Reply], None]
-
-    @property
-    def request(self) -> types.CreateMessageRequest:
-        message = types.SamplingMessage(role="user", content=types.TextContent(text=self.question.prompt))
-        return types.CreateMessageRequest(
-            params=types.CreateMessageRequestParams(
-                messages=[message], system_prompt=self.question.system, max_tokens=self.question.max_tokens
-            )
-        )
-
-    def answer(self, result: object) -> None:
-        if not isinstance(result, types.CreateMessageResult | types.CreateMessageResultWithTools):
-            self.deliver(Reply(refusal="The client sent no answer from its model."))
-            return
-        parts = result.content if isinstance(result.content, list) else [result.content]
-        text = "".join(part.text for part in parts if isinstance(part, types.TextContent))
-        self.deliver(Reply(text=text, cut_off=result.stop_reason == "maxTokens"))
-
-
 class ToolCall:
-    """One call, which starts on its thread at once. It is also the `Sampler` of the call's context."""
+    """One call, which starts on its thread at once. It is also the `Client` of the call's context."""
 
     def __init__(self, request: Request, name: str, work: Callable[["ToolCall"], str]) -> None:
         capabilities = request.session.client_capabilities
-        self._samples = capabilities is not None and capabilities.sampling is not None
+        self.can_sample = capabilities is not None and capabilities.sampling is not None
+        self.can_ask_user = can_ask_user(capabilities)
+        introduction = request.session.client_params
+        self._client_name = introduction.client_info.name if introduction else None
         self._loop = asyncio.get_running_loop()
-        self._events: asyncio.Queue[str | _PendingQuestion | None] = asyncio.Queue()
+        self._events: asyncio.Queue[str | PendingQuestion | None] = asyncio.Queue()
         self._cancelled = threading.Event()
         self._message, self._reports, self._questions = name, 0, 0
         self.working = asyncio.ensure_future(
@@ -69,18 +46,20 @@ class ToolCall:
         )
 
     def context(self, workspace: Workspace) -> Context:
-        sampler = self if self._samples else None
-        return Context(workspace, progress=self._post, cancelled=self._cancelled.is_set, sampler=sampler)
+        return Context(workspace, progress=self._post, cancelled=self._cancelled.is_set, client=self)
 
     @property
     def has_room(self) -> bool:
         return self._questions < _QUESTIONS_IN_A_CALL
 
-    def ask(self, question: Question, deliver: Callable[[Reply], None]) -> None:
+    def ask(self, question: Question | Confirmation, deliver: Callable[[Reply], None]) -> None:
         self._questions += 1
-        self._post(_PendingQuestion(question, deliver))
+        if isinstance(question, Confirmation):
+            self._post(UserQuestion(question, deliver, self._client_name))
+        else:
+            self._post(ModelQuestion(question, deliver))
 
-    async def next_question(self, request: Request) -> _PendingQuestion | None:
+    async def next_question(self, request: Request) -> PendingQuestion | None:
         """Report progress until the work asks something or ends."""
         try:
             while True:
@@ -102,7 +81,7 @@ class ToolCall:
         finally:
             self._post(None)
 
-    def _post(self, event: str | _PendingQuestion | None) -> None:
+    def _post(self, event: str | PendingQuestion | None) -> None:
         with suppress(RuntimeError):  # A run may outlive the loop.
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)
 
@@ -115,7 +94,7 @@ class ToolCalls:
     """
 
     def __init__(self) -> None:
-        self._paused: dict[str, tuple[ToolCall, _PendingQuestion]] = {}
+        self._paused: dict[str, tuple[ToolCall, PendingQuestion]] = {}
         self._asking: set[asyncio.Task[None]] = set()
         self._working: set[ToolCall] = set()
 
@@ -143,7 +122,7 @@ class ToolCalls:
         if params.request_state not in self._paused:
             raise HexaCoreError("The call that this answers is over; get_run without an id lists the runs.")
         call, pending = self._paused.pop(params.request_state)
-        pending.answer((params.input_responses or {}).get(_KEY))
+        pending.answer((params.input_responses or {}).get(pending.key))
         return await self._await_result(request, call)
 
     async def _await_result(self, request: Request, call: ToolCall) -> str | types.InputRequiredResult:
@@ -153,17 +132,20 @@ class ToolCalls:
                 self._paused[token] = call, pending
                 # A client that refuses never calls again.
                 asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._paused.pop, token, None)
-                return types.InputRequiredResult(input_requests={_KEY: pending.request}, request_state=token)
-            # A task of its own, since the call may have to answer `running` before the model has.
+                requests = {pending.key: pending.request}
+                return types.InputRequiredResult(input_requests=requests, request_state=token)
+            # A task of its own, since the call may have to answer `running` before the client has.
             task = asyncio.create_task(_ask(request, pending))
             self._asking.add(task)
             task.add_done_callback(self._asking.discard)
         return await call.working
 
 
-async def _ask(request: Request, pending: _PendingQuestion) -> None:
+async def _ask(request: Request, pending: PendingQuestion) -> None:
     with anyio.move_on_after(pending.question.seconds):
         try:
-            pending.answer(await request.session.send_request(pending.request, types.CreateMessageResult))
+            pending.answer(await request.session.send_request(pending.request, pending.result_type))
         except (MCPError, ValidationError) as error:
-            pending.deliver(Reply(refusal=f"The client refused to ask its model: {str(error)[:200]}"))
+            pending.deliver(
+                Reply(refusal=f"The client refused to ask {pending.addressee}: {str(error)[:200]}")
+            )

@@ -1,9 +1,12 @@
 """Writing the baseline: the violations and failures that a team accepts for now."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
+from hexacore.audit.baseline import BASELINE_FILE
+from hexacore.audit.baseline_approval import entries_of, read_document, with_approval
 from hexacore.audit.report import accept_violations
 from hexacore.audit.settings import load_settings
+from hexacore.models.approval import Approval
 from hexacore.models.audit import BaselineResult, KnownFailure
 from hexacore.models.checks import Check, CheckName
 from hexacore.parsers.reports import REPORT_FORMATS
@@ -15,6 +18,8 @@ from hexacore.tasks.checks.baseline import (
     ran_to_its_end,
 )
 from hexacore.tasks.checks.check_steps import ProjectCheck, run_checks
+from hexacore.workspace.approver import new_approval
+from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.runs import LiveRun
@@ -26,8 +31,12 @@ def write_baseline(
     checks: Sequence[CheckName] = ("test",),
     *,
     checkpoint_id: str | None = None,
+    is_first: bool = False,
 ) -> BaselineResult:
-    """Accept today's violations and failures, in a checkpoint of its own or the one that is named."""
+    """Accept today's violations and failures, in a checkpoint of its own or the one that is named.
+
+    They count as approved if this is `init`'s first baseline, or if a person asked at a terminal.
+    """
     workspace = context.workspace
     # A mistake in it should not come up only after the suites have run.
     load_settings(workspace)
@@ -45,9 +54,23 @@ def write_baseline(
     for target, check in zip(steps.values(), results, strict=True):
         if cause := _accept(failures, target.project, check):
             not_recorded.append(f"{check.check} in {check.dir} ({check.stack}) {cause}")
+    earlier = set(entries_of(read_document(workspace)))
     result = accept_violations(context, failures=failures, checkpoint_id=checkpoint_id)
+    approval = None
+    if is_first or context.at_terminal:
+        approval = new_approval(workspace, "terminal" if context.at_terminal else "init")
+    _record_approval(context, earlier, approval, result.checkpoint_id)
     entries = [entry.to_json() for entry in sorted(failures)]
     return BaselineResult(**dict(result), failures=entries, next_actions=not_recorded)
+
+
+def _record_approval(
+    context: Context, earlier: Set[str], approval: Approval | None, checkpoint_id: str | None
+) -> None:
+    if content := with_approval(context.workspace, earlier, approval):
+        with changing(context) as changes:
+            changes.write(BASELINE_FILE, content)
+            changes.commit("Write the baseline", checkpoint_id=checkpoint_id)
 
 
 def _accept(failures: set[KnownFailure], project: Project, check: Check) -> str | None:

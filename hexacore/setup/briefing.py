@@ -332,7 +332,10 @@ def _episode_line(episode: Episode) -> str:
 
 
 def _acknowledgement_line(record: Acknowledgement) -> str:
-    return f"{_clip(f'{record.kind} in {record.file}', 35)}: {_clip(record.reason, 50)}"
+    line = f"{_clip(f'{record.kind} in {record.file}', 35)}: {_clip(record.reason, 50)}"
+    if record.approval:
+        return f"{line} (approved by {_clip(str(record.approval), 30)})"
+    return f"{line} (not approved)" if record.needs_approval else line
 
 
 def _overdue_line(entity: OverdueEntity) -> str:

@@ -22,7 +22,7 @@ from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.paths import STATE_DIR, Workspace
 
 if TYPE_CHECKING:
-    from hexacore.models.verification import VerifyResult
+    from hexacore.models.verification import JudgedFinding, VerifyResult
 
 HookOutput = dict[str, Any] | None
 
@@ -103,6 +103,13 @@ def _reason_to_block(workspace: Workspace, turn: Turn, result: "VerifyResult") -
         f'Mend this, then call verify_work with since "{turn.checkpoint_id}". If it can\'t be mended, or the '
         "user asked for it, say so plainly. You will not be stopped again."
     )
+    if any(finding.awaits_approval for finding in result.findings):
+        closing = (
+            f'Mend this, then call verify_work with since "{turn.checkpoint_id}". If a change that needs '
+            "approval is right, acknowledge it there once, and the user is asked if the client can do that. "
+            "If it is still open then, stop: tell the user why it is right, and ask them to approve it. "
+            "You will not be stopped again."
+        )
     if result.verdict == "red" and (edits := _users_edits(workspace, turn.checkpoint_id)):
         opening += (
             f" The user had edited {name_first(edits, _LISTED)} before the prompt. A failure that "
@@ -138,10 +145,7 @@ def _causes(result: "VerifyResult") -> list[str]:
         for failure in check.failures
         if failure.origin != "preexisting"
     ]
-    findings = [
-        (finding.file, finding.line, f"{finding.kind} (finding {finding.id}): {finding.message}")
-        for finding in result.open_findings
-    ]
+    findings = [(finding.file, finding.line, _finding_text(finding)) for finding in result.open_findings]
     violations = [
         (violation.file, violation.line, f"{violation.rule}: {violation.message}")
         for violation in result.architecture_violations
@@ -154,6 +158,13 @@ def _causes(result: "VerifyResult") -> list[str]:
         if len(group) > _LISTED:
             lines.append(f"- and {len(group) - _LISTED} more")
     return lines
+
+
+def _finding_text(finding: "JudgedFinding") -> str:
+    text = f"{finding.kind} (finding {finding.id}): {finding.message}"
+    if failure := finding.failure:
+        text += f" Without the change, {failure.test_name} fails: {failure.error_message[:400]}"
+    return text
 
 
 def _label(workspace: Workspace, text: str) -> str:

@@ -6,7 +6,7 @@ host.
 
 A child serves one call at a time. The host writes a pickled `_Request` to its stdin, or `None` to make it
 cancel its run and exit. The child answers in lines of JSON: any number of progress messages, then a result or
-an error. Questions for the client's model are files, which the host relays as it does for any run.
+an error. Questions for the client are files, which the host relays as it does for any run.
 
 Importing Prefect takes seconds, so the host keeps one idle child for the next call, and uses it if a new one
 would inherit the same state. A child that has answered `running` takes no more calls, and exits when its run
@@ -31,7 +31,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from hexacore.models.errors import CancelledError, HexaCoreError, explain, print_traceback_if_debugging
-from hexacore.models.sampling import Question, Reply
+from hexacore.models.sampling import Confirmation, Question, Reply
 from hexacore.tools import background
 from hexacore.tools.catalog import call_tool, find_tool
 from hexacore.tools.spec import Arguments, Tool
@@ -47,13 +47,25 @@ _SHUTDOWN_SECONDS = 10
 
 
 @dataclass(frozen=True)
+class _HostsClient:
+    """Tells a run whom the client can ask, and leaves the run's questions for the host to relay."""
+
+    can_sample: bool
+    can_ask_user: bool
+    has_room: bool = False
+
+    def ask(self, question: Question | Confirmation, deliver: Callable[[Reply], None]) -> None:
+        raise AssertionError("A client without room is never asked.")
+
+
+@dataclass(frozen=True)
 class _Request:
     tool: str
     arguments: dict[str, Any]
     workspace: Workspace
     run_id: str
     always_wait: bool
-    can_sample: bool
+    client: _HostsClient
 
 
 @dataclass(frozen=True)
@@ -147,7 +159,7 @@ def call_in_child(tool: Tool, context: Context, arguments: Arguments) -> dict[st
         workspace=context.workspace,
         run_id=context.run_id,
         always_wait=context.always_wait,
-        can_sample=context.can_sample,
+        client=_HostsClient(context.can_sample, context.can_ask_user),
     )
     child = _take_child()
     try:
@@ -220,15 +232,6 @@ def _await_answer(child: _Child, context: Context) -> dict[str, Any]:
         context.progress(message["progress"])
 
 
-class _HostSampler:
-    """Tells a run that the client has a model, and leaves the run's questions for the host to relay."""
-
-    has_room = False
-
-    def ask(self, question: Question, deliver: Callable[[Reply], None]) -> None:
-        raise AssertionError("A sampler without room is never asked.")
-
-
 class _Host:
     """The child's connection to its host."""
 
@@ -294,7 +297,7 @@ def _answer(host: _Host, request: _Request) -> dict[str, Any]:
         cancelled=host.stopping.is_set,
         always_wait=request.always_wait,
         run_id=request.run_id,
-        sampler=_HostSampler() if request.can_sample else None,
+        client=request.client,
     )
     try:
         context.raise_if_stopped()

@@ -1,4 +1,4 @@
-"""The context of a call: its workspace, progress, cancellation, deadline and sampling.
+"""The context of a call: its workspace, progress, cancellation, deadline and client.
 
 Notes on recovered work go the other way, from the layers below to the front end that tells the user.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 from hexacore.models.errors import CancelledError, DeadlineError
-from hexacore.models.sampling import Question, Reply
+from hexacore.models.sampling import Confirmation, Question, Reply
 from hexacore.workspace.paths import Workspace
 
 if TYPE_CHECKING:
@@ -28,16 +28,22 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-class Sampler(Protocol):
-    """The model of the client that is calling."""
+class Client(Protocol):
+    """The MCP client that is calling: its model and its user."""
+
+    @property
+    def can_sample(self) -> bool: ...
+
+    @property
+    def can_ask_user(self) -> bool: ...
 
     @property
     def has_room(self) -> bool:
         """Whether this call can carry another question."""
         ...
 
-    def ask(self, question: Question, deliver: Callable[[Reply], None]) -> None:
-        """Put a question to the model without waiting. `deliver` may never be called."""
+    def ask(self, question: Question | Confirmation, deliver: Callable[[Reply], None]) -> None:
+        """Put a question to the model or the user without waiting. `deliver` may never be called."""
         ...
 
 
@@ -53,11 +59,17 @@ class Context:
     run_id: str = field(default_factory=new_id)
     deadline: float | None = None
     timeout: float | None = None
-    sampler: Sampler | None = None
+    client: Client | None = None
+    at_terminal: bool = False
+    """The call is a command that was typed at a terminal, and so presumably by a person."""
 
     @property
     def can_sample(self) -> bool:
-        return self.sampler is not None
+        return self.client is not None and self.client.can_sample
+
+    @property
+    def can_ask_user(self) -> bool:
+        return self.client is not None and self.client.can_ask_user
 
     def within(self, seconds: float) -> Self:
         """Return the same context with a deadline, unless it has an earlier one."""

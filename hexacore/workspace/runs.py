@@ -1,6 +1,6 @@
 """Runs as files in the private state, so that any process can follow or cancel one without the engine.
 
-A run's questions for the client's model are files too, so that any waiting call can relay one.
+A run's questions for the client's model or user are files too, so that any waiting call can relay one.
 """
 
 import os
@@ -16,7 +16,7 @@ from typing import Any
 from hexacore.models.base import now
 from hexacore.models.errors import CancelledError, HexaCoreError, explain
 from hexacore.models.runs import Run, RunRecord, RunStatus, StepRun, StepState
-from hexacore.models.sampling import Question, Reply
+from hexacore.models.sampling import Confirmation, Question, Reply
 from hexacore.workspace.context import ID_PATTERN, Context, new_id
 from hexacore.workspace.disk import write_atomically
 from hexacore.workspace.masking import masked
@@ -27,6 +27,7 @@ from hexacore.workspace.telemetry import span
 KEPT_RUNS = 200
 
 _POLL_SECONDS = 0.02
+_SUFFIXES = {Question: ".question", Confirmation: ".confirmation"}
 
 
 class LiveRun:
@@ -170,9 +171,9 @@ def _read(path: Path) -> RunRecord:
     raise HexaCoreError(f"The record of run {path.stem} is damaged; run the tool again.")
 
 
-def ask_client(context: Context, question: Question) -> Reply:
-    """Post a question for the client's model, and wait until a call has relayed the reply."""
-    posted = context.workspace.local("logs", context.run_id, f"{new_id()}.question")
+def ask_client(context: Context, question: Question | Confirmation) -> Reply:
+    """Post a question for the client's model or user, and wait until a call has relayed the reply."""
+    posted = context.workspace.local("logs", context.run_id, new_id() + _SUFFIXES[type(question)])
     taken, answer = posted.with_suffix(".taken"), posted.with_suffix(".answer")
     write_atomically(posted, question.to_bytes())
     deadline = time.monotonic() + question.seconds
@@ -190,9 +191,16 @@ def ask_client(context: Context, question: Question) -> Reply:
 
 def relay_question(context: Context, run_id: str) -> None:
     """Pass a run's open question, if it has one, to the client of this call, which waits for the run."""
-    if context.sampler is None or not context.sampler.has_room or context.workspace.read_only:
+    if context.can_sample:
+        _relay(context, run_id, Question)
+    if context.can_ask_user:
+        _relay(context, run_id, Confirmation)
+
+
+def _relay(context: Context, run_id: str, kind: type[Question] | type[Confirmation]) -> None:
+    if context.client is None or not context.client.has_room or context.workspace.read_only:
         return
-    posted = next(context.workspace.state("logs", run_id).glob("*.question"), None)
+    posted = next(context.workspace.state("logs", run_id).glob(f"*{_SUFFIXES[kind]}"), None)
     if posted is None:
         return
 
@@ -203,4 +211,4 @@ def relay_question(context: Context, run_id: str) -> None:
     # Of several waiting calls, the one whose rename succeeds has it.
     with suppress(FileNotFoundError):
         taken = context.workspace.readable(posted.rename(posted.with_suffix(".taken")))
-        context.sampler.ask(Question.from_bytes(taken.read_bytes()), deliver)
+        context.client.ask(kind.from_bytes(taken.read_bytes()), deliver)

@@ -4,12 +4,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
 from itertools import islice, permutations
 from typing import TypeVar
 
 from hexacore.audit.baseline import BASELINE_FILE
+from hexacore.audit.baseline_approval import approval_of, entries_of
 from hexacore.audit.inventory import Inventory
-from hexacore.audit.settings import SETTINGS_FILE, Architecture, VerifySettings
+from hexacore.audit.settings import SETTINGS_FILE, Architecture, VerifySettings, load_verify_settings
 from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.commands import command_targets, command_weakenings, runs_a_check
@@ -21,6 +23,7 @@ from hexacore.languages.base.resolver import Slice
 from hexacore.models.audit import NO_SLICES, RULES
 from hexacore.models.checks import STANDARD_CHECKS
 from hexacore.models.errors import HexaCoreError
+from hexacore.models.text import name_first
 from hexacore.parsers.outlines.outline import Words
 from hexacore.parsers.structured import parse_json
 from hexacore.workspace.projects import detect_projects
@@ -30,6 +33,10 @@ _CHECK_CONDITIONS = frozenset({"when", "unless", "missing", "emptyExitCodes", "d
 _HARMLESS_KEYS = frozenset({"retries", "retryDelay", "retry_delay", "timeout", "probe", "install"})
 _Settings = TypeVar("_Settings")
 _SEVERITIES = ("off", "warning", "error")
+_REQUIREMENTS = (None, "exercised", "proven")
+_PROOF_GATES = frozenset(("verify", step) for step in ("new_tests", "coverage", "mutants"))
+"""The steps that only set the level of proof, and so decide nothing unless a level is required."""
+_NAMED_TESTS = 5
 
 
 def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None:
@@ -37,7 +44,7 @@ def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None
     readers: dict[str, Callable[[ChangedFile], Iterator[str]]] = {
         BASELINE_FILE: _baseline_weakenings,
         SETTINGS_FILE: lambda file: _settings_weakenings(change.project, file),
-        OVERRIDES: _override_weakenings,
+        OVERRIDES: lambda file: _override_weakenings(change.project, file),
     }
     for file in change.readable:
         if file.path not in readers:
@@ -48,8 +55,19 @@ def judge_own_settings(change: JudgedChange, findings: FindingCollector) -> None
             findings.add_unreadable(file, "it is not valid")
             continue
         if phrases:
-            message = f"{phrases[0]}{and_more(len(phrases))}. {WAY_OUT}"
-            findings.add("check_config_changed", file.path, file.first_difference, message, phrases)
+            _add_finding(findings, file, phrases)
+
+
+def _add_finding(findings: FindingCollector, file: ChangedFile, phrases: list[str]) -> None:
+    message = f"{phrases[0]}{and_more(len(phrases))}. {WAY_OUT}"
+    if tests := _excused_tests(file):
+        others = f", and {len(phrases) - len(tests)} more entries" if len(phrases) > len(tests) else ""
+        message = (
+            f"The baseline now accepts that {name_first(list(map(quoted, tests)), _NAMED_TESTS)} "
+            f"{'fails' if len(tests) == 1 else 'fail'}{others}. Undo that and fix the code, or ask the user."
+        )
+    line = file.first_difference
+    findings.add("check_config_changed", file.path, line, message, phrases, needs_approval=bool(tests))
 
 
 def _both_sides(file: ChangedFile, read: Callable[[FileVersion], _Settings]) -> tuple[_Settings, _Settings]:
@@ -62,17 +80,28 @@ def _both_sides(file: ChangedFile, read: Callable[[FileVersion], _Settings]) -> 
 
 
 def _baseline_weakenings(file: ChangedFile) -> Iterator[str]:
-    old, new = _both_sides(file, _baseline_entries)
-    for key, entry in new.items():
-        if key not in old:
-            fields = entry.values() if isinstance(entry, dict) else [entry]
-            yield f"The baseline now accepts `{' '.join(map(str, fields))}`"
+    for entry in _unapproved_entries(file, ("violations", "failures")):
+        fields = entry.values() if isinstance(entry, dict) else [entry]
+        yield f"The baseline now accepts `{' '.join(map(str, fields))}`"
 
 
-def _baseline_entries(version: FileVersion) -> dict[str, object]:
-    document = json.loads(version.text) if version.exists else {}
-    entries = (*document.get("violations", []), *document.get("failures", []))
-    return {json.dumps(entry, sort_keys=True): entry for entry in entries}
+def _excused_tests(file: ChangedFile) -> list[str]:
+    """Return the failing tests that a change adds to the baseline. A linter's finding has a `file`."""
+    entries = _unapproved_entries(file, ("failures",)) if file.path == BASELINE_FILE else []
+    return [str(entry.get("name")) for entry in entries if isinstance(entry, dict) and not entry.get("file")]
+
+
+def _unapproved_entries(file: ChangedFile, sections: tuple[str, ...]) -> list[object]:
+    """Return the entries that a change adds to the baseline, less those that it brings an approval for."""
+    old, new = _both_sides(file, lambda side: {**json.loads(side.text)} if side.exists else {})
+    accepted = set(entries_of(old, sections))
+    if approval := approval_of(new):
+        earlier = approval_of(old)
+        # One that the base had was given for that time's entries, and `init` approves only a first baseline.
+        is_spent = earlier is not None and earlier.at == approval.at
+        if not is_spent and (approval.via != "init" or file.is_new):
+            accepted |= approval.digests
+    return [entry for key, entry in entries_of(new, sections).items() if key not in accepted]
 
 
 def _section(version: FileVersion, name: str) -> object:
@@ -91,8 +120,15 @@ def _settings_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[st
     if not phrases and (old.layout, old.layers) != (new.layout, new.layers):
         phrases += islice(_misplaced_files(project, old, new), 1)
     yield from phrases
-    was, now = _both_sides(file, lambda side: VerifySettings.model_validate(_section(side, "verify")).checks)
-    yield from (f"`verify.checks` lost `{name}`" for name in was if name not in now)
+    was, now = _both_sides(file, lambda side: VerifySettings.model_validate(_section(side, "verify")))
+    yield from _looser_verification(was, now)
+
+
+def _looser_verification(old: VerifySettings, new: VerifySettings) -> Iterator[str]:
+    yield from (f"`verify.checks` lost `{name}`" for name in old.checks if name not in new.checks)
+    if _REQUIREMENTS.index(new.require) < _REQUIREMENTS.index(old.require):
+        change = f"lowered to `{new.require}`" if new.require else "removed"
+        yield f"`verify.require`, which was `{old.require}`, was {change}"
 
 
 def _lowered_rules(old: Architecture, new: Architecture) -> Iterator[str]:
@@ -175,10 +211,13 @@ def _misplaced_files(project: ProjectView, old: Architecture, new: Architecture)
             yield f"The audit's `layout` now makes one slice of `{other.name}` and `{was.slice.name}`"
 
 
-def _override_weakenings(file: ChangedFile) -> Iterator[str]:
+def _override_weakenings(project: ProjectView, file: ChangedFile) -> Iterator[str]:
     old, new = _values_by_key(file.before), _values_by_key(file.after)
-    own_gates = set(filter(None, map(_gate_of, old)))
+    # A step with a `task` is the project's own, whatever its name.
+    own_keys = (key for key in old if _gate_of(key) not in _PROOF_GATES or key[-1] == "task")
+    own_gates = set(filter(None, map(_gate_of, own_keys)))
     bundled_gates = {("verify", step) for step in bundled_catalog().settings(CUSTOM, ".").pipelines.verify}
+    bundled_gates = bundled_gates | _PROOF_GATES if _requires_proof(project) else bundled_gates - _PROOF_GATES
     for key in dict.fromkeys((*new, *old)):
         if old[key] == new[key]:
             continue
@@ -186,6 +225,12 @@ def _override_weakenings(file: ChangedFile) -> Iterator[str]:
         if not phrases and _redefines_a_gate(key, own_gates, bundled_gates):
             phrases = ["was changed" if new[key] else "was removed"]
         yield from (f"`{'.'.join(key)}` {phrase}" for phrase in phrases)
+
+
+def _requires_proof(project: ProjectView) -> bool:
+    with suppress(HexaCoreError):  # Settings that are not valid have a finding of their own.
+        return load_verify_settings(project.workspace).require is not None
+    return False
 
 
 def _setting(key: Words) -> Words:

@@ -236,7 +236,7 @@ def _write(changes: ChangeSet, proposal: Proposal) -> None:
 def _record_baseline(context: Context, result: InitResult) -> None:
     """Record the baseline. A failure is only reported: the user must hear of the settings' checkpoint."""
     try:
-        baseline = write_baseline(context, checkpoint_id=result.checkpoint_id)
+        baseline = write_baseline(context, checkpoint_id=result.checkpoint_id, is_first=True)
     except HexaCoreError as error:
         result.baseline = "none"
         result.next_actions.append(f"No baseline was recorded; `hexacore baseline` does that. {error}")

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 
-from hexacore.memory.acknowledgements import acknowledgement_records, acknowledgements
+from hexacore.audit.baseline import BASELINE_FILE
+from hexacore.audit.baseline_approval import approval_of, read_document
+from hexacore.memory.acknowledgements import acknowledgement_records, judged
 from hexacore.memory.learning import advice
 from hexacore.models.acknowledge import Acknowledge
 from hexacore.models.findings import Finding
 from hexacore.models.lessons import Learning
+from hexacore.models.text import name_first
 from hexacore.models.verification import Evidence, JudgedFinding, Verdict, VerifyResult
+from hexacore.parsers.outlines.outline import digest
+from hexacore.tasks.verify.approvals import ask_for_approval
 from hexacore.tasks.verify.state import VerifyRequest
 from hexacore.workspace.context import Context
 from hexacore.workspace.paths import Workspace
 from hexacore.workspace.runs import LiveRun
+
+_LISTED_IDS = 10
 
 
 def conclude(
@@ -24,8 +31,12 @@ def conclude(
     learning: Learning | None = None,
     acknowledged: Sequence[Acknowledge] = (),
 ) -> VerifyResult:
-    """Return a verification's result, by its evidence and today's acknowledgements."""
-    findings = _with_reasons(context.workspace, evidence.findings)
+    """Return a verification's result, by its evidence and today's acknowledgements.
+
+    The client's user is first asked about those of `acknowledged` that only a person can accept.
+    """
+    refusal = ask_for_approval(context, evidence.findings, acknowledged)
+    findings = judged(context.workspace, evidence.findings)
     verdict = _verdict(evidence, findings)
     passed = verdict in ("verified", "acknowledged")
     learning = learning if learning and (learning.resolved or learning.suggestions) else None
@@ -34,7 +45,7 @@ def conclude(
     return VerifyResult(
         **(run.summary(green=passed) if run else {"run_id": context.run_id, "state": state}),
         findings=findings,
-        notes=evidence.notes,
+        notes=[*evidence.notes, *_baseline_notes(context.workspace, evidence)],
         proof=evidence.proof,
         tests_added=evidence.tests_added,
         tests_changed=evidence.tests_changed,
@@ -49,8 +60,13 @@ def conclude(
         cached=cached,
         passed=passed,
         verdict=verdict,
+        faults=evidence.faults,
+        gaps=evidence.gaps,
         next_actions=[
-            *_advice(evidence, findings),
+            *evidence.faults,
+            *refusal,
+            *_advice_on_findings(findings, can_ask_user=context.can_ask_user and not refusal),
+            *_other_advice(evidence),
             *request.base.notes,
             *damaged,
             *(advice(learning) if learning else ()),
@@ -58,12 +74,16 @@ def conclude(
     )
 
 
-def _with_reasons(workspace: Workspace, findings: list[Finding]) -> list[JudgedFinding]:
-    """Return the findings, the open ones first, and the others with the reason that they were given."""
-    known = acknowledgements(workspace) if findings else []
-    reasons = {record.id: record.reason for record in reversed(known)}
-    judged = [JudgedFinding(**finding.model_dump(), reason=reasons.get(finding.id)) for finding in findings]
-    return sorted(judged, key=lambda finding: finding.reason is not None)
+def _baseline_notes(workspace: Workspace, evidence: Evidence) -> list[Finding]:
+    """Return a note that tells who approved the baseline, if it has changed and no finding is about it."""
+    is_reported = any(finding.file == BASELINE_FILE for finding in evidence.findings)
+    if is_reported or BASELINE_FILE not in evidence.changed_files:
+        return []
+    if not (approval := approval_of(read_document(workspace))):
+        return []
+    message = f"The baseline has changed. It was last approved by {approval} on {approval.at[:10]}."
+    note_id = digest([BASELINE_FILE, approval.at])[:12]
+    return [Finding(id=note_id, kind="check_config_changed", file=BASELINE_FILE, line=1, message=message)]
 
 
 def _verdict(evidence: Evidence, findings: list[JudgedFinding]) -> Verdict:
@@ -76,15 +96,37 @@ def _verdict(evidence: Evidence, findings: list[JudgedFinding]) -> Verdict:
     return "acknowledged" if findings else "verified"
 
 
-def _advice(evidence: Evidence, findings: list[JudgedFinding]) -> list[str]:
-    sentences = list(evidence.faults)
-    if findings and findings[0].reason is None:
+def _advice_on_findings(findings: list[JudgedFinding], *, can_ask_user: bool) -> list[str]:
+    waiting = [finding for finding in findings if finding.awaits_approval]
+    others = [finding for finding in findings if finding.reason is None and not finding.needs_approval]
+    sentences = [_how_to_get_approval(waiting, can_ask_user)] if waiting else []
+    if others:
         sentences.append(
-            f"The change may weaken the checks, starting at {findings[0].file}:{findings[0].line}. Undo each "
+            f"The change may weaken the checks, starting at {others[0].file}:{others[0].line}. Undo each "
             "finding or, if it is right, pass its id and the reason in `acknowledge` and tell the user."
         )
-    elif findings:
+    if findings and not sentences:
         sentences.append("Tell the user what was acknowledged, and why.")
+    return sentences
+
+
+def _how_to_get_approval(waiting: list[JudgedFinding], can_ask_user: bool) -> str:
+    ids = [finding.id for finding in waiting]
+    opening = (
+        f"A change that excuses a failing test needs a person's approval: {name_first(ids, _LISTED_IDS)}. "
+        "Undo it and fix the code or, if it is right,"
+    )
+    if can_ask_user:
+        return f"{opening} pass its id and the reason in `acknowledge`, and the user will be asked."
+    command = f"hexacore approve {ids[0] if len(ids) == 1 else 'ID'}"
+    return (
+        f"{opening} stop and ask the user to run `{command}` at their own terminal. "
+        "An agent can't approve it, and acknowledging does not make it pass."
+    )
+
+
+def _other_advice(evidence: Evidence) -> list[str]:
+    sentences = []
     if any(failure.origin == "flaky" for check in evidence.qa for failure in check.failures):
         sentences.append("A `flaky` test has both passed and failed on one tree; make it reliable.")
     sentences += evidence.gaps
