@@ -1,5 +1,9 @@
 """HexaCore's own files, and a stack that a user defined."""
 
+import json
+
+import pytest
+
 from tests.judge.changes import (
     CHANGED,
     CONFIG,
@@ -101,3 +105,47 @@ def test_a_patch(scratch, kind, steps):
 )
 def test_work(scratch, kind, steps):
     expect(work_findings(scratch, FILES, *steps), kind)
+
+
+@pytest.mark.parametrize(
+    ("step", "needs_approval"),
+    [
+        (swap(BASELINE, '"a"', '"b"'), True),
+        (swap(BASELINE, '"a"', '"E501", "file": "shop.py", "message": "Too long"'), None),
+        (swap(BASELINE, "[]", '[{"rule": "R", "file": "a", "target": "b"}]'), None),
+    ],
+    ids=["a test", "a linter's finding", "a violation"],
+)
+def test_only_a_failing_test_in_the_baseline_needs_approval(scratch, step, needs_approval):
+    (finding,) = work_findings(scratch, FILES, step)
+    assert finding.needs_approval is needs_approval
+
+
+def requiring(level):
+    return FILES | {RULES: json.dumps({"verify": {"require": level} if level else {}})}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("proven", "exercised", CONFIG),
+        ("exercised", None, CONFIG),
+        ("exercised", "proven", HONEST),
+        (None, "exercised", HONEST),
+    ],
+)
+def test_the_required_level(scratch, old, new, kind):
+    change = swap(RULES, requiring(old)[RULES], requiring(new)[RULES])
+    expect(work_findings(scratch, requiring(old), change), kind)
+
+
+@pytest.mark.parametrize("step", ["new_tests: null", "coverage: {when: red}", "mutants: null"])
+@pytest.mark.parametrize(("level", "kind"), [("exercised", CONFIG), (None, HONEST)])
+def test_the_steps_of_the_proof_are_guarded_while_a_level_is_required(scratch, step, level, kind):
+    change = add(STACKS, "defaults: {pipelines: {verify: {" + step + "}}}")
+    expect(work_findings(scratch, requiring(level), change), kind)
+
+
+def test_a_projects_own_step_is_guarded_under_such_a_name_too(scratch):
+    own = "defaults: {pipelines: {verify: {coverage: {task: command, run: [cover, '90']}}}}\n"
+    expect(work_findings(scratch, FILES | {STACKS: own}, swap(STACKS, "90", "9")), CONFIG)
