@@ -4,11 +4,16 @@ Its tests call each function but those with `idle` in their names, and check all
 are errors wherever the toolchain allows it.
 """
 
+import json
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
-from tests.checkout.layouts import Site
-from tests.checkout.support import pyproject
+from tests.checkout.layouts import Site, composer, link_packages, mix_exs, package_json
+from tests.checkout.support import pyproject, run
+from tests.stacks.dotnet import hosts
+from tests.support.rust import manifest
 from tests.support.toolchains import require_program
 
 
@@ -212,3 +217,411 @@ def ruby(site):
     site.shop.write({"Gemfile": "gem 'rspec'\n", "lib/shop.rb": RUBY, "spec/shop_spec.rb": RUBY_TEST})
     names = "Shop.total Shop.endless Shop.empty Shop.heredoc Shop.only_rescues Shop.defined Shop.DOUBLE"
     return ProbedProject("lib/shop.rb", names, "Shop.idle")
+
+
+TYPESCRIPT = """
+    export function total(prices: number[] | null, seen: number[]): number {
+      seen.push(7)
+      if (!prices) return 0
+      return prices.length
+    }
+
+    export const process = (name: string) => ({ name });
+    export function strict(this: unknown) { "use strict"; return this }
+    export async function* waits() { yield 1 }
+    class Base { constructor(public size: number) {} }
+    export class Cart extends Base {
+      items: number[] = [];
+      constructor() { super(2) }
+      get count() { return this.items.length }
+      add = (item: number) => this.items.push(item);
+      idle(): never { throw new Error() }
+    }
+    export const table = { double: (number: number) => number * 2 };
+"""
+TYPESCRIPT_NAMES = "total process strict waits Base.constructor Cart.constructor Cart.count Cart.add double"
+TYPESCRIPT_TEST = """
+    import * as shop from "./shop";
+
+    test("total", () => {
+      const seen: number[] = [];
+      expect([shop.total([1], seen), shop.total(null, seen), seen]).toEqual([1, 0, [7, 7]]);
+    });
+
+    test("the rest", async () => {
+      const cart = new shop.Cart();
+      cart.add(5);
+      expect([cart.count, cart.size, shop.strict.call(1), shop.process("a")]).toEqual([1, 2, 1, { name: "a" }]);
+      expect((await shop.waits().next()).value).toBe(1);
+      expect(new Function(`return ${shop.table.double}`)()(2)).toBe(4);
+    });
+"""
+
+
+@project
+def jest_with_type_checks(site):
+    strict = ("strict", "noUnusedLocals", "noUnusedParameters", "noImplicitReturns", "skipLibCheck")
+    options = {**dict.fromkeys(strict, True), "allowUnreachableCode": False, "target": "es2020", "types": []}
+    header = 'import { expect, jest, test } from "@jest/globals";\njest.mock("fs");\n'
+    site.shop.write(
+        {
+            "package.json": json.dumps({"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}),
+            "tsconfig.json": json.dumps({"compilerOptions": options}),
+            "shop.ts": TYPESCRIPT,
+            "shop.test.ts": header + TYPESCRIPT_TEST,
+        }
+    )
+    link_packages(site.shop.root / "node_modules")
+    return ProbedProject("shop.ts", TYPESCRIPT_NAMES, "Cart.idle")
+
+
+@project
+def vitest_in_jsdom(site):
+    header = 'import { expect, test, vi } from "vitest";\nvi.mock("node:fs");\n'
+    site.shop.write(
+        {
+            "package.json": package_json("shop", "vitest", devDependencies={"vitest": "*"}),
+            "vitest.config.js": 'export default { test: { environment: "jsdom", pool: "threads" } };\n',
+            "shop.ts": TYPESCRIPT,
+            "shop.test.ts": header + TYPESCRIPT_TEST,
+        }
+    )
+    link_packages(site.shop.root / "node_modules")
+    return ProbedProject("shop.ts", TYPESCRIPT_NAMES, "Cart.idle")
+
+
+JAVASCRIPT = """
+    #!/usr/bin/env node
+    "use strict";
+    exports.total = function (prices, seen) {
+      seen.push(7);
+      return prices.length > 2 ? 0 : prices.length;
+    };
+    exports.faked = () => 1;
+    exports.apart = () => 2;
+    exports.idle = () => 3;
+"""
+JAVASCRIPT_TEST = """
+    const assert = require("assert"), fs = require("fs"), shop = require("../shop.js");
+
+    it("total", () => {
+      const seen = [];
+      assert.deepEqual([shop.total([1], seen), shop.total([1, 2, 3], seen), seen], [1, 0, [7, 7]]);
+    });
+
+    it("the rest", () => {
+      const real = { ...fs };
+      for (const name of Object.keys(fs)) if (name.endsWith("Sync")) fs[name] = () => {};
+      assert.equal(shop.faked(), 1);
+      for (const name of Object.keys(fs)) if (name.endsWith("Sync")) fs[name] = real[name];
+      require("child_process").execFileSync(process.execPath, ["-e", "require('./shop.js').apart()"], { env: {} });
+    });
+"""
+
+
+def commonjs(site, runner, header=""):
+    require_program("node")
+    manifest = json.dumps({"scripts": {"test": runner}})
+    site.shop.write(
+        {"package.json": manifest, "shop.js": JAVASCRIPT, "test/shop.js": header + JAVASCRIPT_TEST}
+    )
+    return ProbedProject("shop.js", "total faked apart", "idle")
+
+
+@project
+def node_test(site):
+    return commonjs(site, "node --test", 'const { it } = require("node:test");\n')
+
+
+@project
+def mocha(site):
+    link_packages(site.shop.root / "node_modules")
+    return commonjs(site, "mocha --timeout 60000")
+
+
+RUST = """
+    #![no_std]
+    #![forbid(warnings, unsafe_code, rust_2018_idioms, unused_results, unused_qualifications)]
+
+    pub fn total(prices: &mut [u32]) -> u32 {
+        prices.reverse();
+        if prices.len() > 2 {
+            return 0;
+        }
+        prices[0]
+    }
+
+    pub const fn at_compile_time() -> u32 { 1 }
+    pub fn empty() {}
+    pub fn attributed(number: &mut u32) { #![allow(clippy::all)] *number += 1 }
+    pub async fn idle() {}
+
+    pub trait Count {
+        fn count(&self) -> u32;
+        fn double(&self) -> u32 { self.count() * 2 }
+    }
+    pub struct Cart<T>(pub T);
+    impl<T> Count for Cart<T> {
+        fn count(&self) -> u32 { 2 }
+    }
+
+    #[cfg(test)]
+    mod tests {
+        #[test]
+        fn inline() { super::empty() }
+    }
+"""
+RUST_TEST = """
+    use shop::Count;
+
+    #[test]
+    fn totals() {
+        assert_eq!((shop::total(&mut [1, 2]), shop::total(&mut [1, 2, 3])), (2, 0));
+    }
+
+    #[test]
+    fn the_rest() {
+        let mut number = shop::Cart(()).double();
+        shop::attributed(&mut number);
+        assert_eq!(number, 5);
+    }
+"""
+
+
+@project
+def rust(site):
+    require_program("cargo")
+    site.shop.write({"Cargo.toml": manifest(), "src/lib.rs": RUST, "tests/shop.rs": RUST_TEST})
+    return ProbedProject("src/lib.rs", "total empty attributed Count.double Cart.count", "idle")
+
+
+CSHARP = """
+    \ufeffnamespace Shop;
+
+    public interface ICart { int Count { get; } }
+
+    public class Cart : ICart
+    {
+        private int size;
+        public static readonly Func<int, int> Double = number => number * 2;
+
+        public static int Total(List<int> prices)
+        {
+            prices.Reverse();
+            if (prices.Count > 2) return 0;
+            return prices[0];
+        }
+
+        public Cart(int size) => this.size = size;
+        public int Count => size;
+        public int Size { get => size; set => size = value; }
+        public int this[int index] => index;
+        public async Task Wait() => await Task.Yield();
+        public async Task<int> Later() => await Task.FromResult(1);
+        public IEnumerable<int> Items() { yield return 1; }
+        public static Cart operator +(Cart left, Cart right) => left;
+        public int Idle() => throw new NotSupportedException();
+    }
+"""
+CSHARP_TEST = """
+    using NUnit.Framework;
+    using Shop;
+
+    public class CartTests
+    {
+        [Test] public void Totals() => Assert.AreEqual((2, 0), (Cart.Total([1, 2]), Cart.Total([1, 2, 3])));
+
+        [Test] public void TheRest()
+        {
+            var cart = new Cart(1) { Size = 2 };
+            cart.Wait().Wait();
+            var sum = (cart + cart).Count + cart.Size + cart[3] + cart.Later().Result + cart.Items().Sum();
+            Assert.AreEqual(18, Cart.Double(sum));
+        }
+    }
+"""
+
+
+@project
+def dotnet(site):
+    adapter = hosts.shared_adapter(site.tmp_path_factory)
+    site.shop.write(
+        {
+            ".gitignore": "bin/\nobj/\n",
+            "nuget.config": hosts.NO_FEEDS,
+            "Shop.slnx": hosts.slnx("src/Shop.csproj", "tests/Shop.Tests.csproj"),
+            "src/Shop.csproj": hosts.csproj(),
+            "src/Cart.cs": CSHARP,
+            "tests/Shop.Tests.csproj": hosts.runnable_csproj(adapter, r"..\src\Shop.csproj"),
+            "tests/CartTests.cs": CSHARP_TEST,
+        }
+    )
+    members = "Double Total Cart Count Size.get Size.set this[] Wait Later Items operator_+"
+    return ProbedProject("src/Cart.cs", " ".join(f"Cart.{name}" for name in members.split()), "Cart.Idle")
+
+
+PHP = """
+    <?php
+
+    declare(strict_types=1);
+
+    namespace App;
+
+    function touch() { throw new \\Exception(); }
+
+    abstract class Shop
+    {
+        public static function total(array $prices): int
+        {
+            sort($prices);
+            if (count($prices) > 2) return 0;
+            return $prices[0];
+        }
+
+        public function __construct(public int $size) {}
+        public function items(): iterable { yield $this->size; }
+        abstract public function price(): int;
+    }
+
+    $GLOBALS['double'] = fn($number) => $number * 2;
+"""
+PHP_TEST = """
+    <?php
+    class ShopTest extends PHPUnit\\Framework\\TestCase
+    {
+        function testTotal() { $this->assertSame([1, 0], [App\\Shop::total([2, 1]), App\\Shop::total([1, 2, 3])]); }
+
+        function testTheRest()
+        {
+            $shop = new class(2) extends App\\Shop { function price(): int { return 1; } };
+            $this->assertSame(4, $GLOBALS['double']([...$shop->items()][0]));
+        }
+    }
+"""
+
+
+@project
+def php(site):
+    require_program("phpunit")
+    manifest = {"autoload": {"psr-4": {"App\\": "app/"}}, "require-dev": {"phpunit/phpunit": "^9.6"}}
+    files = {"composer.json": json.dumps(manifest), "app/Shop.php": PHP, "tests/ShopTest.php": PHP_TEST}
+    composer(site.shop.write({".gitignore": "vendor/\n", **files}), "dump-autoload")
+    return ProbedProject("app/Shop.php", "Shop.total Shop.__construct Shop.items $GLOBALS['double']", "touch")
+
+
+DART = """
+    part of 'shop.dart';
+
+    int total(List<int> prices) {
+      prices.sort();
+      if (prices.contains(3)) return 0;
+      return prices.first;
+    }
+
+    final twice = (int number) => number * 2;
+
+    class Cart {
+      Cart(int size) : _size = size + 1;
+      factory Cart.empty() => Cart(0)..size = 0;
+      int _size;
+      double get half => 1;
+      set size(int value) => _size = value;
+      void grow() => _size++;
+      Future<List<int>> later() async => [await Future.value(_size)];
+      Iterable<int> items() sync* { yield _size; }
+      @override
+      bool operator ==(Object other) => true;
+      Never idle() => throw 1;
+    }
+"""
+DART_TEST = """
+    import 'dart:io';
+    import 'package:shop/shop.dart';
+    import 'package:test/test.dart';
+
+    void main() {
+      test('total', () => expect('${total([2, 1])} ${total([1, 2, 3])}', '1 0'));
+      test('the rest', () => IOOverrides.runZoned(createFile: (_) => throw 1, () async {
+        final cart = Cart.empty()..grow();
+        expect('${await cart.later()} ${twice(cart.items().first)} ${cart.half} ${cart == cart}', '[1] 2 1.0 true');
+      }));
+    }
+"""
+
+
+@project
+def dart_in_a_part_file(site):
+    require_program("dart")
+    runner = {"path": os.path.relpath(Path(hosts.__file__).parents[1] / "dart/test", site.shop.root)}
+    manifest = {"name": "shop", "environment": {"sdk": "^3.9.0"}, "dev_dependencies": {"test": runner}}
+    site.shop.write(
+        {
+            "pubspec.yaml": json.dumps(manifest),
+            "lib/shop.dart": "/// A shop.\nlibrary;\n\npart 'cart.dart';\n",
+            "lib/cart.dart": DART,
+            "test/shop_test.dart": DART_TEST,
+        }
+    )
+    run("dart", "pub", "get", "--offline", cwd=site.shop.root)
+    members = " ".join(
+        f"Cart.{name}" for name in ["Cart", "empty", "half", "size", "grow", "later", "items", "operator_=="]
+    )
+    return ProbedProject("lib/cart.dart", f"total twice {members}", "Cart.idle")
+
+
+ELIXIR = """
+    defmodule Shop do
+      @doc "Adds up."
+      def total(prices) do
+        send(self(), :seen)
+        if length(prices) > 2, do: 0, else: Enum.sum(prices)
+      end
+
+      def size(list, extra \\\\ 0)
+      def size([], extra), do: extra
+      def size([_ | rest], extra) when is_list(rest), do: 1 + size(rest, extra)
+
+      def empty do
+      end
+
+      def rescues do
+        # A comment.
+        raise "no"
+      rescue
+        _ -> :rescued
+      end
+
+      defguard is_small(number) when number < 3
+      def idle, do: hidden()
+      defp hidden, do: nil
+    end
+"""
+ELIXIR_TEST = """
+    defmodule ShopTest do
+      use ExUnit.Case
+
+      test "total" do
+        assert {Shop.total([1, 2]), Shop.total([1, 2, 3])} == {3, 0}
+        assert_received :seen
+      end
+
+      test "the rest", do: assert({Shop.size([]), Shop.empty(), Shop.rescues()} == {0, nil, :rescued})
+    end
+"""
+
+
+@project
+def elixir(site):
+    require_program("elixir")
+    settings = 'app: :shop, version: "1.0.0", elixirc_options: [warnings_as_errors: true]'
+    site.shop.write(
+        {
+            ".gitignore": "_build/\n",
+            "mix.exs": mix_exs("Shop", settings),
+            "lib/shop.ex": ELIXIR,
+            "test/test_helper.exs": "ExUnit.start()\n",
+            "test/shop_test.exs": ELIXIR_TEST,
+        }
+    )
+    names = "Shop.total/1 Shop.size/2 Shop.empty/0 Shop.rescues/0"
+    return ProbedProject("lib/shop.ex", names, "Shop.idle/0 Shop.hidden/0")

@@ -20,6 +20,10 @@ def site(shop, monkeypatch, tmp_path_factory):  # noqa: F811
     return Site(shop, monkeypatch, tmp_path_factory)
 
 
+def names(functions):
+    return {function.name.replace(" ", "_") for function in functions}
+
+
 def causes(result):
     assert result.status == "failed", result
     return {failure_cause(failure.file or "", failure.error_message) for failure in result.failures}
@@ -42,8 +46,8 @@ def test_probes_tell_what_is_reached_and_mutants_are_killed(name, site, tmp_path
         probed = check(site.shop, copy)
         assert probed.outcomes == plain.outcomes, probed
         reached = added.reached(folder)
-        assert {function.name for function in reached} == set(project.reached.split())
-        assert {function.name for function in set(added.functions) - reached} == set(project.idle.split())
+        assert names(reached) == set(project.reached.split())
+        assert names(set(added.functions) - reached) == set(project.idle.split())
 
         copy.update(context, edits={path: without_total})
         assert causes(missing := check(site.shop, copy)) == {"missing_name"}, missing

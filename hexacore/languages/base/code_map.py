@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from hexacore.languages.base.mutations import Mutation, find_mutations
+from hexacore.languages.base.mutations import Mutation, MutationFinder
 from hexacore.languages.base.probes import Edits, Function, Probing, parts
 from hexacore.parsers.outlines.dialect import Span, Syntax
 from hexacore.parsers.outlines.outline import digest
@@ -41,6 +41,8 @@ class CodeMap(NamedTuple):
     load_entry: Edits = ()
     preamble: Edits = ()
     mutant_preamble: Edits = ()
+    importer: str | None = None
+    """The file that must hold the preamble in this one's place. Empty if it can't be told which."""
     inline_tests: tuple[InlineTest, ...] = ()
     scope_ends: tuple[tuple[str, int], ...] = ()
     """Each scope, as `InlineTest` names it, with the offset at which a member can be added to it."""
@@ -90,7 +92,7 @@ class _Reader:
         for offset, word in sorted(words, key=lambda placed: placed[0]):
             if owner := self.owners[offset]:
                 owner.words.append((self.syntax.line(offset), word.replace("\r\n", "\n")))
-        for mutation in find_mutations(self.probing, self.syntax):
+        for mutation in MutationFinder(self.probing, self.syntax):
             if owner := self.owners[mutation.edits[0].start]:
                 owner.mutations.append(mutation)
         self._mark_errors()
@@ -162,6 +164,7 @@ def read_code_map(probing: Probing, path: str, source: bytes) -> CodeMap:
         probing.load_entry(syntax),
         probing.preamble(syntax),
         probing.mutant_preamble(syntax),
+        probing.importer(syntax),
         tuple(InlineTest(scopes[body], span) for span in tests if (body := _holder(syntax, span)) in scopes),
         tuple((head, body.end_byte - 1 if head else len(source)) for body, head in scopes.items()),
     )

@@ -6,20 +6,25 @@ project, moves no line, writes once, and never raises. It uses calls that tests 
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from hexacore.parsers.outlines.dialect import Dialect, Span, Syntax
-from hexacore.parsers.syntax.trees import is_comment, name_of, text
+from hexacore.parsers.syntax.trees import ancestors, is_comment, name_of, text
 
 PROBE = "\0"
 """In the text of an edit, the place of the probe. No source code has this character."""
 
 _PLAIN = re.compile(r"[A-Za-z0-9/_.-]")
-_INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
+_INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "variable_name"})
+_ACCESS = re.compile(
+    r"member|attribute|selector|field_expression|subscript|index|element|call|try_expression"
+)
+_LOOSER_THAN_ACCESS = re.compile(r"binary|operator|ternary|conditional|await|unary|cast_|reference")
+_BOM = b"\xef\xbb\xbf"
 
 
 class Edit(NamedTuple):
@@ -63,13 +68,15 @@ class Probing:
 
     statement_types: frozenset[str] = frozenset({"expression_statement"})
     """The statements that a mutant may leave out."""
-    skipped: str = "if (false) { %s }"
+    skipped: str = "{ if (false) { %s } }"
     """A statement that is left out. It stays in the text, so that its variables and imports are used."""
     condition_types: frozenset[str] = frozenset({"if_statement"})
     never: str = "(%s) && false"
     operation_types: frozenset[str] = frozenset({"binary_expression"})
     nothing: str = ""
     """The value that any function may return. Empty if types are checked, and there is no such value."""
+    other_results: tuple[tuple[str, str], ...] = ()
+    """Patterns for the types of results, each with what `other_result` returns for it."""
 
     missing_name: str
     """Found in the error of a test that could not load or call the code."""
@@ -96,7 +103,9 @@ class Probing:
     def unspelt(self, syntax: Syntax) -> Iterable[tuple[int, str]]:
         """Return words, each with an offset, for what matters to the program and the file's words omit."""
         strings = syntax.nodes(*self.dialect.strings)
-        return [(node.start_byte, "interpolated") for node in strings if _is_interpolated(node)]
+        yield from ((node.start_byte, "interpolated") for node in strings if _is_interpolated(node))
+        groups = syntax.nodes("parenthesized_expression", "parenthesized_statements")
+        yield from ((node.start_byte, "grouped") for node in groups if _is_grouped_for_access(node))
 
     def markup(self, path: str, source: bytes) -> bytes:
         """Return the part of a file that belongs to the program and that `parse` leaves out."""
@@ -114,6 +123,10 @@ class Probing:
         """Return what a file with probes needs ahead of its code, such as imports."""
         return ()
 
+    def importer(self, syntax: Syntax) -> str | None:
+        """Return the path of the file whose imports this one uses, if it can have none of its own."""
+        return None
+
     def runtime(self, markers: Sequence[Path]) -> str:
         """Return the code that these probes call, which is put after the file's last line."""
         return ""
@@ -124,7 +137,13 @@ class Probing:
 
     def can_skip(self, statement: Node) -> bool:
         """Return whether the code still compiles without a node of `statement_types`."""
-        return True
+        assigned = re.match(r"(\w+)\s*=[^=]", text(statement))
+        if not assigned:
+            return True
+        # The compiler insists that a variable that is declared without a value gets one.
+        blocks = [outer.parent for outer in ancestors(statement) if outer.type == "block"]
+        declared = rf"[\w>?\]] {assigned[1]}\s*(?::[^=;\n]+)?;|\bout [^,)]+ {assigned[1]}\b"
+        return not (blocks and re.search(declared, text(blocks[-1]).replace("return ", "")))
 
     def condition(self, node: Node) -> Node | None:
         """Return the condition of a node of `condition_types`, if the code compiles with it never true."""
@@ -140,7 +159,16 @@ class Probing:
 
     def other_result(self, result: Node) -> str | None:
         """Return code for another value of the result's type, in which `%s` may stand for the result."""
-        return self.nothing if self.nothing and text(result) != self.nothing else None
+        kind = self.result_type(result)
+        return next((code for types, code in self.other_results if re.fullmatch(types, kind)), self.nothing)
+
+    def result_type(self, result: Node) -> str:
+        """Return the declared type of the function that returns a result, or "" if it has none."""
+        return ""
+
+    def extent(self, expression: Node) -> Span:
+        """Return the span of the condition or result that starts with this node."""
+        return expression.byte_range
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -159,6 +187,21 @@ def surround(node: Node, before: str, after: str) -> Edits:
 def after_brace(block: Node | None) -> Edits:
     """Return what makes a probe the first statement of a block in braces."""
     return insert(block.start_byte + 1, f" {PROBE} ") if block else ()
+
+
+def line_at_top(source: bytes, code: str) -> Edits:
+    """Return what adds lines ahead of a file's code, and after its byte-order mark or `#!` line."""
+    start = len(_BOM) if source.startswith(_BOM) else 0
+    return insert(source.find(b"\n") + 1 if source.startswith(b"#!", start) else start, f"{code}\n")
+
+
+def enclosing(node: Node, types: Container[str]) -> Node | None:
+    """Return the innermost node of these types that holds a node."""
+    return next((outer for outer in ancestors(node) if outer.type in types), None)
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
 
 
 def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
@@ -180,6 +223,12 @@ def quoted(content: str, escape: str) -> str:
     return '"' + "".join(char if _PLAIN.match(char) else escape % ord(char) for char in content) + '"'
 
 
+def quoted_utf16(content: str) -> str:
+    """Return a string in double quotes, with `\\u` escapes for all but the plainest UTF-16 code units."""
+    units = memoryview(content.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    return quoted("".join(map(chr, units)), "\\u%04x")
+
+
 def is_base_class(scope: Node | None, inherits: str) -> bool:
     """Return whether a class is named as a base class, or is one in its file.
 
@@ -191,6 +240,13 @@ def is_base_class(scope: Node | None, inherits: str) -> bool:
     while root.parent:
         root = root.parent
     return bool(re.search("Base|Abstract", name) or re.search(rf"{inherits}{re.escape(name)}\b", text(root)))
+
+
+def _is_grouped_for_access(group: Node) -> bool:
+    """Return whether parentheses matter as they do in `(await reply).body` or `(a or b)[0]`."""
+    outer, inner = group.parent, parts(group)
+    is_accessed = outer is not None and outer.children[0] == group and _ACCESS.search(outer.type)
+    return bool(is_accessed and inner and _LOOSER_THAN_ACCESS.search(inner[0].type))
 
 
 def _is_interpolated(string: Node) -> bool:

@@ -86,7 +86,7 @@ class RubyProbing(Probing):
 
     def other_result(self, result: Node) -> str | None:
         # The expression still runs, since it may have effects, or the body of a heredoc.
-        return None if text(result) == "nil" or result.type == "return" else "((%s); nil)"
+        return None if result.type == "return" else "((%s); nil)"
 
 
 def _last(node: Node) -> Node | None:

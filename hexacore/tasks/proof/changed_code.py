@@ -43,6 +43,14 @@ class Mutant:
     """The whole file."""
 
 
+class _Importer(NamedTuple):
+    """A file that must hold the preamble for the probes of another."""
+
+    path: str
+    content: bytes
+    preamble: Edits
+
+
 class _ChangedFile(NamedTuple):
     path: str
     content: bytes
@@ -51,6 +59,7 @@ class _ChangedFile(NamedTuple):
     after: CodeMap
     units: list[CodeUnit]
     """Those that were added or changed."""
+    importer: _Importer | None
 
     def entries(self) -> Iterator[tuple[ChangedFunction, Edits]]:
         """Yield each function that gets a probe, with the edits that put it there."""
@@ -98,7 +107,13 @@ class ChangedCode:
     def with_probes(self, folder: Path) -> dict[str, bytes]:
         """Return the new content of each file that gets probes. They write in `folder`, which is created."""
         folder.mkdir(parents=True, exist_ok=True)
-        return {file.path: self._probed(file, folder) for file in self._files if any(file.entries())}
+        probed = [file for file in self._files if any(file.entries())]
+        contents = {file.path: file.content for file in probed}
+        edits = {file.path: file.after.preamble + self._probes(file, folder) for file in probed}
+        for importer in filter(None, (file.importer for file in probed)):
+            contents.setdefault(importer.path, importer.content)
+            edits.setdefault(importer.path, importer.preamble)
+        return {path: apply_edits(content, edits[path]) for path, content in contents.items()}
 
     def reached(self, folder: Path) -> set[ChangedFunction]:
         """Return the functions whose probes have run."""
@@ -114,14 +129,16 @@ class ChangedCode:
         rounds = (sorted(filter(None, turn), key=lambda pair: pair[1].rank) for turn in zip_longest(*queues))
         return [_mutant(*pair) for pair in islice(chain.from_iterable(rounds), MOST_MUTANTS)]
 
-    def _probed(self, file: _ChangedFile, folder: Path) -> bytes:
-        edits, markers = list(file.after.preamble), []
+    def _probes(self, file: _ChangedFile, folder: Path) -> Edits:
+        edits: list[Edit] = []
+        markers: dict[Path, None] = {}
         for function, entry in file.entries():
-            markers.append(folder / self._markers[function])
-            probe = file.probing.probe(markers[-1])
+            markers[marker := folder / self._markers[function]] = None
+            probe = file.probing.probe(marker)
             edits += (edit._replace(text=edit.text.replace(PROBE, probe)) for edit in entry)
-        runtime = file.probing.runtime(list(dict.fromkeys(markers)))
-        return apply_edits(file.content, edits) + (f"\n{runtime}\n".encode() if runtime else b"")
+        if runtime := file.probing.runtime(list(markers)):
+            edits += insert(len(file.content), f"\n{runtime}\n")
+        return tuple(edits)
 
 
 def _mutant(file: _ChangedFile, mutation: Mutation) -> Mutant:
@@ -131,22 +148,38 @@ def _mutant(file: _ChangedFile, mutation: Mutation) -> Mutant:
 
 def read_changed_code(context: Context, changes: Sequence[FileChange]) -> ChangedCode:
     """Compare the syntax trees of the product's changed source files."""
-    changes = sorted((change for change in changes if change.before != change.after), key=lambda c: c.path)
-    versions = [(change.path, content) for change in changes for content in (change.before, change.after)]
-    maps = read_code_maps(context, [(path, content) for path, content in versions if content])
-    sides = [maps.get((path, content or b""), CodeMap()) for path, content in versions]
-    pairs = list(zip(sides[::2], sides[1::2], strict=True))
-    departed = Counter(digest for before, after in pairs for digest in _departed(before, after))
-    files, unreadable = [], []
-    for change, (before, after) in zip(changes, pairs, strict=True):
-        if not change.after:
-            continue
-        language, units = language_of(change.path), _changed_units(before, after, departed)
-        if not language or (change.path, change.after) not in maps or any(unit.is_broken for unit in units):
-            unreadable.append(change.path)
-        elif units:
-            files.append(_ChangedFile(change.path, change.after, language.probes, before, after, units))
-    return ChangedCode(files, unreadable)
+    old = {change.path: change.before for change in changes if change.before}
+    new = {change.path: change.after for change in changes if change.after}
+    maps = read_code_maps(context, [*old.items(), *new.items()])
+    before = {path: maps.get((path, content), CodeMap()) for path, content in old.items()}
+    after = {path: maps[path, content] for path, content in new.items() if (path, content) in maps}
+    departed = Counter(
+        digest for path in old for digest in _departed(before[path], after.get(path, CodeMap()))
+    )
+    files, unreadable = [], [path for path in new if path not in after and new[path] != old.get(path)]
+    for path, code_map in sorted(after.items()):
+        earlier, language = before.get(path, CodeMap()), language_of(path)
+        if language and (units := _changed_units(earlier, code_map, departed)):
+            importer = _read_importer(context, code_map.importer, new) if code_map.importer else None
+            if any(unit.is_broken for unit in units) or (code_map.importer is not None and not importer):
+                unreadable.append(path)
+            else:
+                files.append(
+                    _ChangedFile(path, new[path], language.probes, earlier, code_map, units, importer)
+                )
+    return ChangedCode(files, sorted(unreadable))
+
+
+def _read_importer(context: Context, path: str, changed: dict[str, bytes]) -> _Importer | None:
+    """Return the file that holds the imports of another, or None if it can't be read."""
+    if path.startswith(("../", "/")):
+        return None
+    try:
+        content = changed.get(path) or (context.workspace.root / path).read_bytes()
+    except OSError:
+        return None
+    code_map = read_code_maps(context, [(path, content)]).get((path, content))
+    return _Importer(path, content, code_map.preamble) if code_map else None
 
 
 def _departed(before: CodeMap, after: CodeMap) -> list[str]:
