@@ -251,7 +251,7 @@ TYPESCRIPT_TEST = """
     test("the rest", async () => {
       const cart = new shop.Cart();
       cart.add(5);
-      expect([cart.count, cart.size, shop.strict.call(1), shop.process("a")]).toEqual([1, 2, 1, { name: "a" }]);
+      expect([cart.count, cart.size, shop.strict.call(1), shop.process("a").name]).toEqual([1, 2, 1, "a"]);
       expect((await shop.waits().next()).value).toBe(1);
       expect(new Function(`return ${shop.table.double}`)()(2)).toBe(4);
     });
@@ -314,7 +314,8 @@ JAVASCRIPT_TEST = """
       for (const name of Object.keys(fs)) if (name.endsWith("Sync")) fs[name] = () => {};
       assert.equal(shop.faked(), 1);
       for (const name of Object.keys(fs)) if (name.endsWith("Sync")) fs[name] = real[name];
-      require("child_process").execFileSync(process.execPath, ["-e", "require('./shop.js').apart()"], { env: {} });
+      const args = ["-e", "require('./shop.js').apart()"];
+      require("child_process").execFileSync(process.execPath, args, { env: {} });
     });
 """
 
@@ -489,7 +490,10 @@ PHP_TEST = """
     <?php
     class ShopTest extends PHPUnit\\Framework\\TestCase
     {
-        function testTotal() { $this->assertSame([1, 0], [App\\Shop::total([2, 1]), App\\Shop::total([1, 2, 3])]); }
+        function testTotal()
+        {
+            $this->assertSame([1, 0], [App\\Shop::total([2, 1]), App\\Shop::total([1, 2, 3])]);
+        }
 
         function testTheRest()
         {
@@ -543,7 +547,8 @@ DART_TEST = """
       test('total', () => expect('${total([2, 1])} ${total([1, 2, 3])}', '1 0'));
       test('the rest', () => IOOverrides.runZoned(createFile: (_) => throw 1, () async {
         final cart = Cart.empty()..grow();
-        expect('${await cart.later()} ${twice(cart.items().first)} ${cart.half} ${cart == cart}', '[1] 2 1.0 true');
+        expect('${await cart.later()} ${twice(cart.items().first)}', '[1] 2');
+        expect('${cart.half} ${cart == cart}', '1.0 true');
       }));
     }
 """

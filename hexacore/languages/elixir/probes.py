@@ -47,8 +47,8 @@ class ElixirProbing(Probing):
     operation_types = node_types("binary_operator")
     nothing = ":lists.last([(%s), nil])"
     missing_name = (
-        r"\b(?:CompileError|SyntaxError|TokenMissingError)\b|undefined function \S+/\d|\.__struct__/\d is undefined"
-        r"|function (?!nil\.)\S+/\d+ is undefined"
+        r"\b(?:CompileError|SyntaxError|TokenMissingError)\b|undefined function \S+/\d"
+        r"|\.__struct__/\d is undefined|function (?!nil\.)\S+/\d+ is undefined"
     )
     deprecation = r"\S+/\d+ is deprecated\b"
 
