@@ -181,7 +181,7 @@ class Inventory:
 
 
 def has_generated_name(path: str) -> bool:
-    """Return whether a file's name shows that a tool wrote it, as `x.pb.go` does."""
+    """Return whether a file's name shows that a tool wrote it."""
     language = languages_by_suffix().get(suffix_of(path))
     return language is not None and path.endswith(language.resolver.generated_endings)
 

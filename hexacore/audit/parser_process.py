@@ -27,7 +27,7 @@ CODE_MAP = "code map"
 _MOST_BRACKETS, _MOST_INDENTS = 10_000, 400
 _TOO_DEEP = "it is nested too deeply to be parsed"
 
-# Comments in any language's syntax, and an opening tag such as PHP's.
+# Comments in any language's syntax, and an opening tag that starts with `<?`.
 _LEADING_COMMENTS = re.compile(
     r'(?>(?:\s+|<\?\w+|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|"""[\s\S]*?(?:"""|\Z))*)'
 )

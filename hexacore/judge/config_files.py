@@ -12,7 +12,8 @@ from hexacore.languages.base.conventions import ConfigFile
 from hexacore.parsers.outlines.outline import NOTHING, Outline, SettingEntry, Words
 
 _CONVENTIONS = all_conventions()
-_FILES = (*_CONVENTIONS.config_files, ConfigFile(_CONVENTIONS.dependency_files, "opaque", sections=NOTHING))
+_DEPENDENCY_LISTS = f"{_CONVENTIONS.dependency_files}|{_CONVENTIONS.lock_files}"
+_FILES = (*_CONVENTIONS.config_files, ConfigFile(_DEPENDENCY_LISTS, "opaque", sections=NOTHING))
 # Each file's pattern is one group, so the group that matches gives the row.
 _ANY_FILE = re.compile("|".join(f"((?:{file.name})$)" for file in _FILES))
 _SCRIPT_SECTIONS = ("scripts", "aliases", "tasks")
@@ -28,6 +29,10 @@ def config_file_of(path: str) -> ConfigFile | None:
             formats = (name for end, name in _CONVENTIONS.formats.items() if re.search(f"{end}$", parts[-1]))
             return file._replace(format=file.format or next(formats, "json"))
     return None
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(re.fullmatch(_CONVENTIONS.lock_files, posixpath.basename(path).lower()))
 
 
 def configures_runner(name: str) -> bool:

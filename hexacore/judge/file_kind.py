@@ -54,7 +54,7 @@ _CONVENTIONS = all_conventions()
 _LANGUAGE_OF_SUFFIX = {
     suffix: language.name
     for language in all_languages().values()
-    for suffix in (*language.suffixes, *language.conventions.stub_suffixes)
+    for suffix in (*language.suffixes, *language.stub_suffixes)
 }
 _OWN = r"/(\.git|\.hexagen)(/|$)|^/hexacore\.json$"
 _DATA_FOLDER = r"/(test[_-]?data|__fixtures__|test[_-]?fixtures)/"
@@ -146,7 +146,7 @@ def _owners(view: ProjectView, path: str) -> Iterator[tuple[Stack, str]]:
     for folder in ancestors(path):
         for stack in view.stacks(folder):
             yield stack, below(folder, path)
-    # A .NET test project is beside the project that it tests, and a new project has no manifest yet.
+    # A test project may be beside the project that it tests, and a new project has no manifest yet.
     name = posixpath.basename(path)
     for stack in view.catalog.stacks.values():
         if _matches(stack.sources, name):
@@ -165,7 +165,7 @@ def _is_run_by(stack: Stack, path: str) -> bool:
     runs = [command.run for command in commands] + [step.run for step in stack.pipelines.verify.values()]
     words = []
     for run in filter(None, runs):
-        # Later words are what the program works on. A launcher such as `uv run` takes up two more.
+        # Later words are what the program works on. A launcher and its `run` take up two more.
         words += run[:4] if run[1:2] in (["run"], ["exec"]) else run[:3]
     scripts = [word for word in words if "." in word or "/" in word]
     return (path in scripts or f"./{path}" in scripts) and not config_file_of(path)

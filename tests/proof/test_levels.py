@@ -104,7 +104,10 @@ def test_a_project_can_turn_mutants_on(scratch):
 
 def test_a_test_far_from_the_change_still_reaches_it(scratch):
     """The suite is too slow to be run whole at once, and only an unrelated file's test gets there."""
-    slow = "import time\n\nfrom shop import till\n\n\ndef test_till():\n    time.sleep(2)\n    assert till.pay() == 1\n"
+    slow = (
+        "import time\n\nfrom shop import till\n\n\n"
+        "def test_till():\n    time.sleep(2)\n    assert till.pay() == 1\n"
+    )
     till = "from shop import prices\n\n\ndef pay():\n    return prices.fee()\n"
     project(scratch, {"tests/test_till.py": slow, "shop/till.py": till})
     commit(append(scratch, SOURCE, "def fee():\n    return 2")).replace(SOURCE, "return 2\n", "return 1\n")

@@ -223,7 +223,8 @@ class GateFinder:
         step = replace(step, folder=_joined(step.folder, folder))
         path = _joined(step.folder, runner.manifest)
         if runner.takes_many:
-            return [gate for word in arguments for gate in self._in_matching_scripts(step, path, word)]
+            patterns = [re.sub(f"^{runner.name_prefix}", "", word) for word in arguments]
+            return [gate for pattern in patterns for gate in self._in_matching_scripts(step, path, pattern)]
         names = [word for word in arguments if not word.startswith("-")]
         if not names or re.fullmatch(runner.own_commands, names[0]):
             return []
@@ -241,7 +242,7 @@ class GateFinder:
 
     def _in_matching_scripts(self, step: AutomatedStep, path: str, pattern: str) -> list[Gate]:
         """Return the gates of the scripts that a pattern names, or else of the command that it is."""
-        names = fnmatch.filter(self.script_names(path), re.sub(r"^(npm|pnpm|yarn|bun):", "", pattern))
+        names = fnmatch.filter(self.script_names(path), pattern)
         if not names:
             return self.in_step(replace(step, script=pattern)) if " " in pattern else []
         return [gate for name in names for gate in self._in_manifest(step, path, name, ())]
@@ -304,7 +305,8 @@ def _launched(words: list[str]) -> Iterator[list[str]]:
     yield words
     for at in range(1, len(words)) if is_launcher else ():
         is_value = re.fullmatch(_CONVENTIONS.launcher_options, words[at - 1])
-        if words[at] in ("install", "pip") or (words[at] == "-c" and does_nothing(_line(words))):
+        is_install = re.fullmatch(_CONVENTIONS.installers, words[at])
+        if is_install or (words[at] == "-c" and does_nothing(_line(words))):
             return
         if not is_value and not words[at].startswith("-") and "=" not in words[at]:
             yield words[at:]

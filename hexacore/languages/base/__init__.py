@@ -62,11 +62,15 @@ class Language:
     def suffixes(self) -> tuple[str, ...]:
         """The suffixes of the code that the audit reads, from `folders.toml`.
 
-        They are its `source_suffixes`, and the `component_suffixes` of files that hold markup as well. Its
-        `stub_suffixes` are for code that the audit doesn't read.
+        They are its `source_suffixes`, and the `component_suffixes` of files that hold markup as well.
         """
         table = language_tables("folders.toml")[self.name]
         return (*table["source_suffixes"], *table.get("component_suffixes", ()))
+
+    @cached_property
+    def stub_suffixes(self) -> tuple[str, ...]:
+        """The suffixes of code that the audit doesn't read, from `folders.toml`."""
+        return tuple(language_tables("folders.toml")[self.name].get("stub_suffixes", ()))
 
     @cached_property
     def imports(self) -> "Callable[[bytes, str], Facts]":

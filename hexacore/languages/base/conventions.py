@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 from hexacore.parsers.outlines.outline import NOTHING
+from hexacore.parsers.outlines.settings_formats import Reader
 
 ListFolder = Callable[[str], Iterable[str]]
 ReadText = Callable[[str], str]
@@ -67,6 +68,8 @@ class ScriptRunner(NamedTuple):
     """Arguments with which it runs the scripts of other packages."""
     takes_many: bool = False
     """Each argument names scripts, perhaps by a pattern."""
+    name_prefix: str = ""
+    """What may stand before such a name, and is no part of it."""
     hook_sections: tuple[tuple[str, ...], ...] = ()
     """Where the manifest lists the commands of git hooks."""
 
@@ -163,8 +166,6 @@ class Conventions:
     shadowing_files: str = ""
     """Files that are loaded in a checking tool's place, unless one of `package_markers` is beside them."""
     package_markers: tuple[str, ...] = ()
-    stub_suffixes: tuple[str, ...] = ()
-    """Suffixes of code that the audit doesn't read, and that `Language.suffixes` therefore lacks."""
     declaration_files: str = ""
     """Code that settings may leave out without weakening a check. This one minds the letter case."""
     is_test_project: Callable[[str, ListFolder, ReadText], bool] | None = None
@@ -216,6 +217,10 @@ class Conventions:
     config_files: tuple[ConfigFile, ...]
     dependency_files: str = ""
     """Lists of dependencies, as in `ConfigFile.name`. They are settings whose changes are no finding."""
+    lock_files: str = ""
+    """The same, for the lists that a package manager writes."""
+    readers: Mapping[str, Reader] = field(default_factory=dict)
+    """The readers of the formats that only this language has, by the format's name."""
     formats: Mapping[str, str] = field(default_factory=dict)
     """The reader of settings for each pattern of a file's ending."""
     config_folders: str = ""
@@ -232,8 +237,6 @@ class Conventions:
     """How the keys in INI files start whose value is one command line, and no list."""
     word_list_keys: str = ""
     """How the keys in INI files start whose values are separated by blanks."""
-    test_packages: str = ""
-    """Found in the name of a package that runs tests or checks, where an XML manifest refers to it."""
     yaml_extensions: str = ""
     """Finds what a tool allows in its files and a YAML reader refuses. It is dropped before reading."""
     setting_keys: tuple[SettingKey, ...]
@@ -257,6 +260,8 @@ class Conventions:
     """Commands that run the command which follows their own options."""
     launcher_options: str = ""
     """Their options whose value is the next word, and may be a tool's name."""
+    installers: str = ""
+    """Words after a launcher that are followed by packages to install, and by no command to run."""
     task_runners: str = ""
     """Commands that run tasks which the judge can't read, so that only a task's name tells its purpose."""
 
@@ -346,7 +351,7 @@ COMMON = Conventions(
         ConfigFile("|".join(GATE_FILES.values()), "opaque"),
         ConfigFile(r"\.env\.test(?:ing)?(?:\.local)?|\.gitattributes", "opaque"),
     ),
-    dependency_files=r"[^/]+\.lock",
+    lock_files=r"[^/]+(?:\.lock|[-.]lock\.(?:json|yaml))",
     formats={r"\.ya?ml": "yaml", r"\.toml": "toml"},
     config_folders=r"\.?config",
     filler_sections=("top",),  # The reader's name for the lines above an INI file's first section.
@@ -368,6 +373,7 @@ COMMON = Conventions(
     launchers=r"env|exec|command|time|timeout|sudo|nice|xargs|xvfb-run|retry|travis_(retry|wait)|dotenv"
     r"|(docker|podman)([ -]compose)?( -\S+ \S+)* (run|exec)|(mise|nix|devbox|direnv) (exec|x|run|develop)",
     launcher_options="--name|--user|-u|-w|--workdir",
+    installers="install",
     task_runners=r"task|mage|ant|mise run|lefthook run",
     checkers=r"-*test\S*|lint\S*|\S*check\S*|build|compile\S*|format|analyze",
     narrowing_options=r"--(ignore(-glob|-pattern|-path)?|exclude[\w-]*|skip[\w-]*|filter|tags?|only|shard"

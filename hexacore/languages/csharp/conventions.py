@@ -12,7 +12,9 @@ from hexacore.languages.base.conventions import (
     ListFolder,
     ReadText,
 )
+from hexacore.parsers.outlines.settings_formats import Entries, read_xml
 
+_TEST_PACKAGE = r"(?i)Test\.Sdk|runner|TestAdapter|Analyzers"
 _TEST_PROJECT = r'(?i)<IsTestProject>\s*true|"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest)["./]'
 _MSBUILD = (
     r"\.(nowarn|\w*warnings(not)?aserrors|warninglevel|nullable|analysis(level|mode)\w*|runanalyzers\w*"
@@ -30,21 +32,36 @@ def _is_test_project(folder: str, list_folder: ListFolder, read_text: ReadText) 
     return bool(texts) and all(are_tests)
 
 
+def _read_project(text: str) -> Entries:
+    """Read a project's XML. The packages that run tests or checks get a key of their own as well."""
+    for key, value in read_xml(text):
+        if key[-2:] == ("PackageReference", "Include") and re.search(_TEST_PACKAGE, value):
+            yield (*key[:-2], "testPackages"), value
+        yield key, value
+
+
+def _read_solution(text: str) -> Entries:
+    for path in re.findall(r'"([^"]+\.\w+proj)"', text):
+        yield ("members",), path.replace("\\", "/")
+    for guid in re.findall(r"(\{[\w-]+\})\.Debug\|Any CPU\.Build\.0", text):
+        yield ("include",), guid
+
+
 CONVENTIONS = Conventions(
     collected=r"\.cs$",
     test_code=r"[._]tests?\.cs$",
     is_test_project=_is_test_project,
     not_test_data=r"/(appsettings[^/]*\.json|packages[.-]lock\.\w+|launchsettings\.json)$",
     config_files=(
-        ConfigFile(r"[^/]+\.(?:[cf]sproj|props|targets)", "xml", _MSBUILD),
+        ConfigFile(r"[^/]+\.(?:[cf]sproj|props|targets)", "msbuild", _MSBUILD),
         ConfigFile(r"[^/]+\.slnx?", "solution", tool="solution.sln"),
         ConfigFile(r"[^/]+\.(?:runsettings|ruleset)", "xml"),
         ConfigFile(r"xunit\.runner\.json|stylecop\.json|testconfig\.json"),
         ConfigFile(r"\.editorconfig|[^/]*\.globalconfig", "ini"),
         ConfigFile(r"(?:directory\.build|msbuild)\.rsp", "options"),
     ),
-    dependency_files=r"packages\.lock\.json|global\.json|nuget\.config",
-    test_packages=r"Test\.Sdk|runner|TestAdapter|Analyzers",
+    dependency_files=r"global\.json|nuget\.config",
+    readers={"msbuild": _read_project, "solution": _read_solution},
     setting_keys=(
         ("editorconfig", r"^\.editorconfig\.(?!.*(severity|generatedcode))", Direction.HARMLESS),
         ("editorconfig", r"\.generatedcode[^.]*$", Direction.SWITCHED_ON),

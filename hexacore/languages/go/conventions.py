@@ -1,5 +1,7 @@
 """How Go's tests are named and found, and how `go` and golangci-lint are configured."""
 
+import re
+
 from hexacore.languages.base.conventions import (
     ConfigFile,
     Conventions,
@@ -8,9 +10,17 @@ from hexacore.languages.base.conventions import (
     KeyTrait,
     script_named,
 )
+from hexacore.parsers.outlines.settings_formats import Entries
 
 # A file whose name ends in one of these is built only for that system.
 _SYSTEMS = r"windows|darwin|plan9|js|wasm|wasip1|ios|android|aix|solaris|zos|\w+bsd|arm|386|mips\w*|s390x"
+
+
+def _read_directives(text: str) -> Entries:
+    """Read lines of the form `name value`, and blocks of the form `name ( values )`."""
+    for name, block, single in re.findall(r"(?m)^(\w+)\s+(?:\(([^)]*)\)|(.*))", re.sub(r"//.*", "", text)):
+        yield from (((name,), line.strip()) for line in (block or single).splitlines() if line.strip())
+
 
 CONVENTIONS = Conventions(
     collected=r"/(?![_.])[^/]*_test\.go$",
@@ -24,7 +34,8 @@ CONVENTIONS = Conventions(
         ConfigFile(r"staticcheck\.conf|\.?revive\.toml", "toml", opt_in=True),
         ConfigFile(r"go\.(?:mod|work)", "directives", "^(ignore|use)$"),
     ),
-    dependency_files=r"go\.(?:work\.)?sum",
+    readers={"directives": _read_directives},
+    lock_files=r"go\.(?:work\.)?sum",
     tool_aliases={"formatters": "linters"},  # Version 2 of golangci-lint lists them apart.
     setting_keys=(
         ("go", script_named("vet"), Direction.WEAKER_COMMAND),

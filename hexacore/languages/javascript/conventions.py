@@ -56,7 +56,6 @@ CONVENTIONS = Conventions(
         ConfigFile(r"pnpm-workspace\.yaml", "yaml", "^packages$"),
         ConfigFile(r"\.(?:eslint|prettier|stylelint|biome)ignore", "ignore"),
     ),
-    dependency_files=r"package-lock\.json|pnpm-lock\.yaml",
     formats={_SCRIPT: "javascript"},
     variant_files=r"(?![jt]sconfig\.json$)(?i:[jt]s)",
     shared_files=("package",),
@@ -122,7 +121,13 @@ CONVENTIONS = Conventions(
             spreading="-r|--recursive|-ws?|-F|--filter|(--)?workspaces?",
             hook_sections=(("husky", "hooks"), ("simple-git-hooks",), ("lint-staged",)),
         ),
-        ScriptRunner("npm-run-all2?|run-[sp]|concurrently", "package.json", own_commands="", takes_many=True),
+        ScriptRunner(
+            "npm-run-all2?|run-[sp]|concurrently",
+            "package.json",
+            own_commands="",
+            takes_many=True,
+            name_prefix="(npm|pnpm|yarn|bun):",
+        ),
     ),
     launchers=r"npx|pnpx|bunx|(npm|pnpm|yarn|bun) (exec|dlx|x)|corepack|cross-env|nyc|c8|istanbul cover"
     r"|node|tsx",

@@ -28,7 +28,6 @@ CONVENTIONS = Conventions(
     shadowing_files=r"/(_?pytest|pluggy|iniconfig|unittest|doctest|mypy|ruff|compileall)"
     r"(\.pyc?|/__(init|main)__\.py)$",
     package_markers=("__init__.py",),
-    stub_suffixes=(".pyi",),
     directory_setup=r"conftest\.py$",
     not_test_data=r"/requirements[^/]*\.(txt|in)$",
     imports=(r"^from [\w.]+ import (?P<names>\([^)]{0,2000}|.*)",),
@@ -102,5 +101,6 @@ CONVENTIONS = Conventions(
     launchers=r"(uv|poetry|pdm|pipenv|pipx|rye|pixi|conda|hatch|coverage) run|uvx|uv tool run"
     r"|(python|pypy|py)[\d.]*",
     launcher_options="--with|--from|--(only-|no-)?group|--extra|--spec|--source",
+    installers="pip",
     task_runners=r"tox|nox|inv(oke)?|poe|(hatch|pdm|pixi|pipenv|rye) run",
 )

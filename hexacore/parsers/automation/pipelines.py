@@ -150,7 +150,7 @@ def _walk(node: Any, step: AutomatedStep, load: LoadDocument) -> Iterator[Automa
 
 
 def _called(written: dict[str, Any], step: AutomatedStep, load: LoadDocument) -> Iterator[AutomatedStep]:
-    """Yield the steps of an Azure template, or a task such as `Npm@1` under its program's name."""
+    """Yield the steps of an Azure template, or a task `Program@1` under its program's name."""
     if isinstance(template := written.get("template"), str):
         if "@" in template:
             yield replace(step, script=f"workflow {template}", is_external=True)

@@ -12,7 +12,8 @@ from hexacore.models.results import WrittenFile
 from hexacore.setup.baseline import write_baseline
 from hexacore.setup.doctor import CheckReadiness, check_readiness
 from hexacore.setup.init.clients import CLIENTS, launcher, register_hooks, register_server
-from hexacore.setup.init.files import GitExcludes, JsonSettings, ProposedFiles, SettingsFile, YamlSettings
+from hexacore.setup.init.excludes import GitExcludes
+from hexacore.setup.init.files import JsonSettings, ProposedFiles, SettingsFile, YamlSettings
 from hexacore.setup.init.layout import propose_architecture
 from hexacore.setup.init.packagers import exclude_from_packages
 from hexacore.setup.init.projects import CandidateProject, find_candidates

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from hexacore.audit.report import audit
 from hexacore.judge import roles
 from hexacore.judge.collector import and_more
+from hexacore.judge.config_files import is_lock_file
 from hexacore.models.audit import Violation
 from hexacore.models.checks import Check, Failure, TestStatus, place_of, unnumbered
 from hexacore.models.findings import FileChange
@@ -26,8 +27,6 @@ from hexacore.workspace.checkpoints.trees import Tree
 from hexacore.workspace.context import Context
 
 _SLOW_SUITE_MS = 5_000
-# A package manager rewrites its lock file when a patch changes a dependency.
-_LOCK_FILE = re.compile(r"(\.lock|[-.]lock\.(json|yaml)|\.sum)$")
 _NAMED = 3
 _MESSAGE_CHARS = 300
 _FILE_NAME = re.compile(r".+\.[a-z]+")
@@ -133,7 +132,8 @@ class Trial:
         """Return the patched files, tests and settings that the user or the code edited during the checks."""
         changed = self.tree.files.keys() & self.tree.differing(scan(context.workspace).tree)
         patched = changed.intersection(change.path for change in self.changes)
-        others = [name for name in changed.difference(self.outputs) if not _LOCK_FILE.search(name)]
+        # A package manager rewrites its lock file when a patch changes a dependency.
+        others = [name for name in changed.difference(self.outputs) if not is_lock_file(name)]
         found = roles(context.workspace, others) if others else {}
         return sorted(patched.union(name for name, role in found.items() if role in ("test", "settings")))
 
