@@ -201,10 +201,13 @@ def _binds(text: str, name: str) -> bool:
 
 def changed_input(old: Assertion, new: Assertion, renames: Renames) -> tuple[Value, Value] | None:
     """Return the old and the new value of the first variable that makes an assertion say something else."""
-    by_name = {value.name: value for value in reversed(new.inputs)}
-    by_position = len(old.inputs) == len(new.inputs)
+    by_position, unmatched = len(old.inputs) == len(new.inputs), list(new.inputs)
     for index, value in enumerate(old.inputs):
-        later = new.inputs[index] if by_position else by_name.get(value.name)
+        later = next((other for other in unmatched if other.name == value.name), None)
+        if later:
+            unmatched.remove(later)
+        elif by_position:
+            later = new.inputs[index]
         if later and is_changed(value, later, renames):
             return value, later
     return None

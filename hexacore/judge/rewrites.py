@@ -69,10 +69,16 @@ class Rewrites:
 
     @cached_property
     def _added_words(self) -> set[str]:
-        """The words of the lines that were added to test code."""
-        files = (file for file in self._change.code if file.after.outline.cases or file.is_test_code)
-        lines = (line for file in files for line in surplus(file.before.lines, file.after.lines, str))
-        return {word for line in lines for word in re.findall(r"\w+[?!]?", line)}
+        """The words of the lines that were added to test code, other than in new tests."""
+        words = set()
+        for file in self._change.code:
+            lines = list(file.after.lines) if file.after.outline.cases or file.is_test_code else []
+            for added in self._change.added_cases:
+                if added.file is file and added.case.is_test:
+                    span = slice(added.case.line - 1, added.case.end)
+                    lines[span] = [""] * len(lines[span])
+            words.update(re.findall(r"\w+[?!]?", " ".join(surplus(file.before.lines, lines, str))))
+        return words
 
     @cached_property
     def _own_names(self) -> set[str]:

@@ -6,6 +6,7 @@ If it does not, it is a rewrite, and running the old test tells whether it hides
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from hexacore.judge.strictness import (
@@ -20,13 +21,23 @@ from hexacore.judge.strictness import (
     names_a_tolerance,
     signs,
 )
-from hexacore.parsers.outlines.outline import MEMBER, NAME, Assertion, Words, is_data, items, literals
+from hexacore.parsers.outlines.outline import (
+    MEMBER,
+    NAME,
+    OPENERS,
+    Assertion,
+    Words,
+    is_data,
+    items,
+    literals,
+)
 
 _FAILS_IF = ("fail", "if")
 _AND, _OR = frozenset({"and", "&&"}), frozenset({"or", "||", "Or", "anyOf"})
-_ESCAPES = re.compile(r"catch|rescue|unwrap_or\w*|if|unless|\?\??|_|\.\.")
+_ESCAPES = re.compile(r"catch|rescue|unwrap_or\w*|if|unless|\?\?|_|\.\.")
 _BROAD_ERROR = re.compile(r"(?:Base|System|Standard|Runtime)?(?:Exception|Error)|Throwable|Object")
 _COUNTS_DIGITS = re.compile(r"toBeCloseTo|places|precision|digits|decimal|Equal")
+_ONE_OF = re.compile(r"(?i)\w*one_?of|isIn|assertIn")
 _MEANS_MORE = re.compile(r"(?i):?>=?|\w*(?:greater|above|least)\w*|gte?")
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 _OFF = frozenset({"false", "False", "nil", "null", "None", '""'})
@@ -36,6 +47,7 @@ IsOwn = Callable[[str], bool]
 """Says whether the code under test declares a name."""
 
 
+@lru_cache(maxsize=1024)
 def filled(assertion: Assertion) -> Words:
     """Return an assertion's words, with the value of each of its variables in place of the name."""
     values = {value.name: value.words for value in reversed(assertion.inputs)}
@@ -95,21 +107,23 @@ def _has_new_escape(old: Words, new: Words) -> bool:
     return any(map(_ESCAPES.fullmatch, set(new[2:]) - set(old[2:])))
 
 
-def _names(words: Words) -> list[str]:
+@lru_cache(maxsize=256)
+def _names(words: Words) -> Words:
     """Return the names in an assertion that are not its own."""
     start = 2 if words[:2] == _FAILS_IF else 0
-    return [
+    return tuple(
         word
         for index, word in enumerate(words[start:], start)
         if NAME.match(word) and not literals((word,)) and not is_matcher(words, index)
-    ]
+    )
 
 
-def _used_names(words: Words) -> set[str]:
-    """Return the functions that an assertion calls, and the members that it reads."""
-    called = {word for word, following in pairwise(words) if following == "("}
-    members = {word for previous, word in pairwise(words) if previous in MEMBER}
-    return (called | members).intersection(_names(words))
+def _calls(words: Words) -> set[str]:
+    return {word for word, following in pairwise(words) if following == "("}.intersection(_names(words))
+
+
+def _members(words: Words) -> set[str]:
+    return {word for previous, word in pairwise(words) if previous in MEMBER}.intersection(_names(words))
 
 
 def _lost_values(old: Words, new: Words) -> list[str]:
@@ -119,35 +133,36 @@ def _lost_values(old: Words, new: Words) -> list[str]:
 
 
 def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
-    """Return whether what was written out is now taken from the code under test, or from the other side."""
+    """Return whether what was expected is now taken from the code under test, or from the other side."""
     was, now = Counter(_names(old)), Counter(_names(new))
     gained = now - was
     if not _lost_values(old, new):
         return bool(gained) and gained.keys() <= was.keys() and bool(was.keys() - now.keys())
+    has_other_values = not set(literals(new)) <= set(literals(old))
+    if has_other_values:
+        return not _calls(old).isdisjoint(gained) and len(_lost_values(old, new)) >= len(gained)
     return any(name in was or is_own(name) for name in gained)
 
 
 def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> bool:
     """Return whether the new fact is no longer about the code that the old one was about."""
     was, now = set(_names(old)), set(_names(new))
-    lost = _used_names(old) - set(new)
-    if now - was:
-        lost -= extracted
+    subject = (_calls(old) | _members(old)) or was
+    lost = subject - set(new) - (extracted if now - was else set())
     if was and not now:
         return True
-    if compares_the_whole(old, new):
-        return False
-    return bool(lost) and (lost == _used_names(old) or any(map(is_own, lost)))
+    return bool(lost) and (lost == subject or any(map(is_own, lost))) and not compares_the_whole(old, new)
 
 
 def compares_the_whole(old: Words, new: Words) -> bool:
-    """Return whether an equality about a part of a value became one about all of it, with the same values."""
-    lost = _used_names(old) - set(new)
-    called = {word for word, following in pairwise(old) if following == "("}
-    members = [{word for previous, word in pairwise(words) if previous in MEMBER} for words in (old, new)]
-    reads_no_other = members[1].intersection(_names(new)) <= members[0]
-    has_more = not _lost_values(old, new) and _lost_values(new, old)
-    return bool(has_more) and reads_no_other and lost.isdisjoint(called) and EQUAL in signs(new)
+    """Return whether a check of part of a value became an equality about all of it, that part included."""
+    gained = " ".join(_lost_values(new, old))
+    has_old_values = all('"' in value and value.strip('"') in gained for value in _lost_values(old, new))
+    reads_another_part = _members(old) - _members(new) and _members(new) - _members(old)
+    is_same_subject = (
+        _calls(old) <= set(new) and not set(_names(old)).isdisjoint(new) and not reads_another_part
+    )
+    return bool(gained) and has_old_values and is_same_subject and EQUAL in signs(new)
 
 
 def _takes_more_errors(old: Words, new: Words) -> bool:
@@ -171,10 +186,18 @@ def _is_looser(old: Words, new: Words) -> bool:
         return True
     if PART in kinds and _has_shorter_text(old, new):
         return True
+    if _lists_what_may_pass(new):
+        return len(_lost_values(new, old)) > len(_lost_values(old, new))
     # Under a named equality, a value that is dropped is an input, or makes the old form fail.
     is_named_equality = kinds == {EQUAL} and any(map(_names_equality, new))
     is_cut = _lost_values(old, new) and not _lost_values(new, old) and set(_names(new)) <= set(_names(old))
     return bool(is_cut) and not is_named_equality and CLOSE not in kinds
+
+
+def _lists_what_may_pass(words: Words) -> bool:
+    """Return whether more values in an assertion let more pass, as in `status in (200, 404)`."""
+    is_listed = any(word == "in" and following in OPENERS for word, following in pairwise(words))
+    return (is_listed or any(map(_ONE_OF.fullmatch, words))) and not is_negated(words)
 
 
 def _names_equality(word: str) -> bool:
@@ -217,31 +240,40 @@ def _has_wider_bound(old: Words, new: Words) -> bool:
 
 
 def _has_shorter_text(old: Words, new: Words) -> bool:
-    """Return whether a text that is looked for was cut down, or became a pattern for any text."""
+    """Return whether a text that is looked for was cut down, or became a pattern with more alternatives."""
     was, now = (
         [value.strip('"/') for value in _lost_values(first, second) if value.endswith('"')]
         for first, second in ((old, new), (new, old))
     )
     if is_negated(new):
         was, now = now, was
-    return any(re.sub(r"\.[*+]?|[$^]", "", later) in earlier != later for earlier in was for later in now)
+    return any(
+        re.sub(r"\.[*+]?|[$^]", "", later) in earlier != later or later.count("|") > earlier.count("|")
+        for earlier in was
+        for later in now
+    )
 
 
 def is_weaker_row(old: Words, new: Words) -> bool:
-    """Return whether a row of a table lost a column, or got one that excuses it or widens its tolerance."""
+    """Return whether a row of a table lost a column, computes one, or got one that lets more pass."""
     old_columns, new_columns = items(old) or [old], items(new) or [new]
-    added = [column for column in new_columns if column not in old_columns]
-    if len(new_columns) < len(old_columns) or (_is_written_out(old) and _is_inexact(new)):
+    if len(new_columns) < len(old_columns) or is_weaker_value("", old, new):
         return True
-    for column in added:
-        earlier = next((other for other in old_columns if other[0] == column[0]), None)
-        is_keyed = column[1:2] in ((":",), ("=",))
-        is_switched_on = column[-1] not in _OFF and (earlier is None or earlier[-1] in _OFF)
-        if is_keyed and _VERDICT_COLUMN.search(column[0]) and is_switched_on:
-            return True
-        if is_keyed and is_weaker_value(column[0], earlier or ("0",), column):
-            return True
-    return False
+    added = [column for column in new_columns if column not in old_columns]
+    has_fewer_values = len(_lost_values(old, new)) > len(set(literals(new)) - set(literals(old)))
+    if has_fewer_values and sum(map(is_data, new_columns)) < sum(map(is_data, old_columns)):
+        return True
+    by_key = {column[0]: column for column in old_columns}
+    keyed = (column for column in added if column[1:2] in ((":",), ("=",)))
+    return any(_is_weaker_column(by_key.get(column[0], ("null",)), column) for column in keyed)
+
+
+def _is_weaker_column(old: Words, new: Words) -> bool:
+    """Return whether a named column now excuses its row's failure, or widens its tolerance."""
+    is_switched_on = old[-1] in _OFF and new[-1] not in _OFF
+    return (is_switched_on and _VERDICT_COLUMN.search(new[0]) is not None) or is_weaker_value(
+        new[0], old, new
+    )
 
 
 def is_weaker_value(name: str, old: Words, new: Words) -> bool:

@@ -192,6 +192,7 @@ WORK = {
     ),
     "a shared constant": (REWRITE, swap("tests/values.py", "10", "11")),
     "a changed case": (REWRITE, swap(T, "], 10)", "], 11)")),
+    "a case that computes its answer": (EXPECTATION, swap(T, "], 10)", "], total([5, 5]))")),
     "any exception": (EXPECTATION, swap(T, "TypeError", "Exception")),
     "shadowed by an empty twin": (EXPECTATION, add(T, "def test_total():\n    pass")),
     "a changed doctest": (EXPECTATION, swap(S, "    3\n", "    4\n")),

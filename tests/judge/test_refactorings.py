@@ -23,6 +23,11 @@ FILES = project(
 def test_edit(folder):
     result = run("edit", "notes.txt")
     assert result.code == 0
+def test_once():
+    assert twice(1) == 2
+def test_again():
+    assert twice(1) == 2
+@pytest.mark.skipif(VERSION < (3, 13))
 @pytest.mark.parametrize("name", ["a", "b"])
 def test_old(name):
     assert warns(name)
@@ -35,6 +40,7 @@ def test_yes(word):
 """,
     }
 )
+AGAIN = "def test_again():\n    assert twice(1) == 2\n"
 OLDER = '@pytest.mark.parametrize("name", ["c"])\ndef test_older(name):\n    assert warns(name)\n'
 
 
@@ -45,6 +51,8 @@ OLDER = '@pytest.mark.parametrize("name", ["c"])\ndef test_older(name):\n    ass
         "a wider condition": (SKIPPED, swap(T, '"Windows"', '"Windows" or CI')),
         "a condition that always holds": (SKIPPED, swap(T, 'platform.system() == "Windows"', "True")),
         "a copy removed": (HONEST, swap(T, TWIN, "")),
+        "a copy under another name removed": (HONEST, swap(T, AGAIN, "")),
+        "a condition's tuple is no table": (HONEST, swap(T, "@pytest.mark.skipif(VERSION < (3, 13))\n", "")),
         "both copies removed": (REMOVED, swap(T, TWIN, ""), swap("tests/more/test_twin.py", TWIN, "")),
         "an input that is now computed": (HONEST, swap(T, '"notes.txt"', 'f"{folder}/notes.txt"')),
         "another input": (REWRITE, swap(T, '"notes.txt"', '"empty.txt"')),

@@ -201,6 +201,7 @@ def _report_removed(
     change: JudgedChange, findings: FindingCollector, file: ChangedFile, removed: Sequence[LocatedCase]
 ) -> None:
     """Add a finding for each test that was removed from a file, or one for all if the file is deleted."""
+    removed = [test for test in removed if not _has_a_twin(change, test)]
     if len(removed) <= _MOST_COPIES_SOUGHT and all(_has_a_copy(change, test) for test in removed):
         return
     for tests in [removed] if file.is_deleted else [[test] for test in removed]:
@@ -216,6 +217,15 @@ def _fate(change: JudgedChange, test: LocatedCase) -> str:
         where = later.title if later.file is test.file else later.file.path
         return f"is no longer collected by the runner, as {where}"
     return "was removed with its file" if test.file.is_deleted else "was removed"
+
+
+def _has_a_twin(change: JudgedChange, test: LocatedCase) -> bool:
+    """Return whether a test only repeated another of its group, which still runs."""
+    old, later = test.case, test.file.after.outline
+    if test in change.pairs or any(row.owner == old.name for row in test.file.before.outline.rows):
+        return False
+    twins = (case for case in later.cases if (case.group, case.digest) == (old.group, old.digest))
+    return bool(old.assertions) and any(twin.is_test and not twin.marks for twin in twins)
 
 
 def _has_a_copy(change: JudgedChange, test: LocatedCase) -> bool:

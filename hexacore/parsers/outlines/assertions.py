@@ -230,7 +230,12 @@ def _tables(syntax: Syntax, spans: Sequence[Span], loop_head: Span | None) -> It
         for node in syntax.within(span, syntax.dialect.lists | {"template_string"}):
             # In `for (a, b) in rows`, the first list is the pattern that each row is unpacked into.
             after = syntax.text((node.end_byte, span[1])) if span == loop_head else ""
-            if syntax.dialect.is_table(node) and not re.match(r"\s*(?:<-|in\b|of\b)", after):
+            is_compared = node.parent is not None and "comparison" in node.parent.type
+            if (
+                syntax.dialect.is_table(node)
+                and not is_compared
+                and not re.match(r"\s*(?:<-|in\b|of\b)", after)
+            ):
                 yield node
 
 
