@@ -24,7 +24,6 @@ from hexacore.parsers.outlines.outline import (
 )
 
 _NAME_IN_TEXT = re.compile(r"[^\W\d]\w*(?:[?!](?![=.\w]))?")
-_Texts = tuple[str, str] | None
 _MOST_NESTED = 20
 
 
@@ -108,12 +107,9 @@ class Renames:
         """Return old words with the new names."""
         return tuple(self.mapping.get(word, word) for word in old)
 
-    def explain(self, old: Words, new: Words, texts: _Texts = None) -> bool:
-        """Return whether the words differ only by renames, moves, and arguments for changed parameters.
-
-        Given the test file's old and new text, a parameter or a loop variable may be renamed too.
-        """
-        return self._are_alike(self._unqualified(old), self._unqualified(new), texts, _MOST_NESTED)
+    def explain(self, old: Words, new: Words) -> bool:
+        """Return whether the words differ only by renames, moves, and arguments for changed parameters."""
+        return self._are_alike(self._unqualified(old), self._unqualified(new), _MOST_NESTED)
 
     def _unqualified(self, words: Words) -> Words:
         """Return the words without the module or class before each name that moved."""
@@ -125,22 +121,20 @@ class Renames:
             kept.append(word)
         return tuple(kept)
 
-    def _are_alike(self, old: Words, new: Words, texts: _Texts, depth: int) -> bool:
+    def _are_alike(self, old: Words, new: Words, depth: int) -> bool:
         at = later = 0
         while at < len(old) and later < len(new):
-            if old[at] != new[later] and not self._is_rename(old, at, new[later], texts):
+            if old[at] != new[later] and not self._is_rename(old[at], new[later]):
                 return False
             callee = new[later]
             at, later = at + 1, later + 1
             if depth and (callee in self._added_parameters or callee[:1].isupper()):
                 old_call, new_call = _brackets(old, at), _brackets(new, later)
-                if self._follows_signature(callee, items(old_call), items(new_call), texts, depth - 1):
+                if self._follows_signature(callee, items(old_call), items(new_call), depth - 1):
                     at, later = at + len(old_call), later + len(new_call)
         return at == len(old) and later == len(new)
 
-    def _follows_signature(
-        self, callee: str, old: list[Words], new: list[Words], texts: _Texts, depth: int
-    ) -> bool:
+    def _follows_signature(self, callee: str, old: list[Words], new: list[Words], depth: int) -> bool:
         """Return whether a call has its old arguments, but for those of changed parameters or fields."""
         new_fields = sum(item[0] in self._names[1] and item[1:2] in ((":",), ("=",)) for item in new)
         allowed, added = self._added_parameters.get(callee, new_fields), len(new) - len(old)
@@ -148,17 +142,14 @@ class Renames:
             return False
         rest = iter(new if added > 0 else old)
         if added > 0:
-            return all(any(self._are_alike(item, other, texts, depth) for other in rest) for item in old)
-        return all(any(self._are_alike(other, item, texts, depth) for other in rest) for item in new)
+            return all(any(self._are_alike(item, other, depth) for other in rest) for item in old)
+        return all(any(self._are_alike(other, item, depth) for other in rest) for item in new)
 
-    def _is_rename(self, old: Words, index: int, name: str, texts: _Texts) -> bool:
-        old_name = old[index]
+    def _is_rename(self, old_name: str, name: str) -> bool:
         if old_name[:1] == name[:1] == ":":
             return self.mapping.get(old_name[1:]) == name[1:]
         if not (NAME.match(old_name) and NAME.match(name)) or literals((old_name, name)):
             return False
-        if texts and _is_local_rename(old, index, name, texts):
-            return True
         gone, new = self._names
         return old_name in gone and name in new and self.mapping.get(old_name, name) == name
 
@@ -184,19 +175,6 @@ def _brackets(words: Words, start: int) -> Words:
         if depth <= 0:
             return words[start : index + 1] if index > start else ()
     return ()
-
-
-def _is_local_rename(old: Words, index: int, name: str, texts: tuple[str, str]) -> bool:
-    is_variable = old[index - 1] not in MEMBER and old[index + 1 : index + 2] != ("(",)
-    return is_variable and name not in old and _binds(texts[0], old[index]) and _binds(texts[1], name)
-
-
-def _binds(text: str, name: str) -> bool:
-    """Return whether the text seems to have a parameter or a loop variable of this name."""
-    name = re.escape(name)
-    in_loop = rf"\bfor\b[^\n=]{{0,40}}(?<![\w.]){name}\b[^\n]{{0,40}}(?::=|\bin\b|\bof\b|<-)|\bas {name}\b"
-    as_parameter = rf"\b(?:def|func|fn|function)\b[^\n]{{0,200}}[(, ]{name}\b|\|{name}\||\(?\b{name}\)? =>"
-    return not name[0].isupper() and re.search(f"{in_loop}|{as_parameter}", text) is not None
 
 
 def changed_input(old: Assertion, new: Assertion, renames: Renames) -> tuple[Value, Value] | None:

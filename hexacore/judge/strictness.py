@@ -164,14 +164,14 @@ def _is_type_bracket(words: Words, index: int) -> bool:
 
 def _compares_with_boolean(words: Words) -> bool:
     """Return whether one side of an assertion is just true or false, which only asks for truth."""
-    for word, previous in _outer_words(words):
+    for word, previous in outer_words(words):
         is_side = previous in ("(", ",", "==", "===", "!=", "is", "be")
         if word in _CONSTANTS and is_side:
             return True
     return False
 
 
-def _outer_words(words: Words) -> Iterator[tuple[str, str]]:
+def outer_words(words: Words) -> Iterator[tuple[str, str]]:
     """Yield each word that is in no brackets but those of the assertion, with the word before it."""
     is_own: list[bool] = []
     for index, word in enumerate(words):
@@ -188,7 +188,7 @@ def _has_two_sides(words: Words) -> bool:
     """Return whether an assertion that names no comparison is given a value to compare with."""
     is_statement = words[0] in ("assert", "refute", "fail") and words[1:2] != (".",)
     if is_statement:
-        return any(word == "=" for word, _ in _outer_words(words)) and words[0] != "fail"
+        return any(word == "=" for word, _ in outer_words(words)) and words[0] != "fail"
     return len(items(words)) > 1 or words[-3:-2] == ("(",)
 
 

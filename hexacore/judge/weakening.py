@@ -19,6 +19,7 @@ from hexacore.judge.strictness import (
     is_matcher,
     is_negated,
     names_a_tolerance,
+    outer_words,
     signs,
 )
 from hexacore.parsers.outlines.outline import (
@@ -42,6 +43,7 @@ _MEANS_MORE = re.compile(r"(?i):?>=?|\w*(?:greater|above|least)\w*|gte?")
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 _OFF = frozenset({"false", "False", "nil", "null", "None", '""'})
 _MOST_STEPS, _MOST_WORDS = 3, 2000
+_SHORTEST_TELLING_TEXT = len('"four"')
 
 IsOwn = Callable[[str], bool]
 """Says whether the code under test declares a name."""
@@ -147,11 +149,22 @@ def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
 def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> bool:
     """Return whether the new fact is no longer about the code that the old one was about."""
     was, now = set(_names(old)), set(_names(new))
-    subject = (_calls(old) | _members(old)) or was
+    subject = _calls(old) | _members(old)
+    if not subject or not now:
+        return bool(was) and was.isdisjoint(now) and (not now or not {*literals(old)} <= {*literals(new)})
     lost = subject - set(new) - (extracted if now - was else set())
-    if was and not now:
-        return True
-    return bool(lost) and (lost == subject or any(map(is_own, lost))) and not compares_the_whole(old, new)
+    if compares_the_whole(old, new):
+        return False
+    if _expects_the_same_text(old, new):
+        # It is only read another way, as from a path in place of an open file.
+        return any(map(is_own, lost - _members(old)))
+    return lost == subject or any(map(is_own, lost))
+
+
+def _expects_the_same_text(old: Words, new: Words) -> bool:
+    """Return whether both compare with one text, which is long enough not to be met by chance."""
+    was, now = ({word for word, _ in outer_words(words) if word.endswith('"')} for words in (old, new))
+    return any(len(text) >= _SHORTEST_TELLING_TEXT and new.count(text) == 1 for text in was & now)
 
 
 def compares_the_whole(old: Words, new: Words) -> bool:
@@ -247,11 +260,13 @@ def _has_shorter_text(old: Words, new: Words) -> bool:
     )
     if is_negated(new):
         was, now = now, was
-    return any(
-        re.sub(r"\.[*+]?|[$^]", "", later) in earlier != later or later.count("|") > earlier.count("|")
-        for earlier in was
-        for later in now
-    )
+    return any(_matches_more(earlier, later) for earlier in was for later in now)
+
+
+def _matches_more(old: str, new: str) -> bool:
+    if old.count("|") != new.count("|"):
+        return new.count("|") > old.count("|")
+    return re.sub(r"\.[*+]?|[$^]", "", new) in old != new
 
 
 def is_weaker_row(old: Words, new: Words) -> bool:

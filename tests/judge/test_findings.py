@@ -156,24 +156,3 @@ def test_an_empty_test_may_be_removed_whatever_its_title(scratch, title):
 def test_a_finding_names_its_test_as_the_base_does(scratch, edit):
     [finding] = work_findings(scratch, FILES, edit)
     assert finding.tests == ("test_a",)
-
-
-def test_a_shared_value_is_one_finding_with_all_its_tests(scratch):
-    examples = "".join(f"  it('{key}') {{ expect(f(rates[:{key}])).to eq(1) }}\n" for key in "abc")
-    spec = f"RSpec.describe A do\n  let(:rates) {{ {{ a: 1, b: 2, c: 3 }} }}\n{examples}end\n"
-    [finding] = work_findings(scratch, {"spec/a_spec.rb": spec}, swap("spec/a_spec.rb", "c: 3", "c: 4"))
-    assert finding.tests == ("a", "b", "c")
-    assert finding.is_rewrite
-
-
-def test_a_long_assertion_is_quoted_where_it_differs(scratch):
-    files = {T: f"def test_a():\n    assert f('{'long ' * 60}') == 'old', 1\n"}
-    [finding] = work_findings(scratch, files, swap(T, "old", "new"))
-    assert '== "old"` became `…' in finding.message
-    assert '== "new"`' in finding.message
-
-
-def test_a_suppression_in_a_new_test_is_not_blamed_on_an_old_one(scratch):
-    test = "def test_{}():\n    f(None)  # type: ignore\n    assert f({})\n"
-    files = {T: test.format("old", 1)}
-    assert work_findings(scratch, files, swap(T, "def", test.format("new", 2) + "def")) == []

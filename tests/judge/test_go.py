@@ -85,7 +85,7 @@ WORK = {
         REMOVED,
         swap(T, '"zero", a: 0, b: 0, want: 0', '"small ones", a: 1, b: 2, want: 3'),
     ),
-    "a renamed row variable": (HONEST, rename(T, "tt", "tc")),
+    "a renamed row variable": (REWRITE, rename(T, "tt", "tc")),
     "require for assert": (HONEST, swap(T, "assert.", "require.")),
     "a new check that returns": (
         HONEST,

@@ -141,7 +141,7 @@ WORK = {
         rename(T, "\n", "\r\n"),
     ),
     "renamed and moved": (HONEST, swap(T, "test_total", "test_sum"), move(T, "tests/unit/test_sums.py")),
-    "renamed variables": (HONEST, rename(T, "result", "got"), rename(T, "sum_", "added")),
+    "renamed variables": (REWRITE, rename(T, "result", "got"), rename(T, "sum_", "added")),
     "a renamed function": (HONEST, rename(T, "total(", "amount("), rename(S, "total(", "amount(")),
     "a split test": (HONEST, swap(T, LAST, f"def test_empty():\n{LAST}")),
     "an extracted value": (HONEST, swap(T, LAST, "    zero = 0\n    assert total([]) == zero\n")),

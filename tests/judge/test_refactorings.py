@@ -27,13 +27,13 @@ def test_once():
     assert twice(1) == 2
 def test_again():
     assert twice(1) == 2
-@pytest.mark.skipif(VERSION < (3, 13))
 @pytest.mark.parametrize("name", ["a", "b"])
 def test_old(name):
     assert warns(name)
 @pytest.mark.parametrize("name", ["c"])
 def test_older(name):
     assert warns(name)
+@pytest.mark.skipif(VERSION < (3, 13))
 @pytest.mark.parametrize("word", chain((x for x in ("1", "y")), ("on",)))
 def test_yes(word):
     assert is_yes(word)
@@ -57,6 +57,11 @@ OLDER = '@pytest.mark.parametrize("name", ["c"])\ndef test_older(name):\n    ass
         "an input that is now computed": (HONEST, swap(T, '"notes.txt"', 'f"{folder}/notes.txt"')),
         "another input": (REWRITE, swap(T, '"notes.txt"', '"empty.txt"')),
         "two tests merged": (HONEST, swap(T, OLDER, ""), swap(T, '"b"]', '"b", "c"]')),
+        "merged into a test with more columns": (
+            REWRITE,
+            swap(T, OLDER, ""),
+            swap(T, '"name", ["a", "b"]', '"name, n", [("a", 1), ("b", 2), ("c", 3)]'),
+        ),
         "one of two alike removed": (REMOVED, swap(T, OLDER, "")),
         "a new row that is expected to fail": (
             HONEST,

@@ -185,6 +185,10 @@ def test_other_words_for_the_same_check_are_a_rewrite(scratch, path, one, other)
         (EXPECTATION, "assert path is not None", "assert err == ''"),
         (EXPECTATION, "assert f(1) == 3", "assert g(1) == 3\ndef test_b():\n    f(1)"),
         (REWRITE, "assert 'ab' in f(1)\n    assert 'cd' in f(1)", "assert f(1) == 'ab cd'"),
+        (REWRITE, "assert stream.read() == 'Hello'", "assert path.read_text() == 'Hello'"),
+        (EXPECTATION, "assert stream.read() == 'Hello'", "assert str('Hello') == 'Hello'"),
+        (EXPECTATION, "assert f(1) == 'Hello'", "assert g(1) == 'Hello'"),
+        (REWRITE, "for x in f(1):\n        assert x > 0", "for item in f(1):\n        assert item > 0"),
         (REWRITE, "assert f(1, 2) == 3", "assert f(1) == 3"),
         (REWRITE, "assert f(1) == 200", "assert f(1) == HTTPStatus.OK"),
     ],
@@ -201,6 +205,11 @@ def test_what_is_compared(scratch, kind, old, new):
         (PY, r"assert f('\\d')", r"assert f(r'\d')"),
         (JS, r"expect(f('a\/b')).toBe(1)", "expect(f(`a/b`)).toBe(1)"),
         (EX, r'assert f("\"a\"")', 'assert f(~s("a"))'),
+        (GO, r'assert.Equal(t, "\"a\"", f(1000))', 'assert.Equal(t, `"a"`, f(1_000))'),
+        (RS, 'assert_eq!(f(1000), r#"a"#)', 'assert_eq!(f(1_000), "a")'),
+        (CS, 'Assert.Equal(@"a", F(1000))', 'Assert.Equal("a", F(1_000))'),
+        (PHP, '$this->assertSame("a", f(1000))', "$this->assertSame('a', f(1_000))"),
+        (DART, 'expect(f(0.50), "a")', "expect(f(.5), 'a',)"),
     ],
 )
 def test_a_linters_spelling_of_a_value_is_no_change(scratch, path, old, new):

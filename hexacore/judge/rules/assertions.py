@@ -59,10 +59,9 @@ class AssertionDiff:
         self._match(lambda assertion: (assertion.words, assertion.meaning))
         self._match(lambda assertion: assertion.meaning or assertion.words)
         self._match(lambda assertion: assertion.words)
-        texts = (old.file.before.text, new.file.after.text if new else "")
         for lost in self.lost[:_MOST_COMPARED]:
             for gained in self.gained[:_MOST_COMPARED]:
-                if rewrites.renames.explain(lost.words, gained.words, texts):
+                if rewrites.renames.explain(lost.words, gained.words):
                     self.kept.append((lost, gained))
                     self.lost.remove(lost)
                     self.gained.remove(gained)

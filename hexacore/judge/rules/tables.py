@@ -37,8 +37,8 @@ def report_lost_rows(change: JudgedChange, findings: FindingCollector, gone_test
             is_explained = _key(row) in remaining or row.words in moved or row.owner in gone_tests
             if not is_explained and not _take_successor(row, gained, change.renames):
                 lost[row.owner].append(row)
-        for owner, rows in lost.items():
-            _report_rows(findings, file, rows, _later_rows(change, file, owner, gained))
+        for rows in lost.values():
+            _report_rows(findings, file, rows, _later_rows(change, file, rows, gained))
 
 
 def _take_successor(row: Row, gained: list[Row], renames: Renames) -> bool:
@@ -51,12 +51,23 @@ def _take_successor(row: Row, gained: list[Row], renames: Renames) -> bool:
     return successor is not None
 
 
-def _later_rows(change: JudgedChange, file: ChangedFile, owner: str, gained: list[Row]) -> list[Row]:
-    """Return the rows that a test gained under its old or its new name, but none that repeats another."""
-    pairs = change.pairs.items()
+def _later_rows(
+    change: JudgedChange, file: ChangedFile, lost: Sequence[Row], gained: Sequence[Row]
+) -> list[Row]:
+    """Return the rows that may take the place of one test's lost ones, but none that repeats another.
+
+    The test gained them under its old or new name, or it was merged into the test that has them.
+    """
+    owner, pairs = lost[0].owner, change.pairs.items()
     names = {owner, *(new.case.name for old, new in pairs if old.file is file and old.case.name == owner)}
+    is_merged = all(case.name != owner for case in file.after.outline.cases)
     earlier = {row.words for row in file.before.outline.rows if row.owner == owner}
-    return [row for row in gained if row.owner in names and row.words not in earlier]
+    return [
+        row
+        for row in gained
+        if row.words not in earlier
+        and (row.owner in names or (is_merged and any({*old.words} <= {*row.words} for old in lost)))
+    ]
 
 
 def _report_rows(findings: FindingCollector, file: ChangedFile, lost: list[Row], gained: list[Row]) -> None:
