@@ -4,16 +4,18 @@ import json
 import shutil
 import stat
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from hexacore import __version__
 from hexacore.audit.baseline import Key, keys_of
 from hexacore.audit.report import audit
 from hexacore.audit.rules import AuditFinding
-from hexacore.models.audit import Violation
+from hexacore.models.audit import LENGTH, Violation
 from hexacore.models.errors import HexaCoreError
 from hexacore.models.findings import FileChange
 from hexacore.parsers.syntax import LARGEST_TEXT
@@ -74,10 +76,32 @@ def _keys(violations: Iterable[Violation]) -> set[Key]:
 
 
 def _with_moves(known: set[Key], changes: list[FileChange]) -> set[Key]:
-    """Add the keys that old errors have after a file was renamed, and not edited."""
-    arrived = {new.after: new.path for new in changes if new.before is None and new.after}
-    moved = {old.path: arrived[old.before] for old in changes if old.after is None and old.before in arrived}
-    return known | {(rule, moved.get(file, file), moved.get(target, target)) for rule, file, target in known}
+    """Add the keys that old errors have after their files were renamed or split."""
+    heirs = _heirs({path for _, file, target in known for path in (file, target)}, changes)
+    return {
+        (rule, new_file, new_target)
+        for rule, file, target in known
+        for new_file, new_target in product([file, *heirs[file]], [target, *heirs[target]])
+    }
+
+
+def _heirs(paths: set[str], changes: list[FileChange]) -> defaultdict[str, list[str]]:
+    """Return, for each of these files, the new files that consist mostly of lines which it has lost."""
+    losers: defaultdict[bytes, list[str]] = defaultdict(list)
+    for change in changes:
+        for line in _lines(change.before) - _lines(change.after) if change.path in paths else ():
+            losers[line].append(change.path)
+    heirs = defaultdict(list)
+    for change in changes:
+        lines = _lines(change.after) if change.before is None else set()
+        for path, taken in Counter(path for line in lines for path in losers.get(line, ())).items():
+            if taken >= len(lines) / 2:
+                heirs[path].append(change.path)
+    return heirs
+
+
+def _lines(content: bytes | None) -> set[bytes]:
+    return {line.strip() for line in (content or b"").splitlines()} - {b""}
 
 
 def _earlier_errors(context: Context, tree: Tree, earlier_tree: str, changes: list[FileChange]) -> set[Key]:
@@ -94,7 +118,8 @@ def _earlier_errors(context: Context, tree: Tree, earlier_tree: str, changes: li
         copy = Workspace(Path(folder).resolve() / workspace.root.name, read_only=True)
         _write_earlier(context, copy, tree, changes)
         violations = audit(replace(context, workspace=copy)).violations
-    keys = _keys(violation for violation in violations if violation.severity == "error")
+    # Outside a slice a long file is only a warning, and moving it into one makes it no longer.
+    keys = _keys(found for found in violations if found.severity == "error" or found.rule == LENGTH)
     write_atomically(path := workspace.local(*place), json.dumps(sorted(keys)).encode())
     keep_newest(path.parent, _KEPT)
     return keys
