@@ -32,3 +32,6 @@ class Proof(Model):
     """The tests that pass now, and fail without the change."""
     unreached: list[UnreachedFunction] = Field(default_factory=list)
     survivors: list[Survivor] = Field(default_factory=list)
+
+    def meets(self, required: RequiredLevel | None) -> bool:
+        return required is None or self.level in (required, "proven", "unchanged")

@@ -70,6 +70,7 @@ def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
     if (turn := _load_turn(workspace, event)) is None:
         return {"systemMessage": _NO_CHECKPOINT}
 
+    from hexacore.audit.settings import load_verify_settings
     from hexacore.flows.verify import needs_verifying, verify
     from hexacore.workspace.masking import masked
 
@@ -77,10 +78,13 @@ def stop(context: Context, event: Mapping[str, Any]) -> HookOutput:
         return None
     result = masked(workspace, verify(context, None, since=turn.checkpoint_id, affected=True))
     if result.passed:
-        return None
-    # The agent can mend a failure, but not a slow suite or a missing tool.
-    if result.verdict == "unverified" or turn.blocked or event.get("stop_hook_active"):
-        return {"systemMessage": "\n".join([f"HexaCore: {result.verdict}.", *_causes(result)])[:_MAX_CHARS]}
+        return _message_to_user(result, [_unreached(result)]) if result.proof.unreached else None
+    # The agent can't mend a slow suite or a missing tool. It can add the tests that a required level lacks,
+    # or measure that level with verify_work, which has more time.
+    has_enough_proof = result.proof.meets(load_verify_settings(workspace).require)
+    is_mendable = result.verdict != "unverified" or not has_enough_proof
+    if not is_mendable or turn.blocked or event.get("stop_hook_active"):
+        return _message_to_user(result, _causes(result))
     # Saved first: if it can't be, nothing is blocked.
     _save_turn(workspace, event, turn.model_copy(update={"blocked": True}))
     return {"decision": "block", "reason": _reason_to_block(workspace, turn, result)}
@@ -95,6 +99,16 @@ def find_workspace(event: Mapping[str, Any]) -> str | None:
     folders = takewhile(lambda folder: folder != Path.home().resolve(), (start, *start.parents))
     roots = (folder for folder in folders if (folder / STATE_DIR).is_dir() or (folder / ".git").exists())
     return next(map(str, roots), None)
+
+
+def _message_to_user(result: "VerifyResult", lines: list[str]) -> HookOutput:
+    heading = f"HexaCore: {result.verdict}, proof: {result.proof.level}."
+    return {"systemMessage": "\n".join([heading, *lines])[:_MAX_CHARS]}
+
+
+def _unreached(result: "VerifyResult") -> str:
+    functions = [f"`{found.name}` ({place_of(found.file, found.line)})" for found in result.proof.unreached]
+    return f"No test reaches {name_first(functions, _LISTED)}."
 
 
 def _reason_to_block(workspace: Workspace, turn: Turn, result: "VerifyResult") -> str:

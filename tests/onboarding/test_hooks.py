@@ -144,6 +144,57 @@ def test_past_the_budget_the_work_is_unverified(shop):
     assert "unverified" in reply["systemMessage"]
 
 
+REFUND = "\n\ndef refund():\n    return -3\n"
+# The test passes at once in the workspace, and never ends in a scratch copy.
+HANGS_IN_A_COPY = "import os, time\n\nif os.environ.get('HEXACORE_COPY'):\n    time.sleep(600)\n"
+
+
+def require(scratch, level):
+    commit_all(scratch.write({"hexacore.json": json.dumps({"verify": {"require": level}})}))
+
+
+@pytest.mark.parametrize("path", ["price.py", "refunds.py"], ids=["beside tested code", "in a new file"])
+def test_a_missed_level_blocks_once_and_names_what_needs_a_test(shop, path):
+    require(shop, "exercised")
+    ask(shop)
+    shop.write({path: PROJECT.get(path, "RATE = 1\n\n") + REFUND})
+    reply = stop(shop)
+    assert reply["decision"] == "block"
+    assert "`exercised` is required" in reply["reason"]
+    assert f"No test reaches `refund` ({path}:5)" in reply["reason"]
+    assert stop(shop)["systemMessage"].startswith("HexaCore: unverified, proof: untested.")
+    test = f"from {path[:-3]} import refund\n\n\ndef test_refund():\n    assert refund() == -3\n"
+    assert stop(shop.write({"tests/test_refund.py": test})) == {}
+
+
+def test_where_proven_is_required_the_agent_is_asked_for_a_test_that_fails_before(shop):
+    require(shop, "proven")
+    ask(shop)
+    shop.replace("price.py", "3", "1 + 2")
+    assert "No test was seen to fail without the change; add one" in stop(shop)["reason"]
+
+
+def test_with_no_level_required_only_the_user_hears_of_untested_code(shop):
+    ask(shop)
+    shop.write({"price.py": PROJECT["price.py"] + REFUND})
+    message = "HexaCore: verified, proof: untested.\nNo test reaches `refund` (price.py:5)."
+    assert stop(shop) == {"systemMessage": message}
+
+
+@pytest.mark.parametrize("level", [None, "exercised"])
+def test_the_hooks_budget_ends_the_proof_though_the_proofs_own_is_longer(shop, level):
+    settings = {"verify": {"require": level, "budgetSeconds": 900}}
+    shop.write({"hexacore.json": json.dumps(settings), "tests/conftest.py": HANGS_IN_A_COPY})
+    shop.replace(".claude/settings.json", "--budget 60", "--budget 20")
+    ask(shop)
+    shop.replace("price.py", "3", "1 + 2")
+    reply = stop(shop)
+    if level:
+        assert "The time was up after 20 s; call verify_work" in reply["reason"]
+    else:
+        assert reply == {}
+
+
 def test_a_failure_of_its_own_never_blocks_the_client(shop):
     assert "no checkpoint" in stop(shop)["systemMessage"]
     assert list(fire(shop, "UserPromptSubmit", stdin="not JSON")) == ["systemMessage"]

@@ -1,15 +1,11 @@
 """From what the steps have measured to the level of proof, and to what the agent should do about it."""
 
-from hexacore.models.proof import Proof, ProofLevel, RequiredLevel, UnreachedFunction
+from hexacore.models.proof import Proof, ProofLevel, UnreachedFunction
 from hexacore.models.text import name_first
 from hexacore.tasks.proof.state import ProofState
 from hexacore.tasks.proof.step import why_no_experiments
 from hexacore.tasks.verify.state import Verification
 
-_MEETS: dict[RequiredLevel, tuple[ProofLevel, ...]] = {
-    "exercised": ("exercised", "proven", "unchanged"),
-    "proven": ("proven", "unchanged"),
-}
 _LISTED, _MOST_TESTS = 5, 50
 
 
@@ -18,7 +14,7 @@ def set_level(state: Verification) -> None:
     evidence, required = state.evidence, state.request.require
     proof = evidence.proof = _proof(state)
     advice = _advice(proof)
-    if required and proof.level not in _MEETS[required] and not state.has_red_tests:
+    if not (proof.meets(required) or state.has_red_tests):
         shortfall = f"The level of proof is `{proof.level}`, and `{required}` is required."
         evidence.gaps.append(" ".join([shortfall, *filter(None, [proof.reason]), *advice]))
     else:
