@@ -1,4 +1,4 @@
-"""Findings that only a person can accept. Here, a failing test that is put in the baseline."""
+"""Findings that only a person can accept. Most are about a failing test put in the baseline."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -18,6 +18,7 @@ from hexacore.setup import hooks
 from hexacore.setup.baseline import write_baseline
 from hexacore.tasks.verify import approvals
 from tests.onboarding.support import init
+from tests.proof.support import TEST_FILE, break_discount, project
 from tests.support import mcp
 from tests.support.terminal import at_terminal
 from tests.verify.support import checkpoint, commit, roll_back, shop, verify
@@ -74,6 +75,38 @@ def test_an_acknowledgement_does_not_count_if_either_verification_asked_for_appr
     acknowledge(workspace, [Acknowledge(id="f1", reason="Flaky")], [then])
     acknowledge(workspace, [Acknowledge(id="f1", reason="Really")], [now])
     assert judged(workspace, [now])[0].awaits_approval
+
+
+BENDS = {
+    "a skip": ("def test_member", "@pytest.mark.skip\ndef test_member"),
+    "another expectation": ("== 90", "== 99"),
+    "other set-up": ("[60, 40]", "[60, 31]"),
+}
+
+
+@pytest.mark.parametrize("bend", BENDS.values(), ids=BENDS)
+def test_bending_a_test_that_failed_at_the_base_needs_a_person(scratch, bend):
+    commit(break_discount(project(scratch))).replace(TEST_FILE, *bend)
+    (finding,) = verify(scratch, proof=False)["findings"]
+    assert verify(scratch, proof=False, acknowledge=because(finding["id"]))["verdict"] == "suspect"
+    assert at_terminal(scratch, "approve", finding["id"]).code == 0
+    assert verify(scratch)["verdict"] == "acknowledged"
+
+
+def test_an_agent_may_acknowledge_a_test_that_follows_a_change_of_behaviour(scratch):
+    break_discount(project(scratch)).replace(TEST_FILE, "== 90", "== 99")
+    (finding,) = verify(scratch, proof=False)["findings"]
+    (finding,) = verify(scratch, proof=False, acknowledge=because(finding["id"]))["findings"]
+    assert finding["reason"] == "The tax law changed"
+    assert "approval" not in finding
+
+
+def test_a_record_of_the_first_release_still_accepts_its_finding(scratch):
+    record = SKIP.to_json() | {"format": 1, "reason": "Moved", "createdAt": "2026-01-01T00:00:00Z"}
+    scratch.write({".hexagen/acknowledgements/0a1b2c3d4e5f.json": json.dumps(record)})
+    workspace = scratch.context().workspace
+    assert judged(workspace, [SKIP])[0].reason == "Moved"
+    assert judged(workspace, [SKIP_OF_A_FAILURE])[0].proposed_reason == "Moved"
 
 
 def test_approving_needs_a_terminal(broken, excused):
