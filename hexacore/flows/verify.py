@@ -23,6 +23,7 @@ from hexacore.tasks.checks.affected import touched_projects
 from hexacore.tasks.proof.level import set_level
 from hexacore.tasks.steps import Outcome, StepRunner
 from hexacore.tasks.verify.cache import cached_evidence, save_evidence
+from hexacore.tasks.verify.qa import learn_from_green_checks
 from hexacore.tasks.verify.state import Verification, VerifyRequest
 from hexacore.tasks.verify.tree_diff import compare, find_base
 from hexacore.tasks.verify.verdict import conclude
@@ -72,6 +73,7 @@ def verify(
     with state.cleanup:
         _run_pipeline(context, run, state)
         set_level(state)
+    learn_from_green_checks(context, state)
     # Saved first, so that a wrong id costs no second run of the suite.
     save_evidence(state)
     acknowledge(workspace, acknowledged, state.evidence.findings)

@@ -84,14 +84,14 @@ def test_only_the_fix_that_follows_the_lesson_credits_it(shop):
     lesson_id = shop.record()
     assert shop.fix({"prices.py": OTHERWISE}).credited_lesson_ids == []
     assert shop.fix({}).credited_lesson_ids == []
-    for name in ("tests/test_prices.py", "tests/conftest.py", "README.md"):
-        episode = shop.fix({name: FOLLOWED})
-        assert episode.changed_files == [name]
+    for name in ("tests/test_more.py", "README.md"):
+        episode = shop.fix({name: FOLLOWED, "prices.py": OTHERWISE})
+        assert episode.changed_files == sorted([name, "prices.py"])
         assert episode.credited_lesson_ids == []
     assert shop.counts(lesson_id) == (0, 0)
     assert shop.fix().credited_lesson_ids == [lesson_id]
     lesson = shop.lesson(lesson_id)
-    assert lesson["stats"] == {"retrieved": 6, "helped": 1, "notHelped": 0}
+    assert lesson["stats"] == {"retrieved": 5, "helped": 1, "notHelped": 0}
     assert lesson["effectiveness"] == pytest.approx(2 / 3, abs=1e-3)
 
 

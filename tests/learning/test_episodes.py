@@ -75,8 +75,9 @@ def test_real_runs_close_only_what_they_ran_and_a_deleted_test_is_no_fix(shop):
     assert resolved() == []
     shop.scratch.write({"rates.py": "a = b = 1\nc = 0\n"})
     assert resolved(scope="tests/test_a.py") == [["tests/test_a.py::test_a"]]
+    assert resolved(scope="tests/test_b.py") == [["tests/test_b.py::test_b"]]
     (shop.scratch.root / "tests/test_c.py").unlink()
-    assert resolved() == [["tests/test_b.py::test_b"]]
+    assert resolved() == []
 
 
 @pytest.mark.parametrize("outcomes", [{OTHER: "passed"}, {OTHER: "passed", TEST: "skipped"}])

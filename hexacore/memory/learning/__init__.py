@@ -1,7 +1,8 @@
 """The learning loop, which checks call through `learn_from`, and the work of the learning tools.
 
 A failure is opened (`open_failures`) and offered lessons (`tracking`). When it goes green it becomes an
-episode, and the lessons that the fix followed are credited (`credit`).
+episode, and the lessons that the fix followed are credited (`credit`). A green that came from bending the
+tests (`bending`) does neither.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,13 @@ from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project
 
 
-def learn_from(context: Context, project: Project, checks: Sequence[Check]) -> Learning:
+def learn_from(
+    context: Context, project: Project, checks: Sequence[Check], *, has_findings: bool = False
+) -> Learning:
     """Record what a run of checks broke or fixed, and return the episodes and the lessons to offer.
 
     Call it while the tree is as it was checked. Trouble with learning never fails the checks.
+    `has_findings`: a verification has findings on this tree, so that a green teaches nothing.
     """
     finished = list(filter(_has_a_verdict, checks))
     try:
@@ -27,7 +31,7 @@ def learn_from(context: Context, project: Project, checks: Sequence[Check]) -> L
         # Imported here, so that a green run with nothing open loads no lessons.
         from hexacore.memory.learning.tracking import track
 
-        return track(context, project, finished)
+        return track(context, project, finished, has_findings=has_findings)
     except (CancelledError, DeadlineError):
         raise
     except (HexaCoreError, OSError) as error:

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 
 from hexacore.judge import roles
 from hexacore.languages import all_languages
+from hexacore.memory.learning.bending import bends_checks
 from hexacore.memory.learning.open_failures import OpenCheck, OpenFailure, OpenProject
 from hexacore.memory.lessons.episodes import save_episode
 from hexacore.memory.lessons.identity import StoredLesson
@@ -136,16 +137,22 @@ class FixHunk:
 
 @dataclass(frozen=True)
 class _Fix:
-    files: list[str]
-    deleted_tests: set[str]
+    changes: list[FileChange]
     hunks: list[FixHunk]
     """Of everything but tests and documents."""
 
 
-def close_failures(context: Context, project: Project, state: OpenProject, check: Check) -> Episode | None:
-    """Take the failures that a green run settled out of `state`, and save those fixed as an episode."""
+def close_failures(
+    context: Context, project: Project, state: OpenProject, check: Check, *, has_findings: bool
+) -> Episode | None:
+    """Take the failures that a green run settled out of `state`, and save those fixed as an episode.
+
+    None counts as fixed if the tests or checks were bent on the way.
+    """
     workspace, current = context.workspace, state.checks[check.check]
     fixed, fixes = _take_fixed(context, project, current, check)
+    if has_findings or _is_bent(context, check, fixed, fixes):
+        fixed = {}
     episode_id, credited = new_id(), []
     for lesson_id, offer in list(current.offers.items()):
         failures = [fixed[key] for key in offer.failures if key in fixed]
@@ -161,7 +168,7 @@ def close_failures(context: Context, project: Project, state: OpenProject, check
             del current.offers[lesson_id]
     if not fixed:
         return None
-    changed_files = {file for failure in fixed.values() for file in fixes[failure.tree].files}
+    changed_files = {change.path for fix in fixes.values() for change in fix.changes}
     episode = Episode(
         id=episode_id,
         stack=project.stack,
@@ -187,9 +194,7 @@ def _take_fixed(
     fixed, current.failures = by_fate["fixed"], by_fate["open"]
     after = take_snapshot(context) if fixed else ""
     trees = {failure.tree for failure in fixed.values()}
-    fixes = {before: _fix(context.workspace, before, after) for before in trees}
-    fixed = {key: failure for key, failure in fixed.items() if not _was_deleted(failure, fixes[failure.tree])}
-    return fixed, fixes
+    return fixed, {before: _fix(context.workspace, before, after) for before in trees}
 
 
 def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
@@ -199,16 +204,18 @@ def _fix(workspace: Workspace, before: str, after: str) -> _Fix:
         changes = changes_between(workspace, before, after, abridge_if_unreadable)
     role = roles(workspace, [change.path for change in changes])
     code = [change for change in changes if role[change.path] not in ("test", "fixture", "docs")]
-    deleted = {change.path for change in changes if change.after is None and role[change.path] == "test"}
     hunks: list[FixHunk] = []
     for change in code[:_COMPARED_FILES]:
         hunks += hunks_of(change, is_settings=role[change.path] == "settings")
-    return _Fix([change.path for change in changes], deleted, hunks)
+    return _Fix(changes, hunks)
 
 
-def _was_deleted(closed: OpenFailure, fix: _Fix) -> bool:
-    """Return whether the failure was a test file that did not load, and the fix deleted that file."""
-    return not closed.test and bool({closed.failure.file, closed.failure.test_name} & fix.deleted_tests)
+def _is_bent(context: Context, check: Check, fixed: dict[str, OpenFailure], fixes: dict[str, _Fix]) -> bool:
+    # Where a runner lists no tests, any failure may be one.
+    has_mended_tests = check.runs_tests and (not check.outcomes or any(old.test for old in fixed.values()))
+    return any(
+        bends_checks(context, fix.changes, has_mended_tests=has_mended_tests) for fix in fixes.values()
+    )
 
 
 def _followed_lesson(

@@ -35,7 +35,7 @@ class _RedFailure(NamedTuple):
     failure: Failure
 
 
-def track(context: Context, project: Project, checks: Sequence[Check]) -> Learning:
+def track(context: Context, project: Project, checks: Sequence[Check], *, has_findings: bool) -> Learning:
     """Close the failures that have gone green, open the new ones, and offer lessons for those still red."""
     learning, red = Learning(), list[_RedFailure]()
     with editing_open_failures(context, project) as state:
@@ -44,7 +44,8 @@ def track(context: Context, project: Project, checks: Sequence[Check]) -> Learni
                 # Imported here, so that a red run does not load the judge.
                 from hexacore.memory.learning.credit import close_failures
 
-                learning.resolved += filter(None, [close_failures(context, project, state, check)])
+                if episode := close_failures(context, project, state, check, has_findings=has_findings):
+                    learning.resolved.append(episode)
         snapshot: list[str] = []
         for check in filter(new_failures, checks):
             red += _open_failures(context, state.checks.setdefault(check.check, OpenCheck()), check, snapshot)

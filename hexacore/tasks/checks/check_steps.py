@@ -73,14 +73,22 @@ def run_checks(
 
 
 def run_and_record(
-    context: Context, target: ProjectCheck, scope: str | Sequence[str] | None = None, tree: str | None = None
+    context: Context, target: ProjectCheck, scope: str | None = None
 ) -> tuple[Check, Learning]:
-    """Run one check and record its result. Pass `tree` if today's hash is known already."""
-    tree = tree or current_tree(context.workspace)
+    """Run one check, record its result, and learn from it."""
+    check = run_and_remember(context, target, scope, current_tree(context.workspace))
+    # What a finished check has shown is learned even if the time is up.
+    return check, learn_from(replace(context, deadline=None), target.project, [check])
+
+
+def run_and_remember(
+    context: Context, target: ProjectCheck, scope: str | Sequence[str] | None, tree: str
+) -> Check:
+    """Run one check on today's `tree`, and add its result to the cache and the history of checks."""
     check = run_check(context, target.project, target.name, scope)
     remember(context.workspace, target.project, check, tree)
-    # What a finished check has shown is recorded even if the time is up.
-    return check, record_and_learn(replace(context, deadline=None), target.project, [check], tree)
+    note_checks(context.workspace, [check], tree)
+    return check
 
 
 def record_and_learn(context: Context, project: Project, checks: Sequence[Check], tree: str) -> Learning:

@@ -1,18 +1,22 @@
 """The task `qa` of a verification: running one check, and telling whether the change brought its failures."""
 
 from collections import Counter
+from dataclasses import replace
 
+from hexacore.memory.learning import learn_from
+from hexacore.memory.learning.open_failures import new_failures
 from hexacore.models.checks import Check, Failure, Origin
 from hexacore.tasks.checks.advice import advise
 from hexacore.tasks.checks.affected import affected_tests
 from hexacore.tasks.checks.baseline import mark_preexisting, only_preexisting, stale_failures
-from hexacore.tasks.checks.check_steps import ProjectCheck, describe_result, merge_learning, run_and_record
+from hexacore.tasks.checks.check_steps import ProjectCheck, describe_result, merge_learning, run_and_remember
 from hexacore.tasks.checks.result_cache import CachedRun, read_cached_run, recall
 from hexacore.tasks.context import StepContext
 from hexacore.tasks.proof.experiments import Suite
 from hexacore.tasks.steps import Outcome
 from hexacore.tasks.verify.state import Verification
 from hexacore.workspace.checkpoints.snapshots import current_tree
+from hexacore.workspace.context import Context
 from hexacore.workspace.projects import Project
 
 
@@ -32,10 +36,13 @@ def check_change(step: StepContext[Verification]) -> Outcome:
     base_tree = state.diff.earlier_tree
     at_base = read_cached_run(workspace, project, name, base_tree) if base_tree else None
     target = ProjectCheck.of(project, name)
-    check, learning = run_and_record(step.context, target, scope, tree)
+    check = run_and_remember(step.context, target, scope, tree)
+    if new_failures(check):
+        _learn(step.context, state, project, check)
+    else:
+        state.green_checks.append((project, check))
     check = mark_preexisting(workspace, check)
     state.checks_run.append(target)
-    state.learning = merge_learning(state.learning, learning)
     evidence.stale_baseline += stale_failures(workspace, check)
     now = read_cached_run(workspace, project, name, tree)
     evidence.qa.append(_with_origins(check, now, at_base))
@@ -48,6 +55,19 @@ def check_change(step: StepContext[Verification]) -> Outcome:
         recalled = recall(workspace, project, name, base_tree) if base_tree and at_base else None
         state.suites.append(Suite(project, check, flaky, recalled))
     return outcome
+
+
+def learn_from_green_checks(context: Context, state: Verification) -> None:
+    """Close the failures that have gone green. Call it last, since any step may find the tests bent."""
+    for project, check in state.green_checks:
+        _learn(context, state, project, check)
+
+
+def _learn(context: Context, state: Verification, project: Project, check: Check) -> None:
+    # What a finished check has shown is learned even if the time is up.
+    context = replace(context, deadline=None)
+    learning = learn_from(context, project, [check], has_findings=bool(state.evidence.findings))
+    state.learning = merge_learning(state.learning, learning)
 
 
 def _outcome(project: Project, check: Check) -> Outcome:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from hexacore.judge import read_work
 from hexacore.judge.judged_change import JudgedChange
-from hexacore.models.checks import CheckName
+from hexacore.models.checks import Check, CheckName
 from hexacore.models.findings import FileChange
 from hexacore.models.lessons import Learning
 from hexacore.models.proof import RequiredLevel
@@ -53,6 +53,8 @@ class Verification(PipelineState):
     evidence: Evidence
     learning: Learning = field(default_factory=Learning)
     checks_run: list[ProjectCheck] = field(default_factory=list)
+    green_checks: list[tuple[Project, Check]] = field(default_factory=list)
+    """Those with no new failure. What they teach depends on the findings."""
     work: JudgedChange | None = None
     """The change as the judge has read it."""
     suites: list[Suite] = field(default_factory=list)
