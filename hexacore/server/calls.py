@@ -132,7 +132,7 @@ class ToolCalls:
                 self._paused[token] = call, pending
                 # A client that refuses never calls again.
                 asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._paused.pop, token, None)
-                requests = {pending.key: pending.request}
+                requests: types.InputRequests = {pending.key: pending.request}
                 return types.InputRequiredResult(input_requests=requests, request_state=token)
             # A task of its own, since the call may have to answer `running` before the client has.
             task = asyncio.create_task(_ask(request, pending))

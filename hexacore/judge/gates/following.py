@@ -63,7 +63,8 @@ class GateFinder:
         """Return the gates of a step's script. With a `purpose`, every command that does work is one."""
         if step.is_external:
             return self._in_external(step)
-        script, gates = ShellScript(step.script, step.shell_options), []
+        script = ShellScript(step.script, step.shell_options)
+        gates: list[Gate] = []
         step = replace(step, folder=_joined("", step.folder))
         for command in script.commands:
             words, variables = _expanded(command.words, step.env)
