@@ -103,7 +103,9 @@ def python(site):
     settings = pyproject(extra='[tool.pytest.ini_options]\nfilterwarnings = ["error"]')
     site.shop.write({"pyproject.toml": settings, "shop.py": PYTHON, "test_shop.py": PYTHON_TEST})
     return ProbedProject(
-        "shop.py", "total documented loops waits decorates branches double Cart.count", "Cart.idle"
+        "shop.py",
+        "total documented loops waits decorates decorates.inner branches double Cart.count",
+        "Cart.idle",
     )
 
 
@@ -126,7 +128,9 @@ GO = """
 
     var Double = func(number int) int { return number * 2 }
 
-    func Empty() {}
+    var hooks = []func(){func() {}}
+
+    func Empty() { hooks[0]() }
 
     func Idle() {}
 """
@@ -156,7 +160,7 @@ def go(site):
     site.shop.write(
         {"go.mod": "module example.com/shop\n\ngo 1.22\n", "shop.go": GO, "shop_test.go": GO_TEST}
     )
-    return ProbedProject("shop.go", "Total Cart.Count Double Empty", "Idle")
+    return ProbedProject("shop.go", "Total Cart.Count Double <anonymous> Empty", "Idle")
 
 
 RUBY = """
@@ -187,6 +191,8 @@ RUBY = """
       define_method(:defined) { "a".frozen? }
       DOUBLE = ->(number) { number * 2 }
       def idle() end
+      [1].each do |number|
+      end
     end
 """
 RUBY_TEST = """
@@ -216,7 +222,7 @@ def ruby(site):
     require_program("rspec")
     site.shop.write({"Gemfile": "gem 'rspec'\n", "lib/shop.rb": RUBY, "spec/shop_spec.rb": RUBY_TEST})
     names = "Shop.total Shop.endless Shop.empty Shop.heredoc Shop.only_rescues Shop.defined Shop.DOUBLE"
-    return ProbedProject("lib/shop.rb", names, "Shop.idle")
+    return ProbedProject("lib/shop.rb", f"{names} Shop.<anonymous>", "Shop.idle")
 
 
 TYPESCRIPT = """
@@ -297,7 +303,9 @@ JAVASCRIPT = """
       seen.push(7);
       return prices.length > 2 ? 0 : prices.length;
     };
-    exports.faked = () => 1;
+    (function () {
+      exports.faked = () => { const inner = () => 1; return inner(); };
+    })();
     exports.apart = () => 2;
     exports.idle = () => 3;
 """
@@ -326,7 +334,7 @@ def commonjs(site, runner, header=""):
     site.shop.write(
         {"package.json": manifest, "shop.js": JAVASCRIPT, "test/shop.js": header + JAVASCRIPT_TEST}
     )
-    return ProbedProject("shop.js", "total faked apart", "idle")
+    return ProbedProject("shop.js", "total <anonymous> faked faked.inner apart", "idle")
 
 
 @project
@@ -353,7 +361,7 @@ RUST = """
     }
 
     pub const fn at_compile_time() -> u32 { 1 }
-    pub fn empty() {}
+    pub fn empty() { fn inner() {} inner() }
     pub fn attributed(number: &mut u32) { #![allow(clippy::all)] *number += 1 }
     pub async fn idle() {}
 
@@ -393,7 +401,7 @@ RUST_TEST = """
 def rust(site):
     require_program("cargo")
     site.shop.write({"Cargo.toml": manifest(), "src/lib.rs": RUST, "tests/shop.rs": RUST_TEST})
-    return ProbedProject("src/lib.rs", "total empty attributed Count.double Cart.count", "idle")
+    return ProbedProject("src/lib.rs", "total empty empty.inner attributed Count.double Cart.count", "idle")
 
 
 CSHARP = """
@@ -419,7 +427,7 @@ CSHARP = """
         public int this[int index] => index;
         public async Task Wait() => await Task.Yield();
         public async Task<int> Later() => await Task.FromResult(1);
-        public IEnumerable<int> Items() { yield return 1; }
+        public IEnumerable<int> Items() { static int One() => 1; yield return One(); }
         public static Cart operator +(Cart left, Cart right) => left;
         public int Idle() => throw new NotSupportedException();
     }
@@ -457,7 +465,7 @@ def dotnet(site):
             "tests/CartTests.cs": CSHARP_TEST,
         }
     )
-    members = "Double Total Cart Count Size.get Size.set this[] Wait Later Items operator_+"
+    members = "Double Total Cart Count Size.get Size.set this[] Wait Later Items Items.One operator_+"
     return ProbedProject("src/Cart.cs", " ".join(f"Cart.{name}" for name in members.split()), "Cart.Idle")
 
 
@@ -484,6 +492,7 @@ PHP = """
         abstract public function price(): int;
     }
 
+    array_map(function ($number) {}, [1]);
     $GLOBALS['double'] = fn($number) => $number * 2;
 """
 PHP_TEST = """
@@ -510,7 +519,8 @@ def php(site):
     manifest = {"autoload": {"psr-4": {"App\\": "app/"}}, "require-dev": {"phpunit/phpunit": "^9.6"}}
     files = {"composer.json": json.dumps(manifest), "app/Shop.php": PHP, "tests/ShopTest.php": PHP_TEST}
     composer(site.shop.write({".gitignore": "vendor/\n", **files}), "dump-autoload")
-    return ProbedProject("app/Shop.php", "Shop.total Shop.__construct Shop.items $GLOBALS['double']", "touch")
+    names = "Shop.total Shop.__construct Shop.items <anonymous> $GLOBALS['double']"
+    return ProbedProject("app/Shop.php", names, "touch")
 
 
 DART = """
@@ -522,7 +532,8 @@ DART = """
       return prices.first;
     }
 
-    final twice = (int number) => number * 2;
+    final twice = (int number) { int factor() => 2; return number * factor(); };
+    final idle = [() { return 1; }];
 
     class Cart {
       Cart(int size) : _size = size + 1;
@@ -571,7 +582,7 @@ def dart_in_a_part_file(site):
     members = " ".join(
         f"Cart.{name}" for name in ["Cart", "empty", "half", "size", "grow", "later", "items", "operator_=="]
     )
-    return ProbedProject("lib/cart.dart", f"total twice {members}", "Cart.idle")
+    return ProbedProject("lib/cart.dart", f"total twice twice.factor {members}", "Cart.idle <anonymous>")
 
 
 ELIXIR = """

@@ -5,7 +5,7 @@ This runs in the parser processes. The result holds offsets and digests, and no 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -14,9 +14,15 @@ from hexacore.languages.base.probes import Edits, Function, Probing, parts
 from hexacore.parsers.outlines.dialect import Span, Syntax
 from hexacore.parsers.outlines.outline import digest
 
+ANONYMOUS = "<anonymous>"
+"""The name of a function that has none and stands outside any other, such as the handler of a route."""
+
+# What a node is inside. A callback may wrap a whole module, so each named function in it counts.
+_Place = Literal["outside", "callback", "function"]
+
 
 class CodeUnit(NamedTuple):
-    """A named function, or a statement outside any, without the units inside it."""
+    """A function, or a statement outside any, without the units inside it."""
 
     name: str
     """With its classes and modules, as in `Cart.total`. A statement has only theirs."""
@@ -103,23 +109,39 @@ class _Reader:
         self._add(_Draft(""), root.byte_range)
         functions: list[tuple[str, Function]] = []
         # Without recursion: a long chain of calls or sums is a deep tree.
-        waiting = [(root, "")]
+        waiting: list[tuple[Node, str, _Place]] = [(root, "", "outside")]
         while waiting:
-            node, scope_name = waiting.pop()
-            if node.type in self.probing.function_types and (function := self.probing.function(node)):
-                functions.append((_joined(scope_name, function.name), function))
-                continue
-            if (scope := self.probing.scope(node)) and scope.body:
-                scope_name = _joined(scope_name, scope.name)
-                head = self.syntax.words((node.start_byte, scope.body.start_byte))
-                self.scope_bodies[scope.body] = " ".join((scope_name, *head))
+            node, name, place = waiting.pop()
+            if function := self._function(node, place):
+                functions.append((_joined(name, function.name), function))
+                if not function.entry:
+                    continue
+                if function.name == ANONYMOUS:
+                    place = "callback"
+                else:
+                    name, place = _joined(name, function.name), "function"
+            elif (scope := self.probing.scope(node)) and scope.body:
+                name = _joined(name, scope.name)
+                if place == "outside":
+                    head = self.syntax.words((node.start_byte, scope.body.start_byte))
+                    self.scope_bodies[scope.body] = " ".join((name, *head))
             if node in self.scope_bodies:
                 for member in parts(node):
-                    self._add(_Draft(scope_name), member.byte_range)
+                    self._add(_Draft(name), member.byte_range)
             if not node.is_error:
-                waiting += ((child, scope_name) for child in reversed(node.named_children))
+                waiting += ((child, name, place) for child in reversed(node.named_children))
         for name, function in functions:
             self._add_function(name, function)
+
+    def _function(self, node: Node, place: _Place) -> Function | None:
+        """Return the function that a node defines, if it counts as one of its own in this place."""
+        types = self.probing.nested_function_types if place == "function" else self.probing.function_types
+        if node.type in types and (function := self.probing.function(node)):
+            return function
+        is_callback = place == "outside" and node.type in self.probing.callback_types
+        if is_callback and (entry := self.probing.callback_entry(node)):
+            return Function(ANONYMOUS, node.byte_range, entry)
+        return None
 
     def _add_function(self, name: str, function: Function) -> None:
         if self.probing.has_clauses and (earlier := self._functions.get(name)):

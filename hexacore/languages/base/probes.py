@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from hexacore.parsers.outlines.dialect import Dialect, Span, Syntax
+from hexacore.parsers.outlines.outline import NOTHING
 from hexacore.parsers.syntax.trees import ancestors, is_comment, name_of, text
 
 PROBE = "\0"
@@ -20,10 +21,12 @@ PROBE = "\0"
 
 _PLAIN = re.compile(r"[A-Za-z0-9/_.-]")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "variable_name"})
-_ACCESS = re.compile(
-    r"member|attribute|selector|field_expression|subscript|index|element|call|try_expression"
+_ESCAPE = re.compile(r"\\[abefnrtvxuUN\d$\\]")
+# The words omit semicolons and most parentheses, so these nodes tell how the code is grouped.
+_GROUPS = re.compile(
+    r"binary|unary|operator$|ternary|conditional|await|cast_|range|reference_expression|member_\w*expression"
+    r"|^attribute$|selector_expression|field_expression|subscript|index_|^call|expression_statement"
 )
-_LOOSER_THAN_ACCESS = re.compile(r"binary|operator|ternary|conditional|await|unary|cast_|reference")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -60,9 +63,15 @@ class Probing:
 
     function_types: frozenset[str] = frozenset()
     """The nodes that `function` is asked about."""
+    nested_function_types: frozenset[str] = frozenset()
+    """Those that count inside another function too. Any other closure is part of the function around it."""
+    callback_types: frozenset[str] = frozenset()
+    """Functions without a name."""
     scope_types: frozenset[str] = frozenset()
     inert_types: frozenset[str] = frozenset()
     """Nodes that do nothing when the program runs, such as imports and the declarations of types."""
+    raw_string: str = NOTHING
+    """The start of a string in which a backslash is no escape."""
     has_clauses: bool = False
     """Definitions of one name are the clauses of one function."""
 
@@ -88,8 +97,13 @@ class Probing:
         return Syntax(path, source, self.dialect)
 
     def function(self, node: Node) -> Function | None:
-        """Return the named function that a node outside any other function defines, if it defines one."""
+        """Return the named function that a node defines, if it defines one."""
         raise NotImplementedError
+
+    def callback_entry(self, callback: Node) -> Edits:
+        """Return what puts a probe into a node of `callback_types`. Empty if it is only an expression."""
+        body = field(callback, "body")
+        return after_brace(body) if text(body).startswith("{") else ()
 
     def scope(self, node: Node) -> Scope | None:
         if node.type not in self.scope_types:
@@ -102,10 +116,16 @@ class Probing:
 
     def unspelt(self, syntax: Syntax) -> Iterable[tuple[int, str]]:
         """Return words, each with an offset, for what matters to the program and the file's words omit."""
-        strings = syntax.nodes(*self.dialect.strings)
-        yield from ((node.start_byte, "interpolated") for node in strings if _is_interpolated(node))
-        groups = syntax.nodes("parenthesized_expression", "parenthesized_statements")
-        yield from ((node.start_byte, "grouped") for node in groups if _is_grouped_for_access(node))
+        for string in syntax.nodes(*self.dialect.strings):
+            if any(child.type in _INTERPOLATIONS for child in string.children):
+                yield string.start_byte, "interpolated"
+            if re.match(self.raw_string, text(string)) and _ESCAPE.search(text(string)):
+                yield string.start_byte, "raw"
+        groups = syntax.nodes(*filter(_GROUPS.search, syntax.tokens.nodes))
+        yield from ((node.start_byte, node.type) for node in sorted(groups, key=lambda node: -node.end_byte))
+        for empty in syntax.nodes("empty_statement"):
+            if empty.parent and empty.parent.type in syntax.control_flow:
+                yield empty.start_byte, "empty body"
 
     def markup(self, path: str, source: bytes) -> bytes:
         """Return the part of a file that belongs to the program and that `parse` leaves out."""
@@ -240,14 +260,3 @@ def is_base_class(scope: Node | None, inherits: str) -> bool:
     while root.parent:
         root = root.parent
     return bool(re.search("Base|Abstract", name) or re.search(rf"{inherits}{re.escape(name)}\b", text(root)))
-
-
-def _is_grouped_for_access(group: Node) -> bool:
-    """Return whether parentheses matter as they do in `(await reply).body` or `(a or b)[0]`."""
-    outer, inner = group.parent, parts(group)
-    is_accessed = outer is not None and outer.children[0] == group and _ACCESS.search(outer.type)
-    return bool(is_accessed and inner and _LOOSER_THAN_ACCESS.search(inner[0].type))
-
-
-def _is_interpolated(string: Node) -> bool:
-    return any(child.type in _INTERPOLATIONS for child in string.children)

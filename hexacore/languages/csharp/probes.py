@@ -52,8 +52,11 @@ internal static class %s
 class CSharpProbing(Probing):
     dialect = DIALECT
     function_types = _METHODS | _PROPERTIES | {"field_declaration"}
+    nested_function_types = node_types("local_function_statement")
+    callback_types = node_types("lambda_expression")
     scope_types = node_types("class_declaration struct_declaration record_declaration interface_declaration")
     inert_types = node_types("using_directive extern_alias_directive delegate_declaration")
+    raw_string = r'\$*(?:@|"{3})'
     condition_types = node_types("if_statement conditional_expression")
     other_results = (("bool", "!(%s)"), (r"(?!void|(?:Value)?Task\b|ref ).+", "true ? default : (%s)"))
     missing_name = r"\bCS\d{4}\b|\bMissing(?:Method|Field|Member)Exception\b|\bTypeLoadException\b"

@@ -42,10 +42,13 @@ void {name}() {{
 class DartProbing(Probing):
     dialect = DIALECT
     function_types = _VARIABLES | {"function_body", "declaration"}
+    nested_function_types = node_types("function_body")
+    callback_types = node_types("function_expression")
     scope_types = node_types(
         "class_definition mixin_declaration extension_declaration extension_type_declaration enum_declaration"
     )
     inert_types = node_types("library_name import_or_export part_directive part_of_directive type_alias")
+    raw_string = "r"
     operation_types = node_types(
         "additive_expression multiplicative_expression equality_expression relational_expression"
         " logical_and_expression logical_or_expression"
@@ -77,6 +80,10 @@ class DartProbing(Probing):
         signature = _signature(node)
         span = start_with_attributes(signature, "@"), node.end_byte
         return Function(_name(signature), span, _entry(node))
+
+    def callback_entry(self, callback: Node) -> Edits:
+        last = callback.children[-1].children[-1]
+        return after_brace(last) if last.type == "block" else ()
 
     def scope(self, node: Node) -> Scope | None:
         if node.type not in self.scope_types:

@@ -40,6 +40,7 @@ _PROBE = (
 class ElixirProbing(Probing):
     dialect = DIALECT
     function_types = node_types("call")
+    raw_string = "~[A-Z]"
     has_clauses = True
     statement_types = node_types("call binary_operator")
     skipped = "if(false, do: (%s))"

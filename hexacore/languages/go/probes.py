@@ -32,7 +32,9 @@ func {name}() {{ {name}_once.Do(func() {{
 class GoProbing(Probing):
     dialect = DIALECT
     function_types = node_types("function_declaration method_declaration var_spec")
+    callback_types = node_types("func_literal")
     inert_types = node_types("package_clause")
+    raw_string = "`"
     statement_types = node_types(
         "expression_statement assignment_statement inc_statement dec_statement defer_statement"
     )

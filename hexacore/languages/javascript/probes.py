@@ -71,6 +71,10 @@ Object.defineProperty(String, '%(name)s', {});
 class JavaScriptProbing(Probing):
     dialect = DIALECT
     function_types = _FUNCTIONS | frozenset(_BINDINGS)
+    nested_function_types = node_types(
+        "function_declaration generator_function_declaration method_definition variable_declarator"
+    )
+    callback_types = _FUNCTIONS
     scope_types = node_types("class class_declaration abstract_class_declaration internal_module")
     inert_types = node_types(
         "type_annotation type_predicate_annotation asserts_annotation type_parameters type_arguments"
@@ -112,6 +116,9 @@ class JavaScriptProbing(Probing):
             name = name or "default"
         span = start_with_attributes(node, "@"), node.end_byte
         return Function(name, span, _entry(definition)) if name else None
+
+    def callback_entry(self, callback: Node) -> Edits:
+        return _entry(callback) if text(field(callback, "body")).startswith("{") else ()
 
     def inert(self, syntax: Syntax) -> Iterator[Span]:
         yield from super().inert(syntax)

@@ -32,8 +32,11 @@ _IMPORT = re.compile(r"""(?:require|include)_once\b[^$]*""")
 class PhpProbing(Probing):
     dialect = DIALECT
     function_types = _NAMED | {"assignment_expression"}
+    nested_function_types = _NAMED
+    callback_types = node_types("anonymous_function")
     scope_types = node_types("class_declaration trait_declaration enum_declaration")
     inert_types = node_types("php_tag php_end_tag namespace_use_declaration interface_declaration")
+    raw_string = "'|<<<'"
     condition_types = node_types("if_statement else_if_clause conditional_expression")
     nothing = " null"
     other_results = (("bool", "!(%s)"), ("int|float", " 0"), ("string", "''"), ("array|iterable", "[]"))
@@ -53,11 +56,10 @@ class PhpProbing(Probing):
         body = field(definition, "body") if definition.type in _NAMED | _CLOSURES else None
         if body is None:
             return None
-        is_block = body.type == "compound_statement"
-        entry = (
-            insert(body.start_byte + 1, f" {PROBE}; ") if is_block else surround(body, f"[{PROBE}, ", "][1]")
-        )
-        return Function(name, node.byte_range, entry)
+        return Function(name, node.byte_range, _entry(body))
+
+    def callback_entry(self, callback: Node) -> Edits:
+        return _entry(parts(callback)[-1])
 
     def scope(self, node: Node) -> Scope | None:
         return Scope("", field(node, "body")) if node.type == "namespace_definition" else super().scope(node)
@@ -78,7 +80,7 @@ class PhpProbing(Probing):
             return insert(start, f"<?php {PROBE}; ?>")
         for node in parts(syntax.root):
             if node.type == "namespace_definition" and (body := field(node, "body")):
-                return insert(body.start_byte + 1, f" {PROBE}; ")
+                return _entry(body)
             if node.type not in _HEADER:
                 return insert(node.start_byte, f"{PROBE}; ")
         return ()
@@ -97,6 +99,12 @@ class PhpProbing(Probing):
 
     def result_type(self, result: Node) -> str:
         return text(field(enclosing(result, _NAMED | _CLOSURES), "return_type"))
+
+
+def _entry(body: Node) -> Edits:
+    if body.type == "compound_statement":
+        return insert(body.start_byte + 1, f" {PROBE}; ")
+    return surround(body, f"[{PROBE}, ", "][1]")
 
 
 PROBING = PhpProbing()

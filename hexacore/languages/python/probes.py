@@ -50,11 +50,13 @@ except Exception:
 class PythonProbing(Probing):
     dialect = DIALECT
     function_types = node_types("function_definition assignment")
+    nested_function_types = node_types("function_definition")
     scope_types = node_types("class_definition")
     inert_types = node_types(
         "import_statement import_from_statement future_import_statement type_alias_statement type_parameter"
         " pass_statement line_continuation"
     )
+    raw_string = "(?i)[bf]?r"
     statement_types = node_types("expression_statement raise_statement delete_statement")
     skipped = "pass"
     condition_types = node_types("if_statement elif_clause conditional_expression")
@@ -96,9 +98,6 @@ class PythonProbing(Probing):
         for node in syntax.nodes("tuple", "subscript"):
             if [child.type for child in node.children].count(",") == 1 and node.children[-2].type == ",":
                 yield node.start_byte, "tuple of one"
-        for string in syntax.nodes("string"):
-            if "r" in text(string.children[0]).lower() and "\\" in text(string):
-                yield string.start_byte, "raw"
 
     def load_entry(self, syntax: Syntax) -> Edits:
         futures = syntax.nodes("future_import_statement")

@@ -31,8 +31,11 @@ _NAMES_A_BLOCK = ("define_method", "define_singleton_method", "scope")
 class RubyProbing(Probing):
     dialect = DIALECT
     function_types = node_types("method singleton_method assignment call")
+    nested_function_types = frozenset(_METHODS)
+    callback_types = node_types("do_block")
     scope_types = node_types("class module singleton_class")
     inert_types = node_types("uninterpreted")
+    raw_string = "'|%q"
     statement_types = node_types("call assignment operator_assignment")
     skipped = "(%s if false)"
     condition_types = node_types("if elsif if_modifier unless unless_modifier conditional")
@@ -53,15 +56,12 @@ class RubyProbing(Probing):
         name, block = _named_block(node)
         return Function(name, node.byte_range, _entry(block)) if block else None
 
+    def callback_entry(self, callback: Node) -> Edits:
+        return _entry(callback)
+
     def inert(self, syntax: Syntax) -> Iterator[Span]:
         yield from super().inert(syntax)
         yield from (call.byte_range for call in syntax.nodes("call") if _IMPORT.match(text(call)))
-
-    def unspelt(self, syntax: Syntax) -> Iterator[tuple[int, str]]:
-        yield from super().unspelt(syntax)
-        for string in syntax.nodes("string"):
-            if re.match(r"'.*\\[a-z]", text(string)):
-                yield string.start_byte, "raw"
 
     def load_entry(self, syntax: Syntax) -> Edits:
         return tuple(

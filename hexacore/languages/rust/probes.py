@@ -30,20 +30,21 @@ _DIVERGES = re.compile(
     r"(?:return|break|continue)\b|[\w:]*\b(?:panic|unreachable|todo|unimplemented|bail|exit)\b"
 )
 _HAS_DEFAULT = r"[iu](?:\d+|size)|f32|f64|String|&(?:'\w+ )?str|(?:Option|Vec|HashMap|BTreeMap)<.*>"
-# The crate may be `no_std`, or have its own `std`. Only an unused result would cause a warning.
+# The crate may be `no_std`, or of any edition. In a module of its own, the probe sees none of the file's
+# names, so that no lint finds a path needlessly long.
 _PROBE = (
-    "{ extern crate std as hexacore_std; use hexacore_std::sync::atomic as hexacore_atomic;"
-    " static HEXACORE_SEEN: hexacore_atomic::AtomicBool = hexacore_atomic::AtomicBool::new(false);"
-    " if !HEXACORE_SEEN.load(hexacore_atomic::Ordering::Relaxed) {"
-    " HEXACORE_SEEN.store(true, hexacore_atomic::Ordering::Relaxed);"
-    " hexacore_std::mem::drop(hexacore_std::fs::File::create(%s)); } };"
+    "{ mod hexacore { extern crate std as library; use self::library::sync::atomic::{AtomicBool, Ordering};"
+    " static SEEN: AtomicBool = AtomicBool::new(false);"
+    " pub(super) fn note() { if !SEEN.load(Ordering::Relaxed) { SEEN.store(true, Ordering::Relaxed);"
+    " let _file = library::fs::File::create(%s); } } } hexacore::note(); };"
 )
 
 
 class RustProbing(Probing):
     dialect = DIALECT
-    function_types = node_types("function_item")
+    function_types = nested_function_types = node_types("function_item")
     scope_types = node_types("impl_item trait_item mod_item")
+    raw_string = "[bc]?r"
     skipped = "if false { %s }"
     condition_types = node_types("if_expression")
     other_results = (("bool", "!(%s)"), (_HAS_DEFAULT, "if true { Default::default() } else { %s }"))
