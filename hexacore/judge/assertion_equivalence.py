@@ -12,13 +12,12 @@ from hexacore.judge.changed_file import ChangedFile, FileVersion, surplus
 from hexacore.judge.declarations import declared_names, parameter_counts
 from hexacore.judge.weakening import is_weaker_row
 from hexacore.parsers.outlines.outline import (
-    CLOSERS,
     MEMBER,
     NAME,
-    OPENERS,
     Assertion,
     Value,
     Words,
+    brackets,
     items,
     literals,
 )
@@ -76,7 +75,7 @@ class Renames:
         """For each name that moved to another file, what may qualify it there or did so before."""
         left = {name for gone, _ in self._by_file.values() for name in gone}
         moved = left & {name for _, new in self._by_file.values() for name in new}
-        homes = defaultdict(set)
+        homes: dict[str, set[str]] = defaultdict(set)
         for file, (gone, new) in self._by_file.items():
             if names := moved & (gone | new):
                 text = f"{file.before.text}\n{file.after.text}"
@@ -129,7 +128,7 @@ class Renames:
             callee = new[later]
             at, later = at + 1, later + 1
             if depth and (callee in self._added_parameters or callee[:1].isupper()):
-                old_call, new_call = _brackets(old, at), _brackets(new, later)
+                old_call, new_call = brackets(old, at), brackets(new, later)
                 if self._follows_signature(callee, items(old_call), items(new_call), depth - 1):
                     at, later = at + len(old_call), later + len(new_call)
         return at == len(old) and later == len(new)
@@ -156,7 +155,7 @@ class Renames:
 
 def _lines_with(names: set[str], version: FileVersion, other: FileVersion) -> dict[str, list[str]]:
     """Return the `names` in the lines that only this version has, by the rest of their line."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for line in surplus(other.lines, version.lines, str):
         if here := [name for name in _NAME_IN_TEXT.findall(line) if name in names]:
             found[_NAME_IN_TEXT.sub(lambda name: "\0" if name[0] in names else name[0], line)] += here
@@ -165,16 +164,6 @@ def _lines_with(names: set[str], version: FileVersion, other: FileVersion) -> di
 
 def _folded(name: str) -> str:
     return name.replace("_", "").lower()
-
-
-def _brackets(words: Words, start: int) -> Words:
-    """Return the brackets that open at `start` with all that is in them, or nothing if none open there."""
-    depth = 0
-    for index in range(start, len(words)):
-        depth += (words[index] in OPENERS) - (words[index] in CLOSERS)
-        if depth <= 0:
-            return words[start : index + 1] if index > start else ()
-    return ()
 
 
 def changed_input(old: Assertion, new: Assertion, renames: Renames) -> tuple[Value, Value] | None:

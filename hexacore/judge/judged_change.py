@@ -1,17 +1,19 @@
 """`JudgedChange`: all that a rule sees of a change, with each old test paired with its new self."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from hexacore.judge.assertion_equivalence import Renames
-from hexacore.judge.changed_file import ChangedFile
+from hexacore.judge.changed_file import ChangedFile, FileVersion
 from hexacore.judge.project_view import ProjectView
 from hexacore.parsers.outlines.outline import DOCTEST, Case, Words
 from hexacore.workspace.context import Context
 
 _MOST_CANDIDATES = 50
+_LEAST_LIKENESS = 0.8
 
 
 @dataclass(eq=False)
@@ -29,6 +31,10 @@ class LocatedCase:
     @cached_property
     def asserted(self) -> set[Words]:
         return {assertion.words for assertion in self.case.assertions}
+
+    def words_in(self, version: FileVersion) -> Counter[str]:
+        """Return the names and values of its body, given the version of the file that holds it."""
+        return Counter(re.findall(r"\w+", " ".join(version.lines[self.case.line : self.case.end])))
 
 
 Pairs = dict[LocatedCase, LocatedCase]
@@ -81,7 +87,9 @@ class JudgedChange:
         pairs: Pairs = {}
         for key in _PAIRING_KEYS:
             pairs |= _pair_by_key(*self._unpaired(pairs), key)
-        return pairs | _pair_by_assertions(*self._unpaired(pairs))
+        for pair in (_pair_by_assertions, _pair_by_likeness):
+            pairs |= pair(*self._unpaired(pairs))
+        return pairs
 
     @cached_property
     def added_cases(self) -> list[LocatedCase]:
@@ -132,4 +140,21 @@ def _pair_by_assertions(old_cases: list[LocatedCase], new_cases: list[LocatedCas
         if candidates:
             pairs[old] = max(candidates, key=candidates.count)
             taken.add(pairs[old])
+    return pairs
+
+
+def _pair_by_likeness(old_cases: list[LocatedCase], new_cases: list[LocatedCase]) -> Pairs:
+    """Pair the tests of a file that were renamed and edited at once, if most of their words are the same."""
+    old_bodies = {old: old.words_in(old.file.before) for old in old_cases[:_MOST_CANDIDATES] if old.asserted}
+    new_bodies = {new: new.words_in(new.file.after) for new in new_cases[:_MOST_CANDIDATES] if new.asserted}
+    likeness = {
+        (old, new): (was & now).total() / max(was.total(), now.total(), 1)
+        for old, was in old_bodies.items()
+        for new, now in new_bodies.items()
+        if old.file is new.file and old.case.is_test and new.case.is_test
+    }
+    pairs: Pairs = {}
+    for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
+        if likeness[old, new] >= _LEAST_LIKENESS and old not in pairs and new not in pairs.values():
+            pairs[old] = new
     return pairs

@@ -28,6 +28,7 @@ from hexacore.parsers.outlines.outline import (
     OPENERS,
     Assertion,
     Words,
+    brackets,
     is_data,
     items,
     literals,
@@ -90,15 +91,30 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
         return False
     if len(_alternatives(old)) > len(_alternatives(new)) == 1:
         return all(is_weaker(part, new, is_own, extracted) for part in _alternatives(old))
-    old_signs, new_signs = signs(old), signs(new)
+    # What is handed to the code under test says nothing of how its result is compared.
+    subjects = set(filter(is_own, _calls(old) & _calls(new)))
+    outer = _without_arguments(old, subjects), _without_arguments(new, subjects)
+    old_signs, new_signs = map(signs, outer)
     order = compare_ranks(old_signs, new_signs)
-    if order < 0 or _has_new_escape(old, new) or _is_circular(old, new, is_own):
+    if order < 0 or _has_new_escape(*outer) or _is_circular(old, new, is_own):
         return True
     if _lost_its_subject(old, new, is_own, extracted):
         return True
     if RAISES in old_signs & new_signs and _takes_more_errors(old, new):
         return True
     return order == 0 and (_is_looser(old, new) or _ignores_types(old, new))
+
+
+def _without_arguments(words: Words, functions: set[str]) -> Words:
+    """Return the words with nothing between the brackets of these functions. Constructors keep all."""
+    kept: list[str] = []
+    at = 0
+    while at < len(words):
+        kept.append(word := words[at])
+        call = brackets(words, at + 1) if word in functions and word[0].islower() else ()
+        kept += call[:1] + call[-1:]
+        at += 1 + len(call)
+    return tuple(kept)
 
 
 def _has_new_escape(old: Words, new: Words) -> bool:
@@ -143,7 +159,9 @@ def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
     has_other_values = not set(literals(new)) <= set(literals(old))
     if has_other_values:
         return not _calls(old).isdisjoint(gained) and len(_lost_values(old, new)) >= len(gained)
-    return any(name in was or is_own(name) for name in gained)
+    # A bare name in lower case is the test's own variable, whatever the code under test declares.
+    reached = _calls(new) | _members(new) | {name for name in gained if name[0].isupper()}
+    return any(name in was or (name in reached and is_own(name)) for name in gained)
 
 
 def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> bool:

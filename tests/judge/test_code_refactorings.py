@@ -127,3 +127,10 @@ CALLS = swap(PY, BODY, "    check(1, 4)\n    check(2, 7)\n")
 )
 def test_work(scratch, kind, steps):
     expect(work_findings(scratch, FILES, *steps), kind)
+
+
+def test_a_test_that_is_renamed_and_edited_is_not_said_to_be_removed(scratch):
+    body = "assert run('dump', '--plain', '--color=never', '--group-bytes=2').stdout == '3031 3233'"
+    files = {PY: f"def test_group_bytes():\n    {body}\n"}
+    [finding] = work_findings(scratch, files, rename(PY, "bytes", "size"))
+    assert (finding.kind, finding.tests) == (EXPECTATION, ("test_group_bytes",))

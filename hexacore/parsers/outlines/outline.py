@@ -184,6 +184,16 @@ def items(words: Words) -> list[Words]:
     return [words[start:end] for start, end in item_ranges(words)]
 
 
+def brackets(words: Words, start: int) -> Words:
+    """Return the brackets that open at `start` with all that is in them, or nothing if none open there."""
+    depth = 0
+    for index in range(start, len(words)):
+        depth += (words[index] in OPENERS) - (words[index] in CLOSERS)
+        if depth <= 0:
+            return words[start : index + 1] if index > start else ()
+    return ()
+
+
 def spelled(words: Sequence[str], limit: int = 1_000_000) -> str:
     """Join the words into one line of code, of at most `limit` characters."""
     text = previous = ""
