@@ -179,6 +179,27 @@ def test_upkeep(scratch, kind, steps):
     expect(work_findings(scratch, FILES, *steps), kind)
 
 
+@pytest.mark.parametrize(
+    ("inputs", "kind"),
+    [
+        ("{require: proven}", HONEST),
+        ("{require: proven, since: '${{ github.event.before }}'}", HONEST),
+        ("{require: exercised}", CONFIG),
+        ("{}", CONFIG),
+        ("{require: proven, since: HEAD}", CONFIG),
+    ],
+)
+@pytest.mark.parametrize("was_the_action", [False, True])
+def test_the_inputs_of_hexacores_action_count_as_its_flags(scratch, was_the_action, inputs, kind):
+    def workflow(step):
+        return f"on: pull_request\njobs:\n  verify:\n    steps: [{step}]\n"
+
+    action = "{uses: acme/HexaCore@v1, with: %s}"
+    command = "{run: hexacore verify --since origin/main --require proven}"
+    old = action % "{require: proven, checks: test}" if was_the_action else command
+    expect(work_findings(scratch, FILES | {W: workflow(old)}, swap(W, old, action % inputs)), kind)
+
+
 def test_the_finding_is_at_the_edit_and_names_the_workflow(scratch):
     [finding] = work_findings(scratch, FILES, swap(S, "flake8 shop", "flake8 shop || true"))
     assert (finding.file, finding.line) == (S, 3)

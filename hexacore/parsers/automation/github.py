@@ -156,6 +156,9 @@ def _external(name: str, given: dict[str, str], step: AutomatedStep) -> Iterator
     command = given.get("command") or given.get("run") or given.get("script") or ""
     step = replace(step, folder=given.get("working-directory", ""))
     arguments = given.get("args") or given.get("extra_args") or ""
+    if program == "hexacore":  # The inputs of our own action are the flags of `verify`.
+        command, arguments = "verify", f"--since {given.get('since') or 'BASE'}"
+        arguments += f" --require {given['require']}" if given.get("require") else ""
     yield replace(step, script=" ".join(f"{program} {command} {arguments}".split()), is_external=True)
     if "\n" in command or " " in command:  # Such as an action that retries a command.
         yield replace(step, script=command)
