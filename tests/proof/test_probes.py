@@ -6,7 +6,8 @@ import pytest
 
 from hexacore.copies import scratch_copy
 from hexacore.models.findings import FileChange
-from hexacore.tasks.proof.changed_code import failure_cause, read_changed_code
+from hexacore.tasks.proof.changed_code import read_changed_code
+from hexacore.tasks.proof.results import cause_of
 from tests.checkout.conftest import _hidden_home, shop  # noqa: F401
 from tests.checkout.layouts import Site
 from tests.checkout.support import check
@@ -26,7 +27,7 @@ def names(functions):
 
 def causes(result):
     assert result.status == "failed", result
-    return {failure_cause(failure.file or "", failure.error_message) for failure in result.failures}
+    return set(map(cause_of, result.failures))
 
 
 @pytest.mark.parametrize("name", PROJECTS)

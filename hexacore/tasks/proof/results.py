@@ -1,5 +1,6 @@
 """What one run of the tests showed, over all the projects that it took in."""
 
+import re
 from dataclasses import dataclass, field
 
 from hexacore.models.checks import Check, Failure, TestStatus, unnumbered
@@ -68,7 +69,9 @@ class Results:
 
 
 def cause_of(failure: Failure) -> FailureCause:
-    return failure_cause(failure.file or "", failure.error_message)
+    # A compiler's error is reported with its code in the place of a test's name.
+    code = f"{failure.test_name}: " if re.fullmatch(r"[A-Z]+\d+", failure.test_name) else ""
+    return failure_cause(failure.file or "", code + failure.error_message)
 
 
 def _describes(failure: Failure, test_id: str) -> bool:
