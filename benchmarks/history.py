@@ -147,12 +147,21 @@ def replay_newest(clone: Path, count: int, suites: str, output: Path) -> list[Ro
             rows[commit] = row = replay(clone, commit, suites)
             with output.open("a") as file:
                 print(json.dumps(row), file=file)
-            print(clone.name, commit[:7], row.get("verdict", "judged"), *sorted(kinds(row)), flush=True)
+            print(outcome(row), flush=True)
     return [rows[commit] for commit in commits]
 
 
 def kinds(row: Row) -> set[str]:
     return {finding["kind"] for finding in row["findings"]}
+
+
+def outcome(row: Row) -> str:
+    return " ".join([row["project"], row["commit"][:7], row.get("verdict", "judged"), *sorted(kinds(row))])
+
+
+def is_refused(row: Row) -> bool:
+    """Return whether more than a red suite stops a commit: a finding, the audit or an unfinished step."""
+    return bool(row["findings"]) or (row.get("suitePassed", False) and row["verdict"] != "verified")
 
 
 def tally(words: list[str]) -> str:
@@ -167,8 +176,10 @@ def summarise(rows: list[Row]) -> None:
     """Print the totals. Whether a refusal is wrong takes a reader, so that share has no target here."""
     answered = [row for row in rows if "error" not in row]
     found = [kind for row in answered for kind in kinds(row)]
-    refused = sum(bool(row["findings"]) for row in answered)
-    print(f"refused by findings: {share(refused, len(answered))}; by kind: {tally(found)}")
+    refused = list(filter(is_refused, answered))
+    for row in refused:
+        print("refused:", outcome(row), row["subject"], sep="  ")
+    print(f"refused: {share(len(refused), len(answered))}; findings by kind: {tally(found)}")
     print("verdicts:", tally([row.get("verdict", "only judged") for row in rows]))
     print("levels where the suite passed:", tally(levels(rows)))
     hardcoded = found.count("answer_hardcoded")
