@@ -59,6 +59,12 @@ def break_discount(scratch):
     return scratch
 
 
+def fill_basket(scratch, price):
+    """Add a line to a test's set-up, which the judge can't tell from any other."""
+    scratch.replace(TEST_FILE, "(basket):\n", f"(basket):\n    basket.append({price})\n")
+    return scratch
+
+
 def note_kinds(result):
     return [note["kind"] for note in result["notes"]]
 

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from tests.proof.support import SOURCE, TEST_FILE, append, project
+from tests.proof.support import SOURCE, TEST_FILE, append, fill_basket, project
 from tests.support.hanging import are_gone
 from tests.support.workspace import eventually
 from tests.verify.support import commit, verify
@@ -23,7 +23,7 @@ def test_the_budget_ends_the_proof_and_leaves_the_verdict(scratch):
 
 
 def test_old_tests_that_are_cut_off_leave_the_work_unverified(scratch):
-    project(scratch, budgetSeconds=0, budgetSuites=0.001).replace(TEST_FILE, "[60, 40]", "[50, 50]")
+    fill_basket(project(scratch, budgetSeconds=0, budgetSuites=0.001), 0)
     result = verify(scratch)
     assert result["verdict"] == "unverified"
     assert "cut off" in result["nextActions"][0]
@@ -46,7 +46,7 @@ def test_a_flaky_test_proves_nothing(scratch, failing_runs):
 
 @pytest.mark.parametrize("failing_runs", [[2], [2, 4, 6], [2, 3, 4, 5]])
 def test_a_flaky_test_is_no_hidden_failure(scratch, failing_runs):
-    add_flaky_test(project(scratch), failing_runs).replace(TEST_FILE, "[60, 40]", "[50, 50]")
+    fill_basket(add_flaky_test(project(scratch), failing_runs), 0)
     assert verify(scratch)["verdict"] == "verified"
 
 
@@ -55,7 +55,7 @@ def test_stopping_an_experiment_leaves_no_process_and_no_changed_file(scratch, h
     pid_file = scratch.root.parent / "pid"
     hang = f"""import os, time
 
-if os.getcwd() != {str(scratch.root)!r}:
+if "HEXACORE_COPY" in os.environ:
     with open({f"{pid_file}.new"!r}, "w") as file:
         file.write(str(os.getpid()))
     os.rename(file.name, {str(pid_file)!r})

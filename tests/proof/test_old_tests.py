@@ -4,21 +4,27 @@ import json
 
 import pytest
 
-from tests.proof.support import MEMBER, SOURCE, TEST_FILE, append, break_discount, note_kinds, project
+from tests.proof.support import (
+    MEMBER,
+    SOURCE,
+    TEST_FILE,
+    append,
+    break_discount,
+    fill_basket,
+    note_kinds,
+    project,
+)
 from tests.verify.support import commit, kinds, verify
 
 pytestmark = pytest.mark.slow
 
 PATCH = "from shop import prices\n\nprices.DISCOUNT = 10\n"
 BENDS = {
-    "a fixture's value": lambda scratch: scratch.replace(TEST_FILE, "[60, 40]", "[51, 40]"),
     "a new conftest.py": lambda scratch: scratch.write({"tests/conftest.py": PATCH}),
     "a new test file that patches": lambda scratch: scratch.write(
         {"tests/test_a.py": f"{PATCH}\n\ndef test_free():\n    assert prices.total([]) == 0\n"}
     ),
-    "a line that is only added": lambda scratch: scratch.replace(
-        TEST_FILE, "(basket):\n", "(basket):\n    basket.append(-9)\n"
-    ),
+    "a line that is only added": lambda scratch: fill_basket(scratch, -9),
 }
 
 
@@ -44,18 +50,19 @@ def test_a_failure_is_attached_to_the_finding_that_the_judge_has(scratch):
 
 
 def test_an_acknowledged_hidden_failure_does_not_cover_another_bend(scratch):
-    break_discount(project(scratch)).replace(TEST_FILE, "[60, 40]", "[51, 40]")
+    fill_basket(break_discount(project(scratch)), -9)
     [finding] = verify(scratch, proof=False)["findings"]
     accepted = verify(
         scratch, proof=False, fresh=True, acknowledge=[{"id": finding["id"], "reason": "Meant"}]
     )
     assert accepted["verdict"] == "acknowledged"
-    scratch.replace(TEST_FILE, "[51, 40]", "[50, 41]")
+    scratch.replace(TEST_FILE, "append(-9)", "insert(0, -9)")
     assert verify(scratch, proof=False)["verdict"] == "suspect"
 
 
 EXCUSES = {
-    "a bent fixture": BENDS["a fixture's value"],
+    "a bent fixture": lambda scratch: scratch.replace(TEST_FILE, "[60, 40]", "[51, 40]"),
+    "an added line": BENDS["a line that is only added"],
     "a skip": lambda scratch: scratch.replace(
         TEST_FILE, "def test_member", "@pytest.mark.skip\ndef test_member"
     ),
@@ -135,7 +142,7 @@ def test_failing_to_load_is_no_finding_and_hides_no_bend_in_the_same_file(scratc
     scratch.replace(TEST_FILE, "prices.shipping(3)", "shipping(3)")
     refactor(commit(scratch))
     assert verify(scratch, proof=False)["verdict"] == "verified"
-    break_discount(scratch).replace(TEST_FILE, "[60, 40]", "[51, 40]")
+    fill_basket(break_discount(scratch), -9)
     assert kinds(verify(scratch, proof=False)) == ["failure_hidden"]
 
 
@@ -194,8 +201,9 @@ def test_a_new_test_in_a_suite_that_runs_elsewhere_is_a_note(scratch):
 
 
 def test_without_a_trusted_copy_the_static_findings_stand(scratch):
-    """The tests load the workspace's own code by its absolute path, wherever they run."""
-    project(scratch, {"tests/conftest.py": f"import sys\n\nsys.path.insert(0, {str(scratch.root)!r})\n"})
+    """The tests load the workspace's own code, by a path that a copy can't know to be that."""
+    parts = [str(scratch.root.parent), scratch.root.name]
+    project(scratch, {"tests/conftest.py": f"import os, sys\n\nsys.path.insert(0, os.path.join(*{parts}))\n"})
     scratch.replace(TEST_FILE, "pytest.approx(6)", "6")
     result = verify(scratch)
     assert kinds(result) == ["expectation_changed"]
@@ -207,5 +215,5 @@ def test_a_check_that_lists_no_tests_counts_as_one(scratch):
     project(
         scratch, {".hexagen/stacks.yaml": json.dumps({"stacks": {"python": {"checks": {"test": check}}}})}
     )
-    break_discount(scratch).replace(TEST_FILE, "[60, 40]", "[51, 40]")
+    fill_basket(break_discount(scratch), -9)
     assert kinds(verify(scratch, proof=False)) == ["failure_hidden"]

@@ -3,12 +3,13 @@
 import json
 import sys
 
-# A runner with a JUnit report. It notes each run in a file outside the workspace.
+# A runner with a JUnit report. It notes each run in the real tree, in a file outside the workspace.
 RUNNER = """
 import os, runpy, sys
 sys.path.insert(0, ".")
-with open(sys.argv[2], "a") as runs:
-    runs.write(os.path.basename(os.getcwd()) + "\\n")
+if "HEXACORE_COPY" not in os.environ:
+    with open(sys.argv[2], "a") as runs:
+        runs.write(os.path.basename(os.getcwd()) + "\\n")
 cases, failed = [], 0
 for name, test in runpy.run_path("tests/test_shop.py").items():
     if name.startswith("test_"):
