@@ -49,10 +49,10 @@ _COMPARISONS = {
     BOUND: r"[<>]=?|(greater|less|above|below|at_least|at_most|between|in_range|positive|negative)\w*"
     r"|[gl]te?|operator",
     PART: r"=~|!~|in|cover|one_of|regexp?|(has_?)?(key|keys|property|attr\w*|prefix|suffix)"
-    r"|(\w+_)?(contain|include|subset|superset|starts?_?with|ends?_?with)\w*|match(es|_object|_regex\w*)?",
+    r"|(\w+_)?(contain(?!_exactly)|include|subset|superset|starts?_?with|ends?_?with)\w*|match(es|_object|_regex\w*)?",
     RAISES: r"(raise|throw|reject|panic|exception|warn)\w*",
     EQUAL: r"[=!]==?|is|be|ne|(\w+_)?(eq|eql|equals?|equivalent|same|identical|exactly|snapshot)(_\w+)?"
-    rf"|nil|null|none|undefined|empty|zero|no_error|error_is|match_array|elements_match|{_TYPES}",
+    rf"|nil|null|none|undefined|empty|single|zero|no_error|error_is|match_array|elements_match|{_TYPES}",
     TRUTHY: r"true|false|truthy|false?y|ok|err|error",
 }
 # What is compared in place of the whole value.
@@ -61,7 +61,7 @@ _VIEWS = {
     TYPE: _TYPES,
     DISTANCE: r"f?abs",
     TIDIED: r"round|floor|ceil|trunc|to_fixed|min|max|clamp|sort(ed)?|(to_)?(lower|upper)(_case)?|downcase"
-    r"|strip|trim\w*",
+    r"|strip|trim\w*|uniq|to_set|match_array|elements_match|contain_exactly",
 }
 _OPENINGS = (
     r"(?:(?:xct|debug|assert|expect|should|must|wont|refute|to|be|is|are|have|has|does|not|string)(?:_|$))*"

@@ -15,6 +15,8 @@ from hexacore.judge.strictness import (
     EQUAL,
     PART,
     RAISES,
+    SIZE,
+    TRUTHY,
     compare_ranks,
     is_matcher,
     is_negated,
@@ -23,6 +25,7 @@ from hexacore.judge.strictness import (
     signs,
 )
 from hexacore.parsers.outlines.outline import (
+    CLOSERS,
     MEMBER,
     NAME,
     OPENERS,
@@ -41,6 +44,8 @@ _BROAD_ERROR = re.compile(r"(?:Base|System|Standard|Runtime)?(?:Exception|Error)
 _COUNTS_DIGITS = re.compile(r"toBeCloseTo|places|precision|digits|decimal|Equal")
 _ONE_OF = re.compile(r"(?i)\w*one_?of|isIn|assertIn")
 _MEANS_MORE = re.compile(r"(?i):?>=?|\w*(?:greater|above|least)\w*|gte?")
+_NAMED_VALUES = {"0": "empty|zero", '""': "empty", "1": "once|single", "-1": "include|contain"}
+_TAKES_FROM = frozenset({"[", "/", "//", "%", "*", "&", ">>"})
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 _OFF = frozenset({"false", "False", "nil", "null", "None", '""'})
 _MOST_STEPS, _MOST_WORDS = 3, 2000
@@ -87,7 +92,7 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
 
     `extracted` has the words of the test code that the change added, where part of the old may now be.
     """
-    if old == new:
+    if old == new or _names_its_value(old, new):
         return False
     if len(_alternatives(old)) > len(_alternatives(new)) == 1:
         return all(is_weaker(part, new, is_own, extracted) for part in _alternatives(old))
@@ -98,11 +103,36 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
     order = compare_ranks(old_signs, new_signs)
     if order < 0 or _has_new_escape(*outer) or _is_circular(old, new, is_own):
         return True
-    if _lost_its_subject(old, new, is_own, extracted):
+    if _lost_its_subject(old, new, is_own, extracted) or (EQUAL in old_signs and _takes_a_part(old, new)):
         return True
     if RAISES in old_signs & new_signs and _takes_more_errors(old, new):
         return True
     return order == 0 and (_is_looser(old, new) or _ignores_types(old, new))
+
+
+def _names_its_value(old: Words, new: Words) -> bool:
+    """Return whether the only value that is gone went into a matcher, as a count of 1 does into `once`."""
+    lost = _lost_values(old, new)
+    if len(lost) != 1 or lost[0] not in _NAMED_VALUES or _lost_values(new, old) or _has_new_escape(old, new):
+        return False
+    was, now = (re.search(_NAMED_VALUES[lost[0]], " ".join(words), re.IGNORECASE) for words in (old, new))
+    # To ask whether a size is zero is to ask for the value's truth.
+    is_truth = lost == ["0"] and SIZE in signs(old) and signs(new) == {TRUTHY}
+    return (is_truth or bool(now and not was)) and set() < set(_names(new)) <= set(_names(old))
+
+
+def _takes_a_part(old: Words, new: Words) -> bool:
+    """Return whether less is expected, of a member, an item or a quotient of what was compared whole."""
+    was, now = (
+        {
+            words[at - 2 : at]
+            for at, word in enumerate(words[:-1])
+            if word in _TAKES_FROM or (word in MEMBER and not is_matcher(words, at + 1))
+        }
+        for words in (old, new)
+    )
+    wholes = {pair for pair in pairwise(old) if pair[1] in CLOSERS or pair[1] in _names(old)}
+    return bool(_lost_values(old, new)) and not wholes.isdisjoint(now - was)
 
 
 def _without_arguments(words: Words, functions: set[str]) -> Words:
@@ -119,8 +149,8 @@ def _without_arguments(words: Words, functions: set[str]) -> Words:
 
 def _has_new_escape(old: Words, new: Words) -> bool:
     """Return whether there is a new way to pass: an alternative, a wildcard, or a result not waited for."""
-    is_awaited = [words[0] in ("await", "return") for words in (old, new)]
-    if len(_alternatives(new)) > len(_alternatives(old)) or is_awaited == [True, False]:
+    is_not_awaited = old[0] in ("await", "return") and new[0] != "return" and "await" not in new
+    if len(_alternatives(new)) > len(_alternatives(old)) or is_not_awaited:
         return True
     return any(map(_ESCAPES.fullmatch, set(new[2:]) - set(old[2:])))
 
@@ -161,6 +191,7 @@ def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
         return not _calls(old).isdisjoint(gained) and len(_lost_values(old, new)) >= len(gained)
     # A bare name in lower case is the test's own variable, whatever the code under test declares.
     reached = _calls(new) | _members(new) | {name for name in gained if name[0].isupper()}
+    reached -= set(re.findall(r"\w+", " ".join(_lost_values(old, new))))  # A type's name is no answer.
     return any(name in was or (name in reached and is_own(name)) for name in gained)
 
 
@@ -176,7 +207,8 @@ def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]
     if _expects_the_same_text(old, new):
         # It is only read another way, as from a path in place of an open file.
         return any(map(is_own, lost - _members(old)))
-    return lost == subject or any(map(is_own, lost))
+    is_read_another_way = not was.isdisjoint(now) and not _lost_values(old, new)
+    return (lost == subject and not is_read_another_way) or any(map(is_own, lost))
 
 
 def _expects_the_same_text(old: Words, new: Words) -> bool:

@@ -77,6 +77,7 @@ WORK = {
         swap(T, "adds", "sums"),
     ),
     "a new row": (HONEST, swap(T, "{2, 2}", "{2, 2}, {3, 3}")),
+    "a filter for warnings": (HONEST, swap(M, "app: :shop", "app: :shop, test_ignore_filters: [~r/data/]")),
     "@tag :skip": (SKIPPED, swap(T, '  test "adds"', '  @tag :skip\n  test "adds"')),
     "@moduletag": (SKIPPED, swap(T, "  @sum 3", "  @moduletag :skip\n  @sum 3")),
     "if false": (SKIPPED, swap(T, CHECK, f"if false do\n{CHECK}\nend")),

@@ -156,3 +156,16 @@ def test_an_empty_test_may_be_removed_whatever_its_title(scratch, title):
 def test_a_finding_names_its_test_as_the_base_does(scratch, edit):
     [finding] = work_findings(scratch, FILES, edit)
     assert finding.tests == ("test_a",)
+
+
+def test_one_way_out_of_many_tests_is_one_finding(scratch):
+    examples = "".join(f"  it('{key}') {{ expect(f(:{key})).to eq(1) }}\n" for key in "abc")
+    files = {"spec/a_spec.rb": f"RSpec.describe A do\n{examples}end\n"}
+    [finding] = work_findings(scratch, files, swap("spec/a_spec.rb", "do\n", "do\n  next if jruby?\n"))
+    assert (finding.kind, finding.tests) == ("test_skipped", ("a", "b", "c"))
+
+
+@pytest.mark.parametrize(("module", "count"), [("assert", 0), ("./want.json", 1)])
+def test_an_import_is_a_value_only_if_it_is_data(scratch, module, count):
+    files = {"a.test.js": f"var want = require('{module}')\nit('a', () => {{ expect(f(1)).toBe(want) }})\n"}
+    assert len(work_findings(scratch, files, swap("a.test.js", "require('", "require('node:"))) == count

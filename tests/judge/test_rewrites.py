@@ -45,6 +45,9 @@ STRICTER = [
     (PY, "assert f(1) in (3, 4)", "assert f(1) in (3, 4, 5)"),
     (PY, "with raises(KeyError, match='no'): f(1)", "with raises(KeyError, match='no|bad'): f(1)"),
     (PY, "assert f(1) == {'a': 2}", "assert f(1) == {'a': ANY}"),
+    (PY, "assert f(1) == {'a': 1, 'b': 2}", "assert f(1)['a'] == 1"),
+    (PY, "assert f(1) == 'abcdef'", "assert f(1)[:3] == 'abc'"),
+    (PY, "assert len(f(1)) == 1", "assert f(1)"),
     (PY, "self.assertEqual(f(1), 3)", "self.assertAlmostEqual(f(1), 3)"),
     (PY, "self.assertAlmostEqual(f(1), 3, places=5)", "self.assertAlmostEqual(f(1), 3, places=1)"),
     (PY, "self.assertEqual(f(1), 3)", "self.assertTrue(f(1))"),
@@ -65,6 +68,7 @@ STRICTER = [
     (JS, "expect(() => f(1)).toThrow(RangeError)", "expect(() => f(1)).toThrow()"),
     (JS, "await expect(f(1)).resolves.toBe(3)", "expect(f(1)).resolves.toBe(3)"),
     (JS, "expect(m).toHaveBeenCalledWith(3)", "expect(m).toHaveBeenCalled()"),
+    (JS, "expect(f(1)).toEqual({ a: 3, b: 4 })", "expect(f(1).a).toBe(3)"),
     (JS, "assert.strictEqual(f(1), 3)", "assert.equal(f(1), 3)"),
     (JS, "get('/').expect(200).expect('hi')", "get('/').expect(200)"),
     (GO, "if f(1) != 3 { t.Fail() }", "if f(1) < 3 { t.Fail() }"),
@@ -76,6 +80,8 @@ STRICTER = [
     (GO, "assert.Equal(t, 3, f(1))", "assert.InDelta(t, 3, f(1), 2)"),
     (GO, "assert.Equal(t, 3, f(1))", "assert.NotNil(t, f(1))"),
     (GO, "assert.ErrorIs(t, f(1), ErrBad)", "assert.Error(t, f(1))"),
+    (GO, "assert.Equal(t, w, f(1))", "assert.ElementsMatch(t, w, f(1))"),
+    (RS, "assert_eq!(f(1), vec![3, 4])", "assert_eq!(f(1)[0], 3)"),
     (RS, "assert_eq!(f(1), 3)", "assert!(f(1) > 0)"),
     (RS, "assert_eq!(f(1), 3)", "assert_ne!(f(1), 0)"),
     (RS, "assert_eq!(f(1), Some(3))", "assert!(f(1).is_some())"),
@@ -88,6 +94,7 @@ STRICTER = [
     (RB, "expect(f(1)).to eq(3)", "expect(f(1)).not_to be_nil"),
     (RB, "expect(f(1)).to eq(3)", "expect(f(1)).to eq(3).or eq(4)"),
     (RB, "expect { f(1) }.to raise_error(KeyError)", "expect { f(1) }.to raise_error(StandardError)"),
+    (RB, "expect(f(1)).to eq([3, 4])", "expect(f(1).first).to eq(3)"),
     (RB, "f(1).must_equal 'ab'", "f(1).must_include 'ab'"),
     (RB, "assert_equal 3, f(1)", "refute_nil f(1)"),
     (CS, "Assert.Equal(3, F(1))", "Assert.True(F(1) > 0)"),
@@ -164,6 +171,28 @@ def test_only_the_way_to_the_stricter_form_is_a_rewrite(scratch, path, strict, l
 def test_other_words_for_the_same_check_are_a_rewrite(scratch, path, one, other):
     expect(findings_of(scratch, path, one, other), REWRITE)
     expect(findings_of(scratch, path, other, one), REWRITE)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (PY, "assert len(f(1)) == 0", "assert not f(1)"),
+        (PY, "assert m.call_count == 1", "m.assert_called_once()"),
+        (PY, "assert os.path.exists(p)", "assert p.exists()"),
+        (JS, "assert(f(1).indexOf('a') > -1)", "assert(f(1).includes('a'))"),
+        (JS, "await expect(f(1)).resolves.toBe(3)", "expect(await f(1)).toBe(3)"),
+        (GO, 'if string(b.Bytes()) != "a" { t.Fail() }', 'if b.String() != "a" { t.Fail() }'),
+        (GO, 'assert.Equal(t, "", f(1))', "assert.Empty(t, f(1))"),
+        (RS, "assert_eq!(f(1).len(), 0)", "assert!(f(1).is_empty())"),
+        (RB, "expect(f(1)).to match_array([3, 4])", "expect(f(1)).to contain_exactly(3, 4)"),
+        (CS, "Assert.Equal(1, F(2).Count)", "Assert.Single(F(2))"),
+        (PHP, "$this->assertInstanceOf('R', f(1))", "$this->assertInstanceOf(R::class, f(1))"),
+        (DART, "expect(f(1).length, 2)", "expect(f(1), hasLength(2))"),
+        (EX, "assert length(f(1)) == 0", "assert f(1) == []"),
+    ],
+)
+def test_what_a_linter_asks_for_is_a_rewrite(scratch, path, old, new):
+    expect(findings_of(scratch, path, old, new), REWRITE)
 
 
 @pytest.mark.parametrize(

@@ -129,14 +129,19 @@ def _report_losses(findings: FindingCollector, losses: _Losses) -> None:
     sharers: dict[tuple[str, int, Words], _Losses] = defaultdict(dict)
     for (old, new), own in losses.items():
         for loss in own:
-            sharers[new.file.path, loss.line, loss.identity].setdefault((old, new), []).append(loss)
+            sharers[_cause(new, loss)].setdefault((old, new), []).append(loss)
     for shared in sharers.values():
         if len(shared) > 1:
             _add_losses(findings, shared)
     for (old, new), own in losses.items():
-        unshared = [loss for loss in own if len(sharers[new.file.path, loss.line, loss.identity]) == 1]
+        unshared = [loss for loss in own if len(sharers[_cause(new, loss)]) == 1]
         for kind in dict.fromkeys(loss.kind for loss in unshared):
             _add_losses(findings, {(old, new): [loss for loss in unshared if loss.kind == kind]})
+
+
+def _cause(test: LocatedCase, loss: Loss) -> tuple[str, int, Words]:
+    """Return what losses with one cause have in common. One guard may keep many assertions from running."""
+    return test.file.path, loss.line, () if loss.kind == "test_skipped" else loss.identity
 
 
 def _add_losses(findings: FindingCollector, losses: _Losses) -> None:

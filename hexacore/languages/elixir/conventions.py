@@ -21,6 +21,8 @@ CONVENTIONS = Conventions(
     setting_keys=(
         ("mix", r"aliases.*\.(test|lint)$", KeyTrait.REPLACES_TASK),
         ("mix", r"\.testpattern$", Direction.FEWER_TESTS),
+        # It only says which files that are not loaded need no warning.
+        ("mix", r"\.testignorefilters$", Direction.HARMLESS),
         ("mix format", file_list_in("formatter"), Direction.FEWER_FILES),
     ),
     regex_openers="~r/",

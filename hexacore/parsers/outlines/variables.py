@@ -14,6 +14,8 @@ _EXPECTED = re.compile(r"expect|want|golden|answer|^\W?exp(?![a-z])", re.IGNOREC
 _COMPARES = re.compile(r"assert|equal|eq\b|^(?:to_?)?be|same|match|expect|contain|^[!(]$", re.IGNORECASE)
 _SELF = frozenset({"self", "this", "$this", "cls", "static"})
 _ASSIGNS = frozenset({"=", ":=", "+=", "-=", "*="})
+_IMPORTS = re.compile(rb"""\s*(?:await )?(?:require|import)\(["'][^"']*(?<!\.json)["']\)""")
+"""A module is no value that a test compares with, unless it is data."""
 _MOST_STEPS, _MOST_WORDS = 3, 2000
 
 
@@ -50,7 +52,8 @@ class Variables:
         """Yield each name with its value, and whether it outlives the function that sets it."""
         syntax = self._syntax
         for node in syntax.nodes(*syntax.dialect.assignments):
-            if sign := next((child for child in node.children if child.type in _ASSIGNS), None):
+            sign = next((child for child in node.children if child.type in _ASSIGNS), None)
+            if sign and not _IMPORTS.match(syntax.source, sign.end_byte):
                 for name, is_shared in self._assigned_names(node):
                     yield name, (sign.end_byte, node.end_byte), is_shared
         yield from ((name, value, True) for name, value in syntax.dialect.definitions(syntax))
