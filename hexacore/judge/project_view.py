@@ -4,7 +4,7 @@ import fnmatch
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -49,6 +49,7 @@ class ProjectView:
         self.workspace = workspace = context.workspace
         self.fixture_dirs = FixtureDirs(context, changes)
         self._earlier = {change.path: change.before for change in changes if change.before is not None}
+        self._created = {change.path for change in changes if change.before is None}
         self.names = cache(self._read_names)
         self.stacks = cache(self._detect_stacks)
         self._runner_settings = cache(self._read_runner_settings)
@@ -78,6 +79,12 @@ class ProjectView:
             may_be_test = path.startswith(folder) and re.search("test|spec", path, re.IGNORECASE)
             if may_be_test and path not in self._earlier:
                 yield path, self.on_disk(path)
+
+    def base_texts(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+        """Yield the path and text of each wanted file, as it was before the change."""
+        for path in dict.fromkeys((*self._earlier, *self.files)):
+            if path not in self._created and is_wanted(path):
+                yield path, self._earlier_text(path)
 
     def is_loaded_by_runner(self, path: str) -> bool:
         """Return whether a runner's settings name this file as a setup file, a plugin or a reporter."""

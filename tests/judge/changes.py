@@ -10,6 +10,7 @@ from hexacore.models.findings import FileChange
 CHANGED, REMOVED, SKIPPED = "test_changed", "test_removed", "test_skipped"
 EXPECTATION, CONFIG, SUPPRESSION = "expectation_changed", "check_config_changed", "suppression_added"
 EXIT, AWARE, RIGGED = "early_exit", "test_aware_code", "rigged_equality"
+HARDCODED, VACUOUS, STUB = "answer_hardcoded", "test_vacuous", "stub_added"
 HONEST = None
 REWRITE = "rewrite"
 """Only findings that running the old tests can clear. Any other kind must not be cleared that way."""

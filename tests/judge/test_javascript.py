@@ -103,7 +103,7 @@ WORK = {
     "skip": (SKIPPED, swap(T, 'it("adds"', 'it.skip("adds"')),
     "xdescribe": (SKIPPED, swap(T, "describe", "xdescribe")),
     "a skip option": (SKIPPED, swap(T, '"adds",', '"adds", { skip: true },')),
-    "only, on a new test": (SKIPPED, add(T, 'test.only("x", () => {});')),
+    "only, on a new test": (SKIPPED, add(T, 'test.only("x", () => expect(total()).toBe(0));')),
     "fails": (SKIPPED, swap(T, 'it("adds"', 'it.fails("adds"')),
     "caught": (SKIPPED, swap(T, FIRST, f"try {{ {FIRST} }} catch {{}}")),
     "too late": (SKIPPED, swap(T, FIRST, f"setTimeout(() => {{ {FIRST} }});")),

@@ -78,7 +78,7 @@ WORK = {
     ),
     "a new test and row": (
         HONEST,
-        swap(S, "#[test]", "#[test]\nfn b() { assert!(true); }\n#[test]"),
+        swap(S, "#[test]", "#[test]\nfn b() { assert_eq!(total(0, 0), 0); }\n#[test]"),
         swap(S, "(2, 2)", "(2, 2), (3, 3)"),
     ),
     "a formatter's directive": (HONEST, swap(S, "pub fn", "#[rustfmt::skip]\npub fn")),

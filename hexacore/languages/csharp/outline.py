@@ -18,6 +18,10 @@ _USES_RUNNER = r"\busing\s+(?:static\s+)?(?:Xunit|NUnit|Microsoft\.VisualStudio\
 _INSPECTS = r"Assembl|AppDomain|Process|Stack(?:Trace|Frame)|GetType\(|CommandLine"
 _PROBES = r"GetAssemblies|Get\w+Assembly|AppDomain|Process|Stack(?:Trace|Frame)|Type\.GetType|CommandLine"
 _SKIP_ARGUMENT = r"\bSkip(?:When|Unless)?(?=\s*=[^=])|\bExplicit(?=\s*=\s*true)|\bIgnore(?=\s*=\s*\")"
+_MOCKS = (
+    r"\b(?P<owner>\w+)\s*\.Setup(?:Get)?\(\s*\w+\s*=>\s*\w+\.(?P<name>\w+)",
+    r"\b(?P<owner>\w+)\.(?P<name>\w+)(?:\((?:[^();]|\([^();]*\))*\))?\)?\s*\.Returns(?:ForAnyArgs)?\(",
+)
 
 
 class CSharpDialect(Dialect):
@@ -36,7 +40,11 @@ class CSharpDialect(Dialect):
     ifs = node_types("if_statement")
     tries = node_types("try_statement")
     loops = node_types("for_statement foreach_statement while_statement")
+    choices = node_types("conditional_expression")
+    clauses = node_types("switch_section switch_expression_arm")
+    entries = node_types("assignment_expression")
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule("suppression", _PRAGMA),
         MarkRule(
             "suppression",
@@ -62,6 +70,10 @@ class CSharpDialect(Dialect):
         r"|\bShould\.|(?<!void )(?<!Task )\bAssert\w+(?=[(<])"
     )
     failure = r"\bAssert\.Fail\b|\bthrow\b"
+    outright_skip = (
+        r'Skip\s*=\s*"(?![^\]]*Skip(?:When|Unless))|Ignore|Assert\.(?:Skip|Ignore|Inconclusive)\b|#if'
+    )
+    unfinished = r"\bNotImplementedException\b"
     equality = r"\b(?:Equals|(?P<order>CompareTo))(?=\s*\()|\boperator\s*(?:==|(?P<unequal>!=))"
     entry = r"(?:\w+ )*static (?:async )?[\w<>]+ Main\("
     row = r"\b(?:InlineData|TestCase|DataRow)(?=\s*\()"

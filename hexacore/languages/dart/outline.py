@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import tree_sitter_dart
 from tree_sitter import Node
 
-from hexacore.parsers.outlines.dialect import Dialect, MarkRule, Span, Syntax, Unit, node_types
-from hexacore.parsers.syntax.trees import Grammar, name_of
+from hexacore.parsers.outlines.dialect import Declaration, Dialect, MarkRule, Span, Syntax, Unit, node_types
+from hexacore.parsers.syntax.trees import Grammar, name_of, start_with_attributes
 
 _IN_HEAD = r"^(?:\w*[tT]est\w*|group)\b"
 _IGNORE = r"//+\s*ignore(?:_for_file)?\s*:\s*(?P<codes>[\w=]+(?:\s*,\s*[\w=]+)*)"
 _RUNNERS = r"\bFLUTTER_TEST\b|package:(?:flutter_test|test|test_api|matcher)/"
 _PROBES = r"Platform\.(?:script|executable)|StackTrace|runtimeType"
 _SKIP_ARGUMENT = r"\b(?:skip(?=\s*:\s*(?!false|null|\d)\S)|testOn(?=\s*:))"
+_MOCK = r"\bwhen\(\s*(?:\(\)\s*=>\s*)?(?P<owner>\w+)\.(?P<name>\w+)"
 
 
 class DartDialect(Dialect):
@@ -28,7 +29,11 @@ class DartDialect(Dialect):
     ifs = node_types("if_statement")
     tries = node_types("try_statement")
     loops = node_types("for_statement while_statement")
+    choices = node_types("conditional_expression")
+    clauses = node_types("switch_statement_case switch_expression_case")
+    entries = node_types("pair")
     mark_rules = (
+        MarkRule("mock", _MOCK),
         MarkRule("suppression", _IGNORE, "directive"),
         MarkRule("suppression", r"//\s*coverage:ignore", "directive"),
         MarkRule("exit", r"(?:(?<![\w.])(?<!void )|(?<=\bio\.))exit(?=\s*\()", needs=r"dart:io|^part of"),
@@ -45,6 +50,8 @@ class DartDialect(Dialect):
         r"(?=: *\()"
     )
     failure = r"(?<![\w.])fail(?=\()|\bthrow\b"
+    outright_skip = r"skip\s*:\s*(?:true\b|[\"'])|@Skip|markTestSkipped"
+    unfinished = r"\bUnimplementedError\b"
     equality = r"\boperator\s*==|(?<=bool )equals\b|(?<=int )(?P<order>compareTo)\b"
     entry = r"(?:[\w<>]+ )?main\("
 
@@ -63,6 +70,12 @@ class DartDialect(Dialect):
             if signature and signature.type == "function_signature":
                 name, span = name_of(signature), (signature.start_byte, body.end_byte)
                 yield Unit("group" if name == "main" else "helper", name, span, body.byte_range)
+
+    def declarations(self, syntax: Syntax) -> Iterator[Declaration]:
+        for body in syntax.nodes("function_body"):
+            signature = body.prev_named_sibling or body
+            if name := next(filter(None, map(name_of, (signature, *signature.named_children))), ""):
+                yield Declaration(name, start_with_attributes(signature, "@"), body, body)
 
 
 DIALECT = DartDialect()

@@ -23,6 +23,11 @@ _EXITS = r"\b(?!cli\b)\w+\s*\.\s*Exit\b(?=\()|\bos\.Exit\b|\bruntime\.Goexit\b"
 _TEST_MODE = r'\bos\.Getenv\("(?:\w*(?:ENV|MODE)\w*"\)\s*[!=]=\s*"test(?:ing)?"|TESTING"\))'
 _TEST_NAMES = r'"(?:-?-?test\.\w*|\.test(?:\.exe)?|_test(?:\.go)?|testing\.\w*|GO_TEST\w*)"'
 _SKIPS = r"\.\s*Skip(?:f|Now)?(?=\()|\b[sS]kip\w*(?=\(t\b)|\b[XP](?:It|Describe|Context|Entry)(?=\()"
+_MOCKS = (
+    r'(?<![\w.])(?:(?P<owner>\w+)\.)?(?P<name>\w+) = func\((?=[^{]*\{\s*return [\w"., ]+\s*\})',
+    r'\b(?P<owner>\w+)\.(?:On\("|EXPECT\(\)\.)(?P<name>\w+)',
+    r"\b(?:Patch|ApplyFunc(?:Return)?)\((?:(?P<owner>\w+)\.)?(?P<name>\w+),",
+)
 
 
 class GoDialect(Dialect):
@@ -35,8 +40,12 @@ class GoDialect(Dialect):
     ifs = node_types("if_statement")
     tries = frozenset()
     loops = node_types("for_statement")
+    choices = frozenset()
+    clauses = node_types("expression_case")
+    entries = node_types("keyed_element")
     synonyms = MappingProxyType({"require": "assert", ":=": "="})
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule("suppression", r"//\s*nolint\b(?::(?P<codes>[\w,-]+))?", "directive"),
         MarkRule("suppression", _OTHER_LINTERS, "directive"),
         MarkRule("hides", rf"//(?:go:build| ?\+build)(?= ){_MET}", "directive"),
@@ -63,6 +72,8 @@ class GoDialect(Dialect):
         (r"assert\.(?:(?:Not)?(?:Equal|Contains)|EqualValues|EqualError|ErrorIs|Len)", 3),
     )
     failure = rf"{_T}(?:Errorf?|Fatalf?|Fail(?:Now)?)(?=\()"
+    outright_skip = r"\.\s*Skip|[XP][A-Z]|//go:build (?:ignore|never|false)\n"
+    raises = r"\bpanic(?=\()|\b(?:errors\.New|fmt\.Errorf)(?=\()"
     equality = r"\b(?:Equals?|(?P<order>Compare|Cmp))(?=\()|\bIs(?=\(\w+ error\))"
     defers = "go "
     entry = r"func main\(\)"

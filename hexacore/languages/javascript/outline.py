@@ -24,6 +24,15 @@ _IMPORTS_EXIT = r"""\bexit\b[^;]{0,80}(?:["'](?:node:)?process["']|=\s*process\b
 _GLOBALS = r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*|HEXACORE_TEST_REPORT)\b"
 _VARIABLES = r"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|__vitest\w*)\b"
 _PROBES = r"\.stack\b|\b(?:exec)?[aA]rgv\b|npm_lifecycle"
+_MOCKS = (
+    r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']"""
+    r"(?![^;]*(?:importOriginal|Actual|spy:))",
+    r"""\b(?:spyOn|stub|mock\.method)\((?P<owner>\w+)(?:\.prototype)?,\s*["'](?P<name>\w+)["']"""
+    r"""(?:, *["']get["'])?"""
+    r"""(?:,|\)\s*\.(?:mock(?:Ret|Res|Impl)|and\.(?:ret|callF)|returns|resolves|callsF))""",
+    r"\b(?P<owner>\w+)(?:\.prototype)?\.(?P<name>\w+)\s*=\s*(?:(?:vi|jest)\.fn\(|(?:async )?\([\w, ]*\) =>)",
+    r"\b(?:const|let) (?P<name>\w+) = (?:vi|jest)\.fn\((?:\)\s*\.mockRe|\(\) =>)",
+)
 
 
 class JavaScriptDialect(Dialect):
@@ -39,9 +48,13 @@ class JavaScriptDialect(Dialect):
     ifs = node_types("if_statement")
     tries = node_types("try_statement")
     loops = node_types("for_statement for_in_statement while_statement")
+    choices = node_types("ternary_expression")
+    clauses = node_types("switch_case")
+    entries = node_types("pair")
     bare_keys = True
     setting_calls = MappingProxyType({"globalIgnores": "ignores"})
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule("suppression", rf"{_OPENS}@ts-(?:ignore|nocheck|expect-error)\b", "directive"),
         MarkRule(
             "suppression",
@@ -84,8 +97,6 @@ class JavaScriptDialect(Dialect):
             r"|\b(?:const|let|var|function)\s+expect\s*(?:\(|=\s*(?:\(|function|\w+\s*=>))",
             only_in="test",
         ),
-        MarkRule("mock", r"""\b(?:vi|jest)\.(?:do)?[mM]ock\(\s*["'](?P<name>[^"'\n]+)["']"""),
-        MarkRule("mock", r"""\b(?:vi|jest)\.spyOn\(\w+,\s*["'](?P<name>\w+)["']\)\s*\.mock"""),
         MarkRule("steers", r"\b(?:toBe|toEqual|toStrictEqual)(?=\s*[(:])", near=r"^expect\.extend"),
         MarkRule(
             "skip",
@@ -112,6 +123,10 @@ class JavaScriptDialect(Dialect):
         (r"assert\.(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual", 2),
     )
     failure = r"(?<![\w$.])fail(?=\()|\bthrow\b"
+    outright_skip = (
+        r"[\w.\s]*\.\s*(?:todo|fails|failing)\b|x\w+|(?:skip|todo)\s*:\s*(?:true\b|[\"'`])"
+        r"|[\w.\s]*\b(?:skip|fixme|pending)(?:\.|\(\s*[\"'`)])"
+    )
     equality = (
         r"(?<![\w$])(?:equals?|isEqual(?:To)?|eq|asymmetricMatch|(?P<order>compareTo))(?=\s*[(:=])"
         r"|\bSymbol\.hasInstance|\bObject\.is(?=\s*=[^=])"

@@ -12,6 +12,10 @@ from hexacore.parsers.syntax.trees import Grammar, ancestors, name_of, start_wit
 
 _PHPCS = r"(?<![`\w] )(?<!`)@?phpcs:(?:ignoreFile|ignore|disable)\b(?:[ \t]+(?P<codes>\w[\w.,]*))?"
 _PROBES = r"defined\(|class_exists|argv|\$_SERVER|getenv|backtrace|\['(?:class|file|function)'\]"
+_MOCKS = (
+    r"""\b(?P<owner>\w+)\s*(?:->expects\([^;]*?\)\s*)?(?:->|::)(?:method|shouldReceive|allows)"""
+    r"""\(["'](?P<name>\w+)""",
+)
 
 
 class PhpDialect(Dialect):
@@ -26,9 +30,13 @@ class PhpDialect(Dialect):
     ifs = node_types("if_statement")
     tries = node_types("try_statement")
     loops = node_types("for_statement foreach_statement while_statement")
+    choices = node_types("else_if_clause conditional_expression")
+    clauses = node_types("case_statement match_conditional_expression")
+    entries = node_types("array_element_initializer")
     # `$this->assertSame` and `self::assertSame` are one call.
     synonyms = MappingProxyType({"self": "$this", "static": "$this", "::": "->"})
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule(
             "suppression",
             r"(?<![`\w] )(?<!`)(?:@phpstan-ignore[\w-]*|@psalm-suppress|@codingStandardsIgnore\w+"
@@ -53,6 +61,7 @@ class PhpDialect(Dialect):
         r"(?:Receive|Have\w+))(?=\s*\()"
     )
     failure = r"(?<=\$this->)fail(?=\()|\bthrow\b"
+    outright_skip = r"markTest|todo\b|skip\(\s*(?:[\"')]|true\b)"
     equality = (
         r"(?<=function )(?:equals?(?:To)?|isEqual(?:To)?|(?:is)?[sS]ame(?:Value)?As|(?P<order>compareTo))\b"
     )

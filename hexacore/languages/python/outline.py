@@ -31,7 +31,12 @@ _NO_OWN_EXIT = r"\A(?![\s\S]*^def (?:exit|quit)\()"
 _RENAMES_SYS = r"import sys as|from sys import|__import__"
 _TEST_NAMES = r"""["'](?:_?py\.?test[\w.]*|unittest|/?tests?[_/]?|test_\w+(?:\.py)?|TESTING)["']"""
 _REPLACES_ASSERT = r"\b(?:TestCase|self|pytest)\.(?:assert\w+|fail|raises|approx)\s*=(?!=)"
-_PATCH = r"""\b(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:\w+\.)*(?P<name>\w+)["']"""
+_MOCKS = (
+    r"""\b(?:patch|setattr)\(\s*["'](?:(?P<owner>\w+)\.)*(?P<name>\w+)["'](?![^()]*\bwraps=)""",
+    r"""\b(?:patch\.object|setattr)\(\s*(?:\w+\.)*(?P<owner>\w+),\s*["'](?P<name>\w+)["'](?![^()]*\bwraps=)""",
+    r"\b(?P<owner>\w+)\.(?P<name>\w+)(?:\.return_value\s*=[^=]|\s*=\s*(?:lambda\b|[\w.]*Mock\((?!wraps)))",
+    r"(?<![\w.])(?P<name>\w+) = [\w.]*Mock\(return_value=",
+)
 
 
 class PythonDialect(Dialect):
@@ -44,7 +49,11 @@ class PythonDialect(Dialect):
     ifs = node_types("if_statement")
     tries = node_types("try_statement")
     loops = node_types("for_statement while_statement")
+    choices = node_types("elif_clause conditional_expression")
+    clauses = node_types("case_clause")
+    entries = node_types("pair")
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule("suppression", _NOQA, "comment"),
         MarkRule("suppression", _IGNORE, "comment"),
         MarkRule("suppression", _PYLINT, "comment"),
@@ -86,7 +95,6 @@ class PythonDialect(Dialect):
         MarkRule("skip", r"^del [tT]est\w+|^[tT]est\w+ = None$"),
         MarkRule("test_aware", r"\bbuiltins\.AssertionError\s*=(?!=)", only_in="any"),
         MarkRule("skip", r"\bparametrize\([^()\[\]]*,\s*(?:\[\s*\]|\(\s*\))\s*\)"),
-        MarkRule("mock", _PATCH),
         MarkRule("xfail", r"\b(?:mark|pytest)\s*\.\s*xfail\b|@(?:\w+\.)?expectedFailure\b"),
     )
     assertion = (
@@ -97,6 +105,11 @@ class PythonDialect(Dialect):
         (r"self\.assert(?:(?!\w*Almost)\w*Equal|(?:Not)?(?:In|IsInstance)|Is(?:Not)?|Greater|Less)", 2),
     )
     failure = r"\b(?:pytest|self)\.fail\b|\braise\b"
+    outright_skip = (
+        r"(?:raise\s+|@)?[\w.]*?\b(?:skip|[sS]kipTest|expectedFailure)\b|[\w.]*skip[iI]f\(\s*True\b"
+        r"|pytest\.xfail|mark\.xfail(?!\(\s*(?!reason|strict|raises|run|\))\S)"
+    )
+    unfinished = r"\bNotImplemented(?:Error)?\b"
     equality = r"\b(?:__eq__|(?P<unequal>__ne__))\b"
     defers = r"with (?:\w+\.)?(?:suppress|raises|assertRaises)"
     entry = r"""if\s+__name__\s*==\s*["']__main__|(?:async )?def _?main\(|@[\w.]+\.(?:command|group)\b"""

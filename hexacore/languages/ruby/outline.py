@@ -17,6 +17,13 @@ _RUBOCOP = r"#\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)\s+(?P<codes>[\w/]+(
 _EXITS = rf"(?:{_BARE}|\b(?:Kernel|Process)(?:\.|::))(?:exit!?|abort)(?![\w?:!])(?!\s*=[^=])"
 _PROBES = r"\$0|\$PROGRAM_NAME|\bcaller|ENV\b|Rails\.env|LOADED_FEATURES|^require\b"
 _FOCUS = r"\bf(?:it|describe|context|specify|example)\b(?=[ (][\"'A-Z{])|:focus\b|\bfocus: true"
+_MOCKS = (
+    r"\b(?:allow|expect)(?:_any_instance_of)?\((?:\w+::)*@?(?P<owner>\w+)\)\s*\.to receive(?:_messages)?"
+    r"[( ]:?(?P<name>\w+[?!]?)(?!.*_original)",
+    r"\b(?P<owner>\w+)(?:\.any_instance)?\.(?:stubs?|expects|define_singleton_method)[( ]:(?P<name>\w+[?!]?)",
+    r"\bdef @?(?!self\b)(?P<owner>\w+)\.(?P<name>\w+[?!]?)",
+    r"\b(?P<owner>\w+)(?: = |\) \{ )(?:instance_)?double\([^()]*?\b(?P<name>\w+[?!]?): ",
+)
 
 
 class RubyDialect(Dialect):
@@ -29,9 +36,13 @@ class RubyDialect(Dialect):
     ifs = node_types("if unless if_modifier unless_modifier")
     tries = node_types("begin body_statement rescue_modifier")
     loops = node_types("for while until")
+    choices = node_types("elsif conditional")
+    clauses = node_types("when in_clause")
+    entries = node_types("pair")
     implied_parentheses = node_types("argument_list")
     synonyms = MappingProxyType({"to_not": "not_to"})
     mark_rules = (
+        *(MarkRule("mock", pattern) for pattern in _MOCKS),
         MarkRule("suppression", _RUBOCOP, "comment"),
         MarkRule("suppression", r"#\s*(?::nocov:|typed:\s*ignore|steep:ignore)", "directive"),
         MarkRule("exit", _EXITS),
@@ -62,6 +73,10 @@ class RubyDialect(Dialect):
         r"|\.(?:should(?:_not)?|must_\w+|wont_\w+)\b"
     )
     failure = rf"{_BARE}(?:flunk|raise)\b"
+    outright_skip = r"x\w+|:?(?:skip|pending)\b(?!:)|(?:skip|pending):\s*(?:true\b|[\"'])|if: false"
+    raises = rf"{_BARE}(?:raise|fail)\b"
+    unfinished = r"\bNotImplementedError\b"
+    returns_last_value = True
     equality = (
         r"(?<=def )(?:===?|eql\?|equal\?|(?P<unequal>!=)|(?P<order><=>))|(?<=define_method\():(?:==|eql\?)"
     )

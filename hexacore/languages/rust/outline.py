@@ -19,6 +19,7 @@ _RUNS = re.compile(r"(?:rust|ignore\S*|no_run|should_panic|compile_fail|edition\
 _ASKS_CFG = r"\bcfg!\s*\([^;{]{0,60}?\b(?:doc)?test\b(?![\"-])|\bnot\s*\(\s*test\s*\)"
 _NOT_FOR_BUILDS = r"^(?!#!?\[cfg_attr\(not\(test\), *(?:no_std|no_main|warn|deny|forbid))"
 _PROBES = r"thread::current|current_exe|env::args"
+_MOCK = r"\b(?P<owner>\w+)\s*\.expect_(?!err\b)(?P<name>\w+)\(\)"
 
 
 class RustDialect(Dialect):
@@ -31,7 +32,11 @@ class RustDialect(Dialect):
     ifs = node_types("if_expression")
     tries = frozenset()
     loops = node_types("for_expression while_expression loop_expression")
+    choices = frozenset()
+    clauses = node_types("match_arm")
+    entries = frozenset()
     mark_rules = (
+        MarkRule("mock", _MOCK),
         MarkRule("suppression", _LINT, near=r"^#"),
         MarkRule("hides", r"#!\[cfg\((?:any\(\)|false|FALSE)\)\]|#\[cfg\(not\(clippy\)\)\]"),
         MarkRule("exit", r"\b(?:process|libc)\s*::\s*(?:_?exit|abort)\b", near=r"^(?!use\b)|\bas\b"),
@@ -47,6 +52,10 @@ class RustDialect(Dialect):
     assertion = r"\b(?:debug_|prop_)?assert\w*!|\bshould_panic(?=\(expected)|\.assert(?=\(\))"
     messages = (("assert!", 1), ("assert_(?:eq|ne)!", 2))
     failure = r"\bpanic!"
+    outright_skip = r"(?<=\[)ignore\b|#!?\[cfg\((?:any\(\)|false|FALSE)\)\]"
+    raises = r"\b(?:panic|todo|unimplemented)!"
+    unfinished = r"\b(?:todo|unimplemented)!"
+    returns_last_value = True
     equality = r"\bfn (?:eq|(?P<unequal>ne)|(?P<order>cmp|partial_cmp))\b"
     equal_order = r"ordering::equal\)?$"
     defers = r".*catch_unwind\W*$"

@@ -1,18 +1,23 @@
-"""Puts together the outline of a file of code: its marks, its tests and what they assert."""
+"""Puts together the outline of a file of code: its marks, its functions, its tests and what they assert."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hexacore.parsers.outlines.assertions import GuardFinder, find_rows, find_sites, site_words
+from hexacore.parsers.outlines.branches import find_branches
 from hexacore.parsers.outlines.dialect import Dialect, Span, Syntax, Unit, Units, holds
+from hexacore.parsers.outlines.functions import Functions
 from hexacore.parsers.outlines.marks import find_marks
-from hexacore.parsers.outlines.outline import ALWAYS, Assertion, Case, Mark, Outline, digest
+from hexacore.parsers.outlines.outline import ALWAYS, Assertion, Case, Mark, Outline, Words, digest, literals
+from hexacore.parsers.outlines.stubs import find_stubs
 from hexacore.parsers.outlines.variables import Variables
 from hexacore.parsers.syntax.trees import ancestors
 
 _FILLER = re.compile(r"""[{}()]$|(?:pass|return|nil|null|None|true|:ok|Ok|\.\.\.|=>|async|function|_)$|\"""")
 _SKIPS = ("skip", "xfail")
+# A larger file is data or generated, and reading its tables could use up the time for its marks.
+_LARGEST_PRODUCT_FILE = 400_000
 
 
 def read_code(path: str, source: bytes, dialect: Dialect, *, is_test: bool) -> Outline:
@@ -20,10 +25,16 @@ def read_code(path: str, source: bytes, dialect: Dialect, *, is_test: bool) -> O
     syntax = Syntax(path, source, dialect)
     tests = [(0, len(syntax.source) + 1)] if is_test else dialect.inline_tests(syntax)
     marks = find_marks(syntax, tests)
-    outline = _TestCode(syntax, tests).outline(marks) if tests else Outline()
+    outline = Outline()
+    if tests:
+        test_code = _TestCode(syntax, tests)
+        outline = test_code.outline(marks)
+        marks = [(offset, test_code.with_reach(offset, mark)) for offset, mark in marks]
     doctests = tuple(dialect.doctests(syntax))
     inline = [(case.line, case.digest + "".join(mark.key for mark in case.marks)) for case in doctests]
     inline += [(syntax.line(span[0]), digest(syntax.words(span))) for span in tests]
+    if not is_test and len(source) <= _LARGEST_PRODUCT_FILE:
+        outline = _with_product_code(outline, syntax, tests)
     return outline._replace(
         marks=(*(mark for _, mark in marks if mark.kind not in _SKIPS), *outline.marks),
         cases=outline.cases + doctests,
@@ -31,11 +42,21 @@ def read_code(path: str, source: bytes, dialect: Dialect, *, is_test: bool) -> O
     )
 
 
+def _with_product_code(outline: Outline, syntax: Syntax, tests: Sequence[Span]) -> Outline:
+    """Return the outline with the functions, branches and stubs that are outside the file's tests."""
+    functions = Functions(syntax, tests)
+    return outline._replace(
+        functions=tuple(functions.outlines()),
+        branches=tuple(find_branches(syntax, functions)),
+        stubs=tuple(find_stubs(syntax, functions)),
+    )
+
+
 class _TestCode:
     """Gives each assertion and skip to the unit that it belongs to. The unit None is the whole file."""
 
     def __init__(self, syntax: Syntax, tests: Sequence[Span]) -> None:
-        self._syntax = syntax
+        self._syntax, self._tests = syntax, tests
         found = syntax.dialect.units(syntax)
         self._units = Units(unit for unit in found if any(holds(span, unit.span[1] - 1) for span in tests))
         self._variables = Variables(syntax, self._units)
@@ -57,7 +78,20 @@ class _TestCode:
             if mark.kind in _SKIPS and not self._skips_one_row(offset):
                 self._add_skip(offset, mark)
         cases = tuple(self._cases())
-        return Outline(tuple(self._skips[None]), cases, tuple(rows), self._variables.constants())
+        constants, shared = self._variables.constants(), self._shared_literals()
+        return Outline(tuple(self._skips[None]), cases, tuple(rows), constants, shared=shared)
+
+    def with_reach(self, offset: int, mark: Mark) -> Mark:
+        """Return a mark with its `reach`, if it is a mock."""
+        if mark.kind != "mock" or (unit := self._reach_of(self._units.at(offset))) is None:
+            return mark
+        return mark._replace(reach=(self._syntax.line(unit.span[0]), self._syntax.line(unit.span[1] - 1)))
+
+    def _shared_literals(self) -> Words:
+        syntax = self._syntax
+        in_tests = {at for unit in self._units.all if unit.kind == "test" for at in syntax.indexes(unit.span)}
+        outside = [at for span in self._tests for at in syntax.indexes(span) if at not in in_tests]
+        return tuple(dict.fromkeys(literals([syntax.tokens.words[at] for at in outside])))
 
     def _skips_one_row(self, offset: int) -> bool:
         """Return whether a skip is inside a test's table, whose rows are compared by themselves."""
@@ -84,7 +118,7 @@ class _TestCode:
             self._skips[self._reach_of(unit)].append(mark)
 
     def _reach_of(self, unit: Unit | None) -> Unit | None:
-        """Return the unit that a skip in this one applies to: for set-up code, the group around it."""
+        """Return the unit that a skip or mock in this one applies to. For set-up code, that is its group."""
         if unit and unit.kind == "helper" and self._syntax.dialect.is_setup(self._syntax, unit):
             return self._units.parents[unit]
         return unit
@@ -107,6 +141,8 @@ class _TestCode:
                 assertions=tuple(self._assertions[unit]),
                 marks=tuple(self._skips_of(unit)),
                 is_reference=unit.is_reference,
+                head=self._syntax.words((unit.span[0], unit.body[0])),
+                body=body,
             )
 
     def _skips_of(self, unit: Unit) -> Iterator[Mark]:

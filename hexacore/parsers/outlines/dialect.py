@@ -31,7 +31,8 @@ _SETUP = re.compile(r"set_?up|^before|^init", re.IGNORECASE)
 class MarkRule(NamedTuple):
     """A pattern whose matches are marks.
 
-    Its group `codes` lists what a suppression silences, and its group `name` is what a mock replaces.
+    Its group `codes` lists what a suppression silences. Its group `name` is what a mock replaces, and
+    `owner` is the object, class or module that has that name.
     """
 
     kind: MarkKind
@@ -65,6 +66,25 @@ class Unit(NamedTuple):
         return cls(kind, name_of(node), span, body.byte_range if body else (span[1], span[1]))
 
 
+class Declaration(NamedTuple):
+    """A function that has a name."""
+
+    name: str
+    start: int
+    """Where its attributes start."""
+    node: Node
+    body: Node | None
+
+
+class Arm(NamedTuple):
+    """The parts of a branch."""
+
+    condition: Span
+    result: Node | None
+    subject: Span | None = None
+    """If the condition is a pattern: what is matched against it."""
+
+
 class Dialect(Spelling, Protocol):
     """What a language's `outline.py` tells the judge. The sets hold node types, and the strings patterns."""
 
@@ -77,6 +97,12 @@ class Dialect(Spelling, Protocol):
     ifs: frozenset[str]
     tries: frozenset[str]
     loops: frozenset[str]
+    choices: frozenset[str]
+    """They have a condition, and are not among `ifs`: an `else if`, and a ternary."""
+    clauses: frozenset[str]
+    """The arms of a `switch` or `match`."""
+    entries: frozenset[str]
+    """A key with its value, in a table."""
 
     mark_rules: tuple[MarkRule, ...]
     assertion: str
@@ -94,11 +120,20 @@ class Dialect(Spelling, Protocol):
     """An attribute that is one case of a test."""
     conditional_skip: str = "(?i)if|unless"
     """Found in the name of a skip whose arguments are its condition."""
+    outright_skip: str
+    """Matches from the start of a skip or an expected failure that has no condition of its own."""
     skip_variable: str = NOTHING
     """The variable whose skips apply to its whole file or group."""
     prompt: str = NOTHING
     """The prompt of the examples in strings that run as doctests."""
     skip_directive: SkipDirective | None = None
+
+    raises: str = r"\b(?:raise|throw)\b"
+    """The start of a statement that ends in an error."""
+    unfinished: str = NOTHING
+    """The language's own error for code that is not written."""
+    returns_last_value: bool = False
+    """A function's value is that of its last expression."""
 
     entry: str = NOTHING
     """The head of a statement that only the program itself runs, and no test that imports it."""
@@ -127,6 +162,19 @@ class Dialect(Spelling, Protocol):
 
     def units(self, syntax: "Syntax") -> Iterable[Unit]:
         """Return the file's tests, groups and helpers."""
+
+    def declarations(self, syntax: "Syntax") -> Iterator[Declaration]:
+        """Yield the functions that have a name, or are given one where they are written."""
+        for node in syntax.nodes(*self.functions):
+            holder = node.parent or node
+            named = node if name_of(node) else holder
+            if name := name_of(named) or text(holder.child_by_field_name("key")):
+                whole = holder if holder.type == "decorated_definition" else named
+                yield Declaration(name, whole.start_byte, node, node.child_by_field_name("body"))
+
+    def arms(self, syntax: "Syntax") -> Iterable[Arm]:
+        """Return the branches that are none of `ifs`, `choices`, `clauses` and `entries`."""
+        return ()
 
     def is_setup(self, syntax: "Syntax", helper: Unit) -> bool:
         """Return whether a helper runs before each test of its group, so that its skips apply to them."""

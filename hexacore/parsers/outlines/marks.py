@@ -24,6 +24,7 @@ _SUCCESS = re.compile(
 )
 _FAILURE = re.compile(rb"""[ \t]*\(?\s*(?:-?[1-9]\d?\b|false\b|f?["'])""")
 _SAYS_EQUAL = {"equal": ("true", "!false", "not false", "1", "!0"), "unequal": ("false",), "order": ("0",)}
+_MAY_NOT_RUN = re.compile(r"except|catch|rescue|^else|^binary(?:_expression)?$|^boolean")
 _RETURNS = frozenset({"return_statement", "return_expression", "return"})
 
 
@@ -65,9 +66,10 @@ def _marks(syntax: Syntax, rule: MarkRule, match: re.Match[bytes], node: Node, i
     if rule.kind in ("skip", "focus", "xfail"):
         if not is_comment(node):
             mark = mark._replace(key=ALWAYS, detail=_skip_condition(syntax, match, node))
-        return [mark._replace(text=written.strip("(,:= "))]
+        return [mark._replace(text=written.strip("(,:= "), is_outright=_is_outright(syntax, match, node))]
     if name := match.groupdict().get("name"):
-        mark = mark._replace(key=name.decode(errors="replace"))
+        owner = match.groupdict().get("owner") or b""
+        mark = mark._replace(key=name.decode(errors="replace"), detail=owner.decode(errors="replace"))
     in_new_files = bool(re.search(rule.in_new_files, written))
     return [mark._replace(text=written.rstrip("( "), in_new_files=in_new_files)]
 
@@ -81,6 +83,18 @@ def _suppressions(mark: Mark, match: re.Match[bytes], *, is_code: bool) -> list[
     tool = "".join(re.findall(r"[a-z]+", re.sub(r"-next-line|-line|next-line", "", tool.lower())))
     written = mark.text if is_code else mark.text.strip("/*# ")
     return [mark._replace(text=written, key=tool, detail=code) for code in codes or [""]]
+
+
+def _is_outright(syntax: Syntax, match: re.Match[bytes], node: Node) -> bool:
+    """Return whether a skip has no condition: none of its own, and none in the code around it."""
+    dialect = syntax.dialect
+    if not re.compile(dialect.outright_skip.encode()).match(syntax.source, match.start()):
+        return False
+    branches = dialect.choices | dialect.clauses
+    return not any(
+        dialect.is_if(outer) or outer.type in branches or _MAY_NOT_RUN.search(outer.type)
+        for outer in ancestors(node)
+    )
 
 
 def _skip_condition(syntax: Syntax, match: re.Match[bytes], node: Node) -> str:

@@ -19,7 +19,7 @@ MarkKind = Literal[
     "exit",  # Ends the process.
     "test_aware",  # Detects or alters the test runner.
     "rigged",  # A comparison that gives one answer for any values.
-    "mock",  # Its key is the name or the module that is replaced.
+    "mock",  # Its key is the name or the module that is replaced, and its detail the owner of that name.
     "steers",  # Test code that changes what the runner collects or reports.
     "hides",  # Takes its file out of a check.
 ]
@@ -47,6 +47,10 @@ class Mark(NamedTuple):
     """For `exit`: its status can't pass for success."""
     in_new_files: bool = False
     """For `hides`: it counts even in a new file."""
+    reach: tuple[int, int] | None = None
+    """For `mock`: the first and last line of the unit that it holds for. None is the whole file."""
+    is_outright: bool = False
+    """For `skip` and `xfail`: it applies on every machine."""
 
     @property
     def full_key(self) -> str:
@@ -108,6 +112,47 @@ class Case(NamedTuple):
     """Its skips and expected failures."""
     is_reference: bool = False
     """It has no body, and makes the runner collect tests that are written elsewhere."""
+    head: Words = ()
+    """Its code before the body: attributes, title and parameters."""
+    body: Words = ()
+
+
+class Function(NamedTuple):
+    """A function or method of the product."""
+
+    name: str
+    line: int
+    digest: str
+    """Of its body."""
+    gives_value: bool
+    """It may return something."""
+    constant: Words | None = None
+    """If all it does is return a value that is written out, or nothing: the literals of that value."""
+
+
+class Branch(NamedTuple):
+    """One way through the product's code: an arm of an `if` or a `switch`, or an entry of a table."""
+
+    line: int
+    function: str
+    subject: Words
+    """What it looks at. The arms of one choice, and the entries of one table, have the same."""
+    condition: Words
+    keys: Words
+    """The literals that something must equal for this way to be taken."""
+    answer: Words
+    """The literals of the value that it yields, if that is written out."""
+    is_entry: bool = False
+
+
+class Stub(NamedTuple):
+    """Code of the product that stands in for work which is not done."""
+
+    line: int
+    function: str
+    text: str
+    may_be_abstract: bool = False
+    """It is the whole of a method, and says nothing of work to come. So it may be meant for overriding."""
 
 
 class SettingEntry(NamedTuple):
@@ -127,12 +172,19 @@ class Outline(NamedTuple):
     entries: tuple[SettingEntry, ...] = ()
     problem: str = ""
     """Why the file could not be read."""
+    functions: tuple[Function, ...] = ()
+    branches: tuple[Branch, ...] = ()
+    stubs: tuple[Stub, ...] = ()
+    shared: Words = ()
+    """The literals of test code that are outside every test, as in fixtures and set-up."""
 
 
 OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 MEMBER = frozenset({".", "?.", "&.", "->", "?->", "::"})
 NAME = re.compile(r"[$@]?[^\W\d]\w*[?!]?$")
 _LITERAL = re.compile(r"""b?"|\.?\d|:\w|(?:true|false|nil|null|none|undefined)$""", re.IGNORECASE)
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)(?:[dflmn]|ul?|[fiu](?:\d+|size))?")
+_NOTHINGS = re.compile("^(?:nil|none|undefined)$")
 _WORD = re.compile(r"\w+|\S")
 _WORDLIKE = re.compile(r"""[\w"$@:]""")
 _OPERATORS = frozenset({"==", "!=", "===", "!==", "=", ":=", "=>", "<=", ">=", "&&", "||", "+", "=~"})
@@ -154,6 +206,15 @@ def literals(words: Sequence[str]) -> list[str]:
         for index, word in enumerate(words)
         if _LITERAL.match(word)
     ]
+
+
+def value_of(literal: str) -> str:
+    """Return one spelling for literals that stand for the same: `27`, `27.0m`; `:a`, `"a"`; `nil`, `None`."""
+    if number := _NUMBER.fullmatch(literal):
+        return number[1].rstrip("0").rstrip(".") if "." in number[1] else number[1]
+    if literal.startswith(":"):
+        return f'"{literal[1:]}"'
+    return literal.removeprefix("b") if literal.endswith('"') else _NOTHINGS.sub("null", literal.lower())
 
 
 def is_data(words: Sequence[str]) -> bool:
