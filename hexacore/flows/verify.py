@@ -158,7 +158,8 @@ def _nodes_of(projects: list[Project], state: Verification) -> list[Node]:
         root = state.workspace.root
         stand_in = Project(CUSTOM, ".", root, bundled_catalog().settings(CUSTOM, "."), root)
         bundled = expand(stand_in.settings.pipelines.verify, stand_in, items)
-        return [node for node in bundled if not node.step.spec.per_project]
+        # The experiments would wait for ever for the checks that are left out.
+        return [node for node in bundled if not (node.step.spec.per_project or node.step.spec.experiments)]
     nodes: dict[str, Node] = {}
     for project in projects:
         suffix = f":{project.stack}:{project.dir}" if len(projects) > 1 else ""
