@@ -363,6 +363,16 @@ def test_a_syntax_error_in_changed_code_makes_the_file_unreadable(sample, compar
         ("a.rb", "def f = '#{a}'", 'def f = "#{a}"'),
         ("a.rb", "def f\n  <<~A\n    one\n  A\nend", "def f\n  <<~A\n    two\n  A\nend"),
         ("a.rs", "fn f() -> u8 { (a + b) as u8 }", "fn f() -> u8 { a + b as u8 }"),
+        ("a.rs", "fn f() { g(|| { h() }) }", "fn f() { g(|| { h(); }) }"),
+        ("a.js", "function f() { a - (b - c) }", "function f() { a - b - c }"),
+        ("a.js", "function f() { (a || b)() }", "function f() { a || b() }"),
+        ("a.js", "function f() { (a ? b : c) ? d : e }", "function f() { a ? b : c ? d : e }"),
+        ("a.js", "function f() { g((a, b)) }", "function f() { g(a, b) }"),
+        ("a.js", "function f() { (a = b) || c }", "function f() { a = b || c }"),
+        ("a.py", "def f(): return (a < b) < c", "def f(): return a < b < c"),
+        ("a.py", "def f(): return (a, b), c", "def f(): return a, b, c"),
+        ("a.dart", "f() => (a + b) * c;", "f() => a + b * c;"),
+        ("a.dart", "f() => (a ?? b).c;", "f() => a ?? b.c;"),
         ("a.php", "<?php function f() { return '$a'; }", '<?php function f() { return "$a"; }'),
         ("a.php", r"<?php function f() { return '\n'; }", r'<?php function f() { return "\n"; }'),
         ("a.cs", 'string f() => "{a}";', 'string f() => $"{a}";'),
@@ -374,6 +384,21 @@ def test_a_syntax_error_in_changed_code_makes_the_file_unreadable(sample, compar
 )
 def test_what_only_looks_like_formatting_is_a_change(path, old, new, compare):
     assert [name.removesuffix("/0") for name in names(compare((path, old, new)))] == ["f"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "def f():\n  for a, b in c: return a, b", "def f():\n  for (a, b) in c: return (a, b)"),
+        ("a.py", "def f() -> A | B: g()", "def f() -> (\n  A | B\n): g()"),
+        ("a.py", "def f(): return a or b and c", "def f(): return a or (b and c)"),
+        ("a.js", "function f(a) { g(a); }", "function f(\n  a,\n) { g(a) }"),
+        ("a.js", "function f() { return a ? b || c : d }", "function f() { return a ? (b || c) : d }"),
+        ("a.rs", "fn f() { g(|a| match a { _ => h(), }) }", "fn f() { g(|a| { match a { _ => { h() } } }) }"),
+    ],
+)
+def test_what_formatters_write_for_long_lines_is_no_change(path, old, new, compare):
+    assert not compare((path, old, new)).is_changed
 
 
 @pytest.mark.parametrize(
@@ -454,6 +479,7 @@ def test_inline_tests_are_taken_from_the_other_version(shop):  # noqa: F811
         ("a.test.js", "TypeError: Cannot read properties of null (reading 'push')", "behaviour"),
         ("a_spec.rb", "NoMethodError: undefined method `total' for Shop:Class", "missing_name"),
         ("a_spec.rb", "NoMethodError: undefined method `push' for nil:NilClass", "behaviour"),
+        ("a_spec.rb", "expected LoadError but nothing was raised", "behaviour"),
         ("", "FAIL example.com/shop [build failed]", "missing_name"),
     ],
 )

@@ -84,11 +84,11 @@ class MutationFinder:
                 yield self._mutation(_OPERATOR, operator.byte_range, change, _FLIPPED[sign])
 
     def _may_join_text(self, operator: Node) -> bool:
-        """Return whether this may be a sum of strings, which can't be subtracted."""
+        """Return whether this may join or repeat strings, which the opposite operator can't do."""
+        if text(operator) in ("+", "*") and re.search("[\"'`]", text(operator.parent)):
+            return True
         if text(operator) != "+":
             return False
-        if re.search("[\"'`]", text(operator.parent)):
-            return True
         operands = (text(operator.prev_sibling), text(operator.next_sibling))
         is_arithmetic = any(re.fullmatch(r"[\d.]+|.* [*/-] .*", operand) for operand in operands)
         return not (is_arithmetic or self.probing.nothing)

@@ -21,11 +21,12 @@ PROBE = "\0"
 
 _PLAIN = re.compile(r"[A-Za-z0-9/_.-]")
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "variable_name"})
+_WORD = re.compile(rb"[^\s(]")
 _ESCAPE = re.compile(r"\\[abefnrtvxuUN\d$\\]")
 # The words omit semicolons and most parentheses, so these nodes tell how the code is grouped.
 _GROUPS = re.compile(
     r"binary|unary|operator$|ternary|conditional|await|cast_|range|reference_expression|member_\w*expression"
-    r"|^attribute$|selector_expression|field_expression|subscript|index_|^call|expression_statement"
+    r"|^attribute$|selector_expression|field_expression|subscript|index_|^call|sequence_|expression_statement"
 )
 _BOM = b"\xef\xbb\xbf"
 
@@ -111,8 +112,11 @@ class Probing:
         return Scope(name_of(node), node.child_by_field_name("body"))
 
     def inert(self, syntax: Syntax) -> Iterable[Span]:
-        """Return the parts of a file in which a change is no change of the program."""
-        return [node.byte_range for node in syntax.nodes(*self.inert_types)]
+        """Yield the parts of a file in which a change is no change of the program."""
+        yield from (node.byte_range for node in syntax.nodes(*self.inert_types))
+        for node in syntax.nodes("parenthesized_expression"):
+            if all(_GROUPS.search(other.type) for other in (*parts(node), *ancestors(node, 1))):
+                yield from delimiters(node)
 
     def unspelt(self, syntax: Syntax) -> Iterable[tuple[int, str]]:
         """Return words, each with an offset, for what matters to the program and the file's words omit."""
@@ -122,7 +126,9 @@ class Probing:
             if re.match(self.raw_string, text(string)) and _ESCAPE.search(text(string)):
                 yield string.start_byte, "raw"
         groups = syntax.nodes(*filter(_GROUPS.search, syntax.tokens.nodes))
-        yield from ((node.start_byte, node.type) for node in sorted(groups, key=lambda node: -node.end_byte))
+        for node in sorted(groups, key=lambda node: -node.descendant_count):
+            first_word = _WORD.search(syntax.source, node.start_byte)
+            yield first_word.start() if first_word else node.start_byte, node.type
         for empty in syntax.nodes("empty_statement"):
             if empty.parent and empty.parent.type in syntax.control_flow:
                 yield empty.start_byte, "empty body"
@@ -194,6 +200,11 @@ class Probing:
 def parts(node: Node | None) -> list[Node]:
     """Return a node's named children, without the comments."""
     return [child for child in node.named_children if not is_comment(child)] if node else []
+
+
+def delimiters(node: Node) -> tuple[Span, Span]:
+    """Return the spans of the brackets around a node's content."""
+    return node.children[0].byte_range, node.children[-1].byte_range
 
 
 def insert(offset: int, code: str) -> Edits:

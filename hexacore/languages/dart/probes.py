@@ -97,6 +97,13 @@ class DartProbing(Probing):
             if node.children[-1].type in _SIGNATURES:
                 yield start_with_attributes(node, "@"), node.end_byte
 
+    def unspelt(self, syntax: Syntax) -> Iterator[tuple[int, str]]:
+        yield from super().unspelt(syntax)
+        # An access has no node around what it reads, which would tell `(await a).b` from `await a.b`.
+        for group in syntax.nodes("parenthesized_expression"):
+            if group.next_sibling and group.next_sibling.type == "selector":
+                yield group.end_byte, "grouped"
+
     def probe(self, marker: Path) -> str:
         return f"{marker.name}();"
 

@@ -86,7 +86,7 @@ class JavaScriptProbing(Probing):
     missing_name = (
         r"Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Failed to (?:load url|resolve import)"
         r"|does not provide an export named|Named export .* not found|\berror\W+(?:\d+m\W*)*TS\d+"
-        r"|\bReferenceError\b|(?m:^\w+ is not defined$)| is not a (?:function|constructor)\b"
+        r"|\bReferenceError:|(?m:^\w+ is not defined$)| is not a (?:function|constructor)\b"
         r"|Class extends value undefined|Element type is invalid|Property \S+ does not exist"
         r"|The property \S+ is not defined|Cannot spy (?:on )?the \S+ property"
     )

@@ -13,6 +13,7 @@ from hexacore.languages.base.probes import (
     Edits,
     Function,
     Probing,
+    delimiters,
     insert,
     is_base_class,
     parts,
@@ -29,6 +30,7 @@ _FIRST_EXPRESSION = {
     "for_statement": "right",
     "match_statement": "subject",
 }
+_TAKE_BARE_TUPLES = node_types("assignment return_statement for_statement for_in_clause yield")
 _DECLARES_ONLY = re.compile(r"@(?:\w+\.)*(?:overload|abstract\w+)\b")
 _COMPILED = re.compile(r"@(?:\w+\.)*(?:n?jit|(?:gu)?vectorize|cfunc|kernel)\b")
 _TYPE_BASES = re.compile(r"\b(?:Protocol|TypedDict)\b")
@@ -86,6 +88,9 @@ class PythonProbing(Probing):
         for node in syntax.nodes("expression_statement", "if_statement", *_DEFINITIONS):
             if _is_inert(node):
                 yield _decorated(node).byte_range
+        for node in syntax.nodes("tuple", "tuple_pattern"):
+            if node.parent and node.parent.type in _TAKE_BARE_TUPLES:
+                yield from delimiters(node)
         for annotation in syntax.nodes("type"):
             if (sign := annotation.prev_sibling) and sign.type in (":", "->") and _is_only_a_hint(annotation):
                 yield sign.start_byte, annotation.end_byte
@@ -97,7 +102,7 @@ class PythonProbing(Probing):
             yield from ((statement.start_byte, f"depth {depth}") for statement in parts(block) if depth)
         for node in syntax.nodes("tuple", "subscript"):
             if [child.type for child in node.children].count(",") == 1 and node.children[-2].type == ",":
-                yield node.start_byte, "tuple of one"
+                yield node.children[-2].start_byte, "tuple of one"
 
     def load_entry(self, syntax: Syntax) -> Edits:
         futures = syntax.nodes("future_import_statement")
@@ -208,7 +213,7 @@ def _is_only_a_hint(annotation: Node) -> bool:
     """Return whether no library is likely to act on an annotation, as they do on those of fields."""
     holders = [outer.type for outer in ancestors(annotation, 4)]
     is_field = holders[0] == "assignment" and holders[-1] == "class_definition"
-    return not is_field and "(" not in text(annotation)
+    return not is_field and not re.search(r"\w\(", text(annotation))
 
 
 PROBING = PythonProbing()

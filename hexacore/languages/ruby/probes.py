@@ -42,7 +42,7 @@ class RubyProbing(Probing):
     operation_types = node_types("binary")
     nothing = "nil"
     missing_name = (
-        r"\b(?:LoadError|SyntaxError)\b|cannot load such file|uninitialized constant"
+        r"\b(?:LoadError|SyntaxError):|cannot load such file|uninitialized constant"
         r"|undefined local variable or method|wrong number of arguments|(?:unknown|missing) keywords?:"
         r"|does not implement(?: the \w+ method)?:|(?:private|protected) method .* called for"
         r"|undefined method \S+ for (?!nil\b|true\b|false\b"

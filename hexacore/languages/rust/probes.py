@@ -12,6 +12,7 @@ from hexacore.languages.base.probes import (
     Probing,
     Scope,
     after_brace,
+    delimiters,
     enclosing,
     field,
     insert,
@@ -77,8 +78,20 @@ class RustProbing(Probing):
         for node in syntax.nodes("struct_item", "enum_item", "union_item"):
             if not re.search(r"#\[|=", text(node)):
                 yield node.byte_range
+        # rustfmt adds or removes the braces of an arm or a closure, as the length of its line demands.
+        for node in syntax.nodes("match_arm", "closure_expression"):
+            body = parts(node)[-1]
+            yield body.end_byte, node.end_byte
+            if body.type == "block" and len(parts(body)) == 1:
+                yield from delimiters(body)
         attributes = syntax.nodes("attribute_item", "inner_attribute_item")
         yield from (node.byte_range for node in attributes if _DOES_NOTHING.match(text(node)))
+
+    def unspelt(self, syntax: Syntax) -> Iterator[tuple[int, str]]:
+        """The grammar calls a `match` at a block's end a statement, though only a semicolon makes it one."""
+        yield from (placed for placed in super().unspelt(syntax) if placed[1] != "expression_statement")
+        statements = syntax.nodes("expression_statement")
+        yield from ((node.end_byte - 1, ";") for node in statements if node.children[-1].type == ";")
 
     def probe(self, marker: Path) -> str:
         return _PROBE % quoted(str(marker), "\\u{%x}")

@@ -92,7 +92,7 @@ class Tokenizer:
         if kind == "scope_resolution" and children[0].type == "::":
             return children[1:]
         if _has_needless_parentheses(node):
-            return children[1:-1]
+            return [child for child in children[1:-1] if child.type != ","]
         return self._spelling.respell(node, self._last_word) or children
 
     @property
