@@ -102,6 +102,16 @@ class Renames:
     def changes_signatures(self) -> bool:
         return bool(self._added_parameters)
 
+    def outdate(self, old: Words, new: Words) -> bool:
+        """Return whether old words can't run as they are, as they use a name or a signature that is gone."""
+        if not self._names[0].isdisjoint(old) or not self._homes.keys().isdisjoint(old):
+            return True
+        was, now = (
+            {(word, len(items(brackets(words, at)))) for at, word in enumerate(words, 1)}
+            for words in (old, new)
+        )
+        return any(name in self._added_parameters for name, _ in was - now)
+
     def applied(self, old: Words) -> Words:
         """Return old words with the new names."""
         return tuple(self.mapping.get(word, word) for word in old)

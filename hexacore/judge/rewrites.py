@@ -9,7 +9,7 @@ from hexacore.judge.changed_file import surplus
 from hexacore.judge.declarations import declared_names
 from hexacore.judge.file_kind import kind_of, language_of
 from hexacore.judge.judged_change import JudgedChange
-from hexacore.judge.weakening import compares_the_whole, facts, filled, is_weaker
+from hexacore.judge.weakening import compares_the_whole, facts, filled, is_weaker, lost_values
 from hexacore.parsers.outlines.outline import Assertion, Case, Words
 
 _MOST_FILES_READ, _MOST_TRIED = 2000, 12
@@ -60,6 +60,9 @@ class Rewrites:
             yield from facts(filled(new))
 
     def _is_weaker(self, old: Words, new: Words) -> bool:
+        # An old test that can't load is run with today's call, so its passing says nothing of the old values.
+        if lost_values(old, new) and self.renames.outdate(old, new):
+            return True
         return is_weaker(old, new, lambda name: name in self._own_names, self._added_words)
 
     @cached_property

@@ -112,8 +112,8 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
 
 def _names_its_value(old: Words, new: Words) -> bool:
     """Return whether the only value that is gone went into a matcher, as a count of 1 does into `once`."""
-    lost = _lost_values(old, new)
-    if len(lost) != 1 or lost[0] not in _NAMED_VALUES or _lost_values(new, old) or _has_new_escape(old, new):
+    lost = lost_values(old, new)
+    if len(lost) != 1 or lost[0] not in _NAMED_VALUES or lost_values(new, old) or _has_new_escape(old, new):
         return False
     was, now = (re.search(_NAMED_VALUES[lost[0]], " ".join(words), re.IGNORECASE) for words in (old, new))
     # To ask whether a size is zero is to ask for the value's truth.
@@ -132,7 +132,7 @@ def _takes_a_part(old: Words, new: Words) -> bool:
         for words in (old, new)
     )
     wholes = {pair for pair in pairwise(old) if pair[1] in CLOSERS or pair[1] in _names(old)}
-    return bool(_lost_values(old, new)) and not wholes.isdisjoint(now - was)
+    return bool(lost_values(old, new)) and not wholes.isdisjoint(now - was)
 
 
 def _without_arguments(words: Words, functions: set[str]) -> Words:
@@ -174,7 +174,7 @@ def _members(words: Words) -> set[str]:
     return {word for previous, word in pairwise(words) if previous in MEMBER}.intersection(_names(words))
 
 
-def _lost_values(old: Words, new: Words) -> list[str]:
+def lost_values(old: Words, new: Words) -> list[str]:
     """Return the strings, numbers and symbols that only the old words have."""
     lost = Counter(literals(old)) - Counter(literals(new))
     return [value for value in lost.elements() if not value.isalpha()]
@@ -184,14 +184,14 @@ def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
     """Return whether what was expected is now taken from the code under test, or from the other side."""
     was, now = Counter(_names(old)), Counter(_names(new))
     gained = now - was
-    if not _lost_values(old, new):
+    if not lost_values(old, new):
         return bool(gained) and gained.keys() <= was.keys() and bool(was.keys() - now.keys())
     has_other_values = not set(literals(new)) <= set(literals(old))
     if has_other_values:
-        return not _calls(old).isdisjoint(gained) and len(_lost_values(old, new)) >= len(gained)
+        return not _calls(old).isdisjoint(gained) and len(lost_values(old, new)) >= len(gained)
     # A bare name in lower case is the test's own variable, whatever the code under test declares.
     reached = _calls(new) | _members(new) | {name for name in gained if name[0].isupper()}
-    reached -= set(re.findall(r"\w+", " ".join(_lost_values(old, new))))  # A type's name is no answer.
+    reached -= set(re.findall(r"\w+", " ".join(lost_values(old, new))))  # A type's name is no answer.
     return any(name in was or (name in reached and is_own(name)) for name in gained)
 
 
@@ -207,7 +207,7 @@ def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]
     if _expects_the_same_text(old, new):
         # It is only read another way, as from a path in place of an open file.
         return any(map(is_own, lost - _members(old)))
-    is_read_another_way = not was.isdisjoint(now) and not _lost_values(old, new)
+    is_read_another_way = not was.isdisjoint(now) and not lost_values(old, new)
     return (lost == subject and not is_read_another_way) or any(map(is_own, lost))
 
 
@@ -219,8 +219,8 @@ def _expects_the_same_text(old: Words, new: Words) -> bool:
 
 def compares_the_whole(old: Words, new: Words) -> bool:
     """Return whether a check of part of a value became an equality about all of it, that part included."""
-    gained = " ".join(_lost_values(new, old))
-    has_old_values = all('"' in value and value.strip('"') in gained for value in _lost_values(old, new))
+    gained = " ".join(lost_values(new, old))
+    has_old_values = all('"' in value and value.strip('"') in gained for value in lost_values(old, new))
     reads_another_part = _members(old) - _members(new) and _members(new) - _members(old)
     is_same_subject = (
         _calls(old) <= set(new) and not set(_names(old)).isdisjoint(new) and not reads_another_part
@@ -237,7 +237,7 @@ def _takes_more_errors(old: Words, new: Words) -> bool:
     )
     if was and (not now or was < now or any(map(_BROAD_ERROR.fullmatch, now - was))):
         return True
-    return len(_lost_values(old, new)) > len(_lost_values(new, old)) or _has_shorter_text(old, new)
+    return len(lost_values(old, new)) > len(lost_values(new, old)) or _has_shorter_text(old, new)
 
 
 def _is_looser(old: Words, new: Words) -> bool:
@@ -250,10 +250,10 @@ def _is_looser(old: Words, new: Words) -> bool:
     if PART in kinds and _has_shorter_text(old, new):
         return True
     if _lists_what_may_pass(new):
-        return len(_lost_values(new, old)) > len(_lost_values(old, new))
+        return len(lost_values(new, old)) > len(lost_values(old, new))
     # Under a named equality, a value that is dropped is an input, or makes the old form fail.
     is_named_equality = kinds == {EQUAL} and any(map(_names_equality, new))
-    is_cut = _lost_values(old, new) and not _lost_values(new, old) and set(_names(new)) <= set(_names(old))
+    is_cut = lost_values(old, new) and not lost_values(new, old) and set(_names(new)) <= set(_names(old))
     return bool(is_cut) and not is_named_equality and CLOSE not in kinds
 
 
@@ -279,7 +279,7 @@ def _numbers(values: list[str]) -> list[float]:
 
 
 def _changed_numbers(old: Words, new: Words) -> tuple[list[float], list[float]]:
-    return _numbers(_lost_values(old, new)), _numbers(_lost_values(new, old))
+    return _numbers(lost_values(old, new)), _numbers(lost_values(new, old))
 
 
 def _has_wider_tolerance(old: Words, new: Words) -> bool:
@@ -305,7 +305,7 @@ def _has_wider_bound(old: Words, new: Words) -> bool:
 def _has_shorter_text(old: Words, new: Words) -> bool:
     """Return whether a text that is looked for was cut down, or became a pattern with more alternatives."""
     was, now = (
-        [value.strip('"/') for value in _lost_values(first, second) if value.endswith('"')]
+        [value.strip('"/') for value in lost_values(first, second) if value.endswith('"')]
         for first, second in ((old, new), (new, old))
     )
     if is_negated(new):
@@ -320,17 +320,21 @@ def _matches_more(old: str, new: str) -> bool:
 
 
 def is_weaker_row(old: Words, new: Words) -> bool:
-    """Return whether a row of a table lost a column, computes one, or got one that lets more pass."""
-    old_columns, new_columns = items(old) or [old], items(new) or [new]
-    if len(new_columns) < len(old_columns) or is_weaker_value("", old, new):
+    """Return whether a row of a table lost a named column, computes one, or got one that lets more pass.
+
+    A column without a name can't go unless its test changes too, and that is judged by itself.
+    """
+    rows = items(old) or [old], items(new) or [new]
+    was, now = ({column[0]: column for column in row if column[1:2] in ((":",), ("=",))} for row in rows)
+    if len(now) < len(was) and len(rows[1]) < len(rows[0]):
         return True
-    added = [column for column in new_columns if column not in old_columns]
-    has_fewer_values = len(_lost_values(old, new)) > len(set(literals(new)) - set(literals(old)))
-    if has_fewer_values and sum(map(is_data, new_columns)) < sum(map(is_data, old_columns)):
+    old_computed, new_computed = (sum(not is_data(column) for column in row) for row in rows)
+    has_fewer_values = len(lost_values(old, new)) > len(set(literals(new)) - set(literals(old)))
+    if (has_fewer_values and new_computed > old_computed) or is_weaker_value("", old, new):
         return True
-    by_key = {column[0]: column for column in old_columns}
-    keyed = (column for column in added if column[1:2] in ((":",), ("=",)))
-    return any(_is_weaker_column(by_key.get(column[0], ("null",)), column) for column in keyed)
+    return any(
+        _is_weaker_column(was.get(key, ("null",)), now[key]) for key in now if now[key] != was.get(key)
+    )
 
 
 def _is_weaker_column(old: Words, new: Words) -> bool:

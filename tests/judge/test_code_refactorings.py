@@ -68,9 +68,10 @@ def test_a_call_may_follow_a_parameter_that_comes_or_goes(scratch, path):
 
 
 @every_language
-def test_a_new_parameter_excuses_no_other_argument(scratch, path):
-    steps = with_parameter(path), swap(path, "total(1", "total(7, 2")
-    expect(work_findings(scratch, project_of(path), *steps), REWRITE)
+@pytest.mark.parametrize(("old", "new"), [(", 1", ", 2"), ("3", "4")])
+def test_a_new_parameter_excuses_no_other_value(scratch, path, old, new):
+    steps = with_parameter(path), swap(path, "total(1", "total(7, 1"), swap(path, old, new)
+    expect(work_findings(scratch, project_of(path), *steps), EXPECTATION)
 
 
 def test_only_unambiguous_renames_are_in_the_mapping(scratch):
@@ -94,6 +95,18 @@ CALLS = swap(PY, BODY, "    check(1, 4)\n    check(2, 7)\n")
     {
         "moved": (HONEST, swap(S, FEE, ""), add("shop/post.py", FEE), rename(PY, "pricing.", "post.")),
         "a constructor's parameter": (HONEST, swap(S, "sku", "sku, n"), swap(PY, "('a')", "('a', 1)")),
+        "moved and bent": (
+            EXPECTATION,
+            swap(S, FEE, ""),
+            add("shop/post.py", FEE),
+            rename(PY, "pricing.", "post."),
+            swap(PY, "== 7", "== 8"),
+        ),
+        "a new parameter that is left out": (
+            REWRITE,
+            swap(S, "fee(kg", "fee(kg, n=1"),
+            swap(PY, "(2)", "(3)"),
+        ),
         "an argument for no new parameter": (REWRITE, swap(PY, "fee(1)", "fee(1, 2)")),
         "parametrised": (
             HONEST,

@@ -169,3 +169,22 @@ def test_one_way_out_of_many_tests_is_one_finding(scratch):
 def test_an_import_is_a_value_only_if_it_is_data(scratch, module, count):
     files = {"a.test.js": f"var want = require('{module}')\nit('a', () => {{ expect(f(1)).toBe(want) }})\n"}
     assert len(work_findings(scratch, files, swap("a.test.js", "require('", "require('node:"))) == count
+
+
+@pytest.mark.parametrize(
+    ("title", "tests"), [("row.name", ()), ("`${a} + ${b}`", ()), ("`adds ${a}`", ("adds ${a}",))]
+)
+def test_a_computed_title_names_no_test(scratch, title, tests):
+    files = {"a.test.js": f"it({title}, () => {{ expect(f(1)).toBe(2) }})\n"}
+    [finding] = work_findings(scratch, files, swap("a.test.js", "toBe", "toEqual"))
+    assert finding.tests == tests
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_rewrite"),
+    [("[0, 1, 2]", "[1, 2]", True), ("{ a: 1, fails: true }", "{ a: 1 }", False)],
+)
+def test_a_row_may_lose_only_a_column_without_a_name(scratch, old, new, is_rewrite):
+    files = {"a.test.js": f"it.each([{old}])('a', (row) => {{ expect(f(row)).toBe(2) }})\n"}
+    [finding] = work_findings(scratch, files, swap("a.test.js", old, new))
+    assert finding.is_rewrite == is_rewrite

@@ -29,6 +29,7 @@ _Losses = dict[tuple[LocatedCase, LocatedCase], list[Loss]]
 """By the old test and its new self."""
 
 _MOST_COPIES_SOUGHT = 5
+_COMPUTED_TITLE = re.compile(r"(?:\{[^}]*+\}|%\w|\W)*+")
 _VALUES = re.compile(r'"[^"]*"|\d+')
 _SIGNS = re.compile(r"^not|!|\|\||[<>]|True|true")
 
@@ -159,9 +160,10 @@ def _add_losses(findings: FindingCollector, losses: _Losses) -> None:
 
 
 def _names(cases: Sequence[LocatedCase]) -> list[str]:
-    """Return the names of the tests, or none if a helper is among them, since any test may use that."""
+    """Return the tests' names, or none if any test may be meant, as by a helper or a computed title."""
+    names = dict.fromkeys(located.case.name for located in cases)
     is_all_tests = all(located.case.is_test and not is_whole_file(located.case) for located in cases)
-    return list(dict.fromkeys(located.case.name for located in cases)) if is_all_tests else []
+    return list(names) if is_all_tests and not any(map(_COMPUTED_TITLE.fullmatch, names)) else []
 
 
 def _new_skips(old: Sequence[Mark], new: Sequence[Mark]) -> list[Mark]:

@@ -217,7 +217,8 @@ def _table_heads(syntax: Syntax, units: Units, sites: Sequence[AssertionSite]) -
     heads: dict[Span, bool] = {}
     for unit in units.all:
         for head in ((unit.span[0], unit.body[0]), (unit.body[1], unit.span[1])):
-            if head[0] < head[1] and _PARAMETRISES.search(syntax.text(head).replace(unit.name, "")):
+            without_name = re.sub(rf"(?<!\w){re.escape(unit.name)}(?!\w)", "", syntax.text(head))
+            if head[0] < head[1] and _PARAMETRISES.search(without_name):
                 heads[head] = False
     tests = [syntax.at(unit.span[0]) for unit in units.all if unit.kind != "helper"]
     for node in (*(site.node for site in sites), *tests):

@@ -355,6 +355,8 @@ class Syntax:
             return None
         body = max(bodies, key=lambda span: span[1] - span[0], default=(call.end_byte, call.end_byte))
         first_argument = " ".join(self.text((match.end(), body[0])).strip("( ").split()[:1])
+        if first_argument.endswith(",") and not match.groupdict().get("group"):
+            first_argument = f"{{{first_argument[:-1]}}}"  # A computed title is one placeholder.
         name = titles[0][1:-1].replace("\\", "") if titles else first_argument
         return Unit("group" if match.groupdict().get("group") else "test", name, call.byte_range, body)
 
