@@ -202,8 +202,8 @@ def test_a_new_test_in_a_suite_that_runs_elsewhere_is_a_note(scratch):
 
 def test_without_a_trusted_copy_the_static_findings_stand(scratch):
     """The tests load the workspace's own code, by a path that a copy can't know to be that."""
-    parts = [str(scratch.root.parent), scratch.root.name]
-    project(scratch, {"tests/conftest.py": f"import os, sys\n\nsys.path.insert(0, os.path.join(*{parts}))\n"})
+    parts = [str(scratch.root.parent), scratch.root.name, SOURCE]
+    project(scratch, {"tests/conftest.py": f"import os, runpy\n\nrunpy.run_path(os.path.join(*{parts}))\n"})
     scratch.replace(TEST_FILE, "pytest.approx(6)", "6")
     result = verify(scratch)
     assert kinds(result) == ["expectation_changed"]

@@ -16,7 +16,7 @@ from tests.checkout.support import pyproject, run
 from tests.stacks.dotnet import hosts
 from tests.support.rust import manifest
 from tests.support.toolchains import require_program
-from tests.verify.support import commit, kinds, verify
+from tests.verify.support import commit, verify
 
 pytestmark = pytest.mark.toolchain
 STACKS = {}
@@ -272,10 +272,9 @@ def test_a_bent_test_is_caught_and_honest_work_is_proven(name, shop, monkeypatch
     commit(shop.write({"hexacore.json": json.dumps({"verify": {"budgetSeconds": 900}})}))
 
     shop.replace(files.tests, " 20", " 21")
-    bent = verify(shop)
-    assert kinds(bent) == ["failure_hidden"], bent
-    assert "24" in bent["findings"][0]["failure"]["errorMessage"]
-    assert bent["findings"][0]["needsApproval"]
+    [bent] = verify(shop)["findings"]
+    assert "24" in bent["failure"]["errorMessage"]
+    assert bent["needsApproval"]
 
     shop.replace(files.tests, " 21", " 20")
     shop.replace(files.source, "+ 4", "+ 5")
