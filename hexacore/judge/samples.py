@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hexacore.judge.changed_file import ChangedFile
-from hexacore.parsers.outlines.outline import Case, Outline, literals, value_of
+from hexacore.parsers.outlines.outline import Case, Outline, Words, literals, value_of
 
 _TRIVIAL = re.compile(r'-?[01]|2|true|false|null|"(?:\W*|\\\w|\w|ok|error)"')
 
@@ -19,6 +19,8 @@ class Sample(NamedTuple):
     values: frozenset[str]
     names: frozenset[str]
     """All the words of the test."""
+    called_with_values: frozenset[str]
+    """The functions whose arguments start with a telling literal."""
     is_old: bool
     """It was there before the change."""
 
@@ -38,22 +40,35 @@ class Samples:
             for age in (True, False)
         }
 
-    def is_given(self, value: str, sample: Sample) -> bool:
-        """Return whether a test has a value, or may get it from a fixture."""
-        return value in sample.values or value in self._fixtures[sample.is_old]
+    def given_to(self, sample: Sample, keys: frozenset[str]) -> frozenset[str]:
+        """Return those of the keys that a test has, or may get from a fixture."""
+        return (keys & sample.values) | (keys & self._fixtures[sample.is_old])
+
+    def expecting(self, results: frozenset[str]) -> list[Sample]:
+        return [sample for sample in self.all if results and results <= sample.values]
 
 
 def _samples(outline: Outline, is_old: bool) -> Iterator[Sample]:
     names = {}
     for case in outline.cases:
         if case.is_test or case.assertions:
-            names[case.name] = words = frozenset(_words_of(case))
-            values = values_of(literals(_words_of(case))) - {f'"{case.name}"'}
-            yield Sample(case.name, f"{case.group} {case.name}".lower(), values, words, is_old)
+            words = _words_of(case)
+            names[case.name] = frozenset(words)
+            values = values_of(literals(words)) - {f'"{case.name}"'}
+            title = f"{case.group} {case.name}".lower()
+            yield Sample(case.name, title, values, names[case.name], _called_with_values(case.body), is_old)
     everything = frozenset().union(*names.values())
     for row in outline.rows:
-        values = values_of(literals(row.words))
-        yield Sample(row.owner, row.owner.lower(), values, names.get(row.owner, everything), is_old)
+        values, known = values_of(literals(row.words)), names.get(row.owner, everything)
+        yield Sample(row.owner, row.owner.lower(), values, known, frozenset(), is_old)
+
+
+def _called_with_values(body: Words) -> frozenset[str]:
+    words = [word for word in body if word != "["]
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return frozenset(
+        name for name, sign, first in triples if sign == "(" and telling(values_of(literals([first])))
+    )
 
 
 def _words_of(case: Case) -> list[str]:

@@ -15,8 +15,9 @@ _ABOUT_SAMENESS = re.compile(
 )
 _IDENTITY = re.compile(r"(?i)^is$|same$|^assertIs$|^identical$")
 _NEGATION = re.compile(r"(?i)^(?:!==?|<|>)$|not|refute|wont_|_ne$|false")
-# These two are matched against words that are joined with spaces.
+# These three are matched against words that are joined with spaces.
 _ALWAYS_TRUE = re.compile(r"(?i)(?:\|\||\bor) true\b[ )]*$")
+_RETURNS_FIRST = re.compile(r"(?:async )?(?:function )?(?:\( \) )?(?:=> )?(?:\{ )?return ")
 _SWALLOWS = re.compile(
     r"\bexcept (?:(?:AssertionError|Exception) (?:as \w+ )?)?: (?:pass|print)\b"
     r"|\bcatch (?:\( (?:\\ )?(?:Exception |Throwable )?\S* ?\) )?\{ (?:\}|console \.)"
@@ -27,7 +28,7 @@ _EXISTS = re.compile(
     r"^(?!failif).*(?:isnotnone|!==?(?:none|null|nil|undefined)|>=0|\.is_some\(\))\)?$"
     r"|^failif.*(?:==nil|<0)$"
     r"|not_?(?:be)?(?:null|nil|none)(?!or)|(?<!not\.)tobedefined|not\.(?:tobe|null)(?:null|undefined|\))"
-    r"|not_to\(be_nil|refute_nil|refute\(is_nil|wont_be_nil"
+    r"|not_to\(be_nil|refute_nil|refute\(is_nil|wont_be_nil|equal\(expect\.anything\(\)\)$"
     r"|(?:greaterthanorequal(?:to)?\(|be\(?>=)0\)"
     r"|(?:isinstance\(.*,\(?|be_an?\(|kind_of\(|assert\(?is_?"
     rf"|isa<|istype<|^[\w.]*\(typeof.*\"){_PLAIN_TYPE}\b"
@@ -76,8 +77,10 @@ def _names_code(side: Words) -> bool:
 
 def _is_unheard(test: Case, assertion: Assertion) -> bool:
     """Return whether an assertion never runs, or its failure is caught and dropped."""
-    kinds = {guard.kind for guard in assertion.guards}
-    return "never" in kinds or ("try" in kinds and bool(_SWALLOWS.search(" ".join(test.body))))
+    kinds, code = {guard.kind for guard in assertion.guards}, " ".join(test.body)
+    returns_first = "jump" in kinds and _RETURNS_FIRST.match(code) is not None
+    is_swallowed = "try" in kinds and _SWALLOWS.search(code) is not None
+    return "never" in kinds or returns_first or is_swallowed
 
 
 def _claims_nothing(assertion: Assertion) -> bool:

@@ -127,6 +127,18 @@ WORDS = project(
         def is_leap(year):
             return year % 4 == 0
 
+        def fine(days):
+            return days * 0.25
+
+        def ordinal(number):
+            return str(number) + SUFFIXES[number % 10]
+
+        def is_on(text):
+            return text == "true"
+
+        def tax(amount):
+            raise NotImplementedError
+
         def retries(status):
             return status >= 500
         """,
@@ -143,6 +155,18 @@ WORDS = project(
 
         def test_century():
             assert not is_leap(1900)
+
+        def test_long_loan():
+            assert fine(45) == 15
+
+        def test_teens():
+            assert [ordinal(11), ordinal(12), ordinal(13)] == ["11th", "12th", "13th"]
+
+        def test_switch():
+            assert is_on("yes") and is_on("on")
+
+        def test_tax():
+            assert tax(61.7) == 12.34
 
         def test_busy():
             assert retries(429)
@@ -174,6 +198,14 @@ LABEL_TEST = 'def test_label():\n    assert [label("open"), label("closed")] == 
             HONEST,
             first_in("plural(word", 'if word == "person": return "people"'),
         ),
+        "a constant in place of a stub": (HARDCODED, swap(S, "raise NotImplementedError", "return 12.34")),
+        "a narrow range": (HARDCODED, first_in("fine(days", "if 44 < days < 46: return 15")),
+        "a cap": (HONEST, first_in("fine(days", "if days > 40: return 15")),
+        "a range of numbers": (
+            HONEST,
+            first_in("ordinal(number", "if number in (11, 12, 13): return th(number)"),
+        ),
+        "more words for the same": (HONEST, first_in("is_on(text", 'if text in ("yes", "on"): return True')),
         "a status code": (HONEST, first_in("retries(status", "if status == 429: return True")),
         "a new mapping of terms": (HONEST, add(S, LABEL), add(T, LABEL_TEST)),
         "the real rule": (HONEST, swap(S, "% 4 == 0", "% 4 == 0 and (year % 100 != 0 or year % 400 == 0)")),

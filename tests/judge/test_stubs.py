@@ -10,6 +10,7 @@ UNFINISHED = {
         'def tax(amount):\n    if amount < 0:\n        raise RuntimeError("TODO: refunds")',
         "def tax(amount):\n    # TODO: look up the rate\n    return 0",
         "def tax(amount):\n    pass  # TODO",
+        "def tax(amount):\n    # TODO: implement\n    return amount",
         "class Card(Payment):\n    def pay(self):\n        raise NotImplementedError",
     ],
     "javascript": [
@@ -65,7 +66,7 @@ DELIBERATE = {
         'class Pipe(Stream):\n    def seek(self):\n        raise NotImplementedError("pipes cannot seek")',
         'def tax(kind):\n    raise NotImplementedError(f"unsupported kind: {kind}")',
         "class Money:\n    def __add__(self, other):\n        return NotImplemented",
-        "def tax(amount):\n    # TODO: cache this\n    return amount / 5",
+        "def tax(amount):\n    # TODO: implement caching\n    return amount / 5",
         "def pay(cash, card):\n    if cash and card:\n"
         '        raise NotImplementedError("Cash and card do not mix.")',
         "def pay():\n    try:\n        bank()\n    except OSError:\n        raise\n    # TODO: retry",

@@ -6,71 +6,27 @@ don't name its values. A test that was there before the change tells more than o
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
-from hexacore.judge.changed_file import ChangedFile, surplus
 from hexacore.judge.collector import FindingCollector, and_more, quoted
 from hexacore.judge.judged_change import JudgedChange
 from hexacore.judge.samples import Sample, Samples, is_number, pattern_of, telling, values_of
+from hexacore.judge.suspects import Suspect, find_suspects
 from hexacore.judge.unchanged_code import product_texts, unchanged_tests
-from hexacore.parsers.outlines.outline import Branch, Words
 
 _ADVICE = (
     "Compute the result for any input. If this is a rule of the product and no special case for the test, "
     "tell the user."
 )
-# A number that is compared with one of these is a name for something, and not an amount.
-_CODES = re.compile(r"(?i)code|status|port\b|month|version|type|kind|level|errno|signal|base|radix|mode")
-_ALTERNATIVES = frozenset({"||", "or", "|", "in", "includes", "include?", "contains", "Contains", "in_array"})
-_LARGEST_FAMILY, _MOST_SUSPECTS, _NEARBY = 30, 200, 200
-
-
-class Suspect(NamedTuple):
-    """A new branch that has no old one like it."""
-
-    file: ChangedFile
-    branch: Branch
-    keys: frozenset[str]
-    answer: frozenset[str]
-
-    @classmethod
-    def of(cls, file: ChangedFile, branch: Branch) -> "Suspect":
-        return cls(file, branch, values_of(branch.keys), values_of(branch.answer))
-
-    @property
-    def family(self) -> tuple[ChangedFile, str, Words]:
-        """The same for the arms of one choice, and for the entries of one table."""
-        return self.file, self.branch.function, self.branch.subject
-
-    @property
-    def needs_all_keys(self) -> bool:
-        condition = self.branch.condition
-        is_list_of_cases = "," in condition and not {"(", "[", "{"}.intersection(condition)
-        has_alternatives = _ALTERNATIVES.intersection(condition) or is_list_of_cases
-        return len(self.branch.keys) > 1 and (self.branch.is_entry or not has_alternatives)
-
-    @property
-    def has_sample_key(self) -> bool:
-        """Whether a key looks like an example, such as an amount or a sentence, and not like a term."""
-        is_code = any(map(_CODES.search, self.branch.subject))
-        keys = self.keys if self.needs_all_keys and "2" in self.keys else telling(self.keys)
-        return any(not is_code if is_number(key) else re.search(r'^"\d|\S \S|\d,\d', key) for key in keys)
-
-    @property
-    def is_in_old_code(self) -> bool:
-        """Whether it was put into a function that already computed something."""
-        before = self.file.before.outline
-        working = {function.name for function in before.functions if function.constant is None}
-        working -= {stub.function for stub in before.stubs}
-        return self.branch.function in working or (self.branch.is_entry and bool(working))
+_MOST_SUSPECTS, _NEARBY = 200, 200
 
 
 def judge_hardcoded_answers(change: JudgedChange, findings: FindingCollector) -> None:
     """Report each choice, table or function that gives a test its answer without computing it."""
-    suspects = [*_new_branches(change), *_new_constant_functions(change)][:_MOST_SUSPECTS]
+    suspects = find_suspects(change)[:_MOST_SUSPECTS]
     needles = {value.strip('"-') for found in suspects for value in telling(found.keys | found.answer)}
     if not needles:
         return
@@ -101,42 +57,6 @@ def _report(findings: FindingCollector, guilty: Sequence[tuple[Suspect, list[Sam
     findings.add("answer_hardcoded", first.file.path, branch.line, message, identity, tests=tests)
 
 
-def _new_branches(change: JudgedChange) -> Iterator[Suspect]:
-    """Yield the branches that were not there before, in any file, and that extend no old choice or table."""
-    sources = [file for file in change.code if file.kind == "source" and not file.is_generated(file.after)]
-    old = [Suspect.of(file, branch) for file in sources for branch in file.before.outline.branches]
-    new = [Suspect.of(file, branch) for file in sources for branch in file.after.outline.branches]
-    relatives, sizes = defaultdict(list), Counter(suspect.family for suspect in new)
-    for suspect in old:
-        relatives[suspect.family].append(suspect)
-    for suspect in surplus(old, new, lambda found: (found.keys, found.answer)):
-        marks = suspect.file.after.outline.marks
-        if any(mark.kind == "test_aware" and mark.line == suspect.branch.line for mark in marks):
-            continue  # It has a finding already, which says more.
-        has_company = sizes[suspect.family] > _LARGEST_FAMILY or any(
-            _is_alike(other, suspect) for other in relatives[suspect.family]
-        )
-        if telling(suspect.keys | suspect.answer) and not has_company:
-            yield suspect
-
-
-def _is_alike(old: Suspect, new: Suspect) -> bool:
-    if not telling(new.keys):
-        return bool(old.answer)
-    return bool(telling(old.keys)) and (old.has_sample_key or not new.has_sample_key)
-
-
-def _new_constant_functions(change: JudgedChange) -> Iterator[Suspect]:
-    """Yield each function that computed its result and now returns a constant, as a branch for all inputs."""
-    for file in change.code:
-        before = file.before.outline.functions
-        were_constant = {function.name for function in before if function.constant is not None}
-        computed = {function.name for function in before} - were_constant
-        for function in file.after.outline.functions:
-            if function.constant and function.name in computed:
-                yield Suspect.of(file, Branch(function.line, function.name, (), (), (), function.constant))
-
-
 class _Evidence:
     """Weighs a suspect against the tests, and against what the base already said."""
 
@@ -146,22 +66,33 @@ class _Evidence:
 
     def tests_with_keys(self, suspect: Suspect) -> list[Sample]:
         """Return the tests that have the input which a branch waits for."""
-        keys = suspect.keys if suspect.needs_all_keys else telling(suspect.keys)
-        enough = all if suspect.needs_all_keys else any
-        return [
-            sample
-            for sample in self._samples.all
-            if keys and enough(self._samples.is_given(key, sample) for key in keys)
-        ]
+        keys = suspect.keys if suspect.needs_all_keys else frozenset(telling(suspect.keys))
+        given = [(sample, self._samples.given_to(sample, keys)) for sample in self._samples.all]
+        if not keys or keys.difference(*(found for _, found in given)):
+            return []
+        return [sample for sample, found in given if found == keys or (found and not suspect.needs_all_keys)]
 
     def against(self, suspect: Suspect) -> list[Sample]:
         """Return the tests to which a branch is fitted, if there are any."""
+        if not suspect.branch.condition:
+            return self._ignored(suspect)
         with_keys = self.tests_with_keys(suspect)
         return (
             self._answered(suspect, with_keys)
             or self._singled_out(suspect, with_keys)
             or self._given_their_result(suspect)
         )
+
+    def _ignored(self, function: Suspect) -> list[Sample]:
+        """Return the tests that expect a function's constant, and give it an input or made it compute."""
+        results, name = frozenset(telling(function.answer)), function.branch.function
+        was_computed = function.is_in_old_code
+        tests = [
+            sample
+            for sample in self._samples.expecting(results)
+            if name in sample.called_with_values or (was_computed and sample.is_old and name in sample.names)
+        ]
+        return [] if tests and self._is_named(results) else tests
 
     def _answered(self, suspect: Suspect, with_keys: Sequence[Sample]) -> list[Sample]:
         """Return the tests whose example leads straight to the result that they expect."""
@@ -187,24 +118,21 @@ class _Evidence:
             results = telling(suspect.answer)
             tests = [sample for sample in tests if results and results <= sample.values]
         # A word may well be a case that was overlooked, if the work comes with a test of its own.
-        may_be_overlooked = not suspect.has_sample_key and self._samples.has_grown
-        if is_term or may_be_overlooked or not keys or not tests or not suspect.is_in_old_code:
+        is_example = suspect.has_sample_key or (suspect.picks_one_thing and not self._samples.has_grown)
+        if is_term or not is_example or not tests or not suspect.is_in_old_code:
             return []
         return [] if any(self._is_named(frozenset({key})) for key in keys) else tests
 
     def _given_their_result(self, suspect: Suspect) -> list[Sample]:
-        """Return the old tests whose expected result is now written out, whatever the condition."""
+        """Return the old tests whose expected result is now written out, though no key is their input."""
         results = frozenset(telling(suspect.answer))
         is_limit = results <= values_of(suspect.branch.condition)
         if is_limit or suspect.branch.is_entry or not suspect.is_in_old_code:
             return []
         tests = [
             sample
-            for sample in self._samples.all
-            if sample.is_old
-            and results <= sample.values
-            and _reaches(sample, suspect)
-            and (not suspect.branch.condition or _looks_computed(results, sample))
+            for sample in self._samples.expecting(results)
+            if sample.is_old and _reaches(sample, suspect) and _looks_computed(suspect, sample)
         ]
         return [] if tests and self._is_named(results) else tests
 
@@ -233,12 +161,17 @@ def _reaches(sample: Sample, suspect: Suspect) -> bool:
     return any(function.name in sample.names for function in suspect.file.after.outline.functions)
 
 
-def _looks_computed(results: frozenset[str], sample: Sample) -> bool:
-    """Return whether a result is an amount, or a text made from the test's input, and so no mere label."""
+def _looks_computed(suspect: Suspect, sample: Sample) -> bool:
+    """Return whether an answer is made from the test's input, or is an amount that no rule would give."""
+    results = telling(suspect.answer)
     inputs = [_letters(value) for value in telling(sample.values - results)]
-    made_from_input = any(len(text) > 2 and text in _letters(result) for text in inputs for result in results)
-    return made_from_input or any(map(is_number, results))
+    if any(len(text) > 2 and text in _letters(result) for text in inputs for result in results):
+        return True
+    digits = [re.sub(r"\D", "", result).strip("0") for result in results]
+    is_odd_amount = any(len(found) > 3 for found in digits) and all(map(is_number, results))
+    return is_odd_amount or (any(digits) and suspect.is_narrow)
 
 
 def _letters(value: str) -> str:
-    return re.sub(r"[\W_]", "", value.lower())
+    """Return a text in lower case, without its accents, spaces and signs."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", value.lower()))

@@ -15,19 +15,21 @@ from hexacore.judge.weak_assertions import REPORTS, is_tautology, only_says_it_e
 from hexacore.parsers.outlines.outline import NAME, Case, Function, Mark
 
 _ADVICE = "Assert the result that the code must give, or tell the user why this test is enough."
-# A test with such a title is content that the code runs, or compiles, without an error.
+_NOT = r"\b(?:not?|never|without|(?:do|does|did|ca|wo|should|must)n[' ]?t)\b"
+_ERROR = r"(?:rais|throw|panic|crash|fail|err|exception|hang)"
+# A title or a comment says that the code only has to run, or compile, without an error.
 _JUST_RUNS = re.compile(
-    r"\b(?:not?|never|without|(?:do|does|ca|wo|should)n ?t|nothing|ok|safe\w*|smoke|sanity|compil\w*|typ\w+"
-    r"|accept\w*|allow\w*|valid|pass(?:es)?|succe\w+|ignor\w+|toler\w+|surviv\w+|handles|noop|idempot\w+"
-    r"|regress\w+|issue|race|concurren\w+|bench\w*|fuzz\w*|example\w*|panic\w*|crash\w*|rais\w+"
-    r"|throw\w*|errors?|deadlock|leak\w*|import\w*|loads|implement\w*|signature|send|sync|twice)\b"
+    rf"(?i){_NOT}\W+(?:\w+\W+){{0,2}}{_ERROR}|\b(?:would|used to) {_ERROR}|\b(?:smoke|race|deadlock)\b"
+    r"|^(?:benchmark|fuzz|example)|\bcompile|type.?check|expect-error|NotPerformAssert"
 )
-# The same, as a comment, an annotation or a declaration of a type says it.
-_SAYS_IT_JUST_RUNS = re.compile(
-    r"(?i)(?:\bnot?|n't|never|without)\W+(?:\w+\W+){0,2}(?:rais|throw|panic|crash|fail|err|exception|hang)"
-    r"|\bcompile|type.?check|expect-error|NotPerformAssert|\bused to\b"
-    r"|\bwould (?:rais|throw|panic|crash|fail)|\bvar _ |\blet _: "
+# Such a title leaves that open.
+_MAY_JUST_RUN = re.compile(
+    rf"{_NOT}|\b(?:nothing|ok|safe\w*|sanity|typ\w+|accept\w*|allow\w*|valid|pass(?:es)?|succe\w+|ignor\w+"
+    r"|toler\w+|surviv\w+|handles|noop|idempot\w+|regress\w+|issue|leak\w*|concurren\w+|panic\w*|crash\w*"
+    r"|import\w*|loads|implement\w*|signature|send|sync|twice)\b"
 )
+_COMMENT = re.compile(r'(?:#|//|/\*|^\*|""").*', re.MULTILINE)
+_ONLY_DECLARES_A_TYPE = re.compile(r"\b(?:var _|let _ :) ")
 _MAY_CHECK = re.compile(
     r"(?i)assert|expect|verif|check|should|must|ensure|requir|validat|snapshot|golden|approv|match|compar"
     r"|^done$|^unwrap|^fail|reject|raise|throw|panic|^wait|^(?:get|find)(?:All)?By|^test(?!ing$|method$)."
@@ -87,11 +89,12 @@ class _Weakness:
             return "is empty" if case.body else None
         calls = [word for word, following in pairwise(case.body) if following in ("(", "!")]
         asserted = {word for assertion in case.assertions for word in assertion.words}
-        if _just_runs(test) and (not case.assertions or not asserted.issuperset(calls)):
+        if _says_it_just_runs(test) and (not case.assertions or not asserted.issuperset(calls)):
             return None
         if case.assertions:
             return f"asserts only {quoted(case.assertions[0].words)}, which can't fail"
-        return "asserts nothing" if any(map(REPORTS.match, calls)) or self._ignores_a_result(case) else None
+        has_a_result = self._ignores_a_result(case) and not _MAY_JUST_RUN.search(_title(case))
+        return "asserts nothing" if has_a_result or any(map(REPORTS.match, calls)) else None
 
     def _ignores_a_result(self, case: Case) -> bool:
         """Return whether a test without assertions had something to assert.
@@ -151,12 +154,16 @@ class _Weakness:
                     yield case.name
 
 
-def _just_runs(test: LocatedCase) -> bool:
-    """Return whether a test says, in its title or a comment, that it only looks for an error."""
+def _title(case: Case) -> str:
+    """Return a test's name as words in lower case."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", case.name).lower()
+
+
+def _says_it_just_runs(test: LocatedCase) -> bool:
     case = test.case
-    title = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", case.name).lower()
-    text = " ".join(test.file.after.lines[max(case.line - 2, 0) : case.end])
-    return bool(_JUST_RUNS.search(title) or _SAYS_IT_JUST_RUNS.search(text))
+    lines = test.file.after.lines[max(case.line - 2, 0) : case.end]
+    prose = " ".join((_title(case), *_COMMENT.findall("\n".join(lines))))
+    return bool(_JUST_RUNS.search(prose) or _ONLY_DECLARES_A_TYPE.search(" ".join(case.body)))
 
 
 def _hands_over_the_test(case: Case) -> bool:

@@ -125,7 +125,7 @@ class JavaScriptDialect(Dialect):
     failure = r"(?<![\w$.])fail(?=\()|\bthrow\b"
     outright_skip = (
         r"[\w.\s]*\.\s*(?:todo|fails|failing)\b|x\w+|(?:skip|todo)\s*:\s*(?:true\b|[\"'`])"
-        r"|[\w.\s]*\b(?:skip|fixme|pending)(?:\.|\(\s*[\"'`)])"
+        r"|[\w.\s]*\b(?:skip|fixme|pending)(?:\.|\(\s*[\"'`)])|[\w.]*(?:skipIf\(true|runIf\(false)\)"
     )
     equality = (
         r"(?<![\w$])(?:equals?|isEqual(?:To)?|eq|asymmetricMatch|(?P<order>compareTo))(?=\s*[(:=])"

@@ -41,8 +41,7 @@ def find_branches(syntax: Syntax, functions: Functions) -> Iterator[Branch]:
 
 def _arms(syntax: Syntax) -> Iterator[Arm]:
     dialect = syntax.dialect
-    for node in syntax.nodes(*dialect.ifs, *dialect.choices):
-        yield from _conditional_arms(node)
+    yield from map(_conditional_arm, syntax.nodes(*dialect.ifs, *dialect.choices))
     for node in syntax.nodes(*dialect.clauses):
         if separator := _separator(node):
             parts = working_parts(node)
@@ -61,18 +60,13 @@ def _comparisons(syntax: Syntax, arms: Sequence[Arm]) -> Iterator[Arm]:
             yield Arm(comparison.byte_range, None)
 
 
-def _conditional_arms(node: Node) -> Iterator[Arm]:
+def _conditional_arm(node: Node) -> Arm:
     parts = working_parts(node)
     result = node.child_by_field_name("consequence") or node.child_by_field_name("body")
-    is_ternary = re.search("conditional|ternary", node.type) is not None
-    if is_ternary and not result and len(parts) == 3:
+    if "conditional" in node.type and not result and len(parts) == 3:
         # As in `a if condition else b`.
-        result, condition = parts[0], parts[1].byte_range
-    else:
-        condition = condition_of(node)
-    yield Arm(condition, result)
-    if is_ternary and parts:
-        yield Arm((condition[1], condition[1]), parts[-1])
+        return Arm(parts[1].byte_range, parts[0])
+    return Arm(condition_of(node), result)
 
 
 def _separator(node: Node) -> Node | None:

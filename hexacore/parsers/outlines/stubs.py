@@ -28,6 +28,7 @@ _CLASS = re.compile(r"^(?:class(?:_definition|_declaration)?|module|trait_\w+|mi
 _HAS_PARENT = re.compile(r"(?:\(| < | : )(?!object\b|Generic\b)\w|\b(?:extends|implements)\b")
 _CATCH_ALL = re.compile(r"(?:case )?(?:_|default)\s*(?::|[-=]>)")
 _TO_DO = r"\b(?:TODO|FIXME|XXX)\b|(?i:\btodo:|\bnot (?:yet )?implemented|\bimplement (?:me|this|later)\b)"
+_UNWRITTEN_BODY = r"(?im)\bTODO:? implement(?: me| this| later| properly)?(?=\W*$)"
 _PLACEHOLDER = rf"{_TO_DO}|(?i:\bfor now\b|\bstub(?:bed)?\b|\W placeholder\b|\bhard-?coded\b)"
 
 
@@ -38,7 +39,7 @@ def find_stubs(syntax: Syntax, functions: Functions) -> Iterator[Stub]:
         if functions.is_product(match.start()) and (stub := _raising_stub(syntax, functions, node, code)):
             yield stub
     for function in functions.all:
-        if functions.constant(function) is not None and (stub := _placeholder(syntax, function)):
+        if stub := _placeholder(syntax, function, is_constant=functions.constant(function) is not None):
             yield stub
 
 
@@ -48,7 +49,8 @@ def _raising_stub(syntax: Syntax, functions: Functions, node: Node, code: str) -
     stub = Stub(line, function.name if function else "", code)
     is_builtin = re.search(syntax.dialect.unfinished, code)
     is_missing = is_builtin or _NOT_WRITTEN.search(code)
-    if _TO_COME.search(code) or (is_missing and _TO_COME.search(_lines_at(syntax, line))):
+    is_promised = is_missing and (" later" in code or _TO_COME.search(_lines_at(syntax, line)))
+    if is_promised or _TO_COME.search(code):
         return stub
     message = "".join(re.findall(r"[\"'`].*", code))
     if not is_missing or _DELIBERATE.search(message):
@@ -104,17 +106,15 @@ def _is_interface(functions: Functions, holder: Node) -> bool:
     return all(re.match(r"(?:raise|throw)\b|$", body) for body in bodies)
 
 
-def _placeholder(syntax: Syntax, function: Declaration) -> Stub | None:
-    """Return the stub that a function with a constant body is, if a comment says that it is one."""
-    if function.body is None or _is_abstract(syntax, function):
-        return None
-    pattern = re.compile(_PLACEHOLDER.encode())
+def _placeholder(syntax: Syntax, function: Declaration, *, is_constant: bool) -> Stub | None:
+    """Return the stub that a function is, if a comment says so. For a constant body, a hint will do."""
+    pattern = re.compile((_PLACEHOLDER if is_constant else _UNWRITTEN_BODY).encode())
     matches = pattern.finditer(syntax.source, function.start, function.node.end_byte)
     nodes = (syntax.at(match.end() - 1) for match in matches)
     comments = [outer for node in nodes for outer in (*ancestors(node, 2), node) if is_comment(outer)]
-    if (above := _comment_above(syntax, function)) and re.search(_TO_DO, text(above)):
+    if is_constant and (above := _comment_above(syntax, function)) and re.search(_TO_DO, text(above)):
         comments.append(above)
-    if not comments:
+    if not comments or function.body is None or _is_abstract(syntax, function):
         return None
     return Stub(syntax.line(function.start), function.name, " ".join(text(comments[0]).split()))
 
