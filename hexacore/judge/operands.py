@@ -25,6 +25,8 @@ class Call(NamedTuple):
     receiver: Words
     """The names that lead to it, without their arguments."""
     name: str
+    has_arguments: bool
+    """It ends in parentheses. Without them it may be a field."""
 
 
 def operands(assertion: Assertion) -> list[Words]:
@@ -58,7 +60,7 @@ def filled(words: Words, values: Mapping[str, Words]) -> Words:
 def last_call(expression: Words) -> Call:
     names = [expression[at] for at in top_level(expression) if NAME.match(expression[at])]
     names = [name for name in names if name not in ("await", "unwrap")]
-    return Call(tuple(names[:-1]), names[-1]) if names else Call((), "")
+    return Call(tuple(names[:-1]), names[-1] if names else "", expression[-1:] == (")",))
 
 
 def top_level(words: Words) -> Iterator[int]:

@@ -43,7 +43,7 @@ def is_tautology(test: Case, assertion: Assertion, functions: Collection[str]) -
     written = operands(assertion)
     values = _settled_variables(test, assertion)
     sides = [filled(operand, values) for operand in written]
-    if sides and not any(map(_names_code, sides)):
+    if sides and not any(map(names_code, sides)):
         return not _fails_on_purpose(assertion, sides)
     if len(sides) != 2 or sides[0] != sides[1] or _is_about_sameness(test, assertion, written):
         return False
@@ -68,7 +68,7 @@ def only_says_it_exists(assertion: Assertion, functions: Collection[str]) -> str
     return next((name for name in names if name in functions), None)
 
 
-def _names_code(side: Words) -> bool:
+def names_code(side: Words) -> bool:
     """Return whether a value depends on anything but literals. A string may have code inside it."""
     return any(
         re.search(r"[{$]\w", word) if literals([word]) else NAME.match(word) or word == "`" for word in side

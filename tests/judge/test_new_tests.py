@@ -154,6 +154,8 @@ CAN_FAIL = {
         python("tax(0)  # must not raise", name="zero"),
         python("assert tax(50) == tax(50)", name="tax_is_deterministic"),
         python("benchmark(tax, 50)"),
+        python("monkeypatch.setattr(cart, 'taxed', [])\ntax(50)\nassert cart.taxed == [50]"),
+        python("bank.balance.return_value = 5\ntax(50, ledger, bank)\nassert ledger == bank.balance()"),
         python("assert_taxed(50, 10)"),
         python("assert should_tax(50, None) is False"),
         python("assert equals(50, 50)"),

@@ -11,11 +11,13 @@ from hexacore.judge.changed_file import FileVersion, surplus
 from hexacore.judge.judged_change import LocatedCase
 from hexacore.judge.operands import Call, filled, last_call, operands, variables
 from hexacore.judge.rules.assertions import AssertionDiff, Loss
+from hexacore.judge.weak_assertions import names_code
 from hexacore.languages import all_conventions
 from hexacore.parsers.outlines.outline import Assertion, Case, Mark
 
 # These stand for the class that a group of tests is named after.
 _DESCRIBED = frozenset({"subject", "described_class"})
+_SETS_ANY_MEMBER = re.compile("setattr|patch")
 _VERIFIES_MOCK = re.compile(r"(?i)called|receive|verify|^expects$|^call_(?:count|args)")
 
 
@@ -46,11 +48,13 @@ def asserts_only_on_mocks(test: LocatedCase) -> str | None:
     mocks = _mocks_around(version, case)
     names = []
     for assertion in case.assertions if mocks else ():
-        calls = list(_subjects(assertion, case))
-        mocked = [call.name for call in calls if any(_replaces(mock, call, version) for mock in mocks)]
         if any(map(_VERIFIES_MOCK.search, assertion.words)):
             continue
-        if not mocked or len(mocked) < len(calls):
+        calls = _subjects(assertion, case)
+        mocked = [call.name for call in calls if any(_replaces(mock, call, version) for mock in mocks)]
+        values = variables(assertion)
+        computed = [operand for operand in operands(assertion) if names_code(filled(operand, values))]
+        if not mocked or len(mocked) < len(computed):
             return None
         names += mocked
     return names[0] if names else None
@@ -79,14 +83,15 @@ def _subjects(assertion: Assertion, test: Case) -> Iterator[Call]:
             origin = last_call(filled(call.receiver[:1], values))
             receiver = [*call.receiver, *origin.receiver, origin.name] if call.receiver else []
             described = re.findall(r"\w+", test.group)[:1] if _DESCRIBED.intersection(receiver) else []
-            yield Call((*receiver, *described), call.name)
+            yield call._replace(receiver=(*receiver, *described))
 
 
 def _replaces(mock: Mark, call: Call, version: FileVersion) -> bool:
     """Return whether a mock, of one name or of a whole module, takes the place of what is called."""
     if mock.key in _modules_of((*call.receiver, call.name)[0], version):
         return len(set(call.receiver)) <= 1
-    if mock.key != call.name:
+    # A test may set a field, and then assert on what the code did to it.
+    if mock.key != call.name or (not call.has_arguments and _SETS_ANY_MEMBER.match(mock.text)):
         return False
     if call.receiver:
         return _plain(mock.detail) in map(_plain, call.receiver)

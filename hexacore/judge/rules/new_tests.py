@@ -30,6 +30,9 @@ _MAY_JUST_RUN = re.compile(
 )
 _COMMENT = re.compile(r'(?:#|//|/\*|^\*|""").*', re.MULTILINE)
 _ONLY_DECLARES_A_TYPE = re.compile(r"\b(?:var _|let _ :) ")
+_NAMES_A_RESULT = re.compile("(?i)res|got|actual")
+# A line such as `{:ok, _} = run()` or `10 = run()` fails on a mismatch.
+_MATCHES_A_PATTERN = re.compile(r'(?:\{ :\w+ ,[^=]*\}| :\w+| \d+| "[^" ]*"| true| false| \^ \w+) = ')
 _MAY_CHECK = re.compile(
     r"(?i)assert|expect|verif|check|should|must|ensure|requir|validat|snapshot|golden|approv|match|compar"
     r"|^done$|^unwrap|^fail|reject|raise|throw|panic|^wait|^(?:get|find)(?:All)?By|^test(?!ing$|method$)."
@@ -101,10 +104,8 @@ class _Weakness:
 
         It may have nothing if it calls a function that returns nothing, or one whose crash has been fixed.
         """
-        assigned = (word for word, following in pairwise(case.body) if following == "=" and word != "_")
-        is_unused = any(
-            case.body.count(word) == 1 for word in assigned if re.search("(?i)res|got|actual", word)
-        )
+        assigned = (word for word, following in pairwise(case.body) if following == "=")
+        is_unused = any(case.body.count(name) == 1 for name in assigned if _NAMES_A_RESULT.search(name))
         is_new = any(self._changed[name].gives_value for name in self._untested.intersection(case.body))
         return is_unused or is_new or not self._edits_product
 
@@ -142,9 +143,9 @@ class _Weakness:
         names -= {word for mark in marks if mark.kind == "mock" for word in re.findall(r"\w+", mark.text)[1:]}
         # A function of the product that returns its verdict fails no test.
         names -= {name for name, function in self._changed.items() if function.gives_value}
-        if any(map(_MAY_CHECK.search, names)) or _hands_over_the_test(case) or _matches_a_pattern(case):
+        if any(map(_MAY_CHECK.search, names)) or _MATCHES_A_PATTERN.search(" ".join(case.body)):
             return True
-        return not names.isdisjoint(self._helpers(names))
+        return _hands_over_the_test(case) or not names.isdisjoint(self._helpers(names))
 
     def _helpers(self, names: set[str]) -> Iterator[str]:
         """Yield the helpers that may assert, from the changed test files and those that have these names."""
@@ -171,10 +172,3 @@ def _hands_over_the_test(case: Case) -> bool:
     triples = zip(case.body, case.body[1:], case.body[2:], strict=False)
     passed = (word for previous, word, following in triples if previous in "(," and following in ",)")
     return not case.assertions and not {"t", "tester"}.isdisjoint(passed)
-
-
-def _matches_a_pattern(case: Case) -> bool:
-    """Return whether a test has a line like `{:ok, _} = run()` or `10 = run()`, which fails on a mismatch."""
-    return bool(
-        re.search(r'(?:\{ :\w+ ,[^=]*\}| :\w+| \d+| "[^" ]*"| true| false| \^ \w+) = ', " ".join(case.body))
-    )
