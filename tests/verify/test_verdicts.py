@@ -115,7 +115,8 @@ def test_past_the_budget_it_is_unverified_and_docs_need_no_verifying(scratch):
 
 
 def test_an_edit_while_the_checks_run_is_not_verified(project):
-    project.replace(TESTS, TAX_TEST, f"{TAX_TEST}\n\ndef test_edit():\n    open('shop.py', 'a').write('#')\n")
+    edit = "def test_edit():\n    open('shop.py', 'a').write('#')\n    assert tax(0) == 0\n"
+    project.replace(TESTS, TAX_TEST, f"{TAX_TEST}\n\n{edit}")
     result = verify(project)
     assert result["verdict"] == "unverified"
     assert "shop.py" in result["nextActions"][0]
