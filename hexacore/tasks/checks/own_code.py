@@ -12,7 +12,7 @@ import secrets
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -55,6 +55,8 @@ class OwnCode:
     name: CheckName
     run: Callable[[Path], Check]
     """Runs the whole check in the copy, given a log file."""
+    run_part: Callable[[Path], Check] | None = None
+    """Runs some of its tests, which is quicker. If they notice the canaries, so would the whole."""
 
     def require(self) -> None:
         """Raise UntrustedCopyError unless the check runs the copy's code.
@@ -70,6 +72,8 @@ class OwnCode:
             self._refuse_stale_builds()
 
     def _require_sources_are_run(self) -> None:
+        if self.run_part and replace(self, run=self.run_part)._try_canaries(self._sources())[0]:
+            return
         is_noticed, check = self._try_canaries(self._sources())
         if is_noticed:
             return

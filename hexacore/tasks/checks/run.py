@@ -78,7 +78,7 @@ def run_check(
     log = workspace.local("logs", context.run_id, f"{name}-{new_id()[:6]}.log")
     run = _CheckRun(context, checkout, project, name, scopes)
     if isinstance(checkout, ScratchCopy):
-        require_own_code(context, checkout, project, name)
+        require_own_code(context, checkout, project, name, scopes)
         check = retry_without_links(context, checkout, project, lambda: run.in_copy(checkout, log))
     else:
         check = run.first_installed(log)
@@ -90,14 +90,18 @@ def run_check(
     return check
 
 
-def require_own_code(context: Context, copy: ScratchCopy, project: Project, name: CheckName) -> None:
+def require_own_code(
+    context: Context, copy: ScratchCopy, project: Project, name: CheckName, scopes: tuple[str, ...] = ()
+) -> None:
     """Raise UntrustedCopyError unless a check is shown to run the copy's own code.
 
     `run_check` calls this. Showing it resets the copy, so call it first if one check needs another's output.
     """
     if applicable_commands(copy.project(project), name):
         run = _CheckRun(context, copy, project, name).first_installed
-        retry_without_links(context, copy, project, OwnCode(context, copy, project, name, run).require)
+        run_part = _CheckRun(context, copy, project, name, scopes).first_installed if scopes else None
+        own_code = OwnCode(context, copy, project, name, run, run_part)
+        retry_without_links(context, copy, project, own_code.require)
 
 
 @contextmanager

@@ -101,13 +101,16 @@ def _is_only_support(file: ChangedFile) -> bool:
 
 
 def _shared_names(file: ChangedFile) -> set[str]:
-    """Return the helpers and constants of a test file if any has changed, since other files may use them."""
+    """Return a test file's changed helpers and constants, and those that use them. Other files may too."""
     old, new = (
-        {(case.name, case.digest) for case in side.outline.cases if not case.is_test}
-        | {(value.name, " ".join(value.words)) for value in side.outline.constants}
+        {(case.name, (*case.head, *case.body)) for case in side.outline.cases if not case.is_test}
+        | {(value.name, value.words) for value in side.outline.constants}
         for side in (file.before, file.after)
     )
-    return set() if old <= new else {name for name, _ in old}
+    names = {name for name, _ in old - new}
+    while users := {name for name, words in old if not names.isdisjoint(words)} - names:
+        names |= users
+    return names
 
 
 def _run(context: Context, proof: ProofState, files: Files) -> OldRun:

@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterable
 
 # A title's parts that the runner fills in: `%s`, `$name`, `${…}`, `#{…}` and `{…}`.
 _PLACEHOLDER = re.compile(r"%[\w#%]|[$#]?\{[^}]*\}|\$[\w.#]+|\\.")
+# An id starts `container::` or `file.suffix > `, whichever comes first: a title may hold either.
+_CONTAINER = re.compile(r"^(.*?)(?:::|(?<=[.][a-z]{2}) > |(?<=[.][a-z]{3}) > )")
 _PARAMETERS = re.compile(r"[\[(/ ]")
 
 
 def container_of(test_id: str) -> str:
     """Return the file, package, binary or class that an id starts with. Empty if it has none."""
-    container, separator, _ = test_id.partition("::")
-    return container if separator else ""
+    match = _CONTAINER.match(test_id)
+    return match[1] if match else ""
 
 
 def function_of(test_id: str) -> str:
@@ -47,7 +49,7 @@ def name_some(test_ids: Iterable[str]) -> str:
 
 
 def _without_container(test_id: str) -> str:
-    return test_id.partition("::")[2] or test_id
+    return _CONTAINER.sub("", test_id)
 
 
 def _words(text: str) -> list[str]:
