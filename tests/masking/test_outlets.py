@@ -14,6 +14,7 @@ from tests.masking.test_tokens import PULUMI
 from tests.memory.test_secrets import ISSUED
 from tests.support.engine import flow_run_id
 from tests.support.mcp import connect
+from tests.support.terminal import at_terminal
 from tests.support.workspace import HEXACORE, eventually
 
 FROM_FILE, INHERITED = "Zk4Pw8Hd2Ny6Tc1B", "Vq7Lm2Xc9Rt4Bn8K"
@@ -55,6 +56,9 @@ def leaks(shop, home):
     """Return the files of HexaCore's making that hold a secret, in their name or their content."""
     folders = [shop.root / ".hexagen", shop.root / "docs", shop.root / ".agents", home]
     paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    # A scratch copy holds the user's own files, as they are.
+    copied = set(home.glob("state/*/copies/*/tree/**/*"))
+    paths = [path for path in paths if path not in copied]
     assert paths
     return [path for path in paths if holds_a_secret((path, path.read_bytes()))]
 
@@ -103,13 +107,20 @@ def test_what_an_agent_records(shop, own_home, tool, arguments):
     assert shop.call("resume_session")["damaged"] == []
 
 
+@pytest.mark.slow
 def test_findings_and_their_acknowledgements(shop, own_home):
     shop.replace("tests/test_mail.py", "assert is_safe(), secrets", f"assert secrets == '{BOTH}'")
     [finding] = shop.call("verify_work")["findings"]
-    result = shop.call("verify_work", acknowledge=[{"id": finding["id"], "reason": f"Asked for {BOTH}"}])
+    asked = shop.call("verify_work", acknowledge=[{"id": finding["id"], "reason": f"Asked for {BOTH}"}])
+    assert asked["findings"][0]["proposedReason"] == f"Asked for {LABELS}"
+    assert leaks(shop, own_home) == []
+    approved = at_terminal(shop, "approve", finding["id"], f"Agreed to {BOTH}")
+    result = shop.call("verify_work")
     assert result["verdict"] == "acknowledged"
-    assert result["findings"][0]["reason"] == f"Asked for {LABELS}"
-    assert not holds_a_secret([finding, result])
+    assert result["findings"][0]["reason"] == f"Agreed to {LABELS}"
+    report = shop.cli("verify", "--format", "markdown").stdout
+    assert "Agreed to" in report
+    assert not holds_a_secret([finding, asked, approved.stdout, result, report])
     assert leaks(shop, own_home) == []
 
 
