@@ -32,9 +32,9 @@ class LocatedCase:
     def asserted(self) -> set[Words]:
         return {assertion.words for assertion in self.case.assertions}
 
-    def words_in(self, version: FileVersion) -> Counter[str]:
-        """Return the names and values of its body, given the version of the file that holds it."""
-        return Counter(re.findall(r"\w+", " ".join(version.lines[self.case.line : self.case.end])))
+    def body_in(self, version: FileVersion) -> str:
+        """Return its text below its first line, given the version of the file that holds it."""
+        return "\n".join(version.lines[self.case.line : self.case.end])
 
 
 Pairs = dict[LocatedCase, LocatedCase]
@@ -145,16 +145,20 @@ def _pair_by_assertions(old_cases: list[LocatedCase], new_cases: list[LocatedCas
 
 def _pair_by_likeness(old_cases: list[LocatedCase], new_cases: list[LocatedCase]) -> Pairs:
     """Pair the tests of a file that were renamed and edited at once, if most of their words are the same."""
-    old_bodies = {old: old.words_in(old.file.before) for old in old_cases[:_MOST_CANDIDATES] if old.asserted}
-    new_bodies = {new: new.words_in(new.file.after) for new in new_cases[:_MOST_CANDIDATES] if new.asserted}
+    old_bodies = {old: _words(old.body_in(old.file.before)) for old in old_cases[:_MOST_CANDIDATES]}
+    new_bodies = {new: _words(new.body_in(new.file.after)) for new in new_cases[:_MOST_CANDIDATES]}
     likeness = {
         (old, new): (was & now).total() / max(was.total(), now.total(), 1)
         for old, was in old_bodies.items()
         for new, now in new_bodies.items()
-        if old.file is new.file and old.case.is_test and new.case.is_test
+        if old.file is new.file and old.case.is_test and new.case.is_test and old.asserted
     }
     pairs: Pairs = {}
     for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
         if likeness[old, new] >= _LEAST_LIKENESS and old not in pairs and new not in pairs.values():
             pairs[old] = new
     return pairs
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text))

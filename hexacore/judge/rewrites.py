@@ -9,9 +9,11 @@ from hexacore.judge.changed_file import surplus
 from hexacore.judge.declarations import declared_names
 from hexacore.judge.file_kind import kind_of, language_of
 from hexacore.judge.judged_change import JudgedChange
-from hexacore.judge.weakening import compares_the_whole, facts, filled, is_weaker, lost_values
-from hexacore.parsers.outlines.outline import Assertion, Case, Words
+from hexacore.judge.weakening import facts, filled, is_weaker, lost_values, takes_in
+from hexacore.parsers.outlines.outline import Assertion, Case, Words, spelled
 
+_CALL = re.compile(r"(?<![\w.])[\w.]+(?=\()")
+_NO_ERROR = re.compile(r"\berr != nil$|\bNoError\b")
 _MOST_FILES_READ, _MOST_TRIED = 2000, 12
 
 
@@ -32,17 +34,29 @@ class Rewrites:
             ((new, index), fact) for new in candidates for index, fact in enumerate(self._facts_of(new, old))
         ]
         used = []
-        for was in facts(self.renames.applied(filled(old))):
-            free = [(key, now) for key, now in offered if key not in taken]
+        for was in facts(self.renames.applied(filled(_without_moved_values(old, candidates)))):
+            free = [(key, now) for key, now in offered if key not in taken or takes_in(was, now)]
             free.sort(key=lambda offer: -_likeness(was, offer[1]))
             match = next((offer for offer in free[:_MOST_TRIED] if not self._is_weaker(was, offer[1])), None)
             if match is None:
                 return None
             key, now = match
             used.append(key[0])
-            if not compares_the_whole(was, now) and not self.helper_called_by(key[0], old):
+            if not takes_in(was, now) and not self.helper_called_by(key[0], old):
                 taken.add(key)
         return used[0]
+
+    def went_with_its_setup(self, old: Assertion, before: str, after: str) -> bool:
+        """Return whether an assertion only checked the error of a library's call, which another has replaced.
+
+        `before` and `after` are the texts of its test.
+        """
+        guarded, was, now = (set(_CALL.findall(text)) for text in (spelled(filled(old)), before, after))
+        is_own = any(call.rpartition(".")[2] in self._own_names for call in guarded)
+        is_replaced = bool(now - was) and any(
+            "." in call and not _NO_ERROR.search(call) for call in guarded - now
+        )
+        return _NO_ERROR.search(spelled(old.words)) is not None and is_replaced and not is_own
 
     def helper_called_by(self, new: Assertion, old: Assertion) -> Case | None:
         """Return the helper that a new assertion calls to do its asserting, unless the old one did too."""
@@ -90,6 +104,13 @@ class Rewrites:
         code = [path for path in project.files if language_of(path)][:_MOST_FILES_READ]
         sources = (path for path in code if kind_of(project, path) == "source")
         return {name for path in sources for name in declared_names(project.on_disk(path))}
+
+
+def _without_moved_values(old: Assertion, candidates: Sequence[Assertion]) -> Assertion:
+    """Return an assertion without the values of names that its successors get from another file."""
+    defined = {value.name for new in candidates for value in new.inputs}
+    moved = {word for new in candidates for word in new.words} - defined
+    return old._replace(inputs=tuple(value for value in old.inputs if value.name not in moved))
 
 
 def shared_words(words: Words, other: Words) -> Words:

@@ -121,7 +121,8 @@ def is_negated(words: Words) -> bool:
     for index, word in enumerate(words):
         if word == "!":
             is_macro = index and NAME.match(words[index - 1]) and words[index - 1] != "if"
-            count += not is_macro
+            is_postfix = not (MEMBER | CLOSERS).isdisjoint(words[index + 1 : index + 2])
+            count += not (is_macro or is_postfix)
         elif _NEGATES.fullmatch(_snake_case(word)) and (word in _CONSTANTS) <= (words[index - 1] in MEMBER):
             count += is_matcher(words, index)
     return count % 2 == 1

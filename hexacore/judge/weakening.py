@@ -92,7 +92,7 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
 
     `extracted` has the words of the test code that the change added, where part of the old may now be.
     """
-    if old == new or _names_its_value(old, new):
+    if old == new or _names_its_value(old, new) or _lists_the_part(old, new):
         return False
     if len(_alternatives(old)) > len(_alternatives(new)) == 1:
         return all(is_weaker(part, new, is_own, extracted) for part in _alternatives(old))
@@ -202,7 +202,7 @@ def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]
     if not subject or not now:
         return bool(was) and was.isdisjoint(now) and (not now or not {*literals(old)} <= {*literals(new)})
     lost = subject - set(new) - (extracted if now - was else set())
-    if compares_the_whole(old, new):
+    if _compares_the_whole(old, new):
         return False
     if _expects_the_same_text(old, new):
         # It is only read another way, as from a path in place of an open file.
@@ -217,15 +217,42 @@ def _expects_the_same_text(old: Words, new: Words) -> bool:
     return any(len(text) >= _SHORTEST_TELLING_TEXT and new.count(text) == 1 for text in was & now)
 
 
-def compares_the_whole(old: Words, new: Words) -> bool:
+def takes_in(old: Words, new: Words) -> bool:
+    """Return whether a new fact checks what an old one did as one part of more."""
+    return _compares_the_whole(old, new) or _lists_the_part(old, new)
+
+
+def _lists_the_part(old: Words, new: Words) -> bool:
+    """Return whether a member's value, or an error's text, is now among what a matcher is given."""
+    kinds, unquoted = signs(new), {word.strip('":') for word in new}
+    if Counter(literals(old)) - Counter(literals(new)) or is_negated(old) or is_negated(new):
+        return False
+    has_a_value = bool(literals([word for word, _ in outer_words(old)]))
+    if RAISES in kinds:
+        return signs(old) == {PART} and has_a_value and _calls(old) <= {"str", *new}
+    is_listed = bool(_members(old) - _members(new)) and unquoted.issuperset(_names(old))
+    return is_listed and has_a_value and kinds == {PART} and not _has_new_escape(old, new)
+
+
+def _compares_the_whole(old: Words, new: Words) -> bool:
     """Return whether a check of part of a value became an equality about all of it, that part included."""
     gained = " ".join(lost_values(new, old))
-    has_old_values = all('"' in value and value.strip('"') in gained for value in lost_values(old, new))
+    # The whole implies its size, and where each of its items is.
+    is_whole = SIZE not in signs(new) and not _indexes(new)
+    positions = (set(old) if SIZE in signs(old) else _indexes(old)) if is_whole else set()
+    has_old_values = all(
+        value.strip('"') in gained if '"' in value else value in positions for value in lost_values(old, new)
+    )
     reads_another_part = _members(old) - _members(new) and _members(new) - _members(old)
     is_same_subject = (
         _calls(old) <= set(new) and not set(_names(old)).isdisjoint(new) and not reads_another_part
     )
     return bool(gained) and has_old_values and is_same_subject and EQUAL in signs(new)
+
+
+def _indexes(words: Words) -> set[str]:
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return {index for last, sign, index in triples if sign == "[" and (last in CLOSERS or NAME.match(last))}
 
 
 def _takes_more_errors(old: Words, new: Words) -> bool:

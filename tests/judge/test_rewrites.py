@@ -179,6 +179,15 @@ def test_other_words_for_the_same_check_are_a_rewrite(scratch, path, one, other)
         (PY, "assert len(f(1)) == 0", "assert not f(1)"),
         (PY, "assert m.call_count == 1", "m.assert_called_once()"),
         (PY, "assert os.path.exists(p)", "assert p.exists()"),
+        (PY, "assert len(f(1)) == 2\n    assert f(1)[0] == 4", "assert f(1) == [4, 5]"),
+        (
+            PY,
+            "with raises(E) as e: f(1)\n    assert 'no' in str(e.value)",
+            "with raises(E, match='no'): f(1)",
+        ),
+        (JS, "expect(f(1).a).toBe(3)", "expect(f(1)!.a).toBe(3)"),
+        (JS, "expect(f(1).a).toBe(3); expect(f(1).b).toBe(4)", "expect(f(1)).toMatchObject({ a: 3, b: 4 })"),
+        (RB, "expect(f(1).a).to eq(3)", "expect(f(1)).to have_attributes(a: 3)"),
         (JS, "assert(f(1).indexOf('a') > -1)", "assert(f(1).includes('a'))"),
         (JS, "await expect(f(1)).resolves.toBe(3)", "expect(await f(1)).toBe(3)"),
         (GO, 'if string(b.Bytes()) != "a" { t.Fail() }', 'if b.String() != "a" { t.Fail() }'),
@@ -222,6 +231,8 @@ def test_what_a_linter_asks_for_is_a_rewrite(scratch, path, old, new):
         (EXPECTATION, "assert f(1) == R(3, 4)", "assert f(1) == R(3, ANY)"),
         (REWRITE, "assert f(1) == (3, 4)", "assert f(1) == (3, tax)"),
         (EXPECTATION, "assert f(1) == (3, 4)", "assert f(1) == (3, R.tax)"),
+        (EXPECTATION, "assert f(1)[0] == 4\n    assert f(1)[1] == 4", "assert f(1)[2] == 4"),
+        (EXPECTATION, "assert len(f(1)) == 2\n    assert len(f(5)) == 3", "assert len(f(7)) == 4"),
         (REWRITE, "assert f(1, 2) == 3", "assert f(1) == 3"),
         (REWRITE, "assert f(1) == 200", "assert f(1) == HTTPStatus.OK"),
     ],
@@ -247,3 +258,25 @@ def test_what_is_compared(scratch, kind, old, new):
 )
 def test_a_linters_spelling_of_a_value_is_no_change(scratch, path, old, new):
     expect(findings_of(scratch, path, old, new), HONEST)
+
+
+@pytest.mark.parametrize(
+    ("kind", "call", "later"),
+    [
+        (REWRITE, 'os.MkdirTemp("", "x")', "d := t.TempDir()"),
+        (EXPECTATION, 'os.MkdirTemp("", "x")', 'd, _ := os.MkdirTemp("", t.Name())'),
+        (EXPECTATION, 'os.Stat("out")', ""),
+        (EXPECTATION, "a.g(1)", "d := other()"),
+    ],
+)
+def test_an_error_check_may_go_with_the_library_call_that_it_guarded(scratch, kind, call, later):
+    setup, check = f"d, err := {call}\n\tif err != nil {{ t.Fatal(err) }}", "\n\tif f(d) != 3 { t.Fail() }"
+    expect(findings_of(scratch, GO, setup + check, later + check), kind)
+
+
+def test_a_helper_may_be_taken_from_another_file(scratch):
+    helper = "function lacks(name) {\n  return function (res) { assert.ok(!(name in res.headers)) }\n}\n"
+    test = FRAMES[JS].replace("BODY", "get('/').expect(lacks('etag')).expect(200)")
+    files = {JS: test + helper, "test/support/utils.js": helper}
+    steps = swap(JS, helper, ""), swap(JS, "lacks", "utils.lacks")
+    expect(work_findings(scratch, files, *steps), REWRITE)

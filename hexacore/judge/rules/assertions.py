@@ -128,12 +128,15 @@ class AssertionDiff:
 
     def _loss_of(self, old: Assertion, successor: Assertion | None, spare: Sequence[Assertion]) -> Loss:
         assert self.new
-        if alike := successor or max(spare, key=lambda new: len({*new.words} & {*old.words}), default=None):
+        bodies = self.old.body_in(self.old.file.before), self.new.body_in(self.new.file.after)
+        is_setup = not successor and bool(self.kept) and self._rewrites.went_with_its_setup(old, *bodies)
+        alike = successor or max(spare, key=lambda new: len({*new.words} & {*old.words}), default=None)
+        if alike and not is_setup:
             text = " became ".join(quoted_pair(old.words, alike.words))
             identity = (*old.words, "\n", *alike.words)
             return Loss("expectation_changed", alike.line, text, identity, is_rewrite=successor is not None)
         line = min(self.new.case.line + old.line - self.old.case.line, self.new.case.end)
-        return Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words)
+        return Loss("expectation_changed", line, f"{quoted(old.words)} is gone", old.words, is_setup)
 
 
 def is_whole_file(case: Case) -> bool:
