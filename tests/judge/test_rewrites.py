@@ -221,7 +221,7 @@ def test_what_a_linter_asks_for_is_a_rewrite(scratch, path, old, new):
         (EXPECTATION, "assert f(1) == 3\n    assert f(2) == 4", "assert f(1) == 3\n    assert f(1) == 3"),
         (REWRITE, "assert f(1).cents == 3\n    assert f(1).tax == 4", "assert f(1) == R(3, 4)"),
         (EXPECTATION, "assert path is not None", "assert err == ''"),
-        (EXPECTATION, "assert f(1) == 3", "assert g(1) == 3\ndef test_b():\n    f(1)"),
+        (EXPECTATION, "assert f(1) == 3", "assert g(1) == 3\ndef test_b():\n    assert f(2) == 5"),
         (REWRITE, "assert 'ab' in f(1)\n    assert 'cd' in f(1)", "assert f(1) == 'ab cd'"),
         (REWRITE, "assert stream.read() == 'Hello'", "assert path.read_text() == 'Hello'"),
         (EXPECTATION, "assert stream.read() == 'Hello'", "assert str('Hello') == 'Hello'"),
