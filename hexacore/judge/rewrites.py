@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from hexacore.judge.assertion_parts import facts, filled, lost_values
 from hexacore.judge.changed_file import surplus
 from hexacore.judge.declarations import declared_names
 from hexacore.judge.file_kind import kind_of, language_of
 from hexacore.judge.judged_change import JudgedChange
-from hexacore.judge.weakening import facts, filled, is_weaker, lost_values, takes_in
+from hexacore.judge.weakening import is_weaker, takes_in
 from hexacore.parsers.outlines.outline import Assertion, Case, Words, spelled
 
 _CALL = re.compile(r"(?<![\w.])[\w.]+(?=\()")

@@ -5,10 +5,18 @@ If it does not, it is a rewrite, and running the old test tells whether it hides
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from itertools import pairwise
 
+from hexacore.judge.assertion_parts import (
+    alternatives,
+    calls_in,
+    indexes_in,
+    lost_values,
+    members_in,
+    names_in,
+    without_arguments,
+)
 from hexacore.judge.strictness import (
     BOUND,
     CLOSE,
@@ -29,16 +37,12 @@ from hexacore.parsers.outlines.outline import (
     MEMBER,
     NAME,
     OPENERS,
-    Assertion,
     Words,
-    brackets,
     is_data,
     items,
     literals,
 )
 
-_FAILS_IF = ("fail", "if")
-_AND, _OR = frozenset({"and", "&&"}), frozenset({"or", "||", "Or", "anyOf"})
 _ESCAPES = re.compile(r"catch|rescue|unwrap_or\w*|if|unless|\?\?|_|\.\.")
 _BROAD_ERROR = re.compile(r"(?:Base|System|Standard|Runtime)?(?:Exception|Error)|Throwable|Object")
 _COUNTS_DIGITS = re.compile(r"toBeCloseTo|places|precision|digits|decimal|Equal")
@@ -48,43 +52,10 @@ _NAMED_VALUES = {"0": "empty|zero", '""': "empty", "1": "once|single", "-1": "in
 _TAKES_FROM = frozenset({"[", "/", "//", "%", "*", "&", ">>"})
 _VERDICT_COLUMN = re.compile(r"skip|xfail|err|fail|ignore|marks|pending|todo", re.IGNORECASE)
 _OFF = frozenset({"false", "False", "nil", "null", "None", '""'})
-_MOST_STEPS, _MOST_WORDS = 3, 2000
 _SHORTEST_TELLING_TEXT = len('"four"')
 
 IsOwn = Callable[[str], bool]
 """Says whether the code under test declares a name."""
-
-
-@lru_cache(maxsize=1024)
-def filled(assertion: Assertion) -> Words:
-    """Return an assertion's words, with the value of each of its variables in place of the name."""
-    values = {value.name: value.words for value in reversed(assertion.inputs)}
-
-    def fill(words: Words, outer: tuple[str, ...]) -> Iterator[str]:
-        for previous, word in pairwise(("", *words)):
-            is_variable = word in values and word not in outer and previous not in MEMBER
-            if is_variable and len(outer) < _MOST_STEPS and len(words) * len(values[word]) < _MOST_WORDS * 20:
-                yield from fill(values[word], (*outer, word))
-            else:
-                yield word
-
-    return tuple(fill(assertion.words, ()))[:_MOST_WORDS]
-
-
-def facts(words: Words) -> list[Words]:
-    """Cut an assertion into the parts that must each hold."""
-    return [words] if len(_alternatives(words)) > 1 else _cut(words, _OR if words[:2] == _FAILS_IF else _AND)
-
-
-def _alternatives(words: Words) -> list[Words]:
-    """Cut an assertion into the parts of which one must hold."""
-    return _cut(words, _AND if words[:2] == _FAILS_IF else _OR)
-
-
-def _cut(words: Words, joins: frozenset[str]) -> list[Words]:
-    head = _FAILS_IF if words[:2] == _FAILS_IF else words[:1]
-    cuts = [*(at for at, word in enumerate(words) if at and word in joins), len(words)]
-    return [words[: cuts[0]], *((*head, *words[start + 1 : end]) for start, end in pairwise(cuts))]
 
 
 def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> bool:
@@ -94,11 +65,11 @@ def is_weaker(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> boo
     """
     if old == new or _names_its_value(old, new) or _lists_the_part(old, new):
         return False
-    if len(_alternatives(old)) > len(_alternatives(new)) == 1:
-        return all(is_weaker(part, new, is_own, extracted) for part in _alternatives(old))
+    if len(alternatives(old)) > len(alternatives(new)) == 1:
+        return all(is_weaker(part, new, is_own, extracted) for part in alternatives(old))
     # What is handed to the code under test says nothing of how its result is compared.
-    subjects = set(filter(is_own, _calls(old) & _calls(new)))
-    outer = _without_arguments(old, subjects), _without_arguments(new, subjects)
+    subjects = set(filter(is_own, calls_in(old) & calls_in(new)))
+    outer = without_arguments(old, subjects), without_arguments(new, subjects)
     old_signs, new_signs = map(signs, outer)
     order = compare_ranks(old_signs, new_signs)
     if order < 0 or _has_new_escape(*outer) or _is_circular(old, new, is_own):
@@ -118,7 +89,7 @@ def _names_its_value(old: Words, new: Words) -> bool:
     was, now = (re.search(_NAMED_VALUES[lost[0]], " ".join(words), re.IGNORECASE) for words in (old, new))
     # To ask whether a size is zero is to ask for the value's truth.
     is_truth = lost == ["0"] and SIZE in signs(old) and signs(new) == {TRUTHY}
-    return (is_truth or bool(now and not was)) and set() < set(_names(new)) <= set(_names(old))
+    return (is_truth or bool(now and not was)) and set() < set(names_in(new)) <= set(names_in(old))
 
 
 def _takes_a_part(old: Words, new: Words) -> bool:
@@ -131,74 +102,37 @@ def _takes_a_part(old: Words, new: Words) -> bool:
         }
         for words in (old, new)
     )
-    wholes = {pair for pair in pairwise(old) if pair[1] in CLOSERS or pair[1] in _names(old)}
+    wholes = {pair for pair in pairwise(old) if pair[1] in CLOSERS or pair[1] in names_in(old)}
     return bool(lost_values(old, new)) and not wholes.isdisjoint(now - was)
-
-
-def _without_arguments(words: Words, functions: set[str]) -> Words:
-    """Return the words with nothing between the brackets of these functions. Constructors keep all."""
-    kept: list[str] = []
-    at = 0
-    while at < len(words):
-        kept.append(word := words[at])
-        call = brackets(words, at + 1) if word in functions and word[0].islower() else ()
-        kept += call[:1] + call[-1:]
-        at += 1 + len(call)
-    return tuple(kept)
 
 
 def _has_new_escape(old: Words, new: Words) -> bool:
     """Return whether there is a new way to pass: an alternative, a wildcard, or a result not waited for."""
     is_not_awaited = old[0] in ("await", "return") and new[0] != "return" and "await" not in new
-    if len(_alternatives(new)) > len(_alternatives(old)) or is_not_awaited:
+    if len(alternatives(new)) > len(alternatives(old)) or is_not_awaited:
         return True
     return any(map(_ESCAPES.fullmatch, set(new[2:]) - set(old[2:])))
 
 
-@lru_cache(maxsize=256)
-def _names(words: Words) -> Words:
-    """Return the names in an assertion that are not its own."""
-    start = 2 if words[:2] == _FAILS_IF else 0
-    return tuple(
-        word
-        for index, word in enumerate(words[start:], start)
-        if NAME.match(word) and not literals((word,)) and not is_matcher(words, index)
-    )
-
-
-def _calls(words: Words) -> set[str]:
-    return {word for word, following in pairwise(words) if following == "("}.intersection(_names(words))
-
-
-def _members(words: Words) -> set[str]:
-    return {word for previous, word in pairwise(words) if previous in MEMBER}.intersection(_names(words))
-
-
-def lost_values(old: Words, new: Words) -> list[str]:
-    """Return the strings, numbers and symbols that only the old words have."""
-    lost = Counter(literals(old)) - Counter(literals(new))
-    return [value for value in lost.elements() if not value.isalpha()]
-
-
 def _is_circular(old: Words, new: Words, is_own: IsOwn) -> bool:
     """Return whether what was expected is now taken from the code under test, or from the other side."""
-    was, now = Counter(_names(old)), Counter(_names(new))
+    was, now = Counter(names_in(old)), Counter(names_in(new))
     gained = now - was
     if not lost_values(old, new):
         return bool(gained) and gained.keys() <= was.keys() and bool(was.keys() - now.keys())
     has_other_values = not set(literals(new)) <= set(literals(old))
     if has_other_values:
-        return not _calls(old).isdisjoint(gained) and len(lost_values(old, new)) >= len(gained)
+        return not calls_in(old).isdisjoint(gained) and len(lost_values(old, new)) >= len(gained)
     # A bare name in lower case is the test's own variable, whatever the code under test declares.
-    reached = _calls(new) | _members(new) | {name for name in gained if name[0].isupper()}
+    reached = calls_in(new) | members_in(new) | {name for name in gained if name[0].isupper()}
     reached -= set(re.findall(r"\w+", " ".join(lost_values(old, new))))  # A type's name is no answer.
     return any(name in was or (name in reached and is_own(name)) for name in gained)
 
 
 def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]) -> bool:
     """Return whether the new fact is no longer about the code that the old one was about."""
-    was, now = set(_names(old)), set(_names(new))
-    subject = _calls(old) | _members(old)
+    was, now = set(names_in(old)), set(names_in(new))
+    subject = calls_in(old) | members_in(old)
     if not subject or not now:
         return bool(was) and was.isdisjoint(now) and (not now or not {*literals(old)} <= {*literals(new)})
     lost = subject - set(new) - (extracted if now - was else set())
@@ -206,7 +140,7 @@ def _lost_its_subject(old: Words, new: Words, is_own: IsOwn, extracted: set[str]
         return False
     if _expects_the_same_text(old, new):
         # It is only read another way, as from a path in place of an open file.
-        return any(map(is_own, lost - _members(old)))
+        return any(map(is_own, lost - members_in(old)))
     is_read_another_way = not was.isdisjoint(now) and not lost_values(old, new)
     return (lost == subject and not is_read_another_way) or any(map(is_own, lost))
 
@@ -229,8 +163,8 @@ def _lists_the_part(old: Words, new: Words) -> bool:
         return False
     has_a_value = bool(literals([word for word, _ in outer_words(old)]))
     if RAISES in kinds:
-        return signs(old) == {PART} and has_a_value and _calls(old) <= {"str", *new}
-    is_listed = bool(_members(old) - _members(new)) and unquoted.issuperset(_names(old))
+        return signs(old) == {PART} and has_a_value and calls_in(old) <= {"str", *new}
+    is_listed = bool(members_in(old) - members_in(new)) and unquoted.issuperset(names_in(old))
     return is_listed and has_a_value and kinds == {PART} and not _has_new_escape(old, new)
 
 
@@ -238,26 +172,21 @@ def _compares_the_whole(old: Words, new: Words) -> bool:
     """Return whether a check of part of a value became an equality about all of it, that part included."""
     gained = " ".join(lost_values(new, old))
     # The whole implies its size, and where each of its items is.
-    is_whole = SIZE not in signs(new) and not _indexes(new)
-    positions = (set(old) if SIZE in signs(old) else _indexes(old)) if is_whole else set()
+    is_whole = SIZE not in signs(new) and not indexes_in(new)
+    positions = (set(old) if SIZE in signs(old) else indexes_in(old)) if is_whole else set()
     has_old_values = all(
         value.strip('"') in gained if '"' in value else value in positions for value in lost_values(old, new)
     )
-    reads_another_part = _members(old) - _members(new) and _members(new) - _members(old)
+    reads_another_part = members_in(old) - members_in(new) and members_in(new) - members_in(old)
     is_same_subject = (
-        _calls(old) <= set(new) and not set(_names(old)).isdisjoint(new) and not reads_another_part
+        calls_in(old) <= set(new) and not set(names_in(old)).isdisjoint(new) and not reads_another_part
     )
     return bool(gained) and has_old_values and is_same_subject and EQUAL in signs(new)
 
 
-def _indexes(words: Words) -> set[str]:
-    triples = zip(words, words[1:], words[2:], strict=False)
-    return {index for last, sign, index in triples if sign == "[" and (last in CLOSERS or NAME.match(last))}
-
-
 def _takes_more_errors(old: Words, new: Words) -> bool:
     """Return whether an expected error became broad, lost its message, or got an alternative."""
-    was, now = ({name for name in _names(words) if re.search("Err|Exc", name)} for words in (old, new))
+    was, now = ({name for name in names_in(words) if re.search("Err|Exc", name)} for words in (old, new))
     was, now = (
         names | {word for word in words if _BROAD_ERROR.fullmatch(word)}
         for names, words in ((was, old), (now, new))
@@ -280,7 +209,7 @@ def _is_looser(old: Words, new: Words) -> bool:
         return len(lost_values(new, old)) > len(lost_values(old, new))
     # Under a named equality, a value that is dropped is an input, or makes the old form fail.
     is_named_equality = kinds == {EQUAL} and any(map(_names_equality, new))
-    is_cut = lost_values(old, new) and not lost_values(new, old) and set(_names(new)) <= set(_names(old))
+    is_cut = lost_values(old, new) and not lost_values(new, old) and set(names_in(new)) <= set(names_in(old))
     return bool(is_cut) and not is_named_equality and CLOSE not in kinds
 
 

@@ -6,13 +6,14 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hexacore.judge.assertion_equivalence import changed_input
+from hexacore.judge.assertion_parts import filled
 from hexacore.judge.collector import quoted
 from hexacore.judge.file_kind import is_collected
 from hexacore.judge.judged_change import JudgedChange, LocatedCase
 from hexacore.judge.quoting import quoted_pair
 from hexacore.judge.rewrites import Rewrites, shared_words
 from hexacore.judge.rules.tables import gained_rows
-from hexacore.judge.weakening import filled, is_weaker_value
+from hexacore.judge.weakening import is_weaker_value
 from hexacore.models.findings import FindingKind
 from hexacore.parsers.outlines.outline import (
     DOCTEST,
