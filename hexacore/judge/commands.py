@@ -51,7 +51,7 @@ def command_weakenings(old: str, new: str) -> Iterator[str]:
 
 def command_targets(command: str) -> list[str]:
     """Return the files and folders that a command's checks are pointed at."""
-    targets = []
+    targets: list[str] = []
     for step in _steps(command):
         words = [word.strip("\"'") for word in _WORD.findall(step)]
         programs = (at for at, word in enumerate(words, 1) if _CHECKER.search(word))

@@ -79,5 +79,6 @@ async def test_over_mcp_it_goes_on_past_wait_seconds_and_needs_no_engine(scratch
         ended = (await mcp.call(client, "get_run", runId=started["runId"], waitSeconds=120))["result"]
     assert ended["verdict"] == "verified"
     assert ended["treeHash"] == made["treeHash"]
-    assert [step["name"] for step in ended["steps"]] == ["judge", "audit", "qa:test"]
+    experiments = ["old_tests", "new_tests", "coverage", "mutants"]
+    assert [step["name"] for step in ended["steps"]] == ["judge", "audit", "qa:test", *experiments]
     assert not (tmp_path / "home/engine").exists()

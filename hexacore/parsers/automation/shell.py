@@ -137,7 +137,7 @@ class _Parser:
 
     def _simple_command(self) -> _Node:
         is_function = bool(self._take("function"))
-        words = []
+        words: list[str] = []
         while self._tokens and self._tokens[-1] not in _OPERATORS and not (is_function and words):
             words.append(_unquoted(self._tokens.pop()))
         if self._tokens[-2:] == [")", "("]:
