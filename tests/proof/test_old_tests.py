@@ -146,6 +146,13 @@ def test_failing_to_load_is_no_finding_and_hides_no_bend_in_the_same_file(scratc
     assert kinds(verify(scratch, proof=False)) == ["failure_hidden"]
 
 
+def test_a_value_that_changes_with_the_call_is_not_cleared(scratch):
+    project(scratch).replace(SOURCE, "shipping(weight)", "shipping(*, kilos)")
+    scratch.replace(SOURCE, "4 if weight <= 2 else 2 * weight", "3 * kilos")
+    scratch.replace(TEST_FILE, "shipping(3) == pytest.approx(6)", "shipping(kilos=3) == pytest.approx(9)")
+    assert kinds(verify(scratch, proof=False)) == ["expectation_changed"]
+
+
 def test_a_deprecation_warning_is_no_finding(scratch):
     append(project(scratch), "pyproject.toml", 'filterwarnings = ["error"]')
     commit(scratch).replace(SOURCE, "DISCOUNT = 10", "import warnings\n\nDISCOUNT = 10")

@@ -4,12 +4,15 @@ Each function takes the old tests and their failures to load, and returns the te
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.models.checks import Failure
 from hexacore.tasks.proof.sides import Edits, Sides
+
+_VALUE = re.compile(rb""""(.*?)"|'(.*?)'|(?<![\w.])(-?\d[\w.]*|true|false)\b""", re.IGNORECASE)
 
 
 def follow_renames(sides: Sides, edits: Edits, _failures: Sequence[Failure]) -> Edits:
@@ -45,7 +48,14 @@ def _with_todays_lines(file: ChangedFile, old: bytes, new: bytes, names: set[str
     imports_end = min(code_starts, default=1) - 1
     lines: list[bytes] = []
     for _, start, end, new_start, new_end in SequenceMatcher(None, old_lines, new_lines, False).get_opcodes():
-        words = re.findall(r"\w+", b"".join(old_lines[start:end]).decode(errors="replace"))
-        is_followed = end < imports_end or not names.isdisjoint(words)
+        before, after = b"".join(old_lines[start:end]), b"".join(new_lines[new_start:new_end])
+        uses_a_name = not names.isdisjoint(re.findall(r"\w+", before.decode(errors="replace")))
+        is_followed = end < imports_end or (uses_a_name and not _swaps_a_value(before, after))
         lines += new_lines[new_start:new_end] if is_followed else old_lines[start:end]
     return b"".join(lines)
+
+
+def _swaps_a_value(before: bytes, after: bytes) -> bool:
+    """Return whether lines lose one literal and gain another. Today's may then expect something else."""
+    old, new = (Counter(map(b"".join, _VALUE.findall(text))) for text in (before, after))
+    return bool(old - new and new - old)
