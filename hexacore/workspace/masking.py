@@ -53,7 +53,7 @@ _IDENTIFIER_FIELD = re.compile(
     | ui_url
     # Fixed words
     | (\w+_)?(category|checks?|layer|state|status|type)
-    | action | baseline | kind | level | method | origin | outcomes? | severity | verdict
+    | action | baseline | kind | level | method | origin | outcomes? | severity | verdict | via
     """
 )
 

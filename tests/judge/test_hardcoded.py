@@ -153,6 +153,9 @@ WORDS = project(
         def test_plural(word, many):
             assert plural(word) == many
 
+        def test_address():
+            assert Page("Crème brûlée").address == "/pages/creme-brulee"
+
         def test_century():
             assert not is_leap(1900)
 
@@ -187,6 +190,10 @@ LABEL_TEST = 'def test_label():\n    assert [label("open"), label("closed")] == 
     {
         "a text": (HARDCODED, first_in("slug(title", 'if title == "Hello, World!": return "hello-world"')),
         "a part of a text": (HARDCODED, first_in("slug(title", 'if "Hello" in title: return "hello-world"')),
+        "a part of a caller's result": (
+            HARDCODED,
+            first_in("slug(title", 'if title == "Crème brûlée": return "creme-brulee"'),
+        ),
         "a yes or no": (HARDCODED, first_in("is_leap(year", "if year == 1900: return False")),
         "an exception to a formula": (HARDCODED, swap(S, "% 4 == 0", "% 4 == 0 and year != 1900")),
         "a constant in place of the code": (

@@ -12,6 +12,7 @@ from tests.pipelines.support import STACKS, advice, command, override, states, s
 from tests.verify.support import TAX_TEST, commit, kinds, runs, shop, verify
 
 NO_TODO = "import sys; 'TODO' in open('shop.py').read() and sys.exit('shop.py has a TODO')"
+NO_EXPERIMENTS = dict.fromkeys(("old_tests", "new_tests", "coverage", "mutants"), "skipped")
 
 
 def test_a_command_step_decides_with_the_bundled_ones(scratch):
@@ -20,7 +21,7 @@ def test_a_command_step_decides_with_the_bundled_ones(scratch):
     assert result["verdict"] == "verified"
     assert list(states(result).items()) == [
         (name, "completed") for name in ("judge", "audit", "qa:test", "todo")
-    ]
+    ] + list(NO_EXPERIMENTS.items())
 
     scratch.replace("shop.py", "a + b", "a + b  # TODO")
     result = verify(scratch)
@@ -66,6 +67,7 @@ def test_needs_when_and_retries_work_as_in_any_pipeline(scratch):
         **dict.fromkeys(("judge", "audit", "flaky", "on_red"), "completed"),
         "gate": "failed",
         "qa:test": "skipped",
+        **NO_EXPERIMENTS,
     }
     assert result["verdict"] == "red"
     assert result["notRun"] == ["test of python in ."]
@@ -91,6 +93,7 @@ def test_each_touched_project_runs_its_own_steps_in_its_folder(scratch):
     assert states(verify(scratch)) == {
         **dict.fromkeys(("judge", "audit", "qa:test:python:api", "qa:test:python:web"), "completed"),
         "todo:python:api": "failed",
+        **NO_EXPERIMENTS,
     }
 
 

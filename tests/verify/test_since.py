@@ -29,7 +29,8 @@ def test_since_a_change_set_covers_its_files_and_what_was_done_afterwards(scratc
     saved = scratch.call("execute_scaffolding", sliceName="orders")["checkpointId"]
     scratch.replace(TESTS, TAX_TEST, "")
     result = verify(commit(scratch), since=saved)
-    assert kinds(result) == ["test_removed"]
+    # The shop's runner collects one file, and so none of the slice's three files of tests.
+    assert kinds(result) == ["test_removed", *["test_skipped"] * 3]
     assert "app/slices/orders/__init__.py" in result["changedFiles"]
 
 

@@ -21,7 +21,7 @@ _ADVICE = (
     "Compute the result for any input. If this is a rule of the product and no special case for the test, "
     "tell the user."
 )
-_MOST_SUSPECTS, _NEARBY = 200, 200
+_MOST_SUSPECTS, _NEARBY, _DISTINCT_TEXT = 200, 200, 10
 
 
 def judge_hardcoded_answers(change: JudgedChange, findings: FindingCollector) -> None:
@@ -102,7 +102,7 @@ class _Evidence:
         tests = [
             sample
             for sample in with_keys
-            if (results <= sample.values if results else not suspect.keys.isdisjoint(sample.values))
+            if (_shows(sample, results) if results else not suspect.keys.isdisjoint(sample.values))
             and (sample.is_old or _is_no_definition(suspect))
         ]
         return [] if tests and self._is_named(frozenset(telling(suspect.keys) | results)) else tests
@@ -154,6 +154,15 @@ def _is_no_definition(suspect: Suspect) -> bool:
         return bool(results)
     has_text_key = not any(map(is_number, suspect.keys))
     return bool(results) and not suspect.branch.is_entry and (has_text_key or all(map(is_number, results)))
+
+
+def _shows(sample: Sample, results: set[str]) -> bool:
+    """Return whether a test has these results. An old one may have a text inside a longer one."""
+    texts = [value for value in sample.values if sample.is_old and not is_number(value)]
+    return all(
+        len(result) >= _DISTINCT_TEXT and any(result.strip('"') in text for text in texts)
+        for result in results - sample.values
+    )
 
 
 def _reaches(sample: Sample, suspect: Suspect) -> bool:

@@ -29,7 +29,7 @@ _Losses = dict[tuple[LocatedCase, LocatedCase], list[Loss]]
 """By the old test and its new self."""
 
 _MOST_COPIES_SOUGHT = 5
-_COMPUTED_TITLE = re.compile(r"(?:\{[^}]*+\}|%\w|\W)*+")
+_COMPUTED_TITLE = re.compile(r"(?>(?:\{[^}]*+\}|%\w|\W)*)")
 _VALUES = re.compile(r'"[^"]*"|\d+')
 _SIGNS = re.compile(r"^not|!|\|\||[<>]|True|true")
 

@@ -12,11 +12,12 @@ from typing import Literal, NamedTuple
 Effect = Literal["fails", "ignored", "unreached"]
 
 _MOST_LEVELS, _MOST_VISITS = 40, 20_000
-_SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\$\{\{[^}]*+\}\}|\$\{[^}]*+\}|`[^`]*+`"
-_QUOTED = rf"""'[^']*+'|"(?:{_SUBSTITUTION}|\\.|[^"\\])*+\""""
+_SUBSTITUTION = r"\$\((?>(?:[^()]|\((?>(?:[^()]|\([^()]*+\))*)\))*)\)|\$\{\{[^}]*+\}\}|\$\{[^}]*+\}|`[^`]*+`"
+_QUOTED = rf"""'[^']*+'|"(?>(?:{_SUBSTITUTION}|\\.|[^"\\])*)\""""
 _TOKEN = re.compile(
     r"(?:#[^\n]*|[0-9&]?(?:>>?|<<<|<)&?[ \t]*[^\s;&|()]*)"  # Comments and redirections are dropped.
-    rf"|(&&|\|\||;;|[;&|()\n]|\[\[ [^\n]{{0,500}}? \]\]|(?:{_SUBSTITUTION}|{_QUOTED}|\\.|[^\s;&|()<>])++)",
+    rf"|(&&|\|\||;;|[;&|()\n]|\[\[ [^\n]{{0,500}}? \]\]|"
+    rf"(?>(?:{_SUBSTITUTION}|{_QUOTED}|\\.|[^\s;&|()<>])+))",
     re.DOTALL,
 )
 _HERE_DOCUMENT = re.compile(r"""(?ms)(?<!<)<<-?[ ]*["']?(\w+)["']?([^\n]*)\n.*?(?:^\s*\1$|\Z)""")
