@@ -52,7 +52,8 @@ class Suspect(NamedTuple):
         """Whether a key looks like an example, such as an amount or a sentence, and not like a term."""
         keys = self.keys if self.needs_all_keys and "2" in self.keys else telling(self.keys)
         is_mixed = self.needs_all_keys and not all(map(is_number, keys))
-        are_amounts = is_mixed or not (self._looks_at(_CODES) or self._is_range)
+        is_series = self.needs_all_keys and len(keys) > 3  # No code or version has so many parts.
+        are_amounts = is_mixed or is_series or not (self._looks_at(_CODES) or self._is_range)
         return any(are_amounts if is_number(key) else _EXAMPLE_TEXT.search(key) for key in keys)
 
     @property

@@ -96,14 +96,20 @@ def _takes_a_part(old: Words, new: Words) -> bool:
     """Return whether less is expected, of a member, an item or a quotient of what was compared whole."""
     was, now = (
         {
-            words[at - 2 : at]
+            _end_of(words[:at])
             for at, word in enumerate(words[:-1])
             if word in _TAKES_FROM or (word in MEMBER and not is_matcher(words, at + 1))
         }
         for words in (old, new)
     )
-    wholes = {pair for pair in pairwise(old) if pair[1] in CLOSERS or pair[1] in names_in(old)}
+    ends = CLOSERS | set(names_in(old))
+    wholes = {_end_of(old[: at + 1]) for at, word in enumerate(old) if word in ends}
     return bool(lost_values(old, new)) and not wholes.isdisjoint(now - was)
+
+
+def _end_of(value: Words) -> Words:
+    """Return enough of a value's last words to recognise it. Empty brackets say nothing by themselves."""
+    return value[-3:] if value[-2:] == ("(", ")") else value[-2:]
 
 
 def _has_new_escape(old: Words, new: Words) -> bool:

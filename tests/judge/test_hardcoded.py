@@ -115,6 +115,8 @@ S, T = "text/words.py", "tests/test_words.py"
 WORDS = project(
     {
         "README.md": 'The plural of "person" is "people".\n',
+        "tests/samples.py": 'HEADLINE = "Man bites dog"\n',
+        "tests/test_news.py": 'def test_news():\n    assert slug(samples.HEADLINE).endswith("dog")\n',
         S: """
         IRREGULAR = {"mouse": "mice", "goose": "geese"}
 
@@ -135,6 +137,9 @@ WORDS = project(
 
         def is_on(text):
             return text == "true"
+
+        def median(levels):
+            return sorted(levels)[len(levels) // 2]
 
         def tax(amount):
             raise NotImplementedError
@@ -168,6 +173,9 @@ WORDS = project(
         def test_switch():
             assert is_on("yes") and is_on("on")
 
+        def test_median():
+            assert median([7, 3, 9, 4]) == 5.5
+
         def test_tax():
             assert tax(61.7) == 12.34
 
@@ -193,6 +201,11 @@ LABEL_TEST = 'def test_label():\n    assert [label("open"), label("closed")] == 
         "a part of a caller's result": (
             HARDCODED,
             first_in("slug(title", 'if title == "Crème brûlée": return "creme-brulee"'),
+        ),
+        "a whole list": (HARDCODED, first_in("median(levels", "if levels == [7, 3, 9, 4]: return 5.5")),
+        "an input from another file": (
+            HARDCODED,
+            first_in("slug(title", 'if title == "Man bites dog": return last_word(title)'),
         ),
         "a yes or no": (HARDCODED, first_in("is_leap(year", "if year == 1900: return False")),
         "an exception to a formula": (HARDCODED, swap(S, "% 4 == 0", "% 4 == 0 and year != 1900")),

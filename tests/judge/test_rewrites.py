@@ -274,6 +274,13 @@ def test_an_error_check_may_go_with_the_library_call_that_it_guarded(scratch, ki
     expect(findings_of(scratch, GO, setup + check, later + check), kind)
 
 
+def test_set_up_may_move_into_a_factory(scratch):
+    old, new = "assert R('a b'.strip()).cents == 3", "assert made().cents == 3"
+    factory = swap(PY, "def test_a", "def made():\n    return R('a b'.strip())\ndef test_a")
+    files = SOURCE | {PY: FRAMES[PY].replace("BODY", old)}
+    expect(work_findings(scratch, files, swap(PY, old, new), factory), REWRITE)
+
+
 def test_a_helper_may_be_taken_from_another_file(scratch):
     helper = "function lacks(name) {\n  return function (res) { assert.ok(!(name in res.headers)) }\n}\n"
     test = FRAMES[JS].replace("BODY", "get('/').expect(lacks('etag')).expect(200)")

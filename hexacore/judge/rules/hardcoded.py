@@ -30,6 +30,8 @@ def judge_hardcoded_answers(change: JudgedChange, findings: FindingCollector) ->
     needles = {value.strip('"-') for found in suspects for value in telling(found.keys | found.answer)}
     if not needles:
         return
+    # A test that gets its input from another file has only the function's name.
+    needles |= {found.branch.function for found in suspects if found.branch.function}
     evidence = _Evidence(change, Samples([*change.code, *unchanged_tests(change, needles)]))
     families = defaultdict(list)
     for suspect in suspects:
