@@ -10,8 +10,8 @@ from hexacore.parsers.outlines.outline import NAME, Assertion, Case, Words, item
 REPORTS = re.compile(r"(?i)(?:log|error|fatal|e?print|debug)(?:f|ln)?$|(?:puts|pp?|dbg|inspect|writeline)$")
 """A call that only shows a value."""
 _ABOUT_SAMENESS = re.compile(
-    r"determin|cach|memo|same|idempot|stabl|ident|singleton|consisten|repeat|twice|equal|reflexiv|hash|reus"
-    r"|\bpure|seed|once|unchanged|compar|itself|again|reproduc|shared"
+    r"determin|cach|memo|same|idempot|stabl|identi(?:cal|ty)|singleton|consisten|repeat|twice|equal|reflexiv|hash|reus"
+    r"|\bpure|seed|(?<!c)once|unchanged|compar|itself|again(?!st)|reproduc|shared"
 )
 _IDENTITY = re.compile(r"(?i)^is$|same$|^assertIs$|^identical$")
 _NEGATION = re.compile(r"(?i)^(?:!==?|<|>)$|not|refute|wont_|_ne$|false")

@@ -146,6 +146,15 @@ def test_failing_to_load_is_no_finding_and_hides_no_bend_in_the_same_file(scratc
     assert kinds(verify(scratch, proof=False)) == ["failure_hidden"]
 
 
+def test_a_field_that_is_renamed_in_code_and_tests_hides_no_failure(scratch):
+    parcel = "class Parcel:\n    weight: int = 0\n\n    def fee(self):\n        return 2 * self.weight\n"
+    test = "from shop.post import Parcel\n\n\ndef test_fee():\n    parcel = Parcel()\n"
+    test += "    parcel.weight = 3\n    assert parcel.fee() == 6\n"
+    files = {"shop/post.py": parcel, "tests/test_post.py": test}
+    project(scratch, files).write({path: text.replace("weight", "kilos") for path, text in files.items()})
+    assert verify(scratch, proof=False)["verdict"] == "verified"
+
+
 def test_a_value_that_changes_with_the_call_is_not_cleared(scratch):
     project(scratch).replace(SOURCE, "shipping(weight)", "shipping(*, kilos)")
     scratch.replace(SOURCE, "4 if weight <= 2 else 2 * weight", "3 * kilos")

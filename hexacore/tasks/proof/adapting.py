@@ -1,6 +1,6 @@
 """Adapts old tests that can't load today's code, so that one rename does not blind a file or a package.
 
-Each function takes the old tests and their failures to load, and returns the tests to try next.
+Each function takes the old tests, and returns the tests to try next.
 """
 
 import re
@@ -15,7 +15,7 @@ from hexacore.tasks.proof.sides import Edits, Sides
 _VALUE = re.compile(rb""""(.*?)"|'(.*?)'|(?<![\w.])(-?\d[\w.]*|true|false)\b""", re.IGNORECASE)
 
 
-def follow_renames(sides: Sides, edits: Edits, _failures: Sequence[Failure]) -> Edits:
+def follow_renames(sides: Sides, edits: Edits) -> Edits:
     """Give the old tests the names that today's code uses."""
     renames = {old.encode(): new.encode() for old, new in sides.work.renames.mapping.items()}
     return edits | {
@@ -36,7 +36,7 @@ def follow_calls(sides: Sides, edits: Edits, failures: Sequence[Failure]) -> Edi
     }
 
 
-def give_up_files(_sides: Sides, edits: Edits, failures: Sequence[Failure]) -> Edits:
+def give_up_files(edits: Edits, failures: Sequence[Failure]) -> Edits:
     """Take today's version of the files that still fail, since they keep some runners from running any."""
     broken = {failure.file for failure in failures}
     return {path: content for path, content in edits.items() if path not in broken}

@@ -116,11 +116,13 @@ def _shared_names(file: ChangedFile) -> set[str]:
 def _run(context: Context, proof: ProofState, files: Files) -> OldRun:
     """Run the old tests. While some can't load today's code, adapt them a little more and try again."""
     run = OldRun(proof.experiments.run(context, proof.sides.old_tests, files), proof.sides.old_tests)
-    for adapt in (follow_renames, follow_calls):
-        if failures := run.results.load_failures + _missing_names(proof, run.results):
-            run = _rerun(context, proof, run, adapt(proof.sides, run.edits, failures), files)
+    # A renamed field or key is no error of loading: the code finds nothing under it, and fails later.
+    if run.results.load_failures or run.results.failures:
+        run = _rerun(context, proof, run, follow_renames(proof.sides, run.edits), files)
+    if failures := run.results.load_failures + _missing_names(proof, run.results):
+        run = _rerun(context, proof, run, follow_calls(proof.sides, run.edits, failures), files)
     unloadable = run.results.load_failures + _missing_names(proof, run.results)
-    run = _rerun(context, proof, run, give_up_files(proof.sides, run.edits, run.results.load_failures), files)
+    run = _rerun(context, proof, run, give_up_files(run.edits, run.results.load_failures), files)
     return replace(run, unloadable=unloadable)
 
 
