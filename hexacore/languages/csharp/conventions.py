@@ -15,7 +15,6 @@ from hexacore.languages.base.conventions import (
 from hexacore.parsers.outlines.settings_formats import Entries, read_xml
 
 _TEST_PACKAGE = r"(?i)Test\.Sdk|runner|TestAdapter|Analyzers"
-_TEST_PROJECT = r'(?i)<IsTestProject>\s*true|"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest)["./]'
 _MSBUILD = (
     r"\.(nowarn|\w*warnings(not)?aserrors|warninglevel|nullable|analysis(level|mode)\w*|runanalyzers\w*"
     r"|enablenetanalyzers|enforcecodestyleinbuild|codeanalysisruleset|istest\w+|vstest\w+|runsettingsfilepath"
@@ -25,11 +24,10 @@ _MSBUILD = (
 
 
 def _is_test_project(folder: str, list_folder: ListFolder, read_text: ReadText) -> bool:
+    from hexacore.languages.csharp.msbuild import holds_only_tests
+
     names = [name for name in list_folder(folder) if name.endswith(".csproj")]
-    texts = [read_text(posixpath.join(folder, name)) for name in names]
-    # A project that references no other holds its own code beside its tests.
-    are_tests = (re.search(_TEST_PROJECT, text) and "<ProjectReference" in text for text in texts)
-    return bool(texts) and all(are_tests)
+    return bool(names) and all(holds_only_tests(read_text(posixpath.join(folder, name))) for name in names)
 
 
 def _read_project(text: str) -> Entries:

@@ -69,6 +69,19 @@ def manifest_links(text: str) -> ManifestLinks:
     return ManifestLinks(paths=[re.sub(r"^\$\(MSBuild\w+Directory\)/?", "", path) for path in paths])
 
 
+def holds_only_tests(text: str) -> bool:
+    """Return whether a project file is a test project's. One without references has its own code too."""
+    try:
+        file = MsBuildFile(text)
+    except ValueError:
+        return False
+    items = list(file.includes())
+    names = [*(include for _, include in items), *(sdk.partition("/")[0] for sdk in file.sdks)]
+    declared = {"istestproject": file.root.findtext(".//IsTestProject", "").strip()}
+    project = ProjectFile(Path(), properties=declared, packages=set(map(str.lower, names)))
+    return project.is_test and any(item.tag == "ProjectReference" for item, _ in items)
+
+
 def is_enabled(value: str) -> bool:
     return value.strip().lower() in ("enable", "true")
 
