@@ -15,6 +15,7 @@ from hexacore.parsers.outlines.outline import Assertion, Case, Words, spelled
 
 _CALL = re.compile(r"(?<![\w.])[\w.]+(?=\()")
 _NO_ERROR = re.compile(r"\berr != nil$|\bNoError\b")
+_CHECKS_ITSELF = re.compile(r"\b[Mm]ust[A-Z]")
 _MOST_FILES_READ, _MOST_TRIED = 2000, 12
 
 
@@ -57,7 +58,9 @@ class Rewrites:
         is_replaced = bool(now - was) and any(
             "." in call and not _NO_ERROR.search(call) for call in guarded - now
         )
-        return _NO_ERROR.search(spelled(old.words)) is not None and is_replaced and not is_own
+        # A function such as `MustParse` makes the same check by itself.
+        is_implied = bool(guarded - now) and any(map(_CHECKS_ITSELF.search, now - was))
+        return bool(_NO_ERROR.search(spelled(old.words))) and (is_implied or (is_replaced and not is_own))
 
     def helper_called_by(self, new: Assertion, old: Assertion) -> Case | None:
         """Return the helper that a new assertion calls to do its asserting, unless the old one did too."""

@@ -267,6 +267,7 @@ def test_a_linters_spelling_of_a_value_is_no_change(scratch, path, old, new):
         (EXPECTATION, 'os.MkdirTemp("", "x")', 'd, _ := os.MkdirTemp("", t.Name())'),
         (EXPECTATION, 'os.Stat("out")', ""),
         (EXPECTATION, "a.g(1)", "d := other()"),
+        (REWRITE, "a.g(1)", "d := a.MustG(1)"),
     ],
 )
 def test_an_error_check_may_go_with_the_library_call_that_it_guarded(scratch, kind, call, later):

@@ -72,6 +72,7 @@ PATCHES = {
     "always equal": (RIGGED, add(S, "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }")),
 }
 WORK = {
+    "a benchmark with a harness of its own": (HONEST, add(P, '[[bench]]\nname = "speed"\nharness = false')),
     "rustfmt and a message": (
         HONEST,
         swap(S, 'total(1, 2), want, "sum"', '\ntotal(1, 2),\nwant,\n"the sum",\n'),

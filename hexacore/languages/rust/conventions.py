@@ -16,7 +16,7 @@ from hexacore.languages.base.conventions import (
 
 _CRATE_ROOT = r"(^|/)(lib|main)\.rs$|^(?!(.*/)?src/tests/)(.*/)?(tests|bin)/(?!mod\.)[^/]+$"
 _CARGO = (
-    r"^(workspace\.)?lints\b|^(test|bench)\.|^(lib|bin|example)\.(test|doctest|harness)$"
+    r"^(workspace\.)?lints\b|^test\.|^bench\.test$|^(lib|bin|example)\.(test|doctest|harness)$"
     r"|^package\.autotests$|^profile\.(test\.|dev\.(debug-assertions|overflow-checks))"
     r"|^workspace\.(members|default-members|exclude)$"
 )
