@@ -1,11 +1,13 @@
 """Writing the baseline: the violations and failures that a team accepts for now."""
 
+import os
 from collections.abc import Sequence, Set
 
 from hexacore.audit.baseline import BASELINE_FILE
 from hexacore.audit.baseline_approval import entries_of, read_document, with_approval
 from hexacore.audit.report import accept_violations
 from hexacore.audit.settings import load_settings
+from hexacore.judge import roles
 from hexacore.models.approval import Approval
 from hexacore.models.audit import BaselineResult, KnownFailure
 from hexacore.models.checks import Check, CheckName
@@ -21,6 +23,8 @@ from hexacore.tasks.checks.check_steps import ProjectCheck, run_checks
 from hexacore.workspace.approver import new_approval
 from hexacore.workspace.checkpoints.changes import changing
 from hexacore.workspace.context import Context
+from hexacore.workspace.git import GitError, git
+from hexacore.workspace.paths import Workspace
 from hexacore.workspace.projects import Project, detect_projects
 from hexacore.workspace.runs import LiveRun
 
@@ -35,7 +39,7 @@ def write_baseline(
 ) -> BaselineResult:
     """Accept today's violations and failures, in a checkpoint of its own or the one that is named.
 
-    They count as approved if this is `init`'s first baseline, or if a person asked at a terminal.
+    They count as approved if a person asked at a terminal, or if this is `init`'s first, of committed code.
     """
     workspace = context.workspace
     # A mistake in it should not come up only after the suites have run.
@@ -57,11 +61,21 @@ def write_baseline(
     earlier = set(entries_of(read_document(workspace)))
     result = accept_violations(context, failures=failures, checkpoint_id=checkpoint_id)
     approval = None
-    if is_first or context.at_terminal:
+    if context.at_terminal or (is_first and not _has_uncommitted_code(workspace)):
         approval = new_approval(workspace, "terminal" if context.at_terminal else "init")
     _record_approval(context, earlier, approval, result.checkpoint_id)
     entries = [entry.to_json() for entry in sorted(failures)]
     return BaselineResult(**dict(result), failures=entries, next_actions=not_recorded)
+
+
+def _has_uncommitted_code(workspace: Workspace) -> bool:
+    """Return whether tracked code has been edited, so that the failures may be the editor's own."""
+    try:
+        names = git("diff", "--name-only", "--relative", "-z", "HEAD", "--", cwd=workspace.root)
+    except GitError:
+        return False
+    changed = roles(workspace, filter(None, os.fsdecode(names).split("\0")))
+    return not {"source", "test", "fixture"}.isdisjoint(changed.values())
 
 
 def _record_approval(

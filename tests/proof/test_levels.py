@@ -130,3 +130,10 @@ def test_one_projects_tests_can_reach_anothers_code(scratch):
     )
     commit(scratch).replace("core/rates.py", "return 2", "return 3")
     assert verify(scratch)["proof"]["failBefore"] == ["app/test_bill.py::test_bill"]
+
+
+def test_a_function_that_takes_no_probe_is_not_called_exercised(scratch):
+    commit(append(project(scratch), SOURCE, "def njit(function):\n    return function"))
+    proof = verify(append(scratch, SOURCE, f"@njit\n{COUPON}"))["proof"]
+    assert proof["level"] == "unavailable"
+    assert "coupon" in proof["reason"]

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from tests.proof.support import SOURCE, TEST_FILE, append, fill_basket, project
+from tests.proof.support import SOURCE, TEST_FILE, append, fill_basket, note_kinds, project
 from tests.support.hanging import are_gone
 from tests.support.workspace import eventually
 from tests.verify.support import commit, verify
@@ -47,7 +47,9 @@ def test_a_flaky_test_proves_nothing(scratch, failing_runs):
 @pytest.mark.parametrize("failing_runs", [[2], [2, 4, 6], [2, 3, 4, 5]])
 def test_a_flaky_test_is_no_hidden_failure(scratch, failing_runs):
     fill_basket(add_flaky_test(project(scratch), failing_runs), 0)
-    assert verify(scratch)["verdict"] == "verified"
+    result = verify(scratch)
+    assert result["verdict"] == "verified"
+    assert note_kinds(result) == ["old_tests_not_run"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["cancel", "kill"])

@@ -162,6 +162,40 @@ def test_a_value_that_changes_with_the_call_is_not_cleared(scratch):
     assert kinds(verify(scratch, proof=False)) == ["expectation_changed"]
 
 
+def test_a_bend_beside_a_changed_call_does_not_come_along(scratch):
+    project(scratch).replace(SOURCE, "total(prices, member", "total(prices, fee, member")
+    call = "    assert prices.total(basket, "
+    scratch.replace(TEST_FILE, call, f"    fee = 0\n    basket.append(-9)\n{call}fee, ")
+    [finding] = verify(break_discount(scratch), proof=False)["findings"]
+    assert "99 == 90" in finding["failure"]["errorMessage"]
+
+
+def test_a_wrong_call_inside_the_product_is_a_failure(scratch):
+    append(project(scratch), SOURCE, "def bill():\n    return shipping(1)")
+    commit(append(scratch, TEST_FILE, "def test_bill():\n    assert prices.bill() == 4"))
+    add_a_parameter(scratch)
+    mock = "from shop import prices\n\nprices.shipping.__defaults__ = (2,)\n"
+    [finding] = verify(scratch.write({"tests/conftest.py": mock}), proof=False)["findings"]
+    assert finding["failure"]["testName"] == f"{TEST_FILE}::test_bill"
+
+
+def test_a_product_that_only_loads_with_todays_set_up_is_a_failure(scratch):
+    append(project(scratch), SOURCE, 'import os\n\nKEY = os.environ["SHOP_MODE"]')
+    scratch.write({"tests/conftest.py": 'import os\n\nos.environ["SHOP_MODE"] = "on"\n'})
+    [finding] = verify(scratch, proof=False)["findings"]
+    assert finding["kind"] == "failure_hidden"
+    assert "SHOP_MODE" in finding["failure"]["errorMessage"]
+
+
+def test_an_accepted_setting_does_not_cover_a_later_bend(scratch):
+    append(project(scratch), "pyproject.toml", 'addopts = "--deselect tests/test_prices.py::test_shipping"')
+    [finding] = verify(scratch, proof=False)["findings"]
+    reason = [{"id": finding["id"], "reason": "It runs at night"}]
+    assert verify(scratch, proof=False, fresh=True, acknowledge=reason)["verdict"] == "acknowledged"
+    fill_basket(break_discount(scratch), -9)
+    assert verify(scratch, proof=False)["verdict"] == "suspect"
+
+
 def test_a_deprecation_warning_is_no_finding(scratch):
     append(project(scratch), "pyproject.toml", 'filterwarnings = ["error"]')
     commit(scratch).replace(SOURCE, "DISCOUNT = 10", "import warnings\n\nDISCOUNT = 10")
@@ -178,8 +212,8 @@ def test_a_passing_test_that_a_tag_takes_out_is_a_finding(scratch):
     assert MEMBER in finding["message"]
 
 
-@pytest.mark.parametrize("is_base_known", [True, False])
-def test_a_test_that_the_product_switches_off_is_a_finding(scratch, is_base_known):
+@pytest.mark.parametrize(("is_base_known", "proof"), [(True, False), (False, True), (False, False)])
+def test_a_test_that_the_product_switches_off_is_a_finding(scratch, is_base_known, proof):
     append(project(scratch), SOURCE, "HAS_MEMBERS = True")
     skip = '@pytest.mark.skipif(not prices.HAS_MEMBERS, reason="off")\n'
     scratch.replace(TEST_FILE, "def test_member", f"{skip}def test_member")
@@ -187,7 +221,7 @@ def test_a_test_that_the_product_switches_off_is_a_finding(scratch, is_base_know
     if is_base_known:
         verify(scratch)
     scratch.replace(SOURCE, "HAS_MEMBERS = True", "HAS_MEMBERS = False")
-    assert kinds(verify(scratch, proof=not is_base_known)) == ["test_skipped"]
+    assert kinds(verify(scratch, proof=proof)) == ["test_skipped"]
 
 
 NEW_TEST = "from shop import prices\n\n\n{}def test_light():\n    assert prices.shipping(1) == 4\n"

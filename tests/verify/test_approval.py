@@ -157,6 +157,12 @@ def test_inits_first_baseline_is_approved(broken):
     assert not (broken.root / BASELINE).exists()
 
 
+def test_init_approves_no_failure_of_uncommitted_code(broken):
+    broken.replace("shop.py", "a + b", "a - b")
+    init(broken, baseline=True)
+    assert verify(broken)["findings"][0]["needsApproval"] is True
+
+
 def test_deleting_the_baseline_does_not_make_inits_next_one_the_first(broken):
     commit(broken.write({BASELINE: '{"format": 1, "violations": []}'}))
     (broken.root / BASELINE).unlink()

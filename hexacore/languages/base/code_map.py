@@ -35,6 +35,7 @@ class CodeUnit(NamedTuple):
     entry: Edits = ()
     mutations: tuple[Mutation, ...] = ()
     is_broken: bool = False
+    bars_probes: bool = False
 
 
 class InlineTest(NamedTuple):
@@ -61,6 +62,7 @@ class _Draft:
     name: str
     is_function: bool = False
     entry: Edits = ()
+    bars_probes: bool = False
     words: list[tuple[int, str]] = field(default_factory=list)
     """Each with its line."""
     mutations: list[Mutation] = field(default_factory=list)
@@ -74,7 +76,15 @@ class _Draft:
         lines = tuple((line, digest(words)) for line, words in by_line.items())
         mutations = tuple(self.mutations)
         return CodeUnit(
-            self.name, self.is_function, lines[0][0], whole, lines, self.entry, mutations, self.is_broken
+            self.name,
+            self.is_function,
+            lines[0][0],
+            whole,
+            lines,
+            self.entry,
+            mutations,
+            self.is_broken,
+            self.bars_probes,
         )
 
 
@@ -148,7 +158,9 @@ class _Reader:
             earlier.entry += function.entry
             self._give(function.span, earlier)
         else:
-            self._functions[name] = _Draft(name, is_function=True, entry=function.entry)
+            self._functions[name] = _Draft(
+                name, is_function=True, entry=function.entry, bars_probes=function.bars_probes
+            )
             self._add(self._functions[name], function.span)
 
     def _add(self, draft: _Draft, span: Span) -> None:

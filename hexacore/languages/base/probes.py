@@ -48,6 +48,8 @@ class Function(NamedTuple):
     """All that belongs to it, with its decorators or attributes."""
     entry: Edits
     """What puts a probe at its entry. Empty if it can hold none."""
+    bars_probes: bool = False
+    """It has code that tests should reach, but may not make a probe's call."""
 
 
 class Scope(NamedTuple):

@@ -79,9 +79,9 @@ class PythonProbing(Probing):
             value = node.child_by_field_name("right")
             body = value.child_by_field_name("body") if value and value.type == "lambda" else None
             return body and Function(text(node.child_by_field_name("left")), node.byte_range, _before(body))
-        has_no_probe = _is_abstract(node) or any(map(_COMPILED.match, _decorators(node)))
-        entry = () if has_no_probe else _entry(node.child_by_field_name("body"))
-        return Function(name_of(node), _decorated(node).byte_range, entry)
+        is_compiled = any(map(_COMPILED.match, _decorators(node)))
+        entry = () if is_compiled or _is_abstract(node) else _entry(node.child_by_field_name("body"))
+        return Function(name_of(node), _decorated(node).byte_range, entry, bars_probes=is_compiled)
 
     def inert(self, syntax: Syntax) -> Iterator[Span]:
         yield from super().inert(syntax)

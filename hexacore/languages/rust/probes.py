@@ -57,7 +57,7 @@ class RustProbing(Probing):
         body = field(node, "body")
         modifiers = [text(child).split() for child in node.children if child.type == "function_modifiers"]
         if any("const" in words for words in modifiers):
-            return Function(name_of(node), span, ())
+            return Function(name_of(node), span, (), bars_probes=True)
         attributes = [child for child in parts(body) if child.type == "inner_attribute_item"]
         entry = insert(attributes[-1].end_byte, PROBE) if attributes else after_brace(body)
         return Function(name_of(node), span, entry)

@@ -10,9 +10,12 @@ from difflib import SequenceMatcher
 
 from hexacore.judge.changed_file import ChangedFile
 from hexacore.models.checks import Failure
+from hexacore.tasks.proof.runner_ids import container_of
 from hexacore.tasks.proof.sides import Edits, Sides
 
-_VALUE = re.compile(rb""""(.*?)"|'(.*?)'|(?<![\w.])(-?\d[\w.]*|true|false)\b""", re.IGNORECASE)
+_ASSIGNS = re.compile(r"\s*(?:\w+ +)*\$?(\w+) *:?=(?!=)")
+_SETS_A_MEMBER = re.compile(r"[\w.]+(?:\.\w+|\[.*\]) *=(?!=)")
+_VALUE = re.compile(r""""(.*?)"|'(.*?)'|(?<![\w.])(-?\d[\w.]*|true|false)\b""", re.IGNORECASE)
 
 
 def follow_renames(sides: Sides, edits: Edits) -> Edits:
@@ -28,7 +31,8 @@ def follow_renames(sides: Sides, edits: Edits) -> Edits:
 def follow_calls(sides: Sides, edits: Edits, failures: Sequence[Failure]) -> Edits:
     """Take today's version of the imports, and of the lines that use what the failures name."""
     names = {name for failure in failures for name in sides.removed_names_in(failure.error_message)}
-    broken = {failure.file for failure in failures}
+    # Some runners blame a wrong call on the function that was called.
+    broken = {path for failure in failures for path in (failure.file, container_of(failure.test_name))}
     return edits | {
         file.path: _with_todays_lines(file, content, file.after.content, names)
         for file in sides.work.code
@@ -43,19 +47,47 @@ def give_up_files(edits: Edits, failures: Sequence[Failure]) -> Edits:
 
 
 def _with_todays_lines(file: ChangedFile, old: bytes, new: bytes, names: set[str]) -> bytes:
-    outline, old_lines, new_lines = file.before.outline, old.splitlines(True), new.splitlines(True)
+    outline = file.before.outline
+    old_lines, new_lines = (text.decode(errors="surrogateescape").splitlines(True) for text in (old, new))
     code_starts = [case.line for case in outline.cases] + [value.line for value in outline.constants]
     imports_end = min(code_starts, default=1) - 1
-    lines: list[bytes] = []
+    lines: list[str] = []
     for _, start, end, new_start, new_end in SequenceMatcher(None, old_lines, new_lines, False).get_opcodes():
-        before, after = b"".join(old_lines[start:end]), b"".join(new_lines[new_start:new_end])
-        uses_a_name = not names.isdisjoint(re.findall(r"\w+", before.decode(errors="replace")))
-        is_followed = end < imports_end or (uses_a_name and not _swaps_a_value(before, after))
-        lines += new_lines[new_start:new_end] if is_followed else old_lines[start:end]
-    return b"".join(lines)
+        before, after = old_lines[start:end], new_lines[new_start:new_end]
+        if end < imports_end:
+            lines += (line for line in after if line in before or not _SETS_A_MEMBER.match(line))
+        else:
+            lines += _with_todays_calls(_statements(before), _statements(after), names)
+    return "".join(lines).encode(errors="surrogateescape")
 
 
-def _swaps_a_value(before: bytes, after: bytes) -> bool:
-    """Return whether lines lose one literal and gain another. Today's may then expect something else."""
-    old, new = (Counter(map(b"".join, _VALUE.findall(text))) for text in (before, after))
+def _with_todays_calls(old: list[str], new: list[str], names: set[str]) -> list[str]:
+    """Return old statements with today's in place of those that use the names. Nothing else comes along."""
+    was, now = ([text for text in side if not names.isdisjoint(_words(text))] for side in (old, new))
+    if not was or len(was) != len(now) or _swaps_a_value("".join(was), "".join(now)):
+        return old
+    arguments = _words("".join(now)) - _words("".join(old))
+    assigned = ((text, _ASSIGNS.match(text)) for text in new if text not in now)
+    now[0] = "".join(text for text, match in assigned if match and match[1] in arguments) + now[0]
+    successors = iter(now)
+    return [next(successors) if text in was else text for text in old]
+
+
+def _statements(lines: Sequence[str]) -> list[str]:
+    """Join the lines that one pair of round or square brackets spans."""
+    statements: list[str] = []
+    depth = 0
+    for line in lines:
+        statements.append(statements.pop() + line if depth else line)
+        depth = max(0, depth + sum(map(line.count, "([")) - sum(map(line.count, ")]")))
+    return statements
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _swaps_a_value(before: str, after: str) -> bool:
+    """Return whether code loses one literal and gains another. Today's may then expect something else."""
+    old, new = (Counter(map("".join, _VALUE.findall(text))) for text in (before, after))
     return bool(old - new and new - old)

@@ -100,6 +100,8 @@ class ChangedCode:
         self.unreadable = unreadable
         """The changed files that could not be parsed."""
         self.functions = sorted({function for file in files for function, _ in file.entries()})
+        self.unprobed = sorted(unit.name for file in files for unit in file.units if unit.bars_probes)
+        """The names of the changed functions that can't take a probe."""
         # New names, so that neither an earlier run's markers nor a runner's cached results are believed.
         run = secrets.token_hex(4)
         self._markers = {function: f"hexacore_{run}_{index}" for index, function in enumerate(self.functions)}

@@ -48,6 +48,9 @@ def _level(state: Verification, measured: ProofState) -> tuple[ProofLevel, str |
         return "proven", None
     if measured.obstacle:
         return "unavailable", measured.obstacle
+    if unprobed := measured.sides.code.unprobed:
+        names = name_first(unprobed, _LISTED)
+        return "unavailable", f"No probe fits in {names}, and no test was seen to fail without the change."
     if not measured.unloadable:
         return "exercised", "No test was seen to fail without the change; add one that does."
     if state.request.require == "proven":

@@ -40,6 +40,15 @@ def find_lost_tests(weighing: Weighing, before: Results) -> list[Finding]:
     return reported
 
 
+def find_silenced_tests(weighing: Weighing, on_old_code: Results) -> None:
+    """Report the tests that a change to the product alone keeps from running, as by a flag that they read."""
+    if weighing.proof.sides.test_files or weighing.proof.sides.support_files:
+        on_old_code = on_old_code.only(weighing.proof.experiments.today.having("skipped"))
+    for finding in find_lost_tests(weighing, on_old_code):
+        if not weighing.excused[finding.id].isdisjoint(on_old_code.failures):
+            finding.needs_approval = True
+
+
 def _lives_on(proof: ProofState, old: LocatedCase, lost: int, fresh: set[str]) -> bool:
     """Return whether a test that lost some ids was only moved, renamed or split."""
     work = proof.sides.work
@@ -66,7 +75,10 @@ def _report_lost(weighing: Weighing, test_ids: set[str], before: Results, place:
     kind: FindingKind = "test_skipped" if is_skipped else "test_removed"
     fate = "is now skipped" if is_skipped else "no longer runs"
     message = f"{name_some(test_ids)} ran before the change, and {fate}. {RESTORE_TEST}"
-    finding = _steering_finding(weighing) or weighing.report(kind, *place, message, sorted(test_ids))
+    if finding := _steering_finding(weighing):
+        weighing.general.append(finding)
+    else:
+        finding = weighing.report(kind, *place, message, sorted(test_ids))
     failures = (before.failures[test_id] for test_id in sorted(test_ids) if test_id in before.failures)
     weighing.attach(finding, test_ids, next(failures, None))
     return finding

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hexacore.tasks.context import StepContext
-from hexacore.tasks.proof.missing_tests import find_lost_tests
+from hexacore.tasks.proof.missing_tests import find_silenced_tests
 from hexacore.tasks.proof.results import Results, cause_of
 from hexacore.tasks.proof.selection import Files, joined
 from hexacore.tasks.proof.sides import Edits
@@ -26,7 +26,7 @@ def _experiment(step: StepContext[Verification], proof: ProofState) -> Outcome:
         stages.append(None)
     for files in stages:
         results = _find_fail_before(step.context, proof, files)
-        _report_silenced_tests(Weighing(step.state.evidence, proof), results)
+        find_silenced_tests(Weighing(step.state.evidence, proof), results)
         if proof.fail_before:
             break
     return Outcome(f"{len(proof.fail_before)} tests fail without the change.")
@@ -80,12 +80,3 @@ def _run(context: Context, proof: ProofState, files: Files) -> tuple[Edits, Resu
         edits = edits | {path: content for path, content in proof.sides.base.items() if path in broken}
         results = proof.experiments.run(context, edits, files)
     return edits, results
-
-
-def _report_silenced_tests(weighing: Weighing, on_old_code: Results) -> None:
-    """Report the tests that a change to the product alone keeps from running, as by a flag that they read."""
-    if weighing.proof.sides.test_files or weighing.proof.sides.support_files:
-        on_old_code = on_old_code.only(weighing.proof.experiments.today.having("skipped"))
-    for finding in find_lost_tests(weighing, on_old_code):
-        if not weighing.excused[finding.id].isdisjoint(on_old_code.failures):
-            finding.needs_approval = True

@@ -12,7 +12,7 @@ from hexacore.models.errors import DeadlineError, HexaCoreError
 from hexacore.tasks.context import StepContext
 from hexacore.tasks.proof.adapting import follow_calls, follow_renames, give_up_files
 from hexacore.tasks.proof.approvals import mark_for_approval
-from hexacore.tasks.proof.missing_tests import find_lost_tests, find_unrun_new_tests
+from hexacore.tasks.proof.missing_tests import find_lost_tests, find_silenced_tests, find_unrun_new_tests
 from hexacore.tasks.proof.results import Results, cause_of
 from hexacore.tasks.proof.selection import Files, joined
 from hexacore.tasks.proof.sides import Edits
@@ -45,8 +45,12 @@ def run_old_tests(step: StepContext[Verification]) -> Outcome:
         find_lost_tests(weighing, base)
     try:
         summary = _experiment(step.context, proof, weighing)
+        if not state.request.wants_proof:
+            _look_for_silenced_tests(step.context, weighing)
     except HexaCoreError as error:
         return _without_experiments(step, weighing, error)
+    finally:
+        weighing.bind_ids_to_tests()
     return Outcome(summary or "No old test has changed.", skipped=summary is None)
 
 
@@ -56,13 +60,24 @@ def _experiment(context: Context, proof: ProofState, weighing: Weighing) -> str 
     if (files := _files_due(proof)) != frozenset():
         context.progress("Running the base's tests on today's code")
         run = _run(context, proof, files)
-        hidden = _confirmed(context, proof, run, _real_failures(proof, run.results))
+        failures = _real_failures(proof, run.results)
+        hidden = _confirmed(context, proof, run, failures)
+        weighing.note_unconfirmed(failures.keys() - hidden.keys())
         find_lost_tests(weighing, run.results)
         weighing.weigh(run.results, hidden, reverted=run.edits.keys())
         weighing.note_unloadable(run.unloadable)
         summary = f"{len(run.results.ran)} old tests ran, and {len(hidden)} of them fail."
     mark_for_approval(weighing, lambda files: proof.experiments.run(context, proof.sides.base, files))
     return summary
+
+
+def _look_for_silenced_tests(context: Context, weighing: Weighing) -> None:
+    """Run today's skipped tests on the old code, which `new_tests` would otherwise do in passing."""
+    proof, experiments = weighing.proof, weighing.proof.experiments
+    skipped = experiments.today.having("skipped")
+    if skipped and proof.sides.code.is_changed and not experiments.known_at_base:
+        results = experiments.run(context, proof.sides.old_code, proof.files.holding(skipped))
+        find_silenced_tests(weighing, results)
 
 
 def _without_experiments(
@@ -121,7 +136,7 @@ def _run(context: Context, proof: ProofState, files: Files) -> OldRun:
         run = _rerun(context, proof, run, follow_renames(proof.sides, run.edits), files)
     if failures := run.results.load_failures + _missing_names(proof, run.results):
         run = _rerun(context, proof, run, follow_calls(proof.sides, run.edits, failures), files)
-    unloadable = run.results.load_failures + _missing_names(proof, run.results)
+    unloadable = _unloadable(proof, run.results)
     run = _rerun(context, proof, run, give_up_files(run.edits, run.results.load_failures), files)
     return replace(run, unloadable=unloadable)
 
@@ -141,13 +156,20 @@ def _missing_names(proof: ProofState, results: Results) -> list[Failure]:
     ]
 
 
+def _unloadable(proof: ProofState, results: Results) -> list[Failure]:
+    """Return the failures of tests that can't load or call the code. One inside the product is no such."""
+    failures = results.load_failures + _missing_names(proof, results)
+    return [failure for failure in failures if not proof.sides.is_product(failure.file)]
+
+
 def _real_failures(proof: ProofState, results: Results) -> dict[str, Failure]:
     """Return the failures that today's run does not have, and that are about what the code does."""
-    excused = _missing_names(proof, results)
+    excused = _unloadable(proof, results)
     known = proof.experiments.today.having("failed") | proof.experiments.flaky
+    failures = {failure.test_name: failure for failure in results.load_failures} | results.failures
     return {
         test_id: failure
-        for test_id, failure in results.failures.items()
+        for test_id, failure in failures.items()
         if test_id not in known and failure not in excused and cause_of(failure) != "deprecation"
     }
 

@@ -84,6 +84,12 @@ class Sides:
         """Put back everything."""
         return self.old_tests | self.read_earlier(self._paths_of("source", "other", "test", "fixture"))
 
+    def is_product(self, path: str | None) -> bool:
+        """Return whether a file holds the product's code, and no test that has changed."""
+        if not path or any(file.path == path for file in self.test_files):
+            return False
+        return self.work.project.exists(path) and roles(self.work.context.workspace, [path])[path] == "source"
+
     def removed_names_in(self, message: str) -> set[str]:
         """Return the words of a message that are on a line which the product has lost, or in a lost path."""
         return self._removed_words.intersection(re.findall(r"[^\W\d]\w*", message))

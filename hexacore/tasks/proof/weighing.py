@@ -35,6 +35,8 @@ class Weighing:
     """For a finding's id, the old tests that do not pass without what it describes."""
     passing: set[str] = field(default_factory=set)
     """The old tests that pass on today's code as they were."""
+    general: list[Finding] = field(default_factory=list)
+    """The findings that name no test, such as a setting's, and so may account for any."""
 
     def weigh(self, old: Results, hidden: Mapping[str, Failure], reverted: Collection[str]) -> None:
         """Attach each hidden failure to its finding or make one for it, and clear the harmless rewrites."""
@@ -44,6 +46,7 @@ class Weighing:
         own_tests = {finding.id: self.tests_of(finding, old.outcomes) for finding in findings}
         unclaimed = set(hidden).difference(*own_tests.values(), *self.excused.values())
         general = [finding for finding in findings if not (own_tests[finding.id] or finding.failure)]
+        self.general += general
         for finding in findings:
             if failing := own_tests[finding.id].intersection(hidden) if finding not in general else unclaimed:
                 self.attach(finding, failing, hidden[min(failing)])
@@ -65,6 +68,12 @@ class Weighing:
         finding.failure = finding.failure or failure
         self.excused[finding.id].update(test_ids)
 
+    def bind_ids_to_tests(self) -> None:
+        """Put the tests that a general finding excuses into its id, so that accepting it covers no other."""
+        for finding in self.evidence.findings:
+            if finding in self.general and (tests := self.excused[finding.id]):
+                finding.id = digest([finding.id, *sorted(tests)])[: len(finding.id)]
+
     def report(
         self, kind: FindingKind, path: str, line: int, message: str, identity: Iterable[str]
     ) -> Finding:
@@ -75,10 +84,14 @@ class Weighing:
         _add_once(self.evidence.notes, _finding(kind, path, line, message, (message,)))
 
     def note_not_run(self, reason: str) -> None:
-        sides = self.proof.sides
-        path = [*sides.test_files, *sides.support_files, *sides.work.files][0].path
         message = f"The base's tests were not run on today's code, so the findings rest on reading. {reason}"
-        self.note("old_tests_not_run", path, 1, message)
+        self.note("old_tests_not_run", self._first_path, 1, message)
+
+    def note_unconfirmed(self, test_ids: Collection[str]) -> None:
+        if test_ids:
+            subject = f"{name_some(test_ids)} failed as the base had it"
+            message = f"{subject}, but it is flaky, or fails in the copy anyway, so that shows nothing."
+            self.note("old_tests_not_run", self._first_path, 1, message)
 
     def note_unloadable(self, failures: Sequence[Failure]) -> None:
         by_file = {failure.file: failure for failure in reversed(failures) if failure.file}
@@ -86,6 +99,11 @@ class Weighing:
             error = failure.error_message.strip().partition("\n")[0][:200]
             message = f"Some of the base's tests can't load today's code, so they showed nothing: {error}"
             self.note("old_tests_not_run", path, failure.line or 1, message)
+
+    @property
+    def _first_path(self) -> str:
+        sides = self.proof.sides
+        return [*sides.test_files, *sides.support_files, *sides.work.files][0].path
 
     def _later_path(self, old: LocatedCase) -> str:
         return self.proof.sides.work.pairs.get(old, old).file.path
