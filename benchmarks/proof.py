@@ -53,14 +53,14 @@ def verify(clone: Path, commit: str) -> Row:
     return row
 
 
-def code_and_tests(clone: Path, commits: list[str]) -> None:
-    """Measure all but the first commit, which warms the scratch copy and the compilers' caches."""
+def code_and_tests(clone: Path, commits: list[str]) -> list[float]:
+    """Return the ratios of all but the first commit, which warms the copy and the compilers' caches."""
     rows = [verify(clone, commit) for commit in commits][1:]
     what = f"proof of {clone.name}"
     # After a red suite the steps have nothing to do.
     if not (green := [row for row in rows if row["suitePassed"]]):
         report(what, "no commit to code and tests has a suite that passes", met=False)
-        return
+        return [math.inf]
     ratio = median(map(added_suites, green))
     figures = (
         f"{median(map(added_ms, green)):.0f} ms, suite {median(row['suiteMs'] for row in green):.0f} ms, "
@@ -68,6 +68,7 @@ def code_and_tests(clone: Path, commits: list[str]) -> None:
         f"{tally(levels(green))}"
     )
     report(what, figures, met=ratio <= MOST_SUITES)
+    return list(map(added_suites, green))
 
 
 def only_docs(clone: Path, commits: list[str]) -> None:
@@ -81,13 +82,14 @@ def only_docs(clone: Path, commits: list[str]) -> None:
     report(what, figures, met=added_ms(row) <= MOST_IDLE_MS and level == "unchanged")
 
 
-def measure(clone: Path, count: int) -> None:
+def measure(clone: Path, count: int) -> list[float]:
     with borrowed(clone):
         changed = {commit: changed_roles(clone, commit) for commit in newest_commits(clone, COMMITS_SEARCHED)}
         # These give all three steps work, so they cost the most.
         costly = [commit for commit, roles in changed.items() if roles >= {"source", "test"}]
-        code_and_tests(clone, costly[: count + 1][::-1])
+        ratios = code_and_tests(clone, costly[: count + 1][::-1])
         only_docs(clone, [commit for commit, roles in changed.items() if roles == {"docs"}])
+    return ratios
 
 
 def main() -> None:
@@ -98,8 +100,10 @@ def main() -> None:
     if not options.clones:
         print("Nothing was measured: name some clones, as arguments or in the variable CLONES.")
     with own_home():
-        for clone in options.clones:
-            measure(clone, options.commits)
+        ratios = [ratio for clone in options.clones for ratio in measure(clone, options.commits)]
+    if ratios:
+        figures = f"median ratio {median(ratios):.2f} (at most {MOST_SUITES}) over {len(ratios)} commits"
+        report("proof of all projects", figures, met=median(ratios) <= MOST_SUITES)
 
 
 if __name__ == "__main__":
