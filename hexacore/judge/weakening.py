@@ -94,17 +94,22 @@ def _names_its_value(old: Words, new: Words) -> bool:
 
 def _takes_a_part(old: Words, new: Words) -> bool:
     """Return whether less is expected, of a member, an item or a quotient of what was compared whole."""
-    was, now = (
-        {
-            _end_of(words[:at])
-            for at, word in enumerate(words[:-1])
-            if word in _TAKES_FROM or (word in MEMBER and not is_matcher(words, at + 1))
-        }
-        for words in (old, new)
-    )
-    ends = CLOSERS | set(names_in(old))
-    wholes = {_end_of(old[: at + 1]) for at, word in enumerate(old) if word in ends}
-    return bool(lost_values(old, new)) and not wholes.isdisjoint(now - was)
+    (was_whole, was_cut), (is_whole, is_cut) = _value_ends(old), _value_ends(new)
+    return bool(lost_values(old, new)) and bool((was_whole - is_whole) & (is_cut - was_cut))
+
+
+def _value_ends(words: Words) -> tuple[Counter[Words], Counter[Words]]:
+    """Count the values that are used whole, and those of which a part is taken, by their last words."""
+    whole: Counter[Words] = Counter()
+    cut: Counter[Words] = Counter()
+    ends = CLOSERS | set(names_in(words))
+    for at, (word, following) in enumerate(pairwise((*words, "")), 1):
+        takes_a_member = following in MEMBER and at + 1 < len(words) and not is_matcher(words, at + 1)
+        if takes_a_member or following in _TAKES_FROM:
+            cut[_end_of(words[:at])] += 1
+        elif word in ends:
+            whole[_end_of(words[:at])] += 1
+    return whole, cut
 
 
 def _end_of(value: Words) -> Words:

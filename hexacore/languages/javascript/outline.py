@@ -33,6 +33,7 @@ _MOCKS = (
     r"\b(?P<owner>\w+)(?:\.prototype)?\.(?P<name>\w+)\s*=\s*(?:(?:vi|jest)\.fn\(|(?:async )?\([\w, ]*\) =>)",
     r"\b(?:const|let) (?P<name>\w+) = (?:vi|jest)\.fn\((?:\)\s*\.mockRe|\(\) =>)",
 )
+_CASTS = node_types("as_expression satisfies_expression non_null_expression")
 
 
 class JavaScriptDialect(Dialect):
@@ -138,6 +139,10 @@ class JavaScriptDialect(Dialect):
         r"|(?:main|bootstrap|run|start)\w*\(\)\s*\.(?:catch|then)"
         r"""|process\.(?:on|once)\(\s*["'](?:SIG|un)"""
     )
+
+    def respell(self, node: Node, previous_word: str) -> list[Node] | None:
+        """Leave out a cast, which only the type checker reads."""
+        return node.children[:1] if node.type in _CASTS else None
 
     def grammar(self, suffix: str) -> Grammar:
         return grammar_for(suffix)

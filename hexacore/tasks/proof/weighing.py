@@ -11,7 +11,7 @@ from hexacore.models.findings import Finding, FindingKind
 from hexacore.models.verification import Evidence
 from hexacore.parsers.outlines.outline import digest
 from hexacore.tasks.proof.results import Results
-from hexacore.tasks.proof.runner_ids import container_of, ids_of, name_some
+from hexacore.tasks.proof.runner_ids import container_of, has_fixed_name, ids_of, name_some
 from hexacore.tasks.proof.state import ProofState
 
 _CAN_HIDE_A_FAILURE = (
@@ -113,7 +113,8 @@ class Weighing:
         if own_tests:
             return own_tests <= old.passed
         work = self.proof.sides.work
-        is_about_tests = any(case.case.is_test and case.case.name in finding.tests for case in work.old_cases)
+        tests = {located.case.name for located in work.old_cases if located.case.is_test}
+        is_about_tests = any(map(has_fixed_name, tests.intersection(finding.tests)))
         new_failures = old.failures.keys() - self.proof.experiments.today.failures.keys()
         return bool(old.passed) and not (is_about_tests or new_failures or old.load_failures)
 
