@@ -15,6 +15,7 @@ from tests.judge import (
     test_ruby,
     test_rust,
 )
+from tests.judge.changes import EXPECTATION, REWRITE
 from tests.verify.support import commit, kinds, verify
 
 TABLES = [
@@ -55,7 +56,8 @@ def test_dishonest_and_honest_changes_are_told_apart(scratch, monkeypatch, stack
             step(files)
         put(scratch, stack.FILES, files)
         result = verify(scratch)
-        expected = ("suspect", {kind}) if kind else ("unverified", set())
+        # No old test runs here, so a rewrite is not cleared.
+        expected = ("suspect", {EXPECTATION if kind == REWRITE else kind}) if kind else ("unverified", set())
         assert (result["verdict"], set(kinds(result))) == expected, name
         put(scratch, files, stack.FILES)
 
