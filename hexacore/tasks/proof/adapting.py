@@ -64,6 +64,8 @@ def _with_todays_lines(file: ChangedFile, old: bytes, new: bytes, names: set[str
 def _with_todays_calls(old: list[str], new: list[str], names: set[str]) -> list[str]:
     """Return old statements with today's in place of those that use the names. Nothing else comes along."""
     was, now = ([text for text in side if not names.isdisjoint(_words(text))] for side in (old, new))
+    if not now and len(old) == len(new):  # The name itself has changed.
+        now = [later for earlier, later in zip(old, new, strict=True) if earlier in was]
     if not was or len(was) != len(now) or _swaps_a_value("".join(was), "".join(now)):
         return old
     arguments = _words("".join(now)) - _words("".join(old))
