@@ -24,7 +24,7 @@ def set_level(state: Verification) -> None:
 def _proof(state: Verification) -> Proof:
     measured = state.proof
     code = measured.sides.code
-    if state.request.base.label and not (code.is_changed or code.unreadable or measured.sides.unread_sources):
+    if state.request.base.label and not (code.is_changed or measured.sides.unread_sources):
         return Proof(level="unchanged")
     level, reason = _level(state, measured)
     return Proof(

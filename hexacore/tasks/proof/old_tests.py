@@ -134,7 +134,7 @@ def _run(context: Context, proof: ProofState, files: Files) -> OldRun:
     # A renamed field or key is no error of loading: the code finds nothing under it, and fails later.
     if run.results.load_failures or run.results.failures:
         run = _rerun(context, proof, run, follow_renames(proof.sides, run.edits), files)
-    if failures := run.results.load_failures + _missing_names(proof, run.results):
+    if failures := _failures_to_load(proof, run.results):
         run = _rerun(context, proof, run, follow_calls(proof.sides, run.edits, failures), files)
     unloadable = _unloadable(proof, run.results)
     run = _rerun(context, proof, run, give_up_files(run.edits, run.results.load_failures), files)
@@ -147,9 +147,9 @@ def _rerun(context: Context, proof: ProofState, run: OldRun, edits: Edits, files
     return OldRun(proof.experiments.run(context, edits, files) if edits else Results(), edits)
 
 
-def _missing_names(proof: ProofState, results: Results) -> list[Failure]:
-    """Return the failures of tests that only call something that the change has moved or renamed."""
-    return [
+def _failures_to_load(proof: ProofState, results: Results) -> list[Failure]:
+    """Return the load failures, and those of tests that call what the change has moved or renamed."""
+    return results.load_failures + [
         failure
         for failure in results.failures.values()
         if cause_of(failure) == "missing_name" and proof.sides.removed_names_in(failure.error_message)
@@ -157,8 +157,8 @@ def _missing_names(proof: ProofState, results: Results) -> list[Failure]:
 
 
 def _unloadable(proof: ProofState, results: Results) -> list[Failure]:
-    """Return the failures of tests that can't load or call the code. One inside the product is no such."""
-    failures = results.load_failures + _missing_names(proof, results)
+    """Return the failures to load that arise in the tests. One inside the product is a real failure."""
+    failures = _failures_to_load(proof, results)
     return [failure for failure in failures if not proof.sides.is_product(failure.file)]
 
 
